@@ -1,0 +1,49 @@
+"""A block is one line of a document: its text, what it is, and where it stands."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import NamedTuple
+
+PROSE_LENGTH = 60
+"""Bytes from which a block counts as a sentence. Lower protects shorter content that extraction
+missed, and lets more of the frame delay a drop."""
+
+
+class Kind(IntEnum):
+    """The values are stored."""
+
+    TITLE = 0  # a main heading
+    HEADING = 1
+    PARAGRAPH = 2
+    LINE = 3  # text in an element that says nothing about it
+    LABEL = 4  # a short line beside the element that holds the content
+    ITEM = 5
+    STEP = 6  # an item of a numbered list
+    ROW = 7
+    CODE = 8
+    PICTURE = 9  # or a video or an embedded page; the text is its address
+
+
+class Zone(IntEnum):
+    """The values are stored."""
+
+    MAIN = 0  # the document's text
+    MARGIN = 1  # not part of the text, but perhaps the page's own: comments, captions
+    FRAME = 2  # marked as navigation, advertising and the like
+
+
+class Block(NamedTuple):
+    text: str
+    kind: Kind = Kind.PARAGRAPH
+    zone: Zone = Zone.MAIN
+    place: int = 0
+    """A hash of the path from the root of the page."""
+    linked: bool = False
+    """Whether most of the text is links."""
+
+    @property
+    def is_prose(self) -> bool:
+        if self.linked or self.kind == Kind.PICTURE:
+            return False
+        return len(self.text.encode()) >= PROSE_LENGTH

@@ -1,0 +1,195 @@
+"""A page or file, reduced to what comparing it needs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, Self
+from urllib.parse import unquote, urlsplit
+
+from lxml import etree
+from lxml.cssselect import CSSSelector
+from lxml.etree import _Element
+
+from fingerprints import files
+from fingerprints.blocks import Block, Kind, Zone
+from fingerprints.extraction import extract
+from fingerprints.markup import TOO_DEEP, parse_html
+from fingerprints.volatile import steady
+from fingerprints.words import Hashes, distinct, hashes, shingles, signed_hash, words
+
+HTML, TEXT = "text/html", "text/plain"
+
+SHELL_LENGTH = 100
+"""Characters below which a page with scripts and a place for them to fill is a shell. Higher
+protects more pages that need rendering, and keeps more short duplicates."""
+
+_HAS_SCRIPT = etree.XPath("boolean(//script[not(contains(@type, 'json'))])")
+_AWAITS_SCRIPT = etree.XPath(
+    "boolean(//*[self::main or @role='main' or contains(name(), '-') or @id='app' or @id='root'"
+    " or @id='content' or @id='main' or starts-with(@id, '__')]"
+    "[not(.//img)][string-length(normalize-space()) < 20])"
+)
+
+
+@dataclass(frozen=True)
+class Document:
+    """Made by `from_html`, `from_tree`, `from_text` or `from_file`.
+
+    Documents of one `site` are judged strictly. By default it is the host name less `www.`.
+
+    >>> page = Document.from_html("<nav>Home</nav><h1>Tea</h1>Boil water.", url="//www.a.test")
+    >>> page.site, page.text
+    ('a.test', 'Tea\\nBoil water.')
+    """
+
+    url: str
+    site: str
+    title: str
+    blocks: tuple[Block, ...]
+    media_type: str = HTML
+    unreadable: str | None = None
+    """Why there is no text, or not all of it: encrypted, scanned, broken, past a limit."""
+    shell: bool = False
+    """Whether this is a page with next to no text, which scripts would build."""
+
+    @classmethod
+    def from_tree(
+        cls, tree: _Element, *, url: str = "", site: str | None = None, selector: str | None = None
+    ) -> Self:
+        """From the result of `parse_html`, which is used up. `selector` is CSS for the content."""
+        heading = next(tree.iter("title"), None)
+        title = "" if heading is None else heading.text or ""
+        scripted = bool(_HAS_SCRIPT(tree))
+        blocks = extract(tree, set(_selector(selector)(tree)) if selector else ())
+        unreadable = "nested too deeply" if tree.get(TOO_DEEP) is not None else None
+        shell = scripted and _is_shell(tree, blocks)
+        return cls._made(url, site, title, blocks, HTML, unreadable, shell)
+
+    @classmethod
+    def from_html(
+        cls, html: str, *, url: str = "", site: str | None = None, selector: str | None = None
+    ) -> Self:
+        return cls.from_tree(parse_html(html), url=url, site=site, selector=selector)
+
+    @classmethod
+    def from_text(
+        cls, text: str, *, url: str = "", site: str | None = None, title: str = ""
+    ) -> Self:
+        return cls._made(url, site, title, files.text_blocks(files.clean(text)), TEXT)
+
+    @classmethod
+    def from_file(
+        cls, body: bytes, *, media_type: str, url: str = "", site: str | None = None
+    ) -> Self:
+        """From a PDF or .docx file. One that gives no text is `unreadable`; nothing is raised."""
+        read = {files.PDF: files.read_pdf, files.WORD: files.read_word}.get(media_type)
+        try:
+            if read is None:
+                raise files.Unreadable("neither PDF nor Word")
+            title, blocks = read(body)
+        except files.Unreadable as error:
+            return cls._made(url, site, "", (), media_type, str(error))
+        return cls._made(url, site, title, blocks, media_type)
+
+    @classmethod
+    def _made(
+        cls,
+        url: str,
+        site: str | None,
+        title: str,
+        blocks: Iterable[Block],
+        media_type: str,
+        unreadable: str | None = None,
+        shell: bool = False,
+    ) -> Self:
+        site = _host(url) if site is None else site
+        url, site, title = map(files.clean, (url, site, " ".join(title.split())))
+        return cls(url, site, title, tuple(blocks), media_type, unreadable, shell)
+
+    @cached_property
+    def main(self) -> list[Block]:
+        return [block for block in self.blocks if not block.zone]
+
+    @cached_property
+    def text(self) -> str:
+        """The main text, one block a line. Code keeps its own lines."""
+        return "\n".join([block.text for block in self.main if block.kind != Kind.PICTURE])
+
+    @cached_property
+    def terms(self) -> Hashes:
+        """The hash of each word of the text, in order."""
+        return hashes(words(self.text))
+
+    @cached_property
+    def shingles(self) -> Hashes:
+        """The set of the text's shingles, sorted."""
+        return distinct(shingles(self.terms))
+
+    @cached_property
+    def url_words(self) -> frozenset[bytes]:
+        return frozenset(words(unquote(self.url)))
+
+    @cached_property
+    def steady_lines(self) -> list[str]:
+        """The main content without labels, clocks and counters."""
+        return [
+            block.text if block.kind in (Kind.ROW, Kind.CODE, Kind.PICTURE) else steady(block.text)
+            for block in self.main
+            if block.kind != Kind.LABEL
+        ]
+
+    @cached_property
+    def digest(self) -> int:
+        """A signed 64-bit hash that changes with the content, not with menus or clocks."""
+        beside = [
+            steady(block.text)
+            for block in self.blocks
+            if block.kind == Kind.LABEL
+            or block.zone == Zone.MARGIN
+            or (block.zone == Zone.FRAME and block.is_prose)
+        ]
+        return signed_hash("\n".join([self.title, *self.steady_lines, *beside]).encode())
+
+    @cached_property
+    def gist(self) -> int:
+        """A signed 64-bit hash of what the content says beyond its headings, title and URL.
+
+        Pages that only announce themselves ("Page 17: nothing found") share a few gists.
+        """
+        headings = [block.text for block in self.main if block.kind <= Kind.HEADING]
+        announced = {*self.url_words, *words(" ".join([self.title, *headings]))}
+        numbers = [int(word) for word in announced if word.isdigit() and len(word) < 20]
+        near = {number + step for number in numbers for step in (-1, 0, 1)}
+        announced.update(form % number for number in near for form in (b"%d", b"%02d"))
+        pictures = {block.text.encode() for block in self.main if block.kind == Kind.PICTURE}
+        return signed_hash(b" ".join(sorted({*words(self.text), *pictures} - announced)))
+
+
+@lru_cache(maxsize=256)
+def _selector(css: str) -> Any:
+    return CSSSelector(css, translator="html")
+
+
+def _host(url: str) -> str:
+    try:
+        return (urlsplit(url).hostname or "").removeprefix("www.")
+    except ValueError:
+        return ""
+
+
+def _is_shell(tree: _Element, blocks: Iterable[Block]) -> bool:
+    length = 0
+    for block in blocks:
+        if (
+            block.zone
+            or block.kind <= Kind.HEADING
+            or re.search("(?i)javascript|loading", block.text[:80])
+        ):
+            continue
+        length += SHELL_LENGTH if block.kind == Kind.PICTURE else len(block.text)
+        if length >= SHELL_LENGTH:
+            return False
+    return length == 0 or bool(_AWAITS_SCRIPT(tree))

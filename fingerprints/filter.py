@@ -1,0 +1,53 @@
+"""An index with a database of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from sqlalchemy import create_engine
+
+from fingerprints.document import Document
+from fingerprints.index import Index
+from fingerprints.methods import Method
+from fingerprints.schema import metadata
+from fingerprints.verdict import Decision, Verdict
+
+_BATCH = 64
+
+
+class Filter:
+    """Tells duplicates from the rest. `database` is an SQLAlchemy URL; the default is in memory.
+
+    >>> texts = {"a": "Boil the water.", "b": "Warm the pot.", "c": "Boil  the water."}
+    >>> documents = (Document.from_text(text, url=name) for name, text in texts.items())
+    >>> [(verdict.url, verdict.original_url) for verdict in Filter().judge(documents)]
+    [('a', None), ('b', None), ('c', 'a')]
+    """
+
+    def __init__(
+        self,
+        method: str | Method = "default",
+        threshold: float | None = None,
+        database: str = "sqlite://",
+    ) -> None:
+        if threshold is not None and not 0 < threshold <= 1:
+            raise ValueError(f"a threshold is above 0 and at most 1, not {threshold}")
+        self._index = Index(method=method, threshold=lambda site: threshold)
+        self._engine = create_engine(database)
+        metadata.create_all(self._engine)
+
+    def judge(self, documents: Iterable[Document]) -> Iterator[Verdict]:
+        """One verdict a document, kept or dropped. Those on doubtful documents come later."""
+        documents = iter(documents)
+        while True:
+            batch = list(islice(documents, _BATCH))
+            with self._engine.begin() as connection:
+                verdicts = self._index.add(connection, batch)
+                verdicts += self._index.review(connection, final=not batch)
+            yield from (verdict for verdict in verdicts if verdict.decision is not Decision.HELD)
+            if not batch:
+                return
+
+    def close(self) -> None:
+        self._engine.dispose()

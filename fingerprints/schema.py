@@ -1,0 +1,62 @@
+"""The tables of an index, for SQLite and PostgreSQL. Hashes are signed, as SQL integers are."""
+
+from __future__ import annotations
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+metadata = MetaData()
+
+_ID = BigInteger().with_variant(Integer, "sqlite")  # SQLite numbers only INTEGER keys by itself
+_HAS_ORIGINAL = text("original_id IS NOT NULL")
+
+documents = Table(
+    "documents",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("scope", Integer, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("site", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("decision", Text, nullable=False),
+    Column("original_id", BigInteger),
+    Column("reason", Text, nullable=False),
+    Column("similarity", Double),
+    Column("content", LargeBinary, nullable=False),  # contents.address
+    Column("method", BigInteger, nullable=False),  # the identity of the configuration
+    Column("sketch", LargeBinary, nullable=False),
+    Index("documents_by_decision", "scope", "decision", "similarity"),
+    Index("documents_by_site", "scope", "site", "id"),
+    Index(
+        "documents_by_original",
+        "original_id",
+        sqlite_where=_HAS_ORIGINAL,
+        postgresql_where=_HAS_ORIGINAL,
+    ),
+)
+
+contents = Table(
+    "contents",
+    metadata,
+    Column("address", LargeBinary, primary_key=True),  # a hash of the body before compression
+    Column("body", LargeBinary, nullable=False),
+)
+
+document_keys = Table(
+    "document_keys",
+    metadata,
+    Column("scope", Integer, primary_key=True),
+    Column("key", BigInteger, primary_key=True),
+    Column("document_id", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
+)

@@ -1,0 +1,42 @@
+"""What is decided about a document, and why."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Decision(StrEnum):
+    KEPT = "kept"
+    DROPPED = "dropped"
+    HELD = "held"
+    """Not decided until more of the site's template is known."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """How a document relates to one that came before it."""
+
+    duplicate: bool
+    reason: str
+    similarity: float
+    only_here: tuple[str, ...] = ()
+    """The document's passages that the other lacks, the weightiest first."""
+    only_there: tuple[str, ...] = ()
+    doubtful: bool = False
+    """Whether `duplicate` is only a guess, since the difference may turn out to be template."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    id: int
+    url: str
+    decision: Decision
+    reason: str
+    original_id: int | None = None
+    """What a dropped document duplicates. For a held one, the best guess if there is one."""
+    original_url: str | None = None
+    similarity: float | None = None
+    """To the original, or else to the nearest look-alike if there is one."""
+    only_here: tuple[str, ...] = ()
+    only_there: tuple[str, ...] = ()

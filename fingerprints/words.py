@@ -1,0 +1,93 @@
+"""Text as words and shingles, in any script, and their 64-bit hashes."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+Hashes = NDArray[np.uint64]
+
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
+"""Thai, Lao, Burmese, Khmer, kana and Han. Each of their characters counts as a word."""
+
+SHINGLE_WIDTH = 3
+"""Wider shingles tell texts on one subject apart better, and suffer more from each changed word."""
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ASCII = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
+
+
+class _Spelling(dict[int, str]):
+    """A table for `str.translate` that fills itself as characters turn up."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        category = unicodedata.category(character)
+        if category == "Cf":  # soft hyphens and joiners stand inside words
+            spelled = ""
+        elif category[0] not in "LMN":
+            spelled = " "
+        elif re.match(f"[{UNSPACED}]", character):
+            spelled = f" {character} "
+        else:
+            spelled = character.casefold()
+        self[code] = spelled
+        return spelled
+
+
+_SPELLING = _Spelling()
+
+
+def words(text: str) -> list[bytes]:
+    """The words of a text in lower case, as UTF-8.
+
+    >>> [word.decode() for word in words("Crème, BRÛLÉE: 東京 2!")]
+    ['crème', 'brûlée', '東', '京', '2']
+    """
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+        text = _BEYOND_ASCII.sub(lambda run: run[0].translate(_SPELLING), text)
+    return text.encode().translate(_ASCII).split()
+
+
+def hashes(terms: Sequence[bytes]) -> Hashes:
+    return np.fromiter(map(xxh3_64_intdigest, terms), np.uint64, len(terms))
+
+
+def shingles(terms: Hashes, width: int = SHINGLE_WIDTH) -> Hashes:
+    """One hash for each run of `width` terms, in order. A shorter text is a single shingle."""
+    width = min(width, len(terms))
+    count = len(terms) - width + 1
+    runs = terms[:count]
+    for offset in range(1, width):
+        runs = runs * _ODD + terms[offset : offset + count]
+    return runs
+
+
+def distinct(values: Hashes) -> Hashes:
+    """Sorted and without repeats; several times as fast as `numpy.unique`."""
+    values = np.sort(values)
+    first = np.ones(len(values), bool)
+    first[1:] = values[1:] != values[:-1]
+    return values[first]
+
+
+def overlap(a: Hashes, b: Hashes) -> int:
+    """How many values two sets share."""
+    return len(np.intersect1d(a, b, assume_unique=True))
+
+
+def jaccard(a: Hashes, b: Hashes) -> float:
+    shared = overlap(a, b)
+    return shared / max(1, len(a) + len(b) - shared)
+
+
+def signed_hash(data: bytes, seed: int = 0) -> int:
+    """A hash that fits an SQL BIGINT."""
+    return xxh3_64_intdigest(data, seed) - 2**63
