@@ -1,0 +1,201 @@
+"""What a rule can do to a URL. An action returns the URL itself where it has nothing to do."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from dust.patterns import any_of, fill, path_pattern, text_pattern
+from dust.url import Param, Url, split_query
+
+PATH_PARAM = re.compile(r";([^/;=]+)=([^/;]*)")
+"""A parameter within a path, as in `/cart;jsessionid=1F`."""
+
+_ADDRESS = re.compile(r"(https?://[^/?]*)?([^?]*)(?:\?(.*))?", re.DOTALL)
+
+
+class Action(ABC):
+    @abstractmethod
+    def apply(self, url: Url) -> Url: ...
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The action in plain words."""
+
+    def discarded(self, url: Url) -> list[tuple[str, str]]:
+        """The parts of a URL that the action takes to be irrelevant, as names and values."""
+        return []
+
+
+@dataclass(frozen=True)
+class Drop(Action):
+    """Remove parameters, from the query and from the path."""
+
+    names: tuple[str, ...]
+
+    @cached_property
+    def _listed(self) -> Callable[[str], bool]:
+        return any_of(self.names)
+
+    def apply(self, url: Url) -> Url:
+        listed = self._listed
+        if ";" in url.path:
+            url = url._replace(
+                path=PATH_PARAM.sub(lambda m: "" if listed(m[1]) else m[0], url.path)
+            )
+        left = [param for param in url.params if not listed(param[0])]
+        return url if len(left) == len(url.params) else url.with_params(tuple(left))
+
+    def discarded(self, url: Url) -> list[tuple[str, str]]:
+        params = [*url.params, *PATH_PARAM.findall(url.path)]
+        return [(name, value or "") for name, value in params if self._listed(name)]
+
+    def describe(self) -> str:
+        return f"drop {', '.join(name or 'empty parameters' for name in self.names)}"
+
+
+@dataclass(frozen=True)
+class Keep(Action):
+    """Remove all query parameters but these."""
+
+    names: tuple[str, ...]
+
+    @cached_property
+    def keeps(self) -> Callable[[str], bool]:
+        return any_of(self.names)
+
+    def apply(self, url: Url) -> Url:
+        left = [param for param in url.params if self.keeps(param[0])]
+        return url if len(left) == len(url.params) else url.with_params(tuple(left))
+
+    def discarded(self, url: Url) -> list[tuple[str, str]]:
+        return [(name, value or "") for name, value in url.params if not self.keeps(name)]
+
+    def describe(self) -> str:
+        return f"keep only {', '.join(self.names)}" if self.names else "drop the query"
+
+
+@dataclass(frozen=True)
+class Sort(Action):
+    """Order the parameters by name. Those of one name stay in their order."""
+
+    def apply(self, url: Url) -> Url:
+        if len(url.params) < 2:
+            return url
+        return url.with_params(tuple(sorted(url.params, key=lambda param: param[0])))
+
+    def describe(self) -> str:
+        return "sort the parameters"
+
+
+@dataclass(frozen=True)
+class Lowercase(Action):
+    part: Literal["path", "query", "all"]
+
+    def apply(self, url: Url) -> Url:
+        if self.part != "query":
+            url = url._replace(path=_lower(url.path))
+        if self.part != "path":
+            url = url.with_params(tuple((_lower(n), v and _lower(v)) for n, v in url.params))
+        return url
+
+    def describe(self) -> str:
+        return f"ignore letter case in the {'URL' if self.part == 'all' else self.part}"
+
+
+@dataclass(frozen=True)
+class Alias(Action):
+    """Take one host for another. Either may name a port, and the target a scheme."""
+
+    source: str
+    target: str
+
+    def apply(self, url: Url) -> Url:
+        scheme, _, host = url.origin.partition("://")
+        if not text_pattern(self.source).matches(host):
+            return url
+        target = self.target if "://" in self.target else f"{scheme}://{self.target}"
+        return url._replace(origin=target)
+
+    def describe(self) -> str:
+        return f"take {self.source} for {self.target}"
+
+
+@dataclass(frozen=True)
+class Rewrite(Action):
+    """Turn one pattern into another.
+
+    What a pattern leaves out stays as it is: the origin, the path, and the parameters that the
+    source does not name. A star in the target stays a star: such a normal form is only a key.
+    """
+
+    source: str
+    target: str
+
+    @cached_property
+    def _source(self) -> tuple[str, str, tuple[Param, ...]]:
+        return address_parts(self.source)
+
+    @cached_property
+    def _landmark(self) -> str:
+        """Text without which a path cannot match. Most URLs fail this quick test."""
+        return path_pattern(self._source[1]).landmark
+
+    @cached_property
+    def _target(self) -> tuple[str, str, tuple[Param, ...]]:
+        return address_parts(self.target)
+
+    def apply(self, url: Url) -> Url:
+        if self._landmark not in url.path or not (match := self._match(url)):
+            return url
+        values = match[0]
+        origin, path, templates = self._target
+        new = {name: value and fill(value, values) for name, value in templates}
+        read = {name for name, _ in self._source[2]}
+        in_place = {name: new.pop(name) for name in read if name in new}
+        carried = [(n, in_place.get(n, v)) for n, v in url.params if n in in_place or n not in read]
+        path = "/" + fill(path, values).removeprefix("/") if path else url.path
+        moved = Url(fill(origin, values) or url.origin, path, (), url.separator)
+        return moved.with_params((*new.items(), *carried))
+
+    def discarded(self, url: Url) -> list[tuple[str, str]]:
+        match = self._match(url)
+        return [(f"*{n}", text) for n, text in enumerate(match[1])] if match else []
+
+    def describe(self) -> str:
+        if self.source == self.target:
+            return f"ignore the * in {self.source}"
+        return f"take {self.source} for {self.target}"
+
+    def _match(self, url: Url) -> tuple[dict[str, str], list[str]] | None:
+        origin, path, params = self._source
+        wanted = [(path_pattern(origin), url.origin)] if origin else []
+        for name, pattern in params:
+            if len(found := url.values(name)) != 1:
+                return None
+            wanted.append((text_pattern(pattern or ""), found[0]))
+        if path:
+            wanted.append((path_pattern(path), url.path))
+        values: dict[str, str] = {}
+        stars: list[str] = []
+        for compiled, text in wanted:
+            if (match := compiled.match(text)) is None:
+                return None
+            values |= match[0]
+            stars += match[1]
+        return values, stars
+
+
+def address_parts(pattern: str) -> tuple[str, str, tuple[Param, ...]]:
+    """The origin, path and parameters of one side of a rewrite; each may be empty."""
+    parts = _ADDRESS.fullmatch(pattern)
+    assert parts, "every group is optional"
+    return parts[1] or "", parts[2], split_query(parts[3]) if parts[3] else ()
+
+
+def _lower(text: str) -> str:
+    return re.sub("%..", lambda escape: escape[0].upper(), text.lower())

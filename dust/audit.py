@@ -1,0 +1,87 @@
+"""How many of a rule's skipped URLs to fetch after all, and which."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+from dust.actions import Action
+from dust.tokens import shape
+from dust.url import Url
+
+DEFAULT_RISK = 0.01
+_PER_ROOT = 1.3
+"""Checks per square root of the skipped URLs, at the default risk: large rules can lose more."""
+_PER_ROOT_OF_KIND = 0.3
+"""The same for each kind of URL within a rule, which may be an exception to it."""
+MAX_KINDS = 16
+"""A key with more values than this names individuals, and they are told apart by shape only."""
+
+
+def checks_needed(size: int, risk: float, classes: int = 0) -> int:
+    """Checks after which a rule is expected to lose at most `risk` of its `size` URLs.
+
+    A rule that is wrong for a share p of them passes c random checks with probability (1 - p)^c
+    and then loses p (1 - c / size). That product is below (1 - c / size) / (e c) for every p.
+
+    >>> [checks_needed(size, 0.01) for size in (5, 100, 10_000)]
+    [5, 27, 37]
+    """
+    if not size or not risk:
+        return size
+    large = min(_PER_ROOT * math.sqrt(size), classes / 4) * DEFAULT_RISK / risk
+    return min(size, math.ceil(max(1 / (math.e * risk + 1 / size), large)))
+
+
+def error_bound(checks: int) -> float:
+    """The share of wrong skips that so many passed checks rule out with 95% confidence.
+
+    >>> round(error_bound(59), 3)
+    0.05
+    """
+    return 1 - math.pow(0.05, 1 / checks) if checks else 1.0
+
+
+def sample(action: Action, urls: Sequence[Url], checks: int, risk: float) -> set[int]:
+    """The places of the URLs to check: the first ones, and the first ones of each kind.
+
+    The URLs come in random order. A kind is a value of a key, such as a folder or a parameter. A
+    value that the rule discards, such as a language or a version, gets the most checks.
+    """
+    keys: dict[tuple[bool, Hashable], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for place, url in enumerate(urls):
+        for key, value in _facets(url):
+            keys[False, key][value].append(place)
+        for key, value in action.discarded(url):
+            keys[True, key][value].append(place)
+    chosen = set(range(min(checks, len(urls))))
+    for (discarded, key), values in keys.items():
+        kinds = _kinds(values, always=key == "names")
+        per_root = _PER_ROOT if discarded and len(kinds) == len(values) > 1 else _PER_ROOT_OF_KIND
+        for places in kinds:
+            wanted = per_root * math.sqrt(len(places)) * DEFAULT_RISK / (risk or DEFAULT_RISK)
+            chosen.update(places[: max(2, min(checks, round(wanted)))])
+    return chosen
+
+
+def _facets(url: Url) -> Iterator[tuple[Hashable, str]]:
+    yield "origin", url.origin
+    yield "names", f"{len(url.segments)} {sorted(name for name, _ in url.params)}"
+    yield from enumerate(url.segments)
+    yield from ((f"?{name}", value or "") for name, value in url.params)
+
+
+def _kinds(values: dict[str, list[int]], always: bool) -> list[list[int]]:
+    """The places of each value or, where values are mere identifiers, of each shape of value."""
+    size = sum(map(len, values.values()))
+    most = MAX_KINDS // 4 if all(value.isdigit() for value in values) else MAX_KINDS
+    if len(values) <= (4 * MAX_KINDS if always else min(most, size / 3)):
+        return list(values.values())
+    shapes: dict[str, list[int]] = defaultdict(list)
+    for value, places in values.items():
+        # A value that is common among rare ones is a kind of its own.
+        shapes[
+            value if len(places) * MAX_KINDS / 2 > size > 2 * MAX_KINDS else f"*{shape(value)}"
+        ] += places
+    return [sorted(places) for places in shapes.values()]

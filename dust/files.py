@@ -1,0 +1,130 @@
+"""Rule files: one TOML file a site."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from cssselect import HTMLTranslator, SelectorError
+
+from dust import notation
+from dust.notation import NotationError, Table
+from dust.rule import Rule
+from dust.ruleset import SiteRules
+
+MAX_FILE_BYTES = 8 * 2**20
+"""About 100,000 rules."""
+
+_KEYS = (
+    "hosts",
+    "learn",
+    "content",
+    "threshold",
+    "duplicates",
+    "never_merge",
+    "never_trap",
+    "rule",
+)
+
+
+class RuleFileError(ValueError):
+    """A mistake in a rule file. The message names the file, the key and the cause."""
+
+
+def read_rules(location: str | Path) -> list[SiteRules]:
+    """Read one rule file, or all of a folder."""
+    location = Path(location)
+    if not location.is_dir():
+        return [_read_file(location)]
+    paths = [p for p in location.iterdir() if p.suffix.lower() == ".toml" and p.name[0] != "."]
+    return [_read_file(path) for path in sorted(paths)]
+
+
+def parse_rules(source: str, file: Path) -> SiteRules:
+    """The hosts default to the file's name."""
+    try:
+        return _site_rules(notation.known_keys(tomllib.loads(source), _KEYS), file)
+    except tomllib.TOMLDecodeError as error:
+        raise RuleFileError(f"{file}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise RuleFileError(f"{file}: not valid TOML: nested too deeply") from None
+    except NotationError as error:
+        raise RuleFileError(f"{file}: {error}") from None
+
+
+def format_rules(site: str, rules: Iterable[tuple[Rule, str]]) -> str:
+    """A rule file for a site, from rules and a comment for each."""
+    return tomlkit.dumps({"hosts": [site]}) + "".join(format_rule(*pair) for pair in rules)
+
+
+def format_rule(rule: Rule, comment: str = "") -> str:
+    """A rule as text that can be appended to any rule file."""
+    lines = ["", f"# {re.sub('[^ -~]', ' ', comment)}"] if comment else [""]
+    lines.append("[[rule]]")
+    for key, value in notation.to_table(rule).items():
+        item = tomlkit.inline_table() if isinstance(value, dict) else tomlkit.item(value)
+        if isinstance(value, dict):
+            item.update(value)
+        lines.append(f"{key} = {item.as_string()}")
+    return "\n".join(lines) + "\n"
+
+
+def _read_file(path: Path) -> SiteRules:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise RuleFileError(f"{path}: larger than {MAX_FILE_BYTES // 2**20} MiB")
+        return parse_rules(path.read_text(encoding="utf-8-sig"), path)
+    except OSError as error:
+        raise RuleFileError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise RuleFileError(f"{path}: not UTF-8, which TOML requires; save it as UTF-8") from None
+
+
+def _site_rules(table: Table, file: Path) -> SiteRules:
+    if not table.get("hosts") and ("hosts" in table or "." not in file.stem):
+        cause = 'missing; write hosts = ["example.org"], or name the file example.org.toml'
+        raise NotationError("hosts", cause)
+    listed = notation.texts("hosts", table.get("hosts", file.stem))
+    hosts = [re.sub(r":\d+$", "", notation.host_pattern("hosts", host)) for host in listed]
+    options: dict[str, Any] = {
+        key: tuple(notation.url_pattern(key, p) for p in notation.texts(key, table.get(key, [])))
+        for key in ("never_merge", "never_trap")
+    }
+    options |= {key: _option(key, table[key]) for key in _KEYS[1:5] if key in table}
+    return SiteRules(tuple(hosts), _rules(table.get("rule", [])), file=file, **options)
+
+
+def _option(key: str, value: object) -> object:
+    if key == "learn" and not isinstance(value, bool):
+        raise NotationError(key, f"expected true or false without quotes, not {value!r}")
+    if key == "threshold" and not (
+        isinstance(value, int | float) and value is not True and 0 < value <= 1
+    ):
+        raise NotationError(key, f"expected a number above 0 and at most 1, not {value!r}")
+    if key == "duplicates":
+        return notation.choice(key, value, ("drop", "mark"))
+    if key == "content":
+        try:
+            HTMLTranslator().css_to_xpath(selector := notation.text(key, value))
+        except SelectorError as error:
+            raise NotationError(key, f"not a CSS selector: {error}") from None
+        return selector
+    return value
+
+
+def _rules(tables: object) -> tuple[Rule, ...]:
+    rules = []
+    for number, table in enumerate(tables if isinstance(tables, list) else [tables], start=1):
+        if not isinstance(table, dict):
+            raise NotationError("rule", "each rule starts with a line [[rule]]")
+        try:
+            if misplaced := [key for key in table if key in _KEYS]:
+                raise NotationError(misplaced[0], "must stand above the first [[rule]]")
+            rules.append(notation.from_table(table))
+        except NotationError as error:
+            raise NotationError(f"rule {number}", str(error)) from None
+    return tuple(rules)

@@ -1,0 +1,122 @@
+"""The wildcards of rule files.
+
+`*` is any text within a path segment and `**` any text at all. `{name}`, `{name:digits}` and
+`{name...}` also remember what they matched. Outside a path, a slash is a character like any other.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+
+import regex
+
+PATIENCE = 0.05
+"""Seconds after which a match counts as failed, so that no URL can hang a crawl."""
+
+WILDCARD = re.compile(r"\*\*?|\{([A-Za-z_]\w*)(\.\.\.|:digits)?\}")
+
+
+class Pattern:
+    """A compiled pattern.
+
+    >>> Pattern("/t/*-{id:digits}.html", in_path=True).match("/t/a-b-12.html")
+    ({'id': '12'}, ['a-b'])
+    """
+
+    __slots__ = ("_expression", "_names", "landmark")
+
+    def __init__(self, text: str, in_path: bool) -> None:
+        character = "[^/]" if in_path else "."
+        forms = {"*": f"{character}*", "**": ".*", "...": ".*", ":digits": "[0-9]+"}
+        self._names: list[str | None] = []
+        pieces, end = [], 0
+        for wildcard in WILDCARD.finditer(text):
+            name, kind = wildcard.groups()
+            form = forms.get(kind if name else wildcard[0], f"{character}+?")
+            pieces += [re.escape(text[end : wildcard.start()]), f"({form})"]
+            self._names.append(name)
+            end = wildcard.end()
+        self.landmark = max(WILDCARD.split(text)[::3], key=len)
+        self._expression = regex.compile("".join(pieces) + re.escape(text[end:])) if end else None
+
+    def matches(self, text: str) -> bool:
+        return self._groups(text) is not None
+
+    def match(self, text: str) -> tuple[dict[str, str], list[str]] | None:
+        """What the named wildcards matched, and what the stars did."""
+        if (groups := self._groups(text)) is None:
+            return None
+        pairs = list(zip(self._names, groups, strict=True))
+        return {n: v for n, v in pairs if n}, [v for n, v in pairs if not n]
+
+    def _groups(self, text: str) -> tuple[str, ...] | None:
+        if self._expression is None:
+            return () if text == self.landmark else None
+        if self.landmark not in text:
+            return None
+        try:
+            match = self._expression.fullmatch(text, timeout=PATIENCE)
+        except TimeoutError:
+            return None
+        return match.groups() if match else None
+
+
+@lru_cache(maxsize=65536)
+def path_pattern(text: str) -> Pattern:
+    return Pattern(text, in_path=True)
+
+
+@lru_cache(maxsize=65536)
+def text_pattern(text: str) -> Pattern:
+    return Pattern(text, in_path=False)
+
+
+def any_of(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    """A test for text that matches one of the patterns."""
+    exact = frozenset(pattern for pattern in patterns if is_literal(pattern))
+    wild = [text_pattern(pattern) for pattern in patterns if pattern not in exact]
+    if not wild:
+        return exact.__contains__
+    return lambda text: text in exact or any(pattern.matches(text) for pattern in wild)
+
+
+def url_matches(pattern: str, url: str) -> bool:
+    """Whether a URL matches a pattern for its path, or for the whole of it.
+
+    The query takes part only if the pattern has one.
+
+    >>> url_matches("/docs/**", "http://example.org/docs/a/b?x=1")
+    True
+    >>> url_matches("/**?*print=*", "http://example.org/a?x=1&print=yes")
+    True
+    """
+    address, _, query = url.partition("?")
+    where, asks, wanted = pattern.partition("?")
+    if "://" not in where:
+        address = address[address.find("/", len("https://")) :]
+    if not path_pattern(where).matches(address):
+        return False
+    return not asks or text_pattern(wanted).matches(query)
+
+
+def fill(template: str, values: Mapping[str, str]) -> str:
+    """Put values in the place of their names; other wildcards stay as they are."""
+    return "".join([values.get(name, text) for name, text in _pieces(template)])
+
+
+@lru_cache(maxsize=65536)
+def _pieces(template: str) -> list[tuple[str, str]]:
+    """Each piece's name, if it has one, and its text."""
+    pieces = re.split(r"(\{.*?\})", template)
+    return [(next(iter(names(piece)), ""), piece) for piece in pieces if piece]
+
+
+def names(pattern: str) -> list[str]:
+    return [wildcard[1] for wildcard in WILDCARD.finditer(pattern) if wildcard[1]]
+
+
+def is_literal(text: str) -> bool:
+    """Whether text, read as a pattern, matches itself alone."""
+    return "*" not in text and "{" not in text and "}" not in text

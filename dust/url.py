@@ -1,0 +1,109 @@
+"""A URL in parts, respelled only in ways that RFC 3986 calls equivalent."""
+
+from __future__ import annotations
+
+import re
+import string
+from functools import lru_cache
+from typing import NamedTuple
+
+from ada_url import join_url
+
+Param = tuple[str, str | None]
+"""A name and its value, which is None where there is no equals sign."""
+
+_PARTS = re.compile(r"([^/]*//[^/?]*)([^?]*)(?:\?(.*))?", re.DOTALL)
+_SITE = re.compile(r"[^/]*//(?:[^/?#]*@)?(?:www\.(?=[^/.]*\.))?(\[[^\]]*\]|[^/?#:]*)")
+_ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
+_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
+
+
+class Url(NamedTuple):
+    origin: str
+    path: str
+    params: tuple[Param, ...] = ()
+    separator: str = "&"
+
+    def __str__(self) -> str:
+        if not self.params:
+            return self.origin + self.path
+        pairs = [name if value is None else f"{name}={value}" for name, value in self.params]
+        return f"{self.origin}{self.path}?{self.separator.join(pairs)}"
+
+    @property
+    def site(self) -> str:
+        return _site_of_origin(self.origin)
+
+    @property
+    def segments(self) -> list[str]:
+        return self.path[1:].split("/")
+
+    def values(self, name: str) -> list[str]:
+        return [value or "" for key, value in self.params if key == name]
+
+    def with_params(self, params: tuple[Param, ...]) -> Url:
+        return Url(self.origin, self.path, params, self.separator if len(params) > 1 else "&")
+
+
+def resolve(href: str, base: str = "about:blank") -> str | None:
+    """The http or https URL that a browser would request for a link, or None.
+
+    >>> resolve("../b c#top", "HTTP://Example.org:80/a/x/")
+    'http://example.org/a/b%20c'
+    >>> resolve("mailto:someone@example.org") is None
+    True
+    """
+    try:
+        url: str = join_url(base, href)
+    except ValueError:
+        return None
+    return url.partition("#")[0] if url.startswith(("http://", "https://")) else None
+
+
+def split(url: str) -> Url:
+    """Take apart a URL that `resolve` returned.
+
+    >>> split("http://example.org/%7euser/a%2fb?C=N;O=D")[1:]
+    ('/~user/a%2Fb', (('C', 'N'), ('O', 'D')), ';')
+    """
+    # Beside a stray percent sign, unescaping could make up an escape that was not there.
+    if "%" in url and not _STRAY_PERCENT.search(url):
+        url = _ESCAPE.sub(_respell, url)
+    parts = _PARTS.fullmatch(url)
+    if not parts:
+        raise ValueError(f"not an absolute URL: {url!r}")
+    origin, path, query = parts.groups()
+    if query is None:
+        return Url(origin, path or "/")
+    separator = ";" if ";" in query and "&" not in query else "&"
+    return Url(origin, path or "/", split_query(query, separator), separator)
+
+
+def split_query(query: str, separator: str = "&") -> tuple[Param, ...]:
+    pairs = [pair.partition("=") for pair in query.split(separator)]
+    return tuple([(name, value if equals else None) for name, equals, value in pairs])
+
+
+def site_of(url: str) -> str:
+    """The host name without `www.`, on any port.
+
+    >>> site_of("https://www.example.org:8443/a")
+    'example.org'
+    """
+    match = _SITE.match(url)
+    return match[1] if match else ""
+
+
+def cleanliness(url: Url) -> tuple[int, bool, int, str]:
+    """Sorts first the alias that a person would write down."""
+    text = str(url)
+    return len(url.params), not text.startswith("https:"), len(text), text
+
+
+_site_of_origin = lru_cache(maxsize=16384)(site_of)
+
+
+def _respell(escape: re.Match[str]) -> str:
+    character = chr(int(escape[1], 16))
+    return character if character in _UNRESERVED else escape[0].upper()
