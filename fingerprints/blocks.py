@@ -30,7 +30,8 @@ class Zone(IntEnum):
 
     MAIN = 0  # the document's text
     MARGIN = 1  # not part of the text, but perhaps the page's own: comments, captions
-    FRAME = 2  # marked as navigation, advertising and the like
+    FRAME = 2  # marked as the site's: menus, header, footer
+    ADVERT = 3
 
 
 class Block(NamedTuple):

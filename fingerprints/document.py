@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
-from lxml import etree
 from lxml.cssselect import CSSSelector
 from lxml.etree import _Element
 
@@ -17,21 +15,11 @@ from fingerprints import files
 from fingerprints.blocks import Block, Kind, Zone
 from fingerprints.extraction import extract
 from fingerprints.markup import TOO_DEEP, parse_html
+from fingerprints.shells import has_script, is_shell
 from fingerprints.volatile import steady
 from fingerprints.words import Hashes, distinct, hashes, shingles, signed_hash, words
 
 HTML, TEXT = "text/html", "text/plain"
-
-SHELL_LENGTH = 100
-"""Characters below which a page with scripts and a place for them to fill is a shell. Higher
-protects more pages that need rendering, and keeps more short duplicates."""
-
-_HAS_SCRIPT = etree.XPath("boolean(//script[not(contains(@type, 'json'))])")
-_AWAITS_SCRIPT = etree.XPath(
-    "boolean(//*[self::main or @role='main' or contains(name(), '-') or @id='app' or @id='root'"
-    " or @id='content' or @id='main' or starts-with(@id, '__')]"
-    "[not(.//img)][string-length(normalize-space()) < 20])"
-)
 
 
 @dataclass(frozen=True)
@@ -62,10 +50,12 @@ class Document:
         """From the result of `parse_html`, which is used up. `selector` is CSS for the content."""
         heading = next(tree.iter("title"), None)
         title = "" if heading is None else heading.text or ""
-        scripted = bool(_HAS_SCRIPT(tree))
+        scripted = has_script(tree)
         blocks = extract(tree, set(_selector(selector)(tree)) if selector else ())
         unreadable = "nested too deeply" if tree.get(TOO_DEEP) is not None else None
-        shell = scripted and _is_shell(tree, blocks)
+        shell = scripted and is_shell(tree, blocks)
+        if not shell and all(block.zone for block in blocks):  # a frame around nothing is content
+            blocks = tuple(block._replace(zone=Zone.MAIN) for block in blocks)
         return cls._made(url, site, title, blocks, HTML, unreadable, shell)
 
     @classmethod
@@ -129,6 +119,14 @@ class Document:
         return distinct(shingles(self.terms))
 
     @cached_property
+    def headline(self) -> frozenset[bytes]:
+        """The words of the main heading. Of several, it is the one that the title repeats."""
+        title = set(words(self.title))
+        headings = [block for block in self.blocks if block.kind == Kind.TITLE]
+        said = (frozenset(words(h.text)) for h in sorted(headings, key=lambda h: h.zone))
+        return max(said, key=lambda heading: len(heading & title), default=frozenset())
+
+    @cached_property
     def url_words(self) -> frozenset[bytes]:
         return frozenset(words(unquote(self.url)))
 
@@ -178,18 +176,3 @@ def _host(url: str) -> str:
         return (urlsplit(url).hostname or "").removeprefix("www.")
     except ValueError:
         return ""
-
-
-def _is_shell(tree: _Element, blocks: Iterable[Block]) -> bool:
-    length = 0
-    for block in blocks:
-        if (
-            block.zone
-            or block.kind <= Kind.HEADING
-            or re.search("(?i)javascript|loading", block.text[:80])
-        ):
-            continue
-        length += SHELL_LENGTH if block.kind == Kind.PICTURE else len(block.text)
-        if length >= SHELL_LENGTH:
-            return False
-    return length == 0 or bool(_AWAITS_SCRIPT(tree))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import accumulate
@@ -10,17 +11,25 @@ from lxml import etree
 from lxml.etree import _Element
 
 from fingerprints.blocks import PROSE_LENGTH, Block, Kind, Zone
-from fingerprints.hints import Hint, hint, is_marked
+from fingerprints.hints import Hint, hint, is_frame, is_semantic
 from fingerprints.markup import Span, outline
+from fingerprints.volatile import has_price
 from fingerprints.words import words
 
 STORY_LENGTH = 250
 """Characters of prose from which a page is trimmed to its story. Lower gives short articles a
 cleaner text, and risks cutting a listing down to its introduction."""
 
+STORY_SHARE = 0.8
+"""How much of the text a story must be on a page that does not call itself an article."""
+
 CLUTTER_COST = 0.7
 """What a character of links or short lines costs a story, where one of prose earns 1."""
 
+LONGEST_ADVERT = 600
+"""Characters. On a site of classified advertisements, a longer one is the content."""
+
+_ARTICLE = re.compile(r"article|story|(entry|post)[-_]*(content|body|text)", re.IGNORECASE)
 _DECLARES_ARTICLE = etree.XPath(
     "boolean(head/meta[@property='og:type' and contains(@content, 'rticle')"
     " or @property='article:published_time'])"
@@ -68,9 +77,12 @@ class _Page:
             for text, kind in zip(self.texts, self.kinds, strict=True)
         ]
         self.length = _Sums(self.lengths)
-        self.unlinked = _Sums(map(int.__sub__, self.lengths, self.links))
+        self.unlinked = _Sums(
+            max(0, n - links) for n, links in zip(self.lengths, self.links, strict=True)
+        )
         self.titles = _Sums(kind is Kind.TITLE for kind in self.kinds)
         self.hinted = [(span, found) for span in self.spans if (found := self._hint(span))]
+        self.repeats = Counter(span.place for span in self.spans)
 
     def _hint(self, span: Span) -> Hint:
         if span.tag in ("html", "body") or span.kind is Kind.CODE:
@@ -82,7 +94,7 @@ class _Page:
 
     def _is_anchor(self, name: str, span: Span) -> bool:
         """Whether an id was made from the element's first words, as manuals do for links."""
-        if span.tag in ("section", "dt"):
+        if span.tag in ("section", "dt") or span.start == span.end:
             return name != "comments"
         if self.kinds[span.start] > Kind.HEADING or name == "comments":
             return False
@@ -108,13 +120,18 @@ class _Page:
             spans = [span for span, found in self.hinted if found is wanted]
             if not spans or not all(span in spans[-1] for span in spans):
                 continue
-            # A class is weaker evidence than a tag: what it leaves out must be small or marked.
-            framed = (s for s, found in self.hinted if Hint.EDGE <= found <= Hint.FOREIGN)
-            beside = [s for s in framed if s.end <= spans[-1].start or s.start >= spans[-1].end]
-            rest = self.unlinked[whole] - sum(self.unlinked[s] for s in [spans[-1], *beside])
-            if wanted is Hint.MAIN or rest < min(self.length[spans[-1]], PROSE_LENGTH):
+            if wanted is Hint.MAIN or self._leaves_little(spans[-1]):
                 return spans[-1]
         return whole
+
+    def _leaves_little(self, region: Span) -> bool:
+        """A class is weaker evidence than a tag: what it leaves out must be small or marked."""
+        rest = list(map(int.__sub__, self.lengths, self.links))
+        framed = (span for span, found in self.hinted if is_frame(found) and region not in span)
+        for span in (region, *framed):
+            rest[span.start : span.end] = [0] * (span.end - span.start)
+        left_out = sum(length for length in rest if length > 0)
+        return left_out < min(self.length[region], PROSE_LENGTH)
 
     def mark_frame(self, region: Span) -> None:
         inside = [(s, found) for s, found in self.hinted if s in region and region not in s]
@@ -122,66 +139,78 @@ class _Page:
         for span, _ in inside:
             shares[span.place] += int(self.unlinked[span])
         for span, found in inside:
-            if span.tag == "form" and span.start and self.kinds[span.start - 1] is Kind.HEADING:
-                self.zones[span.start - 1] = Zone.FRAME  # "Reply to …"
-            if not Hint.EDGE <= found <= Hint.FOREIGN:
-                continue
+            if self._is_reply_form(span):
+                self._mark(span.start - 1, span.start, Zone.FRAME)  # "Reply to …"
             holds_most = 2 * shares[span.place] > self.unlinked[region]
-            if holds_most and (self.titles[span] or not is_marked(span.tag)):
+            if holds_most and (self.titles[span] or not is_semantic(span.tag)):
                 continue  # a wrapper, or a name that means something else here
-            if found is Hint.FOREIGN or self._is_frame(span, found, region):
+            if found is Hint.ADVERT and not self.titles[span]:
+                self.mark(span, Zone.ADVERT if self.length[span] < LONGEST_ADVERT else Zone.FRAME)
+            elif is_frame(found) and self._belongs_to_site(span, found, region):
                 self.mark(span, Zone.FRAME)
 
-    def _is_frame(self, span: Span, found: Hint, region: Span) -> bool:
-        """Whether a menu, header or footer belongs to the site and not to the content."""
-        if found is Hint.MENU and 2 * self.unlinked[span] < self.length[span]:
-            return True
-        if region.parent or (span.parent and span.parent.tag in ("article", "section", "li")):
+    def _is_reply_form(self, span: Span) -> bool:
+        """A form to write in, under a heading that is not the page's own."""
+        if span.tag != "form" or not span.start or self.kinds[span.start - 1] is not Kind.HEADING:
             return False
-        return span.place not in self._repeated
+        has_title = min(self.kinds[: span.start - 1], default=Kind.LINE) <= Kind.HEADING
+        return has_title and span.element.find(".//textarea") is not None
 
-    @property
-    def _repeated(self) -> set[int]:
-        counts = Counter(span.place for span, _ in self.hinted)
-        return {place for place, count in counts.items() if count > 2}
+    def _belongs_to_site(self, span: Span, found: Hint, region: Span) -> bool:
+        """Content has headers, footers and asides too."""
+        is_links = 2 * self.unlinked[span] < self.length[span]
+        if found is Hint.FOREIGN or (found is Hint.MENU and is_links):
+            return True
+        if region.parent or any(outer.tag == "article" for outer in span.ancestors()):
+            return False
+        return self.repeats[span.place] <= 2 or found is Hint.MENU
 
     def trim_to_story(self, region: Span, declared: bool) -> None:
         """On a page that is mostly one piece of prose, move the rest to the margin."""
-        if region.parent and not declared and not self._has_comments():
-            return
         before = self.zones.copy()
-        worth = self._main(map(_worth, self.lengths, self.links, self.kinds))
-        prose = self._main(max(0, _worth(*line)) for line in self._lines())
+        worths = list(map(_worth, self.lengths, self.links, self.kinds))
         for span, found in self.hinted:
             if found is Hint.COMMENTS and not self.titles[span] and region not in span:
                 self.mark(span, Zone.MARGIN)
-        prose = self._main(max(0, _worth(*line)) for line in self._lines())
-        if declared:
-            for span, found in self.hinted:
-                if found <= Hint.FOREIGN and 2 * prose[span] < prose[region]:
-                    self.mark(span, Zone.MARGIN)
-        worth = self._main(map(_worth, self.lengths, self.links, self.kinds))
-        story = max((span for span in self.spans if span in region), key=worth.__getitem__)
-        if worth[story] < STORY_LENGTH:
+        story, worth = self._story(region, worths)
+        if worth < STORY_LENGTH:
             self.zones = before
             return
-        titles = [n for n, kind in enumerate(self.kinds) if kind is Kind.TITLE]
-        title = max((n for n in titles if n < story.end), default=None)
-        if not declared:
-            while story.parent and title is not None and title < story.start:
-                story = story.parent
+        is_article = declared or any(map(self._is_article, [story, *story.ancestors()]))
+        if is_article:
+            prose = self._main(max(0, worth) for worth in worths)
+            for span, found in self.hinted:
+                is_record = found is Hint.EDGE and self.repeats[span.place] > 2
+                if found < Hint.CONTENT and 2 * prose[span] < prose[story] and not is_record:
+                    self.mark(span, Zone.MARGIN)
+            story, _ = self._story(region, worths)
+        titles = (n for n in range(story.end) if self.kinds[n] is Kind.TITLE)
+        title = max(titles, default=story.start)
+        if not is_article or any(map(has_price, self.texts[title : story.start])):
+            story = next(span for span in [story, *story.ancestors()] if span.start <= title)
             length = self._main(self.lengths)
-            if length[story] < 0.8 * length[region]:
+            if length[story] < STORY_SHARE * length[region]:
                 return
         self.mark_outside(story, Zone.MARGIN)
-        if title is not None:
+        if self.kinds[title] is Kind.TITLE:
             self.zones[title] = Zone.MAIN
 
-    def _lines(self) -> Iterable[tuple[int, int, Kind]]:
-        return zip(self.lengths, self.links, self.kinds, strict=True)
+    def _story(self, region: Span, worths: list[float]) -> tuple[Span, float]:
+        """The element with the most prose for the least clutter, and its worth."""
+        worth = self._main(worths)
+        story = max((span for span in self.spans if span in region), key=worth.__getitem__)
+        # One long post is not the whole thread, nor one long section the whole chapter.
+        for outer in [story, *story.ancestors()]:
+            peers = (s for s in self.spans if s.place == story.place and s in outer)
+            if sum(worth[peer] > 0 for peer in peers) > 1 and outer in region:
+                return outer, worth[story]
+            if self.repeats[story.place] == 1 or story.parent is None or outer.tag == "article":
+                break
+        return story, worth[story]
 
-    def _has_comments(self) -> bool:
-        return any(found is Hint.COMMENTS for _, found in self.hinted)
+    def _is_article(self, span: Span) -> bool:
+        named = span.tag == "article" or _ARTICLE.search(span.classes)
+        return bool(named) and self.repeats[span.place] == 1
 
     def mark_labels(self, region: Span) -> None:
         """Short bare lines around the element that holds the heading and everything else."""

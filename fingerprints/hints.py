@@ -16,8 +16,9 @@ class Hint(IntEnum):
     EDGE = 3  # a header or footer, of the page or of something on it
     MENU = 4
     FOREIGN = 5  # never the page's own, wherever it stands
-    CONTENT = 6
-    MAIN = 7
+    ADVERT = 6
+    CONTENT = 7
+    MAIN = 8
 
 
 def _table(names: dict[Hint, str]) -> dict[str, Hint]:
@@ -41,9 +42,10 @@ _WORDS = _table(
         Hint.EDGE: "header footer masthead copyright navheader navfooter topbar",
         Hint.MENU: """banner menu nav navbar navigation pager pagination popular recommended
             recommendations related sidebar tabs toolbar trending""",
-        Hint.FOREIGN: """ad ads advert advertisement advertising breadcrumb breadcrumbs consent
-            cookie cookies newsletter outbrain promo respond share sharing social sponsor sponsored
-            subscribe taboola""",
+        Hint.FOREIGN: """breadcrumb breadcrumbs consent cookie cookies newsletter respond share
+            sharing social subscribe""",
+        Hint.ADVERT: """ad ads adsbygoogle advert adverts advertisement advertising anzeige outbrain
+            promo promoted publicidad sponsor sponsored taboola werbung""",
     }
 )
 _CONTENT = re.compile(r"(main|page|primary|site)?[-_]?content|main", re.IGNORECASE)
@@ -68,6 +70,10 @@ def hint(tag: str, role: str, names: str) -> Hint:
     return max(found)
 
 
-def is_marked(tag: str) -> bool:
-    """Whether the tag alone gives the hint, which is surer than a class."""
+def is_frame(found: Hint) -> bool:
+    return Hint.EDGE <= found <= Hint.ADVERT
+
+
+def is_semantic(tag: str) -> bool:
+    """Whether the tag alone gives a hint, which is surer than a class."""
     return tag in _TAGS

@@ -229,7 +229,9 @@ class Index:
         exact = {o for key in entry.keys[:2] for o in buckets.get(key, ())} if is_default else ()
         scores = {o: self._method.similarity(entry.sketch, o.sketch) + (o in exact) for o in votes}
         floor = min(self._method.threshold, self._threshold(entry.site) or 1) if is_default else 0
-        likely = [other for other, score in scores.items() if score >= floor]
+        likely = [
+            other for other, score in scores.items() if score >= floor or other.site != entry.site
+        ]
         likely.sort(key=lambda other: (-scores[other], other.id or float("inf")))
         return likely[: CANDIDATES if is_default else 1]
 

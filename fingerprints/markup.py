@@ -65,6 +65,11 @@ class Span:
     def __contains__(self, other: Span) -> bool:
         return self.start <= other.start and other.end <= self.end
 
+    def ancestors(self) -> Iterator[Span]:
+        span = self
+        while span.parent:
+            yield (span := span.parent)
+
 
 @dataclass(slots=True)
 class Outline:
@@ -113,7 +118,7 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
                 anchors += 1
             elif tag in _MEDIA:
                 if address := _address(element):
-                    page.add(address, Kind.PICTURE, span.place + 1, 0)
+                    page.add(address, Kind.PICTURE, span.place + 1, len(address) if anchors else 0)
             elif tag in ("td", "th") and element not in wanted and _is_plain_cell(element):
                 pieces.append(" ")
             elif isinstance(tag, str):
@@ -133,7 +138,7 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
                 if pieces:
                     end_line()
                 span.end = len(page.texts)
-                if span.end > span.start or not stack:
+                if span.end > span.start or not stack or tag == "form":
                     page.spans.append(span)
                 span = span.parent or span
             text = element.tail

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, delete, insert, select, text, update
+from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, text, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from fingerprints.blocks import Block, Kind, Zone
@@ -178,15 +178,14 @@ def delete_scope(connection: Connection, scope: int) -> None:
     connection.execute(delete(documents).where(_row.scope == scope))
 
 
-def _documents(connection: Connection, query: Select[Any], **values: Any) -> dict[int, Document]:
+def _documents(connection: Connection, query: Executable, **values: Any) -> dict[int, Document]:
     rows = connection.execute(query, values)
     return {id_: _deserialized(url, site, zlib.decompress(body)) for id_, url, site, body in rows}
 
 
 def _serialized(document: Document) -> bytes:
     """JSON, and then the texts. NUL separates them, since no text contains it."""
-    columns: list[Any] = list(zip(*document.blocks, strict=True)) or [()] * len(Block._fields)
-    texts = columns.pop(0)
+    texts, *columns = list(zip(*document.blocks, strict=True)) or [()] * len(Block._fields)
     head = [document.title, document.media_type, document.unreadable, document.shell, *columns]
     return "\0".join([json.dumps(head, separators=(",", ":")), *texts]).encode()
 

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import re
 
+from fingerprints.blocks import PROSE_LENGTH
+
 LONGEST_LINE = 160
 """Longer blocks are prose, in which every number counts."""
 
@@ -50,7 +52,16 @@ _COUNTER = re.compile(
 _STAMP = re.compile(rf"\b{_STAMPED}\b|更新|生成")
 _MOMENT = re.compile(f"{_DATE}|{_CLOCK}|{_DURATION}|{_TOKEN}")
 _TICKING = re.compile(rf"(?:(?:{_DATE}),? ?(?:at )?)?\d\d?:\d\d:(?!00)\d\d(?:\.\d+)?")
+_PRICE = re.compile(
+    r"[$€£¥₹₽₩₺₴₪฿] ?\d|\d ?(?:[$€£¥₹₽₩₺₴₪฿円元원]|(?:zł|kr|Kč|Ft|руб)\b)"
+    r"|\b(?:EUR|USD|GBP|CHF|JPY|CAD|AUD|CNY|INR|PLN|SEK|BRL)\b"
+)
 _DIGIT = re.compile(r"\d")
+
+
+def has_price(text: str) -> bool:
+    """Whether a short line names a price, which is content wherever it stands."""
+    return len(text) < PROSE_LENGTH and _PRICE.search(text) is not None
 
 
 def ageless(text: str) -> str:

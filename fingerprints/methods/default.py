@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fingerprints.across import HEADLINE_WORDS
 from fingerprints.document import Document
 from fingerprints.methods.base import Fingerprint, Method, agreement, bands, minhashes
 
@@ -17,8 +18,8 @@ class Default(Method):
     bands: int = 8
     rows: int = 2
 
-    threshold = 0.25
-    """Candidates whose sketches agree less are not worth loading for the judge."""
+    threshold = 0.3
+    """Pages of one site whose sketches agree less are not worth loading for the judge."""
 
     def fingerprint(self, document: Document) -> Fingerprint:
         samples = minhashes(document.shingles)
@@ -26,6 +27,8 @@ class Default(Method):
         parts = [b"%d" % document.digest, "\n".join(sorted(document.steady_lines)).encode()]
         if len(document.shingles):
             parts += bands(samples, self.bands, self.rows)
+        if len(document.headline) >= HEADLINE_WORDS:
+            parts.append(b" ".join(sorted(document.headline)))
         return Fingerprint(self._keys(parts), samples.astype(np.uint8).tobytes())
 
     def similarity(self, a: bytes, b: bytes) -> float:
