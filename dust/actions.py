@@ -8,14 +8,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
+from urllib.parse import unquote
 
-from dust.patterns import any_of, fill, path_pattern, text_pattern
-from dust.url import Param, Url, split_query
+import regex
+
+from dust.patterns import PATIENCE, any_of, fill, path_pattern, text_pattern
+from dust.url import Param, Url, resolve, respell, split, split_query
 
 PATH_PARAM = re.compile(r";([^/;=]+)=([^/;]*)")
 """A parameter within a path, as in `/cart;jsessionid=1F`."""
 
 _ADDRESS = re.compile(r"(https?://[^/?]*)?([^?]*)(?:\?(.*))?", re.DOTALL)
+_ESCAPED_IN_PATH = re.compile("%(?:2[14789BC]|3A|40|5[BD])")
+_ESCAPED_IN_QUERY = re.compile("%(?:2[1489CF]|3[AF]|40|5[BD]|7C)")
 
 
 class Action(ABC):
@@ -44,9 +49,8 @@ class Drop(Action):
     def apply(self, url: Url) -> Url:
         listed = self._listed
         if ";" in url.path:
-            url = url._replace(
-                path=PATH_PARAM.sub(lambda m: "" if listed(m[1]) else m[0], url.path)
-            )
+            path = PATH_PARAM.sub(lambda m: "" if listed(m[1]) else m[0], url.path)
+            url = url._replace(path=path)
         left = [param for param in url.params if not listed(param[0])]
         return url if len(left) == len(url.params) else url.with_params(tuple(left))
 
@@ -97,6 +101,8 @@ class Lowercase(Action):
     part: Literal["path", "query", "all"]
 
     def apply(self, url: Url) -> Url:
+        if str(url).islower():
+            return url
         if self.part != "query":
             url = url._replace(path=_lower(url.path))
         if self.part != "path":
@@ -105,6 +111,22 @@ class Lowercase(Action):
 
     def describe(self) -> str:
         return f"ignore letter case in the {'URL' if self.part == 'all' else self.part}"
+
+
+@dataclass(frozen=True)
+class Unescape(Action):
+    """Spell out the punctuation that does not delimit the parts of a URL, such as `%3A`."""
+
+    def apply(self, url: Url) -> Url:
+        address, asks, query = str(url).partition("?")
+        if "%" not in url.path and "%" not in query:
+            return url
+        address = _ESCAPED_IN_PATH.sub(lambda escape: unquote(escape[0]), address)
+        query = _ESCAPED_IN_QUERY.sub(lambda escape: unquote(escape[0]), query)
+        return split(address + asks + query.replace("%20", "+"))
+
+    def describe(self) -> str:
+        return "ignore whether punctuation is escaped"
 
 
 @dataclass(frozen=True)
@@ -154,11 +176,12 @@ class Rewrite(Action):
             return url
         values = match[0]
         origin, path, templates = self._target
-        new = {name: value and fill(value, values) for name, value in templates}
+        # Text that moves between the path and the query must not become a delimiter there.
+        new = {name: v and fill(v, values).replace("&", "%26") for name, v in templates}
         read = {name for name, _ in self._source[2]}
         in_place = {name: new.pop(name) for name in read if name in new}
         carried = [(n, in_place.get(n, v)) for n, v in url.params if n in in_place or n not in read]
-        path = "/" + fill(path, values).removeprefix("/") if path else url.path
+        path = "/" + fill(path, values).removeprefix("/").replace("?", "%3F") if path else url.path
         moved = Url(fill(origin, values) or url.origin, path, (), url.separator)
         return moved.with_params((*new.items(), *carried))
 
@@ -190,6 +213,32 @@ class Rewrite(Action):
         return values, stars
 
 
+@dataclass(frozen=True)
+class Substitute(Action):
+    """Replace each match of a regular expression in the whole URL. Imported rules need this."""
+
+    expression: str
+    replacement: str
+
+    @cached_property
+    def _compiled(self) -> regex.Pattern[str]:
+        return regex.compile(self.expression)
+
+    def apply(self, url: Url) -> Url:
+        text = str(url)
+        try:
+            changed = self._compiled.sub(self.replacement, text, timeout=PATIENCE)
+        except TimeoutError:
+            return url
+        resolved = changed != text and resolve(changed)
+        return split(resolved) if resolved else url
+
+    def describe(self) -> str:
+        if self.replacement:
+            return f"replace matches of {self.expression} with {self.replacement}"
+        return f"remove matches of {self.expression}"
+
+
 def address_parts(pattern: str) -> tuple[str, str, tuple[Param, ...]]:
     """The origin, path and parameters of one side of a rewrite; each may be empty."""
     parts = _ADDRESS.fullmatch(pattern)
@@ -198,4 +247,4 @@ def address_parts(pattern: str) -> tuple[str, str, tuple[Param, ...]]:
 
 
 def _lower(text: str) -> str:
-    return re.sub("%..", lambda escape: escape[0].upper(), text.lower())
+    return respell(text.lower())

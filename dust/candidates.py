@@ -8,10 +8,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import count, takewhile
+from itertools import count, product, takewhile
 from string import ascii_lowercase
+from urllib.parse import unquote
 
-from dust.actions import PATH_PARAM, Action, Drop, Keep, Lowercase, Rewrite, Sort
+from dust.actions import PATH_PARAM, Action, Drop, Keep, Lowercase, Rewrite, Sort, Unescape
 from dust.alignment import Column, Kind, align, kind
 from dust.patterns import is_literal
 from dust.tokens import is_word, tokenize
@@ -22,6 +23,7 @@ MAX_TOKENS = 200
 MANY_NAMES = 4
 """With so many parameters that differ, it is worth asking whether only the others matter."""
 
+_RESPELLINGS = (Sort(), Unescape(), Lowercase("path"), Lowercase("query"), Lowercase("all"))
 _Names = Iterator[str]
 
 
@@ -37,7 +39,7 @@ def from_alignment(urls: Sequence[Url]) -> list[Action]:
 def from_pair(one: Url, other: Url) -> list[Action]:
     """Actions that lead from one URL to the cleaner one, the most specific first."""
     target, source = sorted((one, other), key=cleanliness)
-    for respelling in (Sort(), Lowercase("path"), Lowercase("query"), Lowercase("all")):
+    for respelling in _RESPELLINGS:
         if respelling.apply(source) == respelling.apply(target):
             return [respelling]
     actions: list[Action] = []
@@ -76,9 +78,16 @@ def _on_params(urls: Sequence[Url]) -> Iterator[Action]:
         row.get(n, [None]) == [None] for row in rows for n in varying
     ):
         yield Keep(tuple(name for name in names if name not in varying))
-    if len(varying) == 1 and all(len(url.values(varying[0])) == 1 for url in urls):
-        for part in _parts([url.values(varying[0])[0] for url in urls], _fresh_names(), True):
-            yield Rewrite(f"?{varying[0]}={part}", f"?{varying[0]}={part}")
+    if len(varying) <= 2 and all(len(u.values(n)) == 1 for u in urls for n in varying):
+        fresh = _fresh_names()
+        choices = [
+            [f"{name}={part}" for part in _parts([u.values(name)[0] for u in urls], fresh, True)]
+            or [f"{name}=*"]
+            for name in varying
+        ]
+        for cells in product(*choices):
+            if not is_literal((query := "?" + "&".join(cells)).replace("*", "")):
+                yield Rewrite(query, query)
 
 
 def _parts(texts: Sequence[str], names: _Names, in_value: bool = False) -> Iterator[str]:
@@ -158,7 +167,7 @@ def _moves(source: Url, target: Url) -> Iterator[Action]:
         pass
     shared = {n: f"{{{next(names)}}}" for n, c in enumerate(columns) if kind(c) is Kind.INVARIANT}
     literal, to = ({key: "".join(tokens) for key, tokens in side.items()} for side in sides)
-    blanked = {key: "*" if _looks_minted(text) else text for key, text in literal.items()}
+    blanked = {key: _blanked(text) for key, text in literal.items()}
     origins = (source.origin, target.origin) if source.origin != target.origin else ("", "")
     # A target that spells out a number or a slug leads to one page only, and explains no other.
     minted = any(map(_looks_minted, (text for key, text in to.items() if isinstance(key, str))))
@@ -217,9 +226,23 @@ def _query(cells: dict[int | str, str]) -> str:
     return "?" + "&".join(pairs) if pairs else ""
 
 
+def _blanked(cell: str) -> str:
+    """Stars for what looks minted between the names, as in `{a:digits}-*`."""
+    if is_literal(cell):
+        return "*" if _looks_minted(cell) else cell
+    pieces = re.split(r"(\{.*?\})", cell)
+    for place, piece in enumerate(pieces):
+        if _looks_minted(piece):
+            tokens = tokenize(piece)
+            before = tokens[0] if place and not is_word(tokens[0]) else ""
+            after = tokens[-1] if place + 1 < len(pieces) and not is_word(tokens[-1]) else ""
+            pieces[place] = f"{before}*{after}"
+    return "".join(pieces)
+
+
 def _looks_minted(text: str) -> bool:
     """A slug, a number or a session id, rather than a word of the application's own."""
-    return is_literal(text) and bool(re.search(r"\d|[-_+].*[-_+]", text))
+    return is_literal(text) and bool(re.search(r"\d|[-_+].*[-_+]", unquote(text)))
 
 
 def _plain(name: str) -> bool:

@@ -12,9 +12,12 @@ import tomlkit
 from cssselect import HTMLTranslator, SelectorError
 
 from dust import notation
+from dust.actions import Alias, Rewrite, address_parts
 from dust.notation import NotationError, Table
+from dust.patterns import any_of, is_literal
 from dust.rule import Rule
 from dust.ruleset import SiteRules
+from dust.url import site_of
 
 MAX_FILE_BYTES = 8 * 2**20
 """About 100,000 rules."""
@@ -47,7 +50,10 @@ def read_rules(location: str | Path) -> list[SiteRules]:
 def parse_rules(source: str, file: Path) -> SiteRules:
     """The hosts default to the file's name."""
     try:
-        return _site_rules(notation.known_keys(tomllib.loads(source), _KEYS), file)
+        table = tomllib.loads(source)
+        if misplaced := [key for key in table if key in notation.RULE_KEYS]:
+            raise NotationError(misplaced[0], "must stand under a line [[rule]]")
+        return _site_rules(notation.known_keys(table, _KEYS), file)
     except tomllib.TOMLDecodeError as error:
         raise RuleFileError(f"{file}: not valid TOML: {error}") from None
     except RecursionError:
@@ -56,9 +62,9 @@ def parse_rules(source: str, file: Path) -> SiteRules:
         raise RuleFileError(f"{file}: {error}") from None
 
 
-def format_rules(site: str, rules: Iterable[tuple[Rule, str]]) -> str:
-    """A rule file for a site, from rules and a comment for each."""
-    return tomlkit.dumps({"hosts": [site]}) + "".join(format_rule(*pair) for pair in rules)
+def format_rules(hosts: Iterable[str], rules: Iterable[tuple[Rule, str]]) -> str:
+    """A rule file for some hosts, from rules and a comment for each."""
+    return tomlkit.dumps({"hosts": list(hosts)}) + "".join(format_rule(*pair) for pair in rules)
 
 
 def format_rule(rule: Rule, comment: str = "") -> str:
@@ -73,13 +79,20 @@ def format_rule(rule: Rule, comment: str = "") -> str:
     return "\n".join(lines) + "\n"
 
 
-def _read_file(path: Path) -> SiteRules:
+def read_bytes(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise RuleFileError(f"{path}: larger than {MAX_FILE_BYTES // 2**20} MiB")
-        return parse_rules(path.read_text(encoding="utf-8-sig"), path)
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise RuleFileError(f"{path}: {error.strerror}") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise RuleFileError(f"{path}: larger than {MAX_FILE_BYTES // 2**20} MiB")
+    return content
+
+
+def _read_file(path: Path) -> SiteRules:
+    try:
+        return parse_rules(read_bytes(path).decode("utf-8-sig"), path)
     except UnicodeDecodeError:
         raise RuleFileError(f"{path}: not UTF-8, which TOML requires; save it as UTF-8") from None
 
@@ -95,7 +108,7 @@ def _site_rules(table: Table, file: Path) -> SiteRules:
         for key in ("never_merge", "never_trap")
     }
     options |= {key: _option(key, table[key]) for key in _KEYS[1:5] if key in table}
-    return SiteRules(tuple(hosts), _rules(table.get("rule", [])), file=file, **options)
+    return SiteRules(tuple(hosts), _rules(table.get("rule", []), hosts), file=file, **options)
 
 
 def _option(key: str, value: object) -> object:
@@ -116,7 +129,7 @@ def _option(key: str, value: object) -> object:
     return value
 
 
-def _rules(tables: object) -> tuple[Rule, ...]:
+def _rules(tables: object, hosts: list[str]) -> tuple[Rule, ...]:
     rules = []
     for number, table in enumerate(tables if isinstance(tables, list) else [tables], start=1):
         if not isinstance(table, dict):
@@ -125,6 +138,20 @@ def _rules(tables: object) -> tuple[Rule, ...]:
             if misplaced := [key for key in table if key in _KEYS]:
                 raise NotationError(misplaced[0], "must stand above the first [[rule]]")
             rules.append(notation.from_table(table))
+            _check_reach(rules[-1], hosts)
         except NotationError as error:
             raise NotationError(f"rule {number}", str(error)) from None
     return tuple(rules)
+
+
+def _check_reach(rule: Rule, hosts: list[str]) -> None:
+    """A rule about a host that its file is not for would never apply."""
+    match rule.action:
+        case Alias(source):
+            key, site = "alias", site_of(f"//{source}")
+        case Rewrite(source):
+            key, site = "from", site_of(address_parts(source)[0])
+        case _:
+            return
+    if site and is_literal(site) and not any(map(any_of(tuple(hosts)), (site, f"www.{site}"))):
+        raise NotationError(key, f"this file is not for {site}; add it to hosts")

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dust.actions import Action, Drop, Rewrite
+from dust.notation import can_write
 from dust.rule import Rule
 from dust.ruleset import RuleSet
 from dust.tree import FEW_VALUES, pure_contexts
 from dust.url import Url
-from dust.validation import Pages, Pair, pairs_of, support_beyond_luck
+from dust.validation import Pages, Pair, pairs_of, spread, support_beyond_luck
 
 EXAMPLES = 6
 """How many of its pairs a rule keeps to show where it came from."""
@@ -74,11 +75,11 @@ class Evidence:
         found: list[Finding] = []
         for trial in sorted(trials, key=lambda trial: -trial.gain):
             if found:
-                own, pages = self._view(self._rivals(trial.rule.action))
-                trial = self._tried(trial.rule, own, pages)
-            if trial.gain and self._is_sound(trial.rule, trial.merged, min_support):
+                trial = self._tried(trial.rule, *self._view(self._rivals(trial.rule.action)))
+                if not self._is_sound(trial, min_support):
+                    continue
+            if self._adopt(trial.rule):
                 found.append(Finding(trial.rule, len(trial.merged), _examples(trial.merged)))
-                self._adopt(trial.rule)
         now = self.rules.learned(self.site)
         return Lesson([f for f in found if f.rule in now], [r for r in known if r not in now])
 
@@ -90,40 +91,53 @@ class Evidence:
         """The rules that one action could have."""
         own, pages = self._view(self._rivals(action))
         pairs = pairs_of(Rule(action), own, pages)
+        contexts = list(pure_contexts(action, pairs, (min_support + 1) // 2))
+        if not contexts:
+            return
         touched = list(dict.fromkeys(u for p in pairs for u in (p.url, p.other) if u != p.form))
-        for context in pure_contexts(action, pairs, (min_support + 1) // 2):
+        for context in contexts:
             trial = self._tried(Rule(action, context), touched, pages)
-            if trial.gain and len(trial.merged) >= support_beyond_luck(context, pairs):
+            if self._is_sound(trial, min_support) and len(trial.merged) >= support_beyond_luck(
+                context, pairs
+            ):
                 yield trial
 
     def _tried(self, rule: Rule, urls: list[Url], pages: Pages) -> _Trial:
         merged = pairs_of(rule, urls, pages)
         rivals = self._rivals(rule.action)
-        gain = sum(not any(r.apply(p.url) == r.apply(p.other) for r in rivals) for p in merged)
+        known = rivals and [p for p in merged if any(_joins(rival, p) for rival in rivals)]
+        gain = len(merged) - len(known)
         return _Trial(Rule(_trimmed(rule.action, merged), rule.context), merged, gain)
 
-    def _is_sound(self, rule: Rule, merged: list[Pair], min_support: int) -> bool:
-        if not all(pair.agree and rule.apply(pair.form) == pair.form for pair in merged):
+    def _is_sound(self, trial: _Trial, min_support: int) -> bool:
+        rule, merged, gain = trial
+        if not gain or not all(pair.agree for pair in merged):
             return False
-        if isinstance(rule.action, Rewrite):
-            blanked = {tuple(rule.action.discarded(u)) for p in merged for u in (p.url, p.other)}
-            if 0 < len(blanked - {()}) <= FEW_VALUES:
-                return False
+        if any(rule.apply(form) != form for form in {pair.form for pair in merged}):
+            return False
+        if not _stars_vary(rule.action, merged) or not can_write(rule):
+            return False
         declared = sum(
             url in self._declared and rule.apply(self._declared[url]) == form
             for url, _, form, _ in merged
         )
         # The first pair produced the candidate, so only the others validate it.
-        return len(merged) - 1 + declared >= min_support
+        return _witnesses(rule.action, merged) - 1 + declared >= min_support
 
-    def _adopt(self, new: Rule) -> None:
-        """Add a rule, and remove those whose work others now do."""
-        old = self.rules.learned(self.site)
+    def _adopt(self, new: Rule) -> bool:
+        """Add a rule and remove those that it replaces, unless it does harm beside the others."""
+        old, lost = self.rules.learned(self.site), self._lost()
         self.rules.set_learned(self.site, (*old, new))
         affected = [
-            u for u, t in self._traces.items() if new.apply(u) != u or new.apply(t[0]) != t[0]
+            url
+            for url, (form, fired) in self._traces.items()
+            if new.apply(form) != form or (fired and new.apply(url) != url)
         ]
         self._retrace(affected)
+        if self._lost() > lost:
+            self.rules.set_learned(self.site, old)
+            self._retrace(affected)
+            return False
         overlapping = {rule for url in affected for rule in self._traces[url][1]}
         for rule in [rule for rule in old if rule in overlapping]:
             used = [url for url, (_, fired) in self._traces.items() if rule in fired]
@@ -131,6 +145,12 @@ class Evidence:
                 left = [other for other in self.rules.learned(self.site) if other != rule]
                 self.rules.set_learned(self.site, left)
                 self._retrace(used)
+        return True
+
+    def _lost(self) -> int:
+        """Pages that share their normal form with another page."""
+        held = {(form, self._pages[url]) for url, (form, _) in self._traces.items()}
+        return len(held) - len({form for form, _ in held})
 
     def _retrace(self, urls: Iterable[Url]) -> None:
         for url in urls:
@@ -152,15 +172,43 @@ class Evidence:
         return self._views[without]
 
 
+def _joins(rule: Rule, pair: Pair) -> bool:
+    return rule.apply(pair.url) == rule.apply(pair.other)
+
+
+def _witnesses(action: Action, merged: Sequence[Pair]) -> int:
+    """A rewrite that leads all its pairs to one page says nothing about where others lead."""
+    if isinstance(action, Rewrite) and action.source != action.target:
+        return len({pair.form for pair in merged})
+    return len(merged)
+
+
+def _stars_vary(action: Action, merged: Sequence[Pair]) -> bool:
+    """Whether a rewrite's stars stand for more than a few words, which it should spell out."""
+    if not isinstance(action, Rewrite) or "*" not in action.source:
+        return True
+    seen = set()
+    for url in (url for pair in merged for url in (pair.url, pair.other)):
+        if stars := tuple(text for _, text in action.discarded(url)):
+            seen.add(stars)
+        # A star in a normal form stands for the many values that another rule has put there.
+        if len(seen) > FEW_VALUES or "*" in stars:
+            return True
+    return False
+
+
 def _trimmed(action: Action, merged: Collection[Pair]) -> Action:
     """Drop only the parameters in which pairs were seen to differ."""
     if not isinstance(action, Drop) or len(action.names) == 1:
         return action
-    differences = (set(action.discarded(p.url)) ^ set(action.discarded(p.other)) for p in merged)
-    names = sorted({name for difference in differences for name, _ in difference})
-    return Drop(tuple(names)) if names else action
+    names: set[str] = set()
+    for pair in merged:
+        one, other = set(action.discarded(pair.url)), set(action.discarded(pair.other))
+        names.update(name for name, _ in one ^ other)
+        if len(names) == len(action.names):
+            break
+    return Drop(tuple(sorted(names))) if names else action
 
 
 def _examples(merged: Sequence[Pair]) -> tuple[tuple[str, str], ...]:
-    spread = merged[:: max(1, len(merged) // EXAMPLES)][:EXAMPLES]
-    return tuple((str(pair.url), str(pair.other)) for pair in spread)
+    return tuple((str(pair.url), str(pair.other)) for pair in spread(merged, EXAMPLES))

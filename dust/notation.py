@@ -2,21 +2,38 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import Any
 from urllib.parse import quote
 
-from dust.actions import Action, Alias, Drop, Keep, Lowercase, Rewrite, Sort, address_parts
-from dust.patterns import WILDCARD, names
+import regex
+
+from dust.actions import (
+    Action,
+    Alias,
+    Drop,
+    Keep,
+    Lowercase,
+    Rewrite,
+    Sort,
+    Substitute,
+    Unescape,
+    address_parts,
+)
+from dust.patterns import WILDCARD, is_literal, names
 from dust.rule import Condition, Context, Rule
-from dust.url import resolve
+from dust.url import resolve, respell
 
 Table = Mapping[str, Any]
 
-_ACTIONS = ("drop", "keep", "from", "alias", "lowercase", "sort")
-_KEYS = (*_ACTIONS, "to", "path", "except", "when", "unless")
+MAX_EXPRESSION = 2_000_000
+"""Characters of a regular expression, times the counts of its repeats."""
+
+_ACTIONS = ("drop", "keep", "from", "alias", "lowercase", "sort", "unescape", "regex")
+RULE_KEYS = (*_ACTIONS, "to", "path", "except", "when", "unless")
 
 
 class NotationError(ValueError):
@@ -39,6 +56,10 @@ def to_table(rule: Rule) -> dict[str, Any]:
             table = {"lowercase": part}
         case Sort():
             table = {"sort": True}
+        case Unescape():
+            table = {"unescape": True}
+        case Substitute(expression, replacement):
+            table = {"regex": expression, "to": replacement}
     context = rule.context
     parts = {
         "path": context.path,
@@ -51,7 +72,7 @@ def to_table(rule: Rule) -> dict[str, Any]:
 
 def from_table(table: Table) -> Rule:
     """Raises NotationError, which names the key at fault."""
-    table = known_keys(table, _KEYS)
+    table = known_keys(table, RULE_KEYS)
     context = Context(
         path=_path("path", text("path", table["path"])) if "path" in table else None,
         when=_conditions("when", table.get("when", {})),
@@ -59,6 +80,14 @@ def from_table(table: Table) -> Rule:
         except_paths=tuple(_path("except", p) for p in texts("except", table.get("except", []))),
     )
     return Rule(_action(table), context)
+
+
+def can_write(rule: Rule) -> bool:
+    """Whether a rule reads back as it was. Odd text from URLs can make one that does not."""
+    try:
+        return from_table(to_table(rule)) == rule
+    except NotationError:
+        return False
 
 
 def known_keys(table: Table, allowed: Collection[str]) -> dict[str, Any]:
@@ -97,9 +126,11 @@ def pattern(key: str, value: str) -> str:
     if re.search("[{}]", WILDCARD.sub("", value)):
         cause = "a name in braces is written {name}, {name:digits} or {name...}"
         raise NotationError(key, f"{value!r}: {cause}")
-    if value.startswith("^"):
+    if value.startswith("^") or re.search(r"\\[.dw]|[(/_]\.[*+]|\[\^", value):
         raise NotationError(key, f"{value!r}: patterns are not regular expressions; use * and **")
-    return re.sub(r"[^!-~]+", lambda match: quote(match[0]), value)
+    if "#" in value:
+        raise NotationError(key, f"{value!r}: the part from # on is never sent, so leave it out")
+    return respell(re.sub(r'[^!-~]+|["<>]', lambda match: quote(match[0]), value))
 
 
 def url_pattern(key: str, value: str) -> str:
@@ -124,8 +155,8 @@ def _action(table: Table) -> Action:
         cause = f"a rule takes exactly one of {', '.join(_ACTIONS)}"
         raise NotationError(" and ".join(chosen) or "no action", cause)
     key, value = chosen[0], table[chosen[0]]
-    if ("to" in table) != (key in ("from", "alias")):
-        raise NotationError("to", "from and alias each need it, and nothing else takes it")
+    if ("to" in table) != (key in ("from", "alias", "regex")):
+        raise NotationError("to", "from, alias and regex each need it, and nothing else takes it")
     match key:
         case "drop" if value == []:
             raise NotationError(key, "names no parameter; keep = [] drops them all")
@@ -137,11 +168,13 @@ def _action(table: Table) -> Action:
             return _rewrite(text(key, value), text("to", table["to"]))
         case "alias":
             return _alias(text(key, value), text("to", table["to"]))
+        case "regex":
+            return _substitute(text(key, value), text("to", table["to"]))
         case "lowercase":
             return Lowercase(choice(key, value, ("path", "query", "all")))
     if value is not True:
-        raise NotationError(key, "expected true; leave the rule out to keep the order")
-    return Sort()
+        raise NotationError(key, f"expected true without quotes, not {value!r}")
+    return Sort() if key == "sort" else Unescape()
 
 
 def _param_names(key: str, value: object) -> tuple[str, ...]:
@@ -160,6 +193,8 @@ def _rewrite(source: str, target: str) -> Rewrite:
         for key, side in (("from", source), ("to", target))
     )
     given = names(source)
+    if not all(is_literal(name) for side in (source, target) for name, _ in address_parts(side)[2]):
+        raise NotationError("from and to", "wildcards stand in a parameter's value, not its name")
     if repeated := [name for name in given if given.count(name) > 1]:
         raise NotationError("from", f"{{{repeated[0]}}} stands twice")
     if unknown := [name for name in names(target) if name not in given]:
@@ -176,6 +211,24 @@ def _alias(source: str, target: str) -> Alias:
     return Alias(host_pattern("alias", source), scheme + slashes + host_pattern("to", target))
 
 
+def _substitute(expression: str, replacement: str) -> Substitute:
+    # Compiling unrolls counted repeats, so nested ones could take all memory.
+    counts = re.findall(r"\{(\d{1,12})\d*(?:,\d*)?\}", expression)
+    if math.prod(int(count) or 1 for count in counts) * len(expression) > MAX_EXPRESSION:
+        raise NotationError("regex", "too large, with its counted repeats written out")
+    key = "regex"
+    try:
+        regex.compile(expression)
+        key = "to"
+        # A replacement is checked only when it is used, so let the expression match nothing.
+        regex.compile(f"|{expression}").sub(replacement, "")
+    except (regex.error, IndexError, KeyError, ValueError, RecursionError) as error:
+        raise NotationError(
+            key, f"not a valid regular expression or replacement: {error}"
+        ) from None
+    return Substitute(expression, replacement)
+
+
 def _path(key: str, value: str) -> str:
     if "?" in value or "://" in value:
         raise NotationError(key, f"{value!r} must be a path alone; parameters go under when")
@@ -183,8 +236,10 @@ def _path(key: str, value: str) -> str:
 
 
 def _conditions(key: str, value: object) -> tuple[Condition, ...]:
-    if not isinstance(value, Mapping):
+    if not isinstance(value, Mapping) or [] in value.values():
         raise NotationError(key, 'expected parameters and their values, like { do = "login" }')
+    if not all(map(is_literal, value)):
+        raise NotationError(key, "wildcards stand in a parameter's value, not its name")
     return tuple(
         (pattern(key, name), tuple(pattern(key, one) for one in texts(f"{key}.{name}", values)))
         for name, values in value.items()

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import regex
 
@@ -25,7 +25,7 @@ class Pattern:
     ({'id': '12'}, ['a-b'])
     """
 
-    __slots__ = ("_expression", "_names", "landmark")
+    __slots__ = ("_fullmatch", "_names", "landmark")
 
     def __init__(self, text: str, in_path: bool) -> None:
         character = "[^/]" if in_path else "."
@@ -39,7 +39,12 @@ class Pattern:
             self._names.append(name)
             end = wildcard.end()
         self.landmark = max(WILDCARD.split(text)[::3], key=len)
-        self._expression = regex.compile("".join(pieces) + re.escape(text[end:])) if end else None
+        expression = "".join(pieces) + re.escape(text[end:])
+        self._fullmatch: Callable[[str], re.Match[str] | regex.Match[str] | None] | None = None
+        if len(self._names) == 1:
+            self._fullmatch = re.compile(expression).fullmatch  # It cannot backtrack far.
+        elif self._names:
+            self._fullmatch = partial(regex.compile(expression).fullmatch, timeout=PATIENCE)
 
     def matches(self, text: str) -> bool:
         return self._groups(text) is not None
@@ -52,12 +57,12 @@ class Pattern:
         return {n: v for n, v in pairs if n}, [v for n, v in pairs if not n]
 
     def _groups(self, text: str) -> tuple[str, ...] | None:
-        if self._expression is None:
+        if self._fullmatch is None:
             return () if text == self.landmark else None
         if self.landmark not in text:
             return None
         try:
-            match = self._expression.fullmatch(text, timeout=PATIENCE)
+            match = self._fullmatch(text)
         except TimeoutError:
             return None
         return match.groups() if match else None

@@ -15,6 +15,8 @@ from dust.url import Url, cleanliness, resolve, split
 
 MAX_STEPS = 32
 """Rules that have not settled after so many steps are taken to feed each other for ever."""
+MAX_GROWTH = 8192
+"""So are rules that have made a URL longer by so many characters."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ class RuleSet:
             steps.append(found[1])
             if found[0] in visited:
                 return self._best_of_cycle(visited, steps, visited.index(found[0]))
-            if len(steps) == MAX_STEPS:
+            if len(steps) == MAX_STEPS or len(str(found[0])) > len(str(url)) + MAX_GROWTH:
                 return url, []
             visited.append(found[0])
         return visited[-1], steps
@@ -106,19 +108,24 @@ class RuleSet:
     def _step(self, url: Url, without: Container[Rule]) -> tuple[Url, Step] | None:
         site = url.site
         written = self.written(site)
-        if written.never_merge and written.protects(str(url)):
-            return None
         learned = () if written.learn is False else self._learned.get(site, ())
         for place, rule in enumerate(written.rules + learned):
             changed = rule.apply(url)
             if changed is url or changed == url or (without and rule in without):
                 continue
-            changed = split(str(changed))
+            if self._protected(url):
+                return None
+            if (text := resolve(str(changed))) is None:
+                continue
+            changed = split(text)
             overruled = place >= len(written.rules) and _loses_kept(url, changed, written)
-            protected = self.written(changed.site).protects(str(changed))
-            if changed != url and not overruled and not protected:
+            if changed != url and not overruled and not self._protected(changed):
                 return changed, Step(site, rule)
         return None
+
+    def _protected(self, url: Url) -> bool:
+        written = self.written(url.site)
+        return bool(written.never_merge) and written.protects(str(url))
 
     def _best_of_cycle(
         self, visited: list[Url], steps: list[Step], start: int

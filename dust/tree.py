@@ -10,16 +10,19 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
 from dust.actions import Action
 from dust.patterns import is_literal
 from dust.rule import Context
-from dust.url import Url
-from dust.validation import Pair
+from dust.url import Param, Url
+from dust.validation import Pair, spread
 
 MAX_DEPTH = 12
+MAX_PAIRS = 1000
+"""Pairs of each outcome that grow a tree. More would find rarer contexts, more slowly."""
 MAX_EXCEPTIONS = 2
 """A rule that needs more exceptions than this has probably not met all of them yet."""
 MIN_BRANCH = 3
@@ -46,14 +49,18 @@ _Route = tuple[tuple[_Question, bool], ...]
 
 
 def pure_contexts(action: Action, pairs: Sequence[Pair], min_support: int) -> Iterator[Context]:
-    """Contexts that cover agreeing pairs only, each no wider than its evidence."""
-    if all(pair.agree for pair in pairs):
-        if len(pairs) >= min_support:
-            yield _context(action, pairs, ())
+    """Contexts that cover agreeing pairs only, each no wider than its evidence.
+
+    Among very many pairs the tree sees a sample, so the caller tries each context on them all.
+    """
+    agreeing = [pair for pair in pairs if pair.agree]
+    if len(agreeing) < min_support:
         return
-    if sum(pair.agree for pair in pairs) < min_support:
+    if len(agreeing) == len(pairs):
+        yield _context(action, pairs, ())
         return
-    cases = [_Case(pair, frozenset(_questions(pair.url))) for pair in pairs]
+    sampled = spread(agreeing, MAX_PAIRS) + spread([p for p in pairs if not p.agree], MAX_PAIRS)
+    cases = [_Case(pair, _questions(pair.url)) for pair in sampled]
     against = [case for case in cases if not case.pair.agree]
     for route, leaf in _leaves(cases, (), min_support):
         common = _context(action, leaf, ())
@@ -67,20 +74,29 @@ def pure_contexts(action: Action, pairs: Sequence[Pair], min_support: int) -> It
             yield _context(action, leaf, route)
 
 
-def _questions(url: Url) -> Iterator[_Question]:
-    segments = url.segments
-    yield _Question(None, "/*" * len(segments))
-    for place, segment in enumerate(segments):
-        if is_literal(segment):
-            rest = "/**" if place + 1 < len(segments) else ""
-            yield _Question(None, f"{'/*' * place}/{segment}{rest}")
-    for name, value in url.params:
-        if is_literal(name):
-            yield _Question(name, "*")
-            if is_literal(value or ""):
-                yield _Question(name, value or "")
-            if namespace := _NAMESPACE.match(value or ""):
-                yield _Question(name, f"{namespace[0]}*")
+def _questions(url: Url) -> frozenset[_Question]:
+    """The questions that a URL answers with yes."""
+    return _about_path(url.path).union(*map(_about_param, url.params))
+
+
+@lru_cache(maxsize=4096)
+def _about_path(path: str) -> frozenset[_Question]:
+    segments = path[1:].split("/")
+    patterns = ["/*" * len(segments)] + [
+        f"{'/*' * place}/{segment}{'/**' if place + 1 < len(segments) else ''}"
+        for place, segment in enumerate(segments[:MAX_DEPTH])
+        if is_literal(segment)
+    ]
+    return frozenset(_Question(None, pattern) for pattern in patterns)
+
+
+@lru_cache(maxsize=16384)
+def _about_param(param: Param) -> tuple[_Question, ...]:
+    name, value = param[0], param[1] or ""
+    patterns = ["*", value] if is_literal(value) else ["*"]
+    if namespace := _NAMESPACE.match(value):
+        patterns.append(f"{namespace[0]}*")
+    return tuple(_Question(name, pattern) for pattern in patterns if is_literal(name))
 
 
 def _leaves(
@@ -95,21 +111,20 @@ def _leaves(
     asked = Counter(chain.from_iterable(case.answers for case in cases))
     agreed = Counter(chain.from_iterable(case.answers for case in agreeing))
 
-    def disorder(question: _Question) -> tuple[float, bool, bool, str]:
-        yes, good = asked[question], agreed[question]
-        left = _entropy(good, yes) + _entropy(len(agreeing) - good, len(cases) - yes)
-        return (
-            round(left, 9),
-            good * len(cases) < yes * len(agreeing),
-            "*" in question.pattern,
-            str(question),
-        )
-
     useful = [
-        q for q, yes in asked.items() if yes < len(cases) and (yes >= MIN_BRANCH or not agreed[q])
+        q for q, yes in asked.items() if yes < len(cases) and (yes >= MIN_BRANCH or q not in agreed)
     ]
+
+    @cache
+    def disorder(yes: int, good: int) -> tuple[float, bool]:
+        left = _entropy(good, yes) + _entropy(len(agreeing) - good, len(cases) - yes)
+        return round(left, 9), good * len(cases) < yes * len(agreeing)
+
+    def rank(q: _Question) -> tuple[object, ...]:
+        return disorder(asked[q], agreed.get(q, 0)), "*" in q.pattern, q.name is None, q
+
     if useful and len(route) < MAX_DEPTH:
-        question = min(useful, key=disorder)
+        question = min(useful, key=rank)
         for answer in (True, False):
             branch = [case for case in cases if (question in case.answers) == answer]
             yield from _leaves(branch, (*route, (question, answer)), min_support)
@@ -142,17 +157,25 @@ def _context(action: Action, pairs: Sequence[Pair], route: _Route) -> Context:
             unless[name] = (*unless.get(name, ()), pattern)
     discarded = {name for name, _ in action.discarded(urls[0])}
     for name, _ in urls[0].params:
-        rows = [url.values(name) for url in urls]
-        values = sorted({value for row in rows for value in row})
-        few = FEW_VALUES if name in discarded else 1
-        if all(rows) and len(values) <= few and all(map(is_literal, (name, *values))):
-            when[name] = tuple(values)
+        values = _few_values(name, urls, FEW_VALUES if name in discarded else 1)
+        if values and all(map(is_literal, (name, *values))):
+            when[name] = values
     return Context(
         path=_common_path(urls),
         when=tuple(sorted(when.items())),
         unless=tuple(sorted(unless.items())),
         except_paths=tuple(q.pattern for q, yes in route if q.name is None and not yes),
     )
+
+
+def _few_values(name: str, urls: Sequence[Url], most: int) -> tuple[str, ...]:
+    """A parameter's values, if every URL has it and they are few."""
+    values: set[str] = set()
+    for url in urls:
+        values.update(found := url.values(name))
+        if not found or len(values) > most:
+            return ()
+    return tuple(sorted(values))
 
 
 def _common_path(urls: Sequence[Url]) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import string
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ada_url import join_url
@@ -14,7 +14,7 @@ Param = tuple[str, str | None]
 
 _PARTS = re.compile(r"([^/]*//[^/?]*)([^?]*)(?:\?(.*))?", re.DOTALL)
 _SITE = re.compile(r"[^/]*//(?:[^/?#]*@)?(?:www\.(?=[^/.]*\.))?(\[[^\]]*\]|[^/?#:]*)")
-_ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
 
@@ -67,10 +67,7 @@ def split(url: str) -> Url:
     >>> split("http://example.org/%7euser/a%2fb?C=N;O=D")[1:]
     ('/~user/a%2Fb', (('C', 'N'), ('O', 'D')), ';')
     """
-    # Beside a stray percent sign, unescaping could make up an escape that was not there.
-    if "%" in url and not _STRAY_PERCENT.search(url):
-        url = _ESCAPE.sub(_respell, url)
-    parts = _PARTS.fullmatch(url)
+    parts = _PARTS.fullmatch(respell(url))
     if not parts:
         raise ValueError(f"not an absolute URL: {url!r}")
     origin, path, query = parts.groups()
@@ -78,6 +75,14 @@ def split(url: str) -> Url:
         return Url(origin, path or "/")
     separator = ";" if ";" in query and "&" not in query else "&"
     return Url(origin, path or "/", split_query(query, separator), separator)
+
+
+def respell(text: str) -> str:
+    """Escapes in capitals, and none for letters, digits and `-._~`."""
+    # Beside a stray percent sign, unescaping could make up an escape that was not there.
+    if "%" not in text or _STRAY_PERCENT.search(text):
+        return text
+    return _ESCAPE.sub(lambda escape: _respelled(escape[0]), text)
 
 
 def split_query(query: str, separator: str = "&") -> tuple[Param, ...]:
@@ -104,6 +109,7 @@ def cleanliness(url: Url) -> tuple[int, bool, int, str]:
 _site_of_origin = lru_cache(maxsize=16384)(site_of)
 
 
-def _respell(escape: re.Match[str]) -> str:
-    character = chr(int(escape[1], 16))
-    return character if character in _UNRESERVED else escape[0].upper()
+@cache
+def _respelled(escape: str) -> str:
+    character = chr(int(escape[1:], 16))
+    return character if character in _UNRESERVED else escape.upper()

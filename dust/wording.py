@@ -17,8 +17,12 @@ def tidy(rule: Rule) -> Rule:
     'take /q/{b}/* for /q/{b}'
     """
     action, path = rule.action, rule.context.path
-    if not isinstance(action, Rewrite) or path is None:
+    if not isinstance(action, Rewrite):
         return rule
+    implied = [(name, (value or "",)) for name, value in address_parts(action.source)[2]]
+    context = replace(rule.context, when=tuple(c for c in rule.context.when if c not in implied))
+    if path is None:
+        return Rule(action, context)
     fixed: dict[str, str] = {}
     source_path = address_parts(action.source)[1]
     if is_literal(path) and (whole := path_pattern(source_path).match(path)):
@@ -28,7 +32,8 @@ def tidy(rule: Rule) -> Rule:
             break
         if is_literal(wanted) and (match := path_pattern(cell).match(wanted)):
             fixed |= match[0]
+    fixed = {name: text for name, text in fixed.items() if text and "&" not in text}
     action = Rewrite(fill(action.source, fixed), fill(action.target, fixed))
     cells = address_parts(action.source)[1].split("/")
     outline = "/".join("**" if "..." in c else "*" if WILDCARD.search(c) else c for c in cells)
-    return Rule(action, replace(rule.context, path=None if outline == path else path))
+    return Rule(action, replace(context, path=None if outline == path else path))

@@ -1,0 +1,64 @@
+"""A sample of a site's URLs that keeps aliases and near misses together."""
+
+from __future__ import annotations
+
+import random
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TypeVar
+
+from dust.url import Url, split
+
+MAX_COPIES = 1500
+"""Duplicates that a sample is built around. More would find rarer rules, more slowly."""
+MAX_PER_CLUSTER = 60
+"""Of those, the ones from one cluster, so that a huge cluster costs no more than a large one."""
+LOOKED_AT = 20 * MAX_COPIES
+"""Random duplicates among which they are chosen."""
+
+_AnyUrl = TypeVar("_AnyUrl", str, Url)
+
+
+def clusters_of(pages: Mapping[_AnyUrl, Hashable]) -> dict[Hashable, list[_AnyUrl]]:
+    """The URLs of each content that has several, sorted."""
+    sizes = Counter(pages.values())
+    clusters: dict[Hashable, list[_AnyUrl]] = defaultdict(list)
+    for url in sorted((url for url, digest in pages.items() if sizes[digest] > 1), key=str):
+        clusters[pages[url]].append(url)
+    return dict(clusters)
+
+
+def in_turns(urls: Iterable[Url], pick: random.Random) -> list[Url]:
+    """The URLs in random order, but with each family taking its turn, so that rare ones are met."""
+    families: dict[Hashable, list[Url]] = defaultdict(list)
+    shuffled = list(urls)
+    pick.shuffle(shuffled)
+    for url in shuffled:
+        families[url.origin, url.path.count("/"), *[name for name, _ in url.params]].append(url)
+    turns = [(turn, url) for family in families.values() for turn, url in enumerate(family)]
+    return [url for _, url in sorted(turns, key=lambda pair: pair[0])]
+
+
+def sample_of_site(
+    urls: list[str], pages: Mapping[str, Hashable], clusters: Mapping[Hashable, list[str]]
+) -> list[str]:
+    """Duplicates of each family, with some of their aliases and the URLs that resemble them."""
+    pick, ordered = random.Random(0), sorted(urls)
+    copies = [url for url in ordered if pages[url] in clusters]
+    texts = {split(url): url for url in pick.sample(copies, min(LOOKED_AT, len(copies)))}
+    taken: Counter[Hashable] = Counter()
+    sample: list[str] = []
+    left = MAX_COPIES
+    for url in map(texts.__getitem__, in_turns(texts, pick)):
+        taken[pages[url]] += 1
+        if left and taken[pages[url]] <= MAX_PER_CLUSTER:
+            cluster = clusters[pages[url]]
+            sample += [*_around(url, cluster), pick.choice(cluster), *_around(url, ordered)]
+            left -= 1
+    return list(dict.fromkeys(sample))
+
+
+def _around(url: str, ordered: list[str]) -> list[str]:
+    place = bisect_left(ordered, url)
+    return ordered[max(0, place - 2) : place + 3]
