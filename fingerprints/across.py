@@ -6,7 +6,7 @@ from itertools import groupby
 
 from fingerprints.blocks import Kind, Zone
 from fingerprints.document import HTML, Document
-from fingerprints.edits import changes
+from fingerprints.edits import LONGEST_EDIT, changes
 from fingerprints.words import Hashes, distinct, hashes, overlap, shingles, words
 
 MIN_WORDS = 30
@@ -28,6 +28,9 @@ STORY_SHARE = 0.2
 
 FORMAT_EXTRAS = 0.1
 """The share of words that only one format of a document may have: a cover, a link to the PDF."""
+
+LONGEST_COVER = 12
+"""Words in a row that it may have before or after the text."""
 
 
 def share_frame(a: Document, b: Document) -> bool:
@@ -80,16 +83,25 @@ def across_formats(document: Document, other: Document) -> tuple[bool, str]:
     """Formats break lines and mark lists in their own ways, so only the words are compared."""
     a, b = ([word.decode() for word in words(page.text)] for page in (document, other))
     allowance = int(FORMAT_EXTRAS * min(len(a), len(b)))
-    if not a or abs(len(a) - len(b)) > allowance:
+    if not 0 < len(a) < 2 * len(b) < 4 * len(a):
         return False, "text of its own"
+    ours_in_all, theirs_in_all = _everything(document), _everything(other)
     for i, j, k, m in changes(a, b, allowance):
         ours, theirs = "".join(a[i:j]), "".join(b[k:m])
         if ours == theirs:  # hyphenation
             continue
-        allowance -= max(j - i, m - k)
-        at_edge = i == 0 or j == len(a)
-        if allowance < 0 or max(j - i, m - k) > (20 if at_edge else 5):
-            return False, "text of its own"
-        if ours and theirs and (not at_edge or max(j - i, m - k) <= 2):
+        if ours and theirs:
             return False, "other wording"
+        count = max(j - i, m - k)
+        if count > 2 and ours in theirs_in_all and theirs in ours_in_all:
+            continue  # a caption, say, which one format has beside its text
+        allowance -= count
+        at_edge = i == 0 or j == len(a)
+        if allowance < 0 or count > (LONGEST_COVER if at_edge else LONGEST_EDIT):
+            return False, "text of its own"
     return True, "the same text in another format"
+
+
+def _everything(document: Document) -> str:
+    beside = (block.text for block in document.blocks if block.zone)
+    return b"".join(words(" ".join([document.title, *beside]))).decode()

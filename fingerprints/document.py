@@ -8,11 +8,12 @@ from functools import cached_property, lru_cache
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
+import numpy as np
 from lxml.cssselect import CSSSelector
 from lxml.etree import _Element
 
 from fingerprints import files
-from fingerprints.blocks import Block, Kind, Zone
+from fingerprints.blocks import PROSE_LENGTH, Block, Kind, Zone
 from fingerprints.extraction import extract
 from fingerprints.markup import TOO_DEEP, parse_html
 from fingerprints.shells import has_script, is_shell
@@ -81,8 +82,13 @@ class Document:
                 raise files.Unreadable("neither PDF nor Word")
             title, blocks = read(body)
         except files.Unreadable as error:
-            return cls._made(url, site, "", (), media_type, str(error))
+            return cls.without_text(str(error), url=url, site=site)
         return cls._made(url, site, title, blocks, media_type)
+
+    @classmethod
+    def without_text(cls, reason: str, *, url: str = "", site: str | None = None) -> Self:
+        """For something that could not be read. It is kept, and is the original of nothing."""
+        return cls._made(url, site, "", (), TEXT, reason)
 
     @classmethod
     def _made(
@@ -106,7 +112,8 @@ class Document:
     @cached_property
     def text(self) -> str:
         """The main text, one block a line. Code keeps its own lines."""
-        return "\n".join([block.text for block in self.main if block.kind != Kind.PICTURE])
+        picture = Kind.PICTURE
+        return "\n".join([block.text for block in self.main if block.kind is not picture])
 
     @cached_property
     def terms(self) -> Hashes:
@@ -121,8 +128,8 @@ class Document:
     @cached_property
     def headline(self) -> frozenset[bytes]:
         """The words of the main heading. Of several, it is the one that the title repeats."""
-        title = set(words(self.title))
-        headings = [block for block in self.blocks if block.kind == Kind.TITLE]
+        title, main = set(words(self.title)), Kind.TITLE
+        headings = [block for block in self.blocks if block.kind is main]
         said = (frozenset(words(h.text)) for h in sorted(headings, key=lambda h: h.zone))
         return max(said, key=lambda heading: len(heading & title), default=frozenset())
 
@@ -131,25 +138,27 @@ class Document:
         return frozenset(words(unquote(self.url)))
 
     @cached_property
-    def steady_lines(self) -> list[str]:
-        """The main content without labels, clocks and counters."""
-        return [
-            block.text if block.kind in (Kind.ROW, Kind.CODE, Kind.PICTURE) else steady(block.text)
-            for block in self.main
-            if block.kind != Kind.LABEL
-        ]
+    def core(self) -> int:
+        """A hash of the main content's lines in any order, less labels, clocks and counters."""
+        return signed_hash("\n".join(sorted(self._steady_lines[0])).encode())
 
     @cached_property
     def digest(self) -> int:
         """A signed 64-bit hash that changes with the content, not with menus or clocks."""
-        beside = [
-            steady(block.text)
-            for block in self.blocks
-            if block.kind == Kind.LABEL
-            or block.zone == Zone.MARGIN
-            or (block.zone == Zone.FRAME and block.is_prose)
-        ]
-        return signed_hash("\n".join([self.title, *self.steady_lines, *beside]).encode())
+        content, beside = self._steady_lines
+        return signed_hash("\n".join([self.title, *content, *beside]).encode())
+
+    @cached_property
+    def _steady_lines(self) -> tuple[list[str], list[str]]:
+        """The main content, and what else may be the page's own."""
+        content, beside = [], []
+        label, row, margin, frame = Kind.LABEL, Kind.ROW, Zone.MARGIN, Zone.FRAME
+        for text, kind, zone, _, linked in self.blocks:
+            if not zone and kind is not label:
+                content.append(text if linked or kind >= row else steady(text))
+            elif zone <= margin or (zone is frame and not linked and len(text) >= PROSE_LENGTH):
+                beside.append(text if linked else steady(text))
+        return content, beside
 
     @cached_property
     def gist(self) -> int:
@@ -162,8 +171,9 @@ class Document:
         numbers = [int(word) for word in announced if word.isdigit() and len(word) < 20]
         near = {number + step for number in numbers for step in (-1, 0, 1)}
         announced.update(form % number for number in near for form in (b"%d", b"%02d"))
-        pictures = {block.text.encode() for block in self.main if block.kind == Kind.PICTURE}
-        return signed_hash(b" ".join(sorted({*words(self.text), *pictures} - announced)))
+        pictures = [block.text.encode() for block in self.main if block.kind == Kind.PICTURE]
+        said = distinct(np.concatenate([self.terms, hashes(pictures)]))
+        return signed_hash(np.setdiff1d(said, hashes([*announced]), assume_unique=True).tobytes())
 
 
 @lru_cache(maxsize=256)

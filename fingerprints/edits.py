@@ -34,9 +34,10 @@ class Edit(NamedTuple):
 def edits(here: Sequence[Block], there: Sequence[Block], limit: int) -> list[Edit] | None:
     """How two runs of blocks differ, however they are broken into lines.
 
-    None if more than `limit` tokens would have to change.
+    None if more than `limit` tokens would have to change, or more than half of them.
     """
     (a, in_a), (b, in_b) = _tokens(here), _tokens(there)
+    limit = min(limit, len(a) // 2, len(b) // 2)
     if Levenshtein.distance(a, b, score_cutoff=limit) > limit:
         return None
     return [Edit(a[i:j], b[k:m], in_a[i:j] + in_b[k:m]) for i, j, k, m in changes(a, b, limit)]

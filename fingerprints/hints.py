@@ -34,6 +34,9 @@ _TAGS = _table(
         Hint.MAIN: "main",
     }
 )
+HINTING_TAGS = frozenset(_TAGS)
+"""A hint from a tag is surer than one from a class."""
+
 _WORDS = _table(
     {
         Hint.EXTRA: """author bio byline caption credit credits date dateline gallery hidden meta
@@ -72,8 +75,3 @@ def hint(tag: str, role: str, names: str) -> Hint:
 
 def is_frame(found: Hint) -> bool:
     return Hint.EDGE <= found <= Hint.ADVERT
-
-
-def is_semantic(tag: str) -> bool:
-    """Whether the tag alone gives a hint, which is surer than a class."""
-    return tag in _TAGS

@@ -111,16 +111,17 @@ class Index:
         identity = self._method.identity
         if not self._resumed:
             self._resumed = True
-            for id_, site, _ in store.held(connection, self._scope, identity, None):
-                self._waits.setdefault(site, _Wait()).held_at.setdefault(id_, 0)
+            for site, ids in store.held(
+                connection, self._scope, identity, None, claim=False
+            ).items():
+                wait = self._waits.setdefault(site, _Wait())
+                wait.held_at = dict.fromkeys(ids, 0) | wait.held_at
         if not final:
             sites = self._due if sites is None else self._due.intersection(sites)
             if not sites:
                 return []
         sites = None if sites is None else set(sites)
-        by_site = defaultdict(dict[int, int | None])  # type: ignore[var-annotated]
-        for id_, site, guess in store.held(connection, self._scope, identity, sites):
-            by_site[site][id_] = guess
+        by_site = store.held(connection, self._scope, identity, sites, claim=True)
         changed = [
             verdict
             for site, guesses in by_site.items()
@@ -137,7 +138,10 @@ class Index:
         self._templates.pop(site, None)
 
     def _entry(self, document: Document) -> Entry:
-        keys, sketch = ([], b"") if exemption(document) else self._method.fingerprint(document)
+        # Only the default judge can tell pages apart by their pictures.
+        is_mute = not isinstance(self._method, Default) and not len(document.terms)
+        is_exempt = is_mute or exemption(document)
+        keys, sketch = ([], b"") if is_exempt else self._method.fingerprint(document)
         return Entry(document.url, document.site, sketch, document=document, keys=keys)
 
     def _buckets(self, connection: Connection, entries: Sequence[Entry]) -> Buckets:
@@ -209,9 +213,13 @@ class Index:
             return
         found, other = max(results, key=lambda pair: (pair[0].duplicate, pair[0].doubtful))
         entry.reason, entry.comparison = found.reason, found
-        if may_hold and (found.duplicate or found.doubtful):
+        if may_hold and (found.duplicate or (found.doubtful and not self._knows(entry.site))):
             entry.decision = Decision.HELD
             entry.original = (other.original or other) if found.duplicate else None
+
+    def _knows(self, site: str) -> bool:
+        """Whether so much of a site was learned that what looks like content need not wait."""
+        return site in self._templates and self._templates[site][0].pages >= PATIENCE
 
     def _candidates(self, entry: Entry, buckets: Buckets, with_held: bool) -> list[Entry]:
         """Kept documents that share a key, and held ones that came earlier."""

@@ -4,23 +4,37 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from lxml import etree
 from lxml.etree import _Element
 
 from fingerprints.blocks import Kind
+from fingerprints.hints import HINTING_TAGS
 
 TOO_DEEP = "data-nested-too-deep"
 """The attribute that `parse_html` sets on the root of a page that it could not read to the end."""
 
-_UNREAD = ("head", "script", "style", "svg", "select", "datalist", "template", "rt")
+# Not all of <head>: without a <body> tag, the parser leaves HTML5 elements there.
+_UNREAD = (
+    "title",
+    "meta",
+    "link",
+    "script",
+    "style",
+    "svg",
+    "select",
+    "datalist",
+    "template",
+    "rt",
+)
 _INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark math mi
     mn mo mrow nobr picture q ruby s samp small span strike strong sub sup time tt u var wbr"""
-_MEDIA = frozenset({"img", "video", "audio", "source", "iframe", "frame", "embed", "object"})
-_IN_LINE = _MEDIA | {"a"}
+_IN_LINE = {"a", "img", "video", "audio", "source", "iframe", "frame", "embed", "object"}
+_CELLS = {"td", "th"}
 _KINDS = {
     "h1": Kind.TITLE,
     **dict.fromkeys(("h2", "h3", "h4", "h5", "h6"), Kind.HEADING),
@@ -37,7 +51,9 @@ def parse_html(text: str) -> _Element:
     The parser stops at 2,048 levels of nesting. The root then has the attribute `TOO_DEEP`, and a
     document made from it is `unreadable`.
     """
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
+    parser = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+    )
     source = text.replace("\0", "").encode(errors="replace")
     if (end := source.find(b"</html>")) >= 0:  # browsers read on, the parser would not
         source = source[:end] + source[end:].replace(b"</html>", b"")
@@ -56,104 +72,110 @@ class Span:
     element: _Element
     tag: str
     classes: str
-    parent: Span | None
     place: int
-    kind: Kind
     start: int
-    end: int = 0
+    end: int
 
     def __contains__(self, other: Span) -> bool:
         return self.start <= other.start and other.end <= self.end
 
-    def ancestors(self) -> Iterator[Span]:
-        span = self
-        while span.parent:
-            yield (span := span.parent)
 
+class Outline(NamedTuple):
+    """One entry a line in each list but `spans`, where an element comes after those within it."""
 
-@dataclass(slots=True)
-class Outline:
-    """One entry a line in each list but `spans`, where children come before their parent."""
-
-    texts: list[str] = field(default_factory=list)
-    kinds: list[Kind] = field(default_factory=list)
-    places: list[int] = field(default_factory=list)
-    links: list[int] = field(default_factory=list)
+    texts: list[str]
+    kinds: list[Kind]
+    places: list[int]
+    links: list[int]
     """How many of a line's characters are in links."""
-    spans: list[Span] = field(default_factory=list)
-
-    def add(self, text: str, kind: Kind, place: int, links: int) -> None:
-        self.texts.append(text)
-        self.kinds.append(kind)
-        self.places.append(place)
-        self.links.append(links)
+    spans: list[Span]
 
 
 def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
-    """Flatten a tree, which is changed on the way. Each `wanted` element gets a span."""
+    """Flatten a tree, which is changed on the way. Each `wanted` element gets a span.
+
+    Much of a crawl's time passes in this loop. So lxml dissolves the inline elements beforehand,
+    and an element with one line and nothing to say about it gets no span.
+    """
     for element in wanted:
-        if element.tag not in _KINDS:
-            element.tag = "div"
+        element.tag = element.tag if element.tag in _KINDS else "div"
+        element.set("data-wanted", "")
     etree.strip_elements(root, *_UNREAD, with_tail=False)
     etree.strip_tags(root, *_INLINE.split())
 
-    page = Outline()
-    pieces: list[str] = []
-    links = anchors = 0
+    texts, kinds, places, links, spans = page = Outline([], [], [], [], [])
+    pieces: list[str] = []  # of the line being read, of which `linked` characters are in links
+    linked = anchors = 0
+    box, place, kind = "html", 0, Kind.LINE  # the innermost element that breaks lines
+    code = Kind.CODE
 
     def end_line() -> None:
-        nonlocal links
+        nonlocal linked
         raw = "".join(pieces)
+        if text := raw.strip("\r\n").rstrip() if kind is code else " ".join(raw.split()):
+            texts.append(text)
+            kinds.append(kind)
+            places.append(place)
+            links.append(linked and min(linked, len(text)))
         pieces.clear()
-        if text := raw.strip("\r\n").rstrip() if span.kind is Kind.CODE else " ".join(raw.split()):
-            page.add(text, span.kind, span.place, min(links, len(text)))
-        links = 0
+        linked = 0
 
-    span = Span(root, "html", "", None, 0, Kind.LINE, 0)
-    stack: list[tuple[_Element, str, Iterator[_Element]]] = [(root, "html", iter(root))]
-    while stack:
-        for element in stack[-1][2]:
-            tag = element.tag
-            if tag == "a":
-                anchors += 1
-            elif tag in _MEDIA:
-                if address := _address(element):
-                    page.add(address, Kind.PICTURE, span.place + 1, len(address) if anchors else 0)
-            elif tag in ("td", "th") and element not in wanted and _is_plain_cell(element):
-                pieces.append(" ")
-            elif isinstance(tag, str):
+    children: Iterator[_Element] = iter(root)
+    stack: list[tuple[Any, ...]] = []
+    while True:
+        if (child := next(children, None)) is not None:
+            tag, text = child.tag, child.text
+            if tag == "a" and not len(child):
+                if text:
+                    pieces.append(text)
+                    linked += len(text)
+                text = child.tail
+            elif tag in _IN_LINE or (tag in _CELLS and _is_plain_cell(child)):
+                if tag == "a":
+                    anchors += 1
+                elif tag in _CELLS:
+                    pieces.append(" ")
+                elif address := _address(child):
+                    texts.append(address)
+                    kinds.append(Kind.PICTURE)
+                    places.append(place + 1)
+                    links.append(len(address) if anchors else 0)
+                stack.append((children, child, tag, None))
+                children = iter(child)
+            else:
                 if pieces:
                     end_line()
-                classes = element.get("class", "")
-                place, kind = _position(tag, classes, span.tag, span.place, span.kind)
-                span = Span(element, tag, classes, span, place, kind, len(page.texts))
-            text = element.text if isinstance(tag, str) else None
-            stack.append((element, tag, iter(element)))
-            break
-        else:
-            element, tag, _ = stack.pop()
-            if tag == "a":
+                classes = child.get("class", "")
+                stack.append((children, child, tag, (classes, len(texts), box, place, kind)))
+                name = child.get("id", "") if tag == "div" and not classes else classes
+                children, box, (place, kind) = iter(child), tag, _at(tag, name, box, place, kind)
+        elif stack:
+            children, element, tag, outer = stack.pop()
+            if outer:
+                if pieces:
+                    end_line()
+                inner, (classes, start, box, place, kind) = place, outer
+                count = len(texts) - start
+                if count > 1 or tag in HINTING_TAGS or (count and element.keys()):
+                    spans.append(Span(element, tag, classes, inner, start, start + count))
+            elif tag == "a":
                 anchors -= 1
-            elif element is span.element:
-                if pieces:
-                    end_line()
-                span.end = len(page.texts)
-                if span.end > span.start or not stack or tag == "form":
-                    page.spans.append(span)
-                span = span.parent or span
             text = element.tail
-        if text and (pieces or span.kind is Kind.CODE or not text.isspace()):
+        else:
+            end_line()
+            spans.append(Span(root, "html", "", 0, 0, len(texts)))
+            return page
+        if text and (pieces or kind is code or not text.isspace()):
             pieces.append(text)
             if anchors:
-                links += len(text.strip())
-    return page
+                linked += len(text.strip())
 
 
 @lru_cache(maxsize=8192)
-def _position(tag: str, classes: str, parent: str, place: int, kind: Kind) -> tuple[int, Kind]:
+def _at(tag: str, names: str, parent: str, place: int, kind: Kind) -> tuple[int, Kind]:
     """The place and kind of an element, from those of its parent."""
     # Further classes, numbers, and the body's classes tend to name the page, not the place.
-    name = "" if tag == "body" else re.sub(r"\d+|\s.*", "", classes.strip(), flags=re.DOTALL)
+    name = "" if tag == "body" else re.sub(r"\d+|\s.*", "", names.strip(), flags=re.DOTALL)
     if kind not in (Kind.CODE, Kind.TITLE):
         kind = Kind.STEP if (parent, tag) == ("ol", "li") else _KINDS.get(tag, Kind.LINE)
     return crc32(f"/{tag}.{name}".encode(), place), kind
@@ -161,7 +183,7 @@ def _position(tag: str, classes: str, parent: str, place: int, kind: Kind) -> tu
 
 def _is_plain_cell(cell: _Element) -> bool:
     """Whether a cell is part of its row's line, and not a box of a layout."""
-    return all(child.tag in _IN_LINE for child in cell)
+    return all(child.tag in _IN_LINE for child in cell) and cell.get("data-wanted") is None
 
 
 def _address(media: _Element) -> str:

@@ -18,6 +18,7 @@ from fingerprints.document import Document
 from fingerprints.schema import contents, document_keys, documents
 from fingerprints.verdict import Comparison, Decision, Verdict
 
+_MAX_SITES = 1000  # in one statement
 _KINDS, _ZONES = list(Kind), list(Zone)
 _row, _key = documents.c, document_keys.c
 
@@ -135,14 +136,24 @@ def update_entries(connection: Connection, entries: Sequence[Entry]) -> None:
 
 
 def held(
-    connection: Connection, scope: int, method: int, sites: Collection[str] | None
-) -> list[tuple[int, str, int | None]]:
-    """The id, site and guessed original of held documents, oldest first, locked."""
-    query = select(_row.id, _row.site, _row.original_id).where(
+    connection: Connection, scope: int, method: int, sites: Collection[str] | None, claim: bool
+) -> dict[str, dict[int, int | None]]:
+    """By site, the ids of held documents, oldest first, each with that of its guessed original.
+
+    To `claim` them makes other transactions wait for their verdicts.
+    """
+    query = select(_row.site, _row.id, _row.original_id).where(
         _row.scope == scope, _row.decision == Decision.HELD.value, _row.method == method
     )
-    rows = connection.execute(query.order_by(_row.id).with_for_update(key_share=True))
-    return [(id_, site, guess) for id_, site, guess in rows if sites is None or site in sites]
+    if sites is not None and len(sites) < _MAX_SITES:
+        # The expression keeps SQLite from scanning each site, of which few documents are held.
+        query = query.where((_row.site + "").in_(sites))
+    query = query.order_by(_row.id)
+    found: dict[str, dict[int, int | None]] = {}
+    for site, id_, guess in connection.execute(query.with_for_update() if claim else query):
+        if sites is None or site in sites:
+            found.setdefault(site, {})[id_] = guess
+    return found
 
 
 def load_many(connection: Connection, ids: Collection[int]) -> dict[int, Document]:

@@ -21,11 +21,13 @@ class Template:
     """Pages that share most of their text form a family, which counts once."""
 
     def __init__(self) -> None:
+        self.pages = 0
         self._families = 0
         self._seen: dict[int, tuple[int, ...]] = {}
         self._places: set[int] = set()
 
     def learn(self, document: Document) -> None:
+        self.pages += 1
         family = self._family(document)
         for block in document.blocks:
             families = self._seen.get(key := _key(block), ())

@@ -19,11 +19,11 @@ def _any(listed: str) -> str:
 
 
 _COUNTED = _any(
-    r"""(?:page_?)?views? viewed viewing hits? visits? visited visitors? readers? reads? seen
-    watching likes? shares downloads? downloaded online guests queries aufrufe aufgerufen besucher
-    gelesen zugriffe vues? visites visiteurs lectures lu vistas visitas lecturas visualizações
-    visualizzazioni visite weergaven bekeken wyświetle\w+ odsłon visningar görüntülenme просмотр\w*
-    посетител\w+ перегляд\w* 조회수? مشاهد\w+"""
+    r"""(?:page_?)?views? viewed viewing hits? visits? visited visitors? readers? reads? reading
+    seen watching likes? shares downloads? downloaded accessed online guests queries aufrufe
+    aufgerufen besucher gelesen zugriffe vues? visites visiteurs lectures lu vistas visitas lecturas
+    visualizações visualizzazioni visite weergaven bekeken wyświetle\w+ odsłon visningar
+    görüntülenme просмотр\w* посетител\w+ перегляд\w* 조회수? مشاهد\w+"""
 )
 _COUNTED_UNSPACED = _any("浏览 瀏覽 阅读 閱讀 点击 访问 閲覧 アクセス")
 _PEOPLE = _any("people users members visitors customers others")
@@ -34,6 +34,8 @@ _STAMPED = _any(
     mis_à_jour modifi\w+ generad[oa] actualizad[oa] atualizad[oa] aggiornat[oa] обновлен\w*
     сгенерирован\w* сейчас сегодня"""
 )
+_AGO = _any("ago назад fa geleden temu önce atrás")
+_SINCE = _any("vor il_y_a hace há")
 _NUMBER = r"\d(?:[\d,.]|\s(?=\d{3}\b))*[km]?"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?[ap]m)?"
 _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}t?|(?:\w+day,? )?(?:\d\d?\w*\.? \w+|\w+ \d\d?\w*),? \d{4}"
@@ -41,8 +43,8 @@ _DURATION = r"\d[\d.,]*\s?(?:[mµ]?s|secs?|(?:milli)?se[ckg]\w+|сек\w*)\b"
 _TOKEN = r"\b(?=[a-f-]*\d)[\da-f-]{6,}\b"
 
 _AGE = re.compile(
-    r"\b(?:\d+ ?|an? )\w+\.?(?:,? \d+ \w+)? (?:ago|назад|fa|geleden|temu|önce|atrás)\b"
-    r"|\b(?:vor|il y a|hace|há) \d+ \w+|\d+ ?(?:秒|分钟?|小时|時間|天|日)前|\bjust now\b"
+    rf"\b(?:\d+ ?|an? )\w+\.?(?:,? \d+ \w+)? {_AGO}\b|\b{_SINCE} \d+ \w+|\bjust now\b"
+    r"|\d+ ?(?:秒|分钟?|小时|時間|天|日)前"
 )
 _COUNTER = re.compile(
     rf"{_NUMBER} (?:{_PEOPLE} (?:\w+ ){{0,2}})?{_COUNTED}\b"
@@ -55,6 +57,9 @@ _TICKING = re.compile(rf"(?:(?:{_DATE}),? ?(?:at )?)?\d\d?:\d\d:(?!00)\d\d(?:\.\
 _PRICE = re.compile(
     r"[$€£¥₹₽₩₺₴₪฿] ?\d|\d ?(?:[$€£¥₹₽₩₺₴₪฿円元원]|(?:zł|kr|Kč|Ft|руб)\b)"
     r"|\b(?:EUR|USD|GBP|CHF|JPY|CAD|AUD|CNY|INR|PLN|SEK|BRL)\b"
+)
+_CUE = re.compile(  # spares most lines the slower patterns
+    rf"\b(?:{_COUNTED}|{_STAMPED}|{_AGO}|{_SINCE})\b|:\d\d:|[前更生]|{_COUNTED_UNSPACED}"
 )
 _DIGIT = re.compile(r"\d")
 
@@ -83,6 +88,8 @@ def steady(text: str) -> str:
     if len(text) > LONGEST_LINE or not _DIGIT.search(text):
         return text
     masked = lower = text.lower()
+    if not _CUE.search(lower):
+        return text
     if stamp := _STAMP.search(masked):
         masked = masked[: stamp.end()] + _MOMENT.sub("#", masked[stamp.end() :])
     for pattern in (_TICKING, _AGE, _COUNTER):

@@ -194,7 +194,7 @@ class _Side:
         if block.kind not in _BOXES or block.place not in self._their_places:
             return False
         if self._is_alone(block):
-            return block.is_prose or block.linked
+            return len(block.text.encode()) >= PROSE_LENGTH
         return block.is_prose and block.kind == Kind.PARAGRAPH
 
     def template_or_doubt(self, block: Block) -> Finding:

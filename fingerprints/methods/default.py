@@ -8,7 +8,8 @@ import numpy as np
 
 from fingerprints.across import HEADLINE_WORDS
 from fingerprints.document import Document
-from fingerprints.methods.base import Fingerprint, Method, agreement, bands, minhashes
+from fingerprints.methods.base import Fingerprint, Method
+from fingerprints.sketches import agreement, bands, minhashes
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,12 @@ class Default(Method):
     def fingerprint(self, document: Document) -> Fingerprint:
         samples = minhashes(document.shingles)
         # The exact keys still find a copy when look-alikes have filled every band's bucket.
-        parts = [b"%d" % document.digest, "\n".join(sorted(document.steady_lines)).encode()]
+        parts = [b"%d" % document.digest, b"%d" % document.core]
         if len(document.shingles):
             parts += bands(samples, self.bands, self.rows)
-        if len(document.headline) >= HEADLINE_WORDS:
-            parts.append(b" ".join(sorted(document.headline)))
+        if document.headline:
+            site = b"" if len(document.headline) >= HEADLINE_WORDS else document.site.encode()
+            parts.append(b" ".join([site, *sorted(document.headline)]))
         return Fingerprint(self._keys(parts), samples.astype(np.uint8).tobytes())
 
     def similarity(self, a: bytes, b: bytes) -> float:

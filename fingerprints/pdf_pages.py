@@ -1,0 +1,49 @@
+"""A program that reads a PDF from standard input and writes its pages as JSON.
+
+It runs in a process of its own, since a small file can make PDFium take any amount of memory and
+time, and since that library is not safe in threads. So it imports nothing from this package.
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+from contextlib import closing, suppress
+from typing import Any
+from zlib import crc32
+
+MAX_PAGES = 5_000
+MAX_CHARACTERS = 20_000_000
+MAX_MEMORY = 1_000_000_000
+
+CAPTION_LENGTH = 200
+"""Characters up to which a page is told by its pictures, as a scan with a stamp on it is."""
+
+
+def read(body: bytes) -> dict[str, Any]:
+    import pypdfium2  # type: ignore[import-untyped]
+
+    try:
+        pdf = pypdfium2.PdfDocument(body)
+    except pypdfium2.PdfiumError as error:
+        return {"unreadable": f"{'an encrypted' if 'password' in str(error) else 'a broken'} PDF"}
+    if len(pdf) > MAX_PAGES:
+        return {"unreadable": f"a PDF of more than {MAX_PAGES:,} pages"}
+    pages, pictures, size = [], [], 0
+    for page in pdf:
+        with closing(page), closing(page.get_textpage()) as layer:
+            if (size := size + layer.count_chars()) > MAX_CHARACTERS:
+                return {"unreadable": f"a PDF of more than {MAX_CHARACTERS:,} characters"}
+            pages.append(layer.get_text_range())
+            if len(pages[-1]) <= CAPTION_LENGTH:
+                images = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
+                pictures += [crc32(image.get_data()) for image in images]
+    return {"title": pdf.get_metadata_value("Title"), "pages": pages, "pictures": pictures}
+
+
+if __name__ == "__main__":
+    with suppress(ImportError, ValueError):  # not every system has such limits
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+    json.dump(read(sys.stdin.buffer.read()), sys.stdout)

@@ -1,0 +1,140 @@
+import dataclasses
+import subprocess
+import sys
+
+import pytest
+
+from fingerprints import Document, parse_html
+from tests.fingerprints.filler import named, page, prose, semantic, story
+
+MENU = "".join(f"<li><a href=/{n}>Menu entry {n}</a>" for n in range(30))
+
+
+def lines(html, **options):
+    return Document.from_html(html, **options).text.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("", []),
+        ('<?xml version="1.0" encoding="koi8-r"?><p>Grüße', ["Grüße"]),
+        ('<meta charset="shift_jis"><p>Grüße', ["Grüße"]),
+        ("<p>a\0b<p>c", ["ab", "c"]),
+        ("<div>" * 400 + "deep", ["deep"]),
+        ("<body>in</body></html><p>after", ["in", "after"]),
+        ("<p>un<b>broken</b> <a href=/>link</a><br>next", ["unbroken link", "next"]),
+        ("<p>a<script>b</script><style>c</style><!-- d -->e", ["ae"]),
+        ("<table><tr><th>Day<td><a>1</a><td>2<tr><td>x</table>", ["Day 1 2", "x"]),
+        ("<pre>if a:\n    <span>b</span></pre>", ["if a:", "    b"]),
+        ("<nav><a href=/>Only a menu</a></nav>", ["Only a menu"]),
+        (semantic("<p>yes</p>", frame="side"), ["Notes", "yes"]),
+        (named("<p>yes</p>", frame="side"), ["Notes", "yes"]),
+    ],
+    ids=lambda value: ascii(value)[:30],
+)
+def test_text(html, expected):
+    assert lines(html) == expected
+
+
+def test_an_article_is_found_without_any_markup_for_it():
+    html = f"<table><tr><td><ul>{MENU}</ul><td><h1>Tea</h1>{story(1, 9)}</table>"
+    assert lines(html) == ["Tea", *(prose((1, n)) for n in range(9))]
+
+
+def test_an_article_loses_its_trimmings():
+    html = (
+        f"<article><h1>Tea</h1><p class=byline>By Ada</p><div>{story(1)}</div></article>"
+        f"<div class=comments>{story(2, 9)}</div>"
+    )
+    assert lines(html) == ["Tea", *(prose((1, n)) for n in range(5))]
+
+
+@pytest.mark.parametrize("layout", [semantic, named])
+@pytest.mark.parametrize(
+    ("main", "phrase"),
+    [
+        (f"<div>{story(1, 2)}</div><ul>{MENU}</ul>", "Menu entry 29"),
+        (f"<div class=price>20 EUR</div><div class=entry-content>{story(1)}</div>", "20 EUR"),
+        (f"<div>{story(1)}</div><table><tr><td>Weight<td>2 kg</table>", "Weight 2 kg"),
+        (f"<div class=post>{story(1)}</div><div class=post><p>Me too.</p></div>", "Me too."),
+        (f"<div class=comment>{story(1)}</div><div class=comment>Fixed.</div>", "Fixed."),
+        (f"{story(1)}<section id=header-files><h2>Header files</h2>Include it.</section>", "it."),
+        (
+            "".join(f"<article><header>Post {n}</header>{story(n, 1)}</article>" for n in range(4)),
+            "Post 3",
+        ),
+        ("".join(f"<div class=menu-item>Dish number {n}</div>" for n in range(9)), "number 8"),
+        (f"<noscript>{story(1)}</noscript>", prose((1, 4))),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_other_pages_keep_their_content(main, phrase, layout):
+    assert phrase in Document.from_html(layout(main)).text
+
+
+@pytest.mark.parametrize(
+    ("selector", "expected"),
+    [("aside", ["side"]), ("span, td.b", ["one", "y"]), ("#none", ["Notes", "a one", "x y"])],
+)
+def test_a_selector_names_the_content(selector, expected):
+    html = semantic("<p>a <span>one</span><table><tr><td>x<td class=b>y</table>", frame="side")
+    assert lines(html, selector=selector) == expected
+
+
+def test_nesting_past_the_limit_is_told():
+    assert Document.from_tree(parse_html("<div>" * 3000 + "lost")).unreadable == "nested too deeply"
+    assert Document.from_html("<div>" * 2000 + "found").unreadable is None
+
+
+@pytest.mark.parametrize(
+    ("body", "shell"),
+    [
+        ("<div id=root></div>", True),
+        ("<noscript>Please enable JavaScript.</noscript><app-root>Loading…</app-root>", True),
+        (f"<nav>{MENU}</nav><main></main><div>{prose(1, 2)}</div>", True),
+        ("<h1>Shop</h1><p>One moment</p><div id=view></div>", True),
+        ("<h1>Search</h1><p>No results.</p>", False),
+        ("<main><img src=a.jpg></main>", False),
+        (f"<div id=root></div>{story(1)}", False),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_shells(body, shell):
+    assert Document.from_html(f"<script src=a.js></script>{body}").shell is shell
+    assert not Document.from_html(body).shell
+
+
+@pytest.mark.parametrize(
+    ("url", "site"), [("https://WWW.A.test:8443/x", "a.test"), ("http://[bad", ""), ("a.txt", "")]
+)
+def test_site(url, site):
+    assert Document.from_text("", url=url).site == site
+
+
+def test_the_digest_follows_the_content_alone():
+    digest = page(f"<p>7 views</p>{story(1)}", frame="Sunny").digest
+    assert page(f"<p>8 views</p>{story(1)}", frame="Rain").digest == digest
+    assert page(f"<p>7 views</p>{story(1)}<p>Sold</p>", frame="Sunny").digest != digest
+
+
+def test_pages_that_only_announce_themselves_share_a_gist():
+    def gists(main):
+        return {
+            page(main(n), f"http://a.test/?p={n}", heading=f"Page {n}").gist for n in range(50, 80)
+        }
+
+    assert len(gists(lambda n: f"<p>Nothing on page {n}. <a>{n - 1}</a> <a>{n + 1}</a></p>")) == 1
+    assert len(gists(lambda n: f"<table><tr><td>Rain<td>{n * 7}</table>")) == 30
+    assert len(gists(lambda n: f"<img src=/{n}.jpg>")) == 30
+
+
+def test_a_document_is_frozen():
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        page("").title = "other"
+
+
+def test_the_package_stands_alone_and_imports_no_file_library():
+    program = "import sys, fingerprints; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert {"scrapy", "dust", "crawler", "docx", "pypdfium2", "warcio"}.isdisjoint(loaded)

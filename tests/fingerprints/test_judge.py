@@ -1,0 +1,201 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fingerprints import Document, compare
+from tests.fingerprints.filler import named, page, prose, semantic, story
+
+STORY = story("kettle")
+LONG = prose("long")
+HAN = "".join(chr(0x4E00 + n * 7919 % 3000) for n in range(900))
+
+
+def pair(markup, a, b, layout):
+    return [
+        Document.from_html(layout(markup.format(value, story=STORY)), url=f"http://a.test/{n}")
+        for n, value in enumerate((a, b), start=900)
+    ]
+
+
+NOISE = [
+    ("<p>Viewed {} times</p>{story}", 17, "1,204"),
+    ("<ul><li>By Ada</li><li>{} views</li></ul>{story}", 9, "1.2k"),
+    ("{story}<div>{} people are viewing this</div>", 3, 14),
+    ("{story}<div>{} people are reading this now</div>", 3, 14),
+    ("{story}<p>You are visitor number {}.</p>", 1001, 1002),
+    ("{story}<p>This page has been accessed {} times.</p>", 1001, 1002),
+    ("{story}<p>Aufrufe: {}</p>", 5, 6),
+    ("{story}<p>Просмотров: {}</p>", 5, 6),
+    ("{story}<p>浏览次数：{}</p>", 5, 6),
+    ("{story}<p>Page generated in {} seconds with 12 queries</p>", 0.031, 0.2),
+    ("{story}<p>Rendered by {}</p>", "us in 12 ms", "us in 40 ms"),
+    ("{story}<p>{}</p>", "2031-03-04 10:15:07", "2031-03-05 09:00:41"),
+    ("<p>Today is {}</p>{story}", "Monday, 3 March 2031", "Tuesday, 4 March 2031"),
+    ("{story}<p>Request ID: {}</p>", "9f3ac01b77", "00c1d2e3f4"),
+    ("<p>Posted {}</p>{story}", "3 minutes ago", "an hour ago"),
+    ("<table><tr><td>Fix the pump</td><td>{}</td></tr></table>", "2 days ago", "3 days ago"),
+    ("{story}<div class=ad-slot>{}</div>", prose(1, 2), prose(2, 2)),
+    ("{story}<div class=sponsored><img src={}.png>Buy now</div>", "shoes", "hats"),
+    ("{story}<ul class=related><li><a href=/x>{}</a></ul>", "One story", "Another one"),
+    ("<div><a href=/>Home</a> › {} › Notes</div>{story}", "Kitchen", "Gifts"),
+    ("{story}<h3>Reply to {}</h3><form><textarea></textarea></form>", "Ada", "Ken"),
+    ("{story}<form><input type=hidden value={}></form>", "abc", "def"),
+    ("{story}<img src='/{}/photo.jpg'>", "mirror-a", "mirror-b"),
+    ("{story}<a href='/next;s={}'>Next</a>", 1, 2),
+    ("{story}<p>{}</p>", LONG, LONG.replace(" the ", " teh ", 1)),
+    ("{story}<p>{}</p>", LONG, LONG.replace(" of ", " ", 1)),
+    ("{story}<p>{}</p>", LONG, LONG.replace(". ", ".<br>")),
+    ("{story}<p>{}</p>", LONG, LONG.replace(" a", " <em>a</em>")),
+    ("{story}<p>{}</p>", f"It’s {LONG}", f"It's {LONG}"),
+    ("<p>{}</p>", HAN, f"{HAN[:400]}的了{HAN[402:]}"),
+    ("<table>{}</table>", "<tr><td>a<td>1<tr><td>b<td>2", "<tr><td>b<td>2<tr><td>a<td>1"),
+    ("<ul>{}</ul>", "<li>a.txt<li>b.txt", "<li>b.txt<li>a.txt"),
+    ("{}", STORY, STORY.replace("<p>", "<div>").replace("</p>", "</div>")),
+]
+
+CONTENT = [
+    ("<p>Item {}</p>{story}", 101, 102),
+    ("<div class=price>{} €</div>{story}", 20, 25),
+    ("<div>{story}</div><div class=buy><div>Colour: {}</div></div>", "red", "blue"),
+    ("<p>Sea views, {} bedrooms</p>{story}", 2, 3),
+    ("<p>Departs at {}</p>{story}", "10:15", "11:15"),
+    ("<p>Starts {}</p>{story}", "2031-03-04 19:00:00", "2031-03-05 19:00:00"),
+    ("<p>Generated {} kWh</p>{story}", 450, 520),
+    ("<p>Version {}, updated 2031-03-04</p>{story}", 1.2, 1.3),
+    ("<h2>{}</h2>{story}", "Install", "Remove"),
+    ("{story}{}", "", f"<p>{prose('more', 1)}</p>"),
+    ("{story}<p>{}</p>", f"Take 5 mg. {LONG}", f"Take 50 mg. {LONG}"),
+    ("{story}<p>{}</p>", f"It is safe. {LONG}", f"It is not safe. {LONG}"),
+    ("{story}<p>{}</p>", f"We meet in Leeds. {LONG}", f"We meet in York. {LONG}"),
+    ("{story}<pre>{}</pre>", f"x = a + b # {LONG}", f"x = a - b # {LONG}"),
+    ("{story}<textarea>{}</textarea>", "one draft", "another draft"),
+    ("{story}<table><tr><td>Weight<td>{}</table>", "2 kg", "3 kg"),
+    ("<table><tr><td>Page views<td>{}</table>", 100, 200),
+    ("<table><tr><td>Wi-Fi<td>{}</table>", "✓", "✗"),
+    (
+        "<table><tr><td><p>A<td><p>{}</table>",
+        "yes<tr><td><p>B<td><p>no",
+        "no<tr><td><p>B<td><p>yes",
+    ),
+    ("<ol>{}</ol>", "<li>Ada<li>Ken", "<li>Ken<li>Ada"),
+    (
+        "<ul>{}</ul>",
+        "<li>a<li>b</ul><h2>Done</h2><ul><li>c",
+        "<li>a</ul><h2>Done</h2><ul><li>b<li>c",
+    ),
+    ("{story}<ul><li><a href=/p>{}</a></ul>", "First product", "Second product"),
+    ("<article>{story}</article><ul><li><a href=/p>{}</a></ul>", "One product", "Another"),
+    ("{story}<div class=comments><p>{}</p></div>", "Thanks!", "Does not work."),
+    ("<div class=comment>{}</div>", "Yes", "No"),
+    ("<div class=ad>{}</div>", prose(1, 2), prose(2, 2)),
+    ("<div class=menu>{}</div>", "Soup, bread and cheese", "Fish, rice and beans"),
+    ("{story}<div hidden>{}</div>", prose(1, 2), prose(2, 2)),
+    ("<img src='/show?id={}'>", 1, 2),
+    ("<iframe src='/embed/{}'></iframe>", "a", "b"),
+    ("{story}<img src='/{}.jpg'>", "front", "back"),
+    ("<p>{}</p>", "yes", "no"),
+    ("<p>{}</p>", "東京は晴れ", "大阪は雨"),
+    ("{}", "<p>10:15:07 started</p>" * 9, "<p>11:20:41 started</p>" * 9),
+]
+
+
+@pytest.mark.parametrize("layout", [semantic, named])
+@pytest.mark.parametrize(("markup", "a", "b"), NOISE, ids=lambda value: str(value)[:40])
+def test_noise_makes_no_new_page(markup, a, b, layout):
+    ours, theirs = pair(markup, a, b, layout)
+    for found in compare(ours, theirs), compare(theirs, ours):
+        assert found.duplicate and not found.doubtful, found
+
+
+@pytest.mark.parametrize("layout", [semantic, named])
+@pytest.mark.parametrize(("markup", "a", "b"), CONTENT, ids=lambda value: str(value)[:40])
+def test_content_makes_a_new_page(markup, a, b, layout):
+    ours, theirs = pair(markup, a, b, layout)
+    for found in compare(ours, theirs), compare(theirs, ours):
+        assert not found.duplicate, found
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "reason"),
+    [
+        ({"heading": "Red kettle"}, {"heading": "Blue kettle"}, "another heading"),
+        ({"heading": "C"}, {"heading": "C++"}, "another heading"),
+        ({"title": "Episode 1"}, {"title": "Episode 2"}, "another title"),
+        ({"frame": "<div>20 EUR</div>"}, {"frame": "<div>25 EUR</div>"}, "another price"),
+    ],
+)
+def test_what_names_a_page_counts(a, b, reason):
+    found = compare(page(STORY, **a), page(STORY, **b))
+    assert (found.duplicate, found.reason) == (False, reason)
+
+
+def test_prose_in_the_frame_may_be_the_story_that_extraction_missed():
+    a, b = (page("<p>Share this.</p>", frame=story(n)) for n in range(2))
+    assert not compare(a, b).duplicate
+
+
+def test_a_form_is_the_same_under_every_address_that_it_echoes():
+    form = f"<div><h1>Log in</h1><p>{prose('form', 1)}</p></div>"
+    a, b = (
+        Document.from_html(f"<main><div>{name}</div>{form}</main>", url=f"//a.test/{name}/login")
+        for name in ("tea", "coffee")
+    )
+    assert compare(a, b).duplicate
+
+
+def test_a_comparison_has_the_differing_passages():
+    found = compare(page(f"<p>Small</p>{STORY}"), page(f"<p>Large</p>{STORY}"))
+    assert (found.only_here, found.only_there) == (("Small",), ("Large",))
+    assert 0.9 < found.similarity < 1
+
+
+def test_a_plain_threshold_replaces_the_judge():
+    a, b = page(STORY, heading="Red"), page(STORY, heading="Blue")
+    assert compare(a, b, threshold=0.9).duplicate
+    assert not compare(a, b, threshold=1).duplicate
+
+
+def elsewhere(main, heading="Notes"):
+    return Document.from_html(named(main, heading), url="http://b.test/")
+
+
+HEADLINE = "Council votes to rebuild the old bridge"
+
+
+@pytest.mark.parametrize(
+    ("main", "heading", "duplicate"),
+    [
+        (f"<p>By our reporter</p>{STORY.replace(' of ', ' ')}", HEADLINE, True),
+        (story("kettle", 4), HEADLINE, True),
+        (STORY, "A new crossing at last", True),
+        (STORY, "Council votes to rebuild the old school", False),
+        (STORY + story("more", 12), HEADLINE, False),
+        (story("kettle", 2) + story("other", 3), "What the vote means", False),
+        (story("other"), HEADLINE, False),
+    ],
+)
+def test_across_sites_the_overlap_decides(main, heading, duplicate):
+    assert compare(elsewhere(main, heading), page(STORY, heading=HEADLINE)).duplicate is duplicate
+
+
+def test_short_pages_of_two_sites_are_no_evidence():
+    assert not compare(elsewhere("<p>Not found.</p>"), page("<p>Not found.</p>")).duplicate
+
+
+def test_a_mirror_on_another_host_is_judged_strictly():
+    assert compare(page("<p>Short.</p>", "http://b.test/"), page("<p>Short.</p>")).duplicate
+    assert not compare(page(f"{STORY}<p>Since 2.0</p>", "http://b.test/"), page(STORY)).duplicate
+
+
+PARTS = ["<p>", "<div class=ad>", "<nav>", "<main>", "</div>", "<h1>", "</h1>", "<pre>", "<li>"]
+PARTS += ["<tr><td>", "<img src=a>", "<a>", "<form>", "<article>", "<div id=content>", "<h2>"]
+PARTS += ["<div class=comments>", "<script></script>", "\0", "\ud800", "7 views", LONG, "東京", " "]
+soup = st.lists(st.sampled_from(PARTS), max_size=25).map("".join)
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(soup, soup)
+def test_any_two_pages_get_a_reason_and_new_prose_is_never_lost(a, b):
+    other = Document.from_html(b)
+    assert compare(Document.from_html(a), other).reason
+    assert not compare(Document.from_html(story("new", 9) + a), other).duplicate
