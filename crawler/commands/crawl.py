@@ -1,0 +1,49 @@
+"""Scrapy's `crawl`, with plain errors and an exit status that tells whether it worked."""
+
+from __future__ import annotations
+
+import asyncio
+import traceback
+from argparse import Namespace
+
+from scrapy.commands import crawl
+from scrapy.exceptions import UsageError
+from twisted.internet.defer import Deferred
+
+from crawler.command import report
+from crawler.errors import UserError
+
+
+class Command(crawl.Command):
+    def run(self, args: list[str], opts: Namespace) -> None:
+        process = self.crawler_process
+        assert process is not None
+        if len(args) != 1 or args[0] not in process.spider_loader.list():
+            raise UsageError(f"name one spider: {', '.join(sorted(process.spider_loader.list()))}")
+        from crawler.ledger import Ledger
+
+        crawler = self._create_crawler(args[0])
+        running = process.crawl(crawler, **opts.spargs)
+        if isinstance(running, Deferred):
+            running.addErrback(lambda failure: self._failed(failure.value))
+        elif isinstance(running, asyncio.Task):
+            running.add_done_callback(lambda task: self._failed(task.exception()))
+        process.start()
+        if self.exitcode:
+            return
+        ledger = Ledger.of(crawler)
+        if ledger.failure:
+            self.exitcode = report(f"{ledger.failure}; -s DUSTCRAWL_RESUME=1 continues the crawl")
+        elif ledger.summary is None:
+            self.exitcode = report("the crawl was cut short; -s DUSTCRAWL_RESUME=1 continues it")
+        elif not ledger.summary.pages:
+            self.exitcode = report(f"no page was fetched: {ledger.summary.seed}")
+        elif any(name.startswith("feedexport/failed") for name in crawler.stats.get_stats()):
+            self.exitcode = report("the output could not be written; `scrapy export` has the pages")
+
+    def _failed(self, error: BaseException | None) -> None:
+        if isinstance(error, UserError):
+            self.exitcode = report(error)
+        elif error:
+            traceback.print_exception(error)
+            self.exitcode = 1

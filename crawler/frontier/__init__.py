@@ -1,0 +1,1 @@
+"""What to fetch next and what to skip, decided in memory. Nothing here knows Scrapy or SQL."""

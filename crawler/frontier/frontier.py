@@ -1,0 +1,248 @@
+"""The frontier: it hands out URLs, and hears what became of them."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from heapq import heapify, heappop, heappush
+from itertools import count
+
+from crawler.frontier.aliases import Aliases
+from crawler.frontier.checks import Checks
+from crawler.frontier.entry import PENDING, Entry, Kind, Links, State
+from crawler.frontier.intake import Intake
+from crawler.frontier.media import Media
+from crawler.frontier.pace import Pace
+from crawler.frontier.record import RuleRecord, Source
+from crawler.frontier.rulebook import Rulebook
+from crawler.frontier.scope import Scope
+from crawler.frontier.site import Site
+from dust.audit import DEFAULT_RISK
+from dust.hints import TRACKERS
+from dust.patterns import url_matches
+from dust.ruleset import RuleSet
+from dust.url import site_of
+
+logger = logging.getLogger(__name__)
+
+ASKED_AGAIN = 2
+"""Times that a redirecting URL is asked again when a redirect leads to it, as at a cookie gate."""
+PRIORITY_SLACK = 0.5
+"""While a site with better URLs is busy, others go ahead only with this share of its priority."""
+_PERMANENT = (301, 308)
+
+
+@dataclass(frozen=True)
+class Policy:
+    concurrency: int = 2
+    """Requests to one site at a time."""
+    total_concurrency: int = 16
+    least_delay: float = 0
+    """Seconds between two requests to a site, which the downloader keeps."""
+    risk: float = DEFAULT_RISK
+    seed: int = 0
+    learns: bool = True
+    traps: bool = True
+    follows_links: bool = True
+    """False in another project's spider, which chooses its links itself."""
+    depth_priority: float = 0
+
+
+class Frontier:
+    def __init__(
+        self,
+        scope: Scope,
+        rules: RuleSet,
+        policy: Policy,
+        links_of: Callable[[Entry], Links],
+        crawl: int = 0,
+    ) -> None:
+        checks = Checks(policy.risk, policy.seed)
+        self.book = Rulebook(rules, crawl)
+        self.intake = Intake(scope, links_of, checks.lot, policy.depth_priority)
+        self.aliases = Aliases(self.intake, self.book, checks, policy.learns, policy.follows_links)
+        self.sites = self.intake.sites
+        self.fetching: set[Entry] = set()
+        self._policy = policy
+        self._turns = count()
+        self._sources: dict[str, list[Entry]] = {}
+        """The URLs that redirect to each."""
+        self._hops: dict[Entry, int] = {}
+        self._asked_again: Counter[Entry] = Counter()
+
+    def hold(
+        self,
+        name: str,
+        pace: Pace,
+        entries: Iterable[Entry] = (),
+        stored: Iterable[RuleRecord] = (),
+        marks: dict[str, str | None] | None = None,
+    ) -> Site:
+        """Take up a site as the store has it."""
+        site = self.sites[name] = Site(name, pace, Media(self.intake.scope.media))
+        site.marks = marks or {}
+        self.book.hold(name, stored if self._policy.learns else ())
+        if self._policy.learns:
+            self.book.hint(name, TRACKERS, Source.BUILT_IN)
+        for entry in sorted(entries, key=lambda entry: (entry.document or 0, len(entry.url))):
+            if entry.state in PENDING:
+                self.intake.admit(site, entry)
+            else:
+                site.entries[entry.url] = entry
+                self.intake.tally[entry.state] += 1
+        pages = (entry for entry in site.entries.values() if entry.cluster is not None)
+        site.pages = sorted(pages, key=lambda entry: entry.document != entry.cluster)
+        self.aliases.recount([name])
+        return site
+
+    def release(self, site: Site) -> None:
+        self.intake.free_followers_of(site)
+        self.aliases.tutor.release(site)
+        self.book.release(site.name)
+        for entry in site.entries.values():
+            self._sources.pop(entry.url, None)
+        del self.sites[site.name]
+
+    def take(self, now: float) -> list[Entry]:
+        """URLs to fetch now: by priority across sites, and in turn among equals."""
+        taken: list[Entry] = []
+        active = [
+            s for s in self.sites.values() if s.pending and not (s.leaving or s.pace.given_up)
+        ]
+        heap = [(-p, s.turn, s) for s in active if (p := s.queue.priority()) is not None]
+        heapify(heap)
+        floor = None
+        while heap and len(self.fetching) < self._policy.total_concurrency:
+            priority, _, site = heappop(heap)
+            if floor is not None and -priority < floor:
+                break
+            if not site.pace.has_room(now, self._policy.concurrency):
+                if floor is None and priority < 0 and now >= site.pace.ready_at:
+                    floor = -priority * PRIORITY_SLACK
+                continue
+            if (entry := site.queue.pop()) and self.start(entry):
+                taken.append(entry)
+                site.turn = next(self._turns)
+            if (top := site.queue.priority()) is not None:
+                heappush(heap, (-top, site.turn, site))
+        return taken
+
+    def start(self, entry: Entry) -> bool:
+        """Begin to fetch a waiting URL, unless there is a reason not to."""
+        site = self.sites[entry.site]
+        if entry not in site.forced and entry.kind is not Kind.SEED:
+            if reason := site.media.refusal(entry.url):
+                self.intake.set_state(entry, State.REFUSED, reason)
+                return False
+            if reason := self._trap(site, entry):
+                self.intake.set_state(entry, State.TRAPPED, reason)
+                logger.info("Trapped %s: %s", entry.url, reason)
+                return False
+        if entry.kind is not Kind.SITEMAP and not self.aliases.must_fetch(site, entry):
+            return False
+        site.forced.discard(entry)
+        self.intake.set_state(entry, State.FETCHING)
+        site.pace.fetching += 1
+        self.fetching.add(entry)
+        return True
+
+    def answered(self, entry: Entry, now: float) -> None:
+        """A request has come back. One of the methods below then says with what."""
+        self.fetching.remove(entry)
+        self.sites[entry.site].pace.finish(now)
+
+    def judged(
+        self, entry: Entry, state: State, cluster: int, reason: str, original: str | None
+    ) -> None:
+        """A page has its verdict, or a new one."""
+        site, before = self.sites[entry.site], entry.cluster
+        self.intake.set_state(entry, state, reason, original)
+        self._set_cluster(entry, cluster)
+        if before is None:
+            self._hops.pop(entry, None)
+            site.media.note(entry.url, is_page=True)
+            for freed in site.traps.note(entry, is_duplicate=cluster != entry.document):
+                if freed.state is State.TRAPPED:
+                    self.intake.queue(freed)
+
+    def ended(self, entry: Entry, state: State, reason: str | None) -> None:
+        """A URL gave no page."""
+        self.intake.set_state(entry, state, reason)
+        self._hops.pop(entry, None)
+        if state is State.REFUSED or entry.status == 404:
+            self.sites[entry.site].media.note(entry.url, is_page=False)
+        self.aliases.weigh(entry)
+
+    def retry(self, entry: Entry) -> None:
+        entry.tries += 1
+        self.intake.queue(entry, late=True)
+        self.sites[entry.site].forced.add(entry)
+        self.intake.free_followers(entry)
+
+    def redirected(self, entry: Entry, url: str) -> None:
+        scope, name, hops = self.intake.scope, site_of(url), self._hops.pop(entry, 0) + 1
+        if hops > scope.max_redirects:
+            reason = f"more than {scope.max_redirects} redirects (REDIRECT_MAX_TIMES)"
+            self.ended(entry, State.REFUSED, reason)
+            return
+        outside = None if scope.has_site(name) else "to a host outside the crawl"
+        self.intake.set_state(entry, State.REDIRECTED, outside, url)
+        self._sources.setdefault(url, []).append(entry)
+        target = self.intake.find(url, name)
+        if self._policy.follows_links:
+            kind = Kind.LINK if entry.kind is Kind.FORM else entry.kind
+            target = self.intake.add(url, name, entry, entry.depth, kind, entry.priority)
+        if target and target.cluster is not None:
+            self._set_cluster(entry, target.cluster)
+            return
+        if target and self._policy.follows_links:
+            self._follow_redirect(entry, target, hops)
+        self.aliases.weigh(entry)
+
+    def _follow_redirect(self, entry: Entry, target: Entry, hops: int) -> None:
+        if target.state is State.REDIRECTED:
+            loops = self._leads_to(target, entry)
+            if (loops or target.status not in _PERMANENT) and self._asked_again[
+                target
+            ] < ASKED_AGAIN:
+                self._asked_again[target] += 1
+                self.intake.hurry(target, force=True)
+            elif loops:
+                self.intake.set_state(entry, State.FAILED, "redirects in a loop", target.url)
+        elif target.state is State.WAITING:
+            self.intake.hurry(target)
+        if target.state is State.WAITING:
+            self._hops[target] = hops
+
+    def _leads_to(self, start: Entry, goal: Entry) -> bool:
+        entry: Entry | None = start
+        for _ in range(self.intake.scope.max_redirects):
+            if entry is None or entry is goal or entry.state is not State.REDIRECTED:
+                break
+            entry = self.intake.find(entry.original or "", site_of(entry.original or ""))
+        return entry is goal
+
+    def _set_cluster(self, entry: Entry, cluster: int) -> None:
+        """Also for the URLs that redirect to the entry."""
+        if entry.cluster == cluster or entry.site not in self.sites:
+            return
+        is_new, entry.cluster = entry.cluster is None, cluster
+        self.intake.changed.add(entry)
+        if is_new:
+            self.sites[entry.site].pages.append(entry)
+            self.aliases.weigh(entry)
+        else:
+            self.aliases.reweigh(entry)
+        for source in self._sources.get(entry.url, ()):
+            if source.state is State.REDIRECTED and source.original == entry.url:
+                self._set_cluster(source, cluster)
+
+    def _trap(self, site: Site, entry: Entry) -> str | None:
+        if not (self._policy.traps and self._policy.follows_links):
+            return None
+        exempt = self.book.rules.written(site.name).never_trap
+        if exempt and any(url_matches(pattern, entry.url) for pattern in exempt):
+            return None
+        return site.traps.catch(entry) if entry.url not in site.marks else None

@@ -1,0 +1,39 @@
+"""All that a worker knows of one site while it has it."""
+
+from __future__ import annotations
+
+from crawler.frontier.entry import Entry
+from crawler.frontier.media import Media
+from crawler.frontier.pace import Pace
+from crawler.frontier.queue import Queue
+from crawler.frontier.traps import Traps
+
+
+class Site:
+    def __init__(self, name: str, pace: Pace, media: Media) -> None:
+        self.name = name
+        self.pace = pace
+        self.media = media
+        self.entries: dict[str, Entry] = {}
+        self.queue = Queue()
+        self.traps = Traps(self.entries)
+        self.representatives: dict[str, Entry] = {}
+        """For each normal form, the URL that was fetched for it or is being fetched."""
+        self.pages: list[Entry] = []
+        """The entries whose content is known, in order of arrival."""
+        self.declared: dict[str, str] = {}
+        """What pages named as their canonical URL, where that is not their own."""
+        self.marks: dict[str, str | None] = {}
+        self.forced: set[Entry] = set()
+        """Waiting entries that are fetched whatever the rules say."""
+        self.pending = 0
+        """Entries that wait or are being fetched."""
+        self.settled = False
+        """Nothing is pending, and the rules are audited."""
+        self.leaving = False
+        """It goes to another worker once its requests are answered."""
+        self.turn = -1
+        """When it was last served, so that sites take turns."""
+
+    def __lt__(self, other: Site) -> bool:
+        return self.name < other.name

@@ -1,0 +1,97 @@
+"""Mazes, calendars and endless pagers: pages that keep leading to more of themselves.
+
+A page is barren if it is a duplicate, or has nothing new but a heading. It is an echo if it also
+repeats a page on the way that led to it. A run is all that lies below the last page with something
+new. When a run has only echoed for long enough, its further links of the same shape are trapped.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crawler.frontier.entry import Entry
+
+PATIENCE = 40
+"""Echoes in a row that end a run. A real pagination may have a gap of almost that many pages."""
+PATIENCE_WHEN_KNOWN = 12
+"""The same for a run that echoes what has already turned out to be a trap."""
+LOOKBACK = 32
+"""Barren pages on the way to a page that it is compared with: enough for a year of months."""
+
+
+@dataclass(eq=False)
+class _Run:
+    start: str
+    echoes: int = 0
+    shapes: set[str] = field(default_factory=set)
+    trapped: list[Entry] = field(default_factory=list)
+
+
+class _Trail(NamedTuple):
+    run: _Run
+    gists: tuple[int | None, ...]
+    echoes: int
+    """Of the pages on the way, this one included."""
+
+
+class Traps:
+    """The traps of one site."""
+
+    def __init__(self, entries: Mapping[str, Entry]) -> None:
+        self._entries = entries
+        self._gists: set[int | None] = set()
+        self._trap_gists: set[int | None] = set()
+        self._runs: dict[str, _Run] = {}
+        self._trails: dict[str, _Trail] = {}
+
+    def note(self, page: Entry, is_duplicate: bool) -> list[Entry]:
+        """Take in a page. Returns the trapped URLs that it frees, if it brought something new."""
+        above = self._entries.get(page.parent or "")
+        while above and above.gist is None and above.parent and above.depth == page.depth:
+            page_above = self._entries.get(above.parent)
+            above = page_above if page_above and page_above.parent != above.url else None
+        trail = self._trails.get(above.url) if above else None
+        if not is_duplicate and page.gist not in self._gists:
+            self._gists.add(page.gist)
+            if trail is None:
+                return []
+            freed, trail.run.trapped, trail.run.echoes = trail.run.trapped, [], 0
+            return freed
+        if trail is None:
+            start = above or page
+            trail = _Trail(self._runs.setdefault(start.url, _Run(start.url)), (start.gist,), 0)
+        is_echo = page.gist in trail.gists
+        if is_echo:
+            trail.run.echoes += 1
+            trail.run.shapes.add(_shape(page.url))
+        gists = (*trail.gists[-LOOKBACK:], page.gist)
+        self._trails[page.url] = _Trail(trail.run, gists, trail.echoes + is_echo)
+        return []
+
+    def catch(self, entry: Entry) -> str | None:
+        """Why a URL is a trap, if it is."""
+        trail = self._trails.get(entry.parent or "")
+        if trail is None or not self.is_suspect(entry.parent):
+            return None
+        run, gist = trail.run, trail.gists[-1]
+        patience = PATIENCE_WHEN_KNOWN if gist in self._trap_gists else PATIENCE
+        if run.echoes < patience or _shape(entry.url) not in run.shapes:
+            return None
+        self._trap_gists.add(gist)
+        run.trapped.append(entry)
+        return f"{run.echoes} pages like it below {run.start} brought nothing new"
+
+    def is_suspect(self, url: str | None) -> bool:
+        """Whether a page's links may be a trap. One echo is just an alias, so it takes two."""
+        trail = self._trails.get(url or "")
+        return trail is not None and trail.echoes >= 2
+
+
+def _shape(url: str) -> str:
+    """The last segment and the parameters' names, with anything numbered made alike."""
+    address, _, query = url.partition("?")
+    last = address.rstrip("/").rpartition("/")[2]
+    return re.sub(r"[A-Za-z]*\d[A-Za-z\d]*", "0", f"{last}?{re.sub('=[^&;]*', '', query)}")

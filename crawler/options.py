@@ -1,0 +1,93 @@
+"""The `DUSTCRAWL_` settings, checked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Self
+
+from scrapy.settings import BaseSettings
+
+from crawler.errors import UserError
+from dust.audit import DEFAULT_RISK
+from dust.files import RuleFileError, read_rules
+from dust.ruleset import SiteRules
+
+_PREFIX = "DUSTCRAWL_"
+_TRUTH = {"1": True, "true": True, "yes": True, "on": True}
+_TRUTH |= {"0": False, "false": False, "no": False, "off": False}
+
+
+@dataclass(frozen=True)
+class Options:
+    """Each field is the setting of the same name; docs/settings.md describes them."""
+
+    db: str = "sqlite:///dustcrawl.db"
+    crawl: str | None = None
+    resume: bool = False
+    incremental: bool = False
+
+    rules: str = "rules"
+    learn: bool = True
+    risk: float = DEFAULT_RISK
+    traps: bool = True
+
+    method: str = "default"
+    threshold: float | None = None
+    duplicates: str = "drop"
+
+    documents: bool = True
+    sitemaps: bool = True
+    nofollow: bool = False
+    render: bool = False
+    allow_private: bool = False
+
+    @classmethod
+    def from_settings(cls, settings: BaseSettings) -> Self:
+        types = {_PREFIX + field.name.upper(): str(field.type) for field in fields(cls)}
+        values = {}
+        for name in (name for name in settings if name.upper().startswith(_PREFIX)):
+            if name not in types:
+                close = get_close_matches(name.upper(), types, n=1, cutoff=0)
+                raise UserError(f"there is no setting {name}; did you mean {close[0]}?")
+            if settings[name] not in (None, ""):
+                values[name.removeprefix(_PREFIX).lower()] = _read(
+                    name, settings[name], types[name]
+                )
+        options = cls(**values)
+        if options.duplicates not in ("drop", "mark"):
+            raise UserError(f"{_PREFIX}DUPLICATES must be drop or mark, not {options.duplicates!r}")
+        if options.threshold == 0:
+            raise UserError(f"{_PREFIX}THRESHOLD must be above 0, or every page is a duplicate")
+        return options
+
+    def rule_files(self) -> list[SiteRules]:
+        """The default folder need not exist, but one that the user names must."""
+        if self.rules == Options.rules and not Path(self.rules).exists():
+            return []
+        try:
+            return read_rules(self.rules)
+        except RuleFileError as error:
+            raise UserError(str(error)) from None
+
+
+def _read(name: str, value: object, kind: str) -> Any:
+    text = str(value).strip()
+    if kind == "bool":
+        if text.lower() not in _TRUTH:
+            raise UserError(f"{name} must be 1 or 0, not {text!r}")
+        return _TRUTH[text.lower()]
+    if kind == "int":
+        if not text.isdecimal():
+            raise UserError(f"{name} must be a whole number, not {text!r}")
+        return int(text)
+    if kind.startswith("float"):
+        try:
+            share = float(text)
+        except ValueError:
+            share = -1
+        if not 0 <= share <= 1:
+            raise UserError(f"{name} must be a number from 0 to 1, such as 0.05, not {text!r}")
+        return share
+    return text

@@ -1,0 +1,137 @@
+"""From a response to what the ledger needs of it, in one parse."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+from urllib.parse import quote
+
+from lxml import etree
+from scrapy.http import HtmlResponse, Response, TextResponse
+
+from crawler.frontier.entry import Links, State
+from crawler.frontier.links import target
+from crawler.messages import NoPage, Visit
+from dust.hints import no_vary_search_rules
+from dust.url import split
+from fingerprints import PDF, WORD, Document, parse_html
+
+MAX_LINKS = 100_000
+"""Distinct links of one page. A sitemap may list half as many."""
+
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+_TEXT_TYPES = ("text/plain", "text/markdown")
+_VAGUE_TYPES = ("", "application/octet-stream", "application/download", "binary/octet-stream")
+_FILE_TYPES = {"pdf": PDF, "docx": WORD}
+
+_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+
+
+def media_type(content_type: bytes | None, url: str, documents: bool) -> str | None:
+    """The type to read a response as: empty if its body must tell, and None if it is no page."""
+    declared = (content_type or b"").decode("latin-1").partition(";")[0].strip().lower()
+    if declared in _VAGUE_TYPES:
+        extension = url.partition("?")[0].rpartition(".")[2].lower()
+        declared = _FILE_TYPES.get(extension, declared)
+    readable = (*HTML_TYPES, "", *((*_TEXT_TYPES, PDF, WORD) if documents else ()))
+    return declared if declared in readable else None
+
+
+def read_page(
+    response: Response,
+    url: str,
+    selector: str | None = None,
+    *,
+    documents: bool = False,
+    nofollow: bool = False,
+    observe: Callable[[etree._Element, Links], Any] | None = None,
+) -> Visit | NoPage:
+    """`observe` sees the tree before its text is taken, and gives the visit's context."""
+    kind = media_type(response.headers.get("Content-Type"), url, documents)
+    site = split(url).site
+    links, canonical, context = Links(), None, None
+    if kind in (PDF, WORD):
+        document = Document.from_file(response.body, media_type=kind, url=url, site=site)
+    elif kind is not None and isinstance(response, HtmlResponse):
+        tree = parse_html(response.text)
+        links, canonical = _links(tree, response, nofollow)
+        if len(links.hrefs) > MAX_LINKS:
+            return _refused(response, url, f"more than {MAX_LINKS:,} links")
+        context = observe(tree, links) if observe else None
+        document = Document.from_tree(tree, url=url, site=site, selector=selector)
+    elif kind is not None and documents and isinstance(response, TextResponse):
+        document = Document.from_text(response.text, url=url, site=site)
+    else:
+        return _refused(response, url, f"no page: {header(response, 'Content-Type') or 'no type'}")
+    if document.unreadable:
+        return _refused(response, url, document.unreadable)
+    varies = header(response, "No-Vary-Search")
+    original = target(canonical, url) if canonical else None
+    return Visit(
+        url,
+        response.status,
+        document=document,
+        links=links,
+        size=len(response.body),
+        canonical=original[0] if original else None,
+        etag=header(response, "ETag"),
+        modified=header(response, "Last-Modified"),
+        hints=no_vary_search_rules(varies, split(url)) if varies else (),
+        context=context,
+    )
+
+
+def header(response: Response, name: str) -> str | None:
+    value = response.headers.get(name)
+    return value.decode("latin-1").replace("\0", "") if value else None
+
+
+def _refused(response: Response, url: str, reason: str) -> NoPage:
+    return NoPage(url, response.status, state=State.REFUSED, reason=reason)
+
+
+def _links(
+    tree: etree._Element, response: TextResponse, nofollow: bool
+) -> tuple[Links, str | None]:
+    """The page's links, and what it names as its canonical URL."""
+    hrefs: list[str | None] = []
+    base = canonical = None
+    robots = header(response, "X-Robots-Tag") or ""
+    for element in tree.iter("a", "area", "link", "base", "meta", "frame", "iframe"):
+        tag = element.tag
+        if tag == "a" or tag == "area":
+            if not (nofollow and "nofollow" in element.get("rel", "").lower()):
+                hrefs.append(element.get("href"))
+        elif tag == "link":
+            relation = element.get("rel", "").lower()
+            if relation == "canonical":
+                canonical = canonical or element.get("href")
+            elif relation in ("next", "prev"):
+                hrefs.append(element.get("href"))
+        elif tag == "base":
+            base = base or element.get("href")
+        elif tag != "meta":
+            hrefs.append(element.get("src"))
+        elif element.get("name", "").lower() == "robots":
+            robots += f" {element.get('content')}"
+        elif element.get("http-equiv", "").lower() == "refresh":
+            hrefs += _REFRESH.findall(element.get("content", ""))[:1]
+    if nofollow and re.search(r"\b(nofollow|none)\b", robots.lower()):
+        hrefs = []
+    return Links((base or "").strip(), _cleaned(hrefs, response.encoding)), canonical
+
+
+def _cleaned(hrefs: Iterable[str | None], encoding: str) -> tuple[str, ...]:
+    distinct = dict.fromkeys([href.partition("#")[0].strip() for href in hrefs if href])
+    distinct.pop("", None)
+    if encoding.startswith("utf"):
+        return tuple(distinct)
+    return tuple(href if href.isascii() else _query_in(encoding, href) for href in distinct)
+
+
+def _query_in(encoding: str, href: str) -> str:
+    """Browsers send a query in the page's encoding, and a path always in UTF-8."""
+    path, mark, query = href.partition("?")
+    escaped = re.sub(r"[^\0-~]+", lambda m: quote(m[0], "", encoding, "xmlcharrefreplace"), query)
+    return path + mark + escaped

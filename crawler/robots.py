@@ -1,0 +1,80 @@
+"""robots.txt as RFC 9309 has it: one that cannot be read forbids everything, for now."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from typing import NamedTuple, Self
+
+from cachetools import LRUCache
+from protego import Protego
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.http.request import NO_CALLBACK
+
+from crawler.failures import Refused, in_words
+from crawler.ledger import Ledger
+from crawler.messages import Robots
+
+MAX_BYTES = 512 * 1024
+"""Of a longer file only the start counts. The RFC asks for at least 500 KiB."""
+KEPT_FOR = 24 * 3600
+MAX_ORIGINS = 4000
+
+
+class Unreachable(OSError):
+    """robots.txt could not be read. Scrapy retries the request, as after any OSError."""
+
+
+class _File(NamedTuple):
+    parser: Protego | None
+    trouble: str
+    expires: float
+
+
+class RobotsMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        settings = crawler.settings
+        if not settings.getbool("ROBOTSTXT_OBEY"):
+            raise NotConfigured
+        self._crawler, self._ledger = crawler, Ledger.of(crawler)
+        self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
+        self._files: LRUCache[str, asyncio.Future[_File]] = LRUCache(MAX_ORIGINS)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_request(self, request: Request) -> None:
+        if request.meta.get("dont_obey_robotstxt"):
+            return
+        url = "/".join([*request.url.split("/", 3)[:3], "robots.txt"])
+        future = self._files.get(url)
+        if future is None or (future.done() and future.result().expires < time.time()):
+            future = self._files[url] = asyncio.ensure_future(self._fetch(url, request))
+        file = future.result() if future.done() else await future
+        if file.parser is None:
+            raise Unreachable(f"robots.txt could not be read: {file.trouble}")
+        if not file.parser.can_fetch(request.url, self._agent):
+            self._crawler.stats.inc_value("robotstxt/forbidden")
+            raise Refused("forbidden by robots.txt")
+
+    async def _fetch(self, url: str, cause: Request) -> _File:
+        headers = {"Authorization": cause.headers.get("Authorization")}
+        meta = {"dont_obey_robotstxt": True, "dont_retry": True}
+        request = Request(url, NO_CALLBACK, headers=headers, meta=meta, priority=1000)
+        try:
+            response = await self._crawler.engine.download_async(request)
+        except IgnoreRequest:
+            text = ""  # Too many redirects, or one to a refused address, count as no file.
+        except Exception as error:
+            return _File(None, in_words(error), 0)
+        else:
+            if response.status >= 500 or response.status == 429:
+                return _File(None, f"HTTP {response.status}", 0)
+            body = response.body[:MAX_BYTES] if response.status < 300 else b""
+            text = body.decode("utf-8-sig", "replace")
+        parser = Protego.parse(text)
+        self._ledger.report(Robots(url, text, parser.crawl_delay(self._agent) or 0))
+        return _File(parser, "", time.time() + KEPT_FOR)

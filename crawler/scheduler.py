@@ -1,0 +1,42 @@
+"""The scheduler of dustcrawl's own spiders. The frontier is in the ledger, so it does little."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import Self
+
+from scrapy import Request
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+
+from crawler.ledger import Ledger
+from crawler.messages import Fetch, Retry
+
+FETCH = "dustcrawl_fetch"
+"""In a request's meta, what the ledger handed out."""
+
+
+class Scheduler(BaseScheduler):
+    """Passes on what the ledger hands out. Retries go back to it, to wait for their turn."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._requests: deque[Request] = deque()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(Ledger.of(crawler))
+
+    def has_pending_requests(self) -> bool:
+        return bool(self._requests)
+
+    def enqueue_request(self, request: Request) -> bool:
+        fetch: Fetch | None = request.meta.get(FETCH)
+        if fetch and request.meta.get("retry_times", 0) > fetch.tries:
+            self._ledger.report(Retry(fetch.url))
+        else:
+            self._requests.append(request)
+        return True
+
+    def next_request(self) -> Request | None:
+        return self._requests.popleft() if self._requests else None

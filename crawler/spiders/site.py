@@ -1,0 +1,185 @@
+"""The spider for whole sites."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator
+from email.utils import parsedate_to_datetime
+from functools import partial
+from typing import Any, ClassVar, Self
+
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import StopDownload
+from scrapy.http import Headers, Response
+from scrapy.linkextractors import IGNORED_EXTENSIONS
+from twisted.python.failure import Failure
+
+from crawler.errors import UserError
+from crawler.failures import in_words, is_refusal
+from crawler.frontier.entry import Kind, State
+from crawler.frontier.links import target
+from crawler.frontier.scope import Scope
+from crawler.items import page_item
+from crawler.ledger import Ledger
+from crawler.messages import Answer, Busy, Fetch, NoPage, Plan, Redirect, Unchanged, Visit
+from crawler.reading import header, media_type, read_page
+from crawler.scheduler import FETCH
+from crawler.seeds import Seeds, origin_of
+from crawler.sitemaps import read_sitemap
+from dust.notation import NotationError, host_pattern, url_pattern
+from dust.url import site_of
+
+logger = logging.getLogger(__name__)
+
+LARGE = 500_000
+"""Bytes from which a response is read on a thread, so that it does not hold up downloads."""
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+class SiteSpider(Spider):
+    """Arguments: url, seeds, and patterns separated by spaces in hosts, include and exclude."""
+
+    name = "site"
+    arguments: ClassVar[tuple[str, ...]] = ("url", "seeds", "hosts", "include", "exclude")
+    plan: Plan
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        given = {name: value for name, value in kwargs.items() if not name.startswith("_")}
+        if unknown := sorted(given.keys() - set(cls.arguments)):
+            known = ", ".join(cls.arguments) or "none"
+            raise UserError(f"{cls.name} has no argument {unknown[0]}; its arguments are: {known}")
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        spider.plan = spider._plan(given)
+        crawler.signals.connect(spider._headers_received, signals.headers_received)
+        crawler.signals.connect(spider._downloaded, signals.response_downloaded)
+        return spider
+
+    def _plan(self, given: dict[str, str]) -> Plan:
+        seeds = Seeds(given.get("url"), given.get("seeds"))
+        self._authorizations = seeds.authorizations
+        try:
+            hosts = [
+                host_pattern("-a hosts", host)
+                for host in given.get("hosts", "").replace(",", " ").split()
+            ]
+            include, exclude = (
+                tuple(url_pattern(f"-a {name}", word) for word in given.get(name, "").split())
+                for name in ("include", "exclude")
+            )
+        except NotationError as error:
+            raise UserError(str(error)) from None
+        scope = Scope(
+            frozenset(map(site_of, seeds.urls)),
+            tuple(host.partition(":")[0] for host in hosts),
+            include,
+            exclude,
+            max_depth=self.settings.getint("DEPTH_LIMIT"),
+            max_length=self.settings.getint("URLLENGTH_LIMIT"),
+            max_redirects=self.settings.getint("REDIRECT_MAX_TIMES"),
+            media=frozenset(IGNORED_EXTENSIONS) - {"pdf", "docx"} | {"gz", "json", "xml", "woff2"},
+        )
+        return Plan(seeds.urls, scope)
+
+    async def start(self) -> AsyncIterator[Request]:
+        self._ledger = Ledger.of(self.crawler)
+        async for fetch in self._ledger.fetches():
+            yield self._request(fetch)
+
+    def _request(self, fetch: Fetch) -> Request:
+        origin = origin_of(fetch.url)
+        is_local = fetch.parent is not None and origin_of(fetch.parent) == origin
+        headers = {
+            "Referer": fetch.parent if is_local and self.settings["REFERER_ENABLED"] else None,
+            "Authorization": self._authorizations.get(origin),
+            "If-None-Match": fetch.etag and fetch.etag.encode("latin-1"),
+            "If-Modified-Since": fetch.modified,
+        }
+        meta = {
+            FETCH: fetch,
+            "depth": fetch.depth,
+            "retry_times": fetch.tries,
+            "handle_httpstatus_all": True,
+            "verbatim_url": True,
+        }
+        sent = {name: value for name, value in headers.items() if value}
+        return Request(fetch.url, self._parse_fetch, headers=sent, meta=meta, errback=self._failed)
+
+    async def _parse_fetch(self, response: Response) -> dict[str, Any] | None:
+        fetch: Fetch = response.meta[FETCH]
+        read = partial(self._read, response, fetch)
+        try:
+            is_quick = len(response.body) < LARGE and response.body[:2] not in (
+                b"%P",
+                b"PK",
+                b"\x1f\x8b",
+            )
+            answer = read() if is_quick else await asyncio.to_thread(read)
+        except Exception as error:
+            logger.exception("Could not read %s", fetch.url)
+            answer = NoPage(fetch.url, response.status, state=State.FAILED, reason=repr(error))
+        if not isinstance(answer, Visit):
+            self._ledger.report(answer)
+            return None
+        item = page_item(answer.document)
+        self._ledger.attach(item, fetch.url, self._ledger.submit(answer))
+        return item
+
+    def _read(self, response: Response, fetch: Fetch) -> Answer:
+        url, status = fetch.url, response.status
+        location = response.headers.get("Location")
+        if status in _REDIRECTS and location and self.settings.getbool("REDIRECT_ENABLED"):
+            if link := target(_escaped(location), url):
+                return Redirect(url, status, target=link[0])
+            return NoPage(url, status, state=State.REFUSED, reason="redirects to no http(s) URL")
+        if status == 304:
+            return Unchanged(url, status)
+        if not 200 <= status < 300:
+            return NoPage(url, status, state=State.FAILED, reason=f"HTTP {status}")
+        if fetch.kind is Kind.SITEMAP:
+            return read_sitemap(response, url)
+        if not response.body.strip() and "download_stopped" not in response.flags:
+            return NoPage(url, status, state=State.REFUSED, reason="no page: an empty body")
+        return self._read_page(response, url)
+
+    def _read_page(self, response: Response, url: str, **more: Any) -> Answer:
+        options, selector = self._ledger.options, self._ledger.rules.written(site_of(url)).content
+        return read_page(
+            response, url, selector, documents=options.documents, nofollow=options.nofollow, **more
+        )
+
+    def _failed(self, failure: Failure) -> None:
+        fetch: Fetch = failure.request.meta[FETCH]  # type: ignore[attr-defined]
+        error = failure.value or Exception()
+        state = State.REFUSED if is_refusal(error) else State.FAILED
+        logger.info("%s %s: %s", state.capitalize(), fetch.url, in_words(error))
+        self._ledger.report(NoPage(fetch.url, state=state, reason=in_words(error)))
+
+    def _headers_received(self, headers: Headers, request: Request) -> None:
+        """Do not download the body of what is no page."""
+        fetch: Fetch | None = request.meta.get(FETCH)
+        if fetch is None or fetch.kind is Kind.SITEMAP:
+            return
+        documents = self._ledger.options.documents
+        if media_type(headers.get("Content-Type"), fetch.url, documents) is None:
+            raise StopDownload(fail=False)
+
+    def _downloaded(self, response: Response) -> None:
+        if response.status in (429, 503):
+            self._ledger.report(Busy(response.url, _retry_after(header(response, "Retry-After"))))
+
+
+def _escaped(location: bytes) -> str:
+    return "".join(chr(byte) if 32 <= byte < 127 else f"%{byte:02X}" for byte in location)
+
+
+def _retry_after(value: str | None) -> float | None:
+    if value and value.strip().isdecimal():
+        return float(value)
+    try:
+        return parsedate_to_datetime(value or "").timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,1 @@
+"""The SQL store, the ledger of crawls, URLs and rules. Its functions never commit."""

@@ -1,0 +1,110 @@
+"""Crawls: beginning, resuming, ending and pruning them."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, delete, func, select, update
+
+from crawler.errors import UserError
+from crawler.frontier.entry import State
+from crawler.store.database import insert, key_of
+from crawler.store.schema import crawls, responses, sites, urls
+
+FINISHED = "finished"
+FAILED = "failed"
+
+
+class Crawl(NamedTuple):
+    id: int
+    name: str | None
+    spider: str
+    seeds: str
+    identity: int
+    marking: bool
+    started: float
+    ended: float | None
+    outcome: str | None
+
+
+def identity_of(spider: str, seeds: Sequence[str]) -> int:
+    return key_of("\n".join([spider, *sorted(seeds)]))
+
+
+def begin(
+    connection: Connection,
+    spider: str,
+    seeds: Sequence[str],
+    identity: int,
+    name: str | None,
+    marking: bool,
+) -> Crawl:
+    """A new crawl, or the one that has this name."""
+    more = f" and {len(seeds) - 1:,} more" if len(seeds) > 1 else ""
+    row = {"name": name, "spider": spider, "seeds": "".join(seeds[:1]) + more, "marking": marking}
+    statement = insert(connection.dialect.name, crawls).on_conflict_do_nothing().returning(crawls)
+    made = connection.execute(statement, row | {"identity": identity, "started": time.time()})
+    crawl = _crawl(made.first()) or find(connection, name)
+    if crawl.identity != identity:
+        raise UserError(f"the crawl {name} has another spider or other seeds; choose a new name")
+    return crawl
+
+
+def last_unfinished(connection: Connection, identity: int) -> Crawl | None:
+    query = select(crawls).where(crawls.c.identity == identity)
+    query = query.where(crawls.c.outcome.is_distinct_from(FINISHED))
+    return _crawl(connection.execute(query.order_by(crawls.c.id.desc())).first())
+
+
+def earlier(connection: Connection, crawl: Crawl) -> list[int]:
+    """The crawls of the same seeds whose output is whole, the latest first."""
+    query = select(crawls.c.id).where(crawls.c.identity == crawl.identity, crawls.c.id < crawl.id)
+    query = query.where(crawls.c.outcome != FAILED).order_by(crawls.c.id.desc())
+    return list(connection.scalars(query))
+
+
+def find(connection: Connection, wanted: str | int | None = None) -> Crawl:
+    """A crawl by its name or number; by default the latest."""
+    query = select(crawls).order_by(crawls.c.id.desc())
+    if wanted is None:
+        crawl = _crawl(connection.execute(query).first())
+    else:
+        crawl = _crawl(connection.execute(query.where(crawls.c.name == str(wanted))).first())
+        if crawl is None and str(wanted).isdecimal() and len(str(wanted)) < 10:
+            crawl = _crawl(connection.execute(query.where(crawls.c.id == int(wanted))).first())
+    if crawl is None:
+        missing = "no crawl yet" if wanted is None else f"no crawl {wanted}; see `scrapy crawls`"
+        raise UserError(f"the store holds {missing}")
+    return crawl
+
+
+def every(connection: Connection) -> list[Crawl]:
+    return [Crawl(*row) for row in connection.execute(select(crawls).order_by(crawls.c.id))]
+
+
+def set_outcome(connection: Connection, crawl: int, outcome: str | None) -> None:
+    """None says that the crawl is running."""
+    values = {"outcome": outcome, "ended": outcome and time.time()}
+    connection.execute(update(crawls).where(crawls.c.id == crawl).values(values))
+
+
+def tally(connection: Connection, crawl: int) -> Counter[State]:
+    query = select(urls.c.state, func.count()).where(urls.c.crawl == crawl).group_by(urls.c.state)
+    return Counter({State(state): count for state, count in connection.execute(query)})
+
+
+def prune(connection: Connection, crawl: int) -> None:
+    """Delete a crawl with its URLs and pages. Rules and marks stay."""
+    from fingerprints import delete_scope
+
+    for table in (urls, responses, sites):
+        connection.execute(delete(table).where(table.c.crawl == crawl))
+    delete_scope(connection, crawl)
+    connection.execute(delete(crawls).where(crawls.c.id == crawl))
+
+
+def _crawl(row: Row[Any] | None) -> Crawl | None:
+    return Crawl._make(row) if row else None

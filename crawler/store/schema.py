@@ -1,0 +1,117 @@
+"""The crawler's tables. Pages and their fingerprints are in `fingerprints.schema`.
+
+Times are seconds since 1970. A change here needs a revision in `migrations/versions`.
+"""
+
+from __future__ import annotations
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+crawls = Table(
+    "crawls",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, unique=True),
+    Column("spider", Text, nullable=False),
+    Column("seeds", Text, nullable=False),  # the first seed, and how many more
+    Column("identity", BigInteger, nullable=False),  # a hash of the spider and all seeds
+    Column("marking", Boolean, nullable=False),  # whether items have the field duplicate_of
+    Column("started", Double, nullable=False),
+    Column("ended", Double),
+    Column("outcome", Text),  # "finished" or why it stopped; NULL while running or once killed
+    sqlite_autoincrement=True,
+)
+
+sites = Table(
+    "sites",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("crawl", Integer, nullable=False),
+    Column("site", Text, nullable=False),
+    Column("settled", Boolean, nullable=False),  # nothing waits, and the rules are audited
+    Column("delay", Double, nullable=False),
+    Column("ready_at", Double, nullable=False),
+    Index("sites_by_name", "crawl", "site", unique=True),
+    Index("sites_by_work", "crawl", "settled"),
+)
+
+urls = Table(
+    "urls",
+    metadata,
+    Column("crawl", Integer, primary_key=True),
+    Column("site", Text, primary_key=True),
+    Column("key", BigInteger, primary_key=True),  # a hash of the URL
+    Column("url", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("parent", Text),
+    Column("depth", Integer, nullable=False),
+    Column("priority", Double, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("at", Double, nullable=False),  # when it came into this state
+    Column("reason", Text),
+    Column("original", Text),  # of a dropped or skipped URL; the target of a redirect
+    Column("similarity", Double),
+    Column("rules", Text),  # the ids of those that skipped it or that it checked, with spaces
+    Column("status", Integer),
+    Column("size", Integer),
+    Column("document", BigInteger),
+    Column("cluster", BigInteger),  # the document of the original
+    Column("gist", BigInteger),
+    Index("urls_by_state", "crawl", "state", "site"),
+)
+
+responses = Table(
+    "responses",
+    metadata,
+    Column(
+        "document",
+        BigInteger().with_variant(Integer, "sqlite"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    Column("crawl", Integer, nullable=False, index=True),
+    Column("links", LargeBinary, nullable=False),
+    Column("etag", Text),
+    Column("modified", Text),
+    Column("fields", JSON(none_as_null=True)),  # of the item, beyond url, title and text
+)
+
+rules = Table(
+    "rules",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("site", Text, nullable=False, index=True),
+    Column("notation", JSON, nullable=False),  # as in a rule file
+    Column("source", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("place", Double, nullable=False),  # rules apply in this order
+    Column("support", Integer, nullable=False),
+    Column("checks", Integer, nullable=False),
+    Column("skipped", Integer, nullable=False),
+    Column("examples", JSON, nullable=False),
+    Column("counter_example", JSON(none_as_null=True)),
+    Column("crawl", Integer),  # the one that checks and skipped are counted in
+)
+
+marks = Table(
+    "marks",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("key", BigInteger, primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("same_as", Text),  # NULL says that the page is no duplicate
+)

@@ -1,0 +1,111 @@
+"""Which worker has which site of a crawl.
+
+On PostgreSQL a worker holds an advisory lock for each of its sites, so they are free again the
+moment that it dies. An SQLite crawl has one worker, which holds a lock file.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select, text, update
+
+from crawler.errors import UserError
+from crawler.frontier.entry import State
+from crawler.store.database import insert, sqlite_file
+from crawler.store.schema import sites, urls
+
+_WORKERS = text(
+    "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 2 AND objid = 0"
+    " AND classid = CAST(CAST(:crawl AS integer) AS oid)"
+    " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+)
+_UPDATE = update(sites).where(sites.c.id == bindparam("row"))
+
+
+class Lease(NamedTuple):
+    row: int
+    site: str
+    settled: bool
+    delay: float
+    ready_at: float
+
+
+@contextmanager
+def joined(connection: Connection, crawl: int) -> Iterator[None]:
+    """Be a worker of a crawl."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_lock_shared(crawl, 0)))
+    if not (file := sqlite_file(connection.engine.url)):
+        yield
+        return
+    path = file.with_name(f"{file.name}-crawl{crawl}.lock")
+    try:
+        lock = FileLock(path, blocking=False, thread_local=False).acquire()
+    except Timeout:
+        advice = "several workers need PostgreSQL"
+        raise UserError(f"crawl {crawl} is running in another process; {advice}") from None
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from None
+    with lock:
+        yield
+        path.unlink(missing_ok=True)
+
+
+def workers(connection: Connection, crawl: int) -> int:
+    if connection.dialect.name != "postgresql":
+        return 1
+    return int(connection.scalar(_WORKERS, {"crawl": crawl}))
+
+
+def register(connection: Connection, crawl: int, names: Iterable[str]) -> None:
+    fresh = {"crawl": crawl, "settled": False, "delay": 0, "ready_at": 0}
+    if rows := [{"site": name, **fresh} for name in sorted(names)]:
+        connection.execute(insert(connection.dialect.name, sites).on_conflict_do_nothing(), rows)
+
+
+def claim(connection: Connection, crawl: int, held: Container[str], most: int) -> list[Lease]:
+    """Take sites that have work and no worker."""
+    leases: list[Lease] = []
+    query = select(sites.c.id, sites.c.site).where(_has_work(crawl)).order_by(sites.c.id)
+    for row, name in connection.execute(query).all():
+        if len(leases) == most:
+            break
+        if name not in held and _lock(connection, crawl, row, "pg_try_advisory_lock"):
+            leases.append(lease(connection, crawl, name))
+    return leases
+
+
+def lease(connection: Connection, crawl: int, name: str) -> Lease:
+    query = select(sites.c.id, *(sites.c[field] for field in Lease._fields[1:]))
+    return Lease(
+        *connection.execute(query.where(sites.c.crawl == crawl, sites.c.site == name)).one()
+    )
+
+
+def save(connection: Connection, leases: Iterable[Lease]) -> None:
+    if rows := [lease._asdict() for lease in sorted(leases)]:
+        connection.execute(_UPDATE, rows)
+
+
+def release(connection: Connection, crawl: int, lease: Lease) -> None:
+    _lock(connection, crawl, lease.row, "pg_advisory_unlock")
+
+
+def with_work(connection: Connection, crawl: int) -> int:
+    return connection.scalar(select(func.count()).select_from(sites).where(_has_work(crawl))) or 0
+
+
+def _has_work(crawl: int) -> ColumnElement[bool]:
+    new = select(urls.c.key).where(urls.c.crawl == crawl, urls.c.state == State.NEW.value)
+    news = new.where(urls.c.site == sites.c.site).exists()
+    return (sites.c.crawl == crawl) & or_(~sites.c.settled, news)
+
+
+def _lock(connection: Connection, crawl: int, row: int, function: str) -> bool:
+    if connection.dialect.name != "postgresql":
+        return True
+    return bool(connection.scalar(select(getattr(func, function)(crawl, row))))

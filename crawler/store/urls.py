@@ -1,0 +1,98 @@
+"""The frontier's entries as rows."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from operator import attrgetter
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Executable, Row, and_, select, update
+
+from crawler.frontier.entry import Entry, Kind, State
+from crawler.store.database import insert, key_of
+from crawler.store.schema import crawls, urls
+from dust.url import site_of
+
+_FIELDS = [column.name for column in urls.c if column.name not in ("crawl", "key", "at")]
+_values = attrgetter(*_FIELDS)
+_COLUMNS = [urls.c[name] for name in _FIELDS]
+_BATCH = 5000
+
+
+def save(connection: Connection, crawl: int, entries: Iterable[Entry]) -> None:
+    """Write entries. One that is NEW never replaces a row: its site may be another worker's."""
+    now = time.time()
+    # In one order for all workers, so that they cannot deadlock.
+    ordered = sorted(entries, key=attrgetter("url"))
+    for start in range(0, len(ordered), _BATCH):
+        rows = []
+        for entry in ordered[start : start + _BATCH]:
+            row = dict(zip(_FIELDS, _values(entry), strict=True), crawl=crawl, at=now)
+            row["key"] = key_of(entry.url)
+            row["state"] = State.WAITING if entry.state is State.FETCHING else entry.state
+            rows.append(row)
+        connection.execute(_upsert(connection.dialect.name), rows)
+
+
+def of_site(connection: Connection, crawl: int, site: str) -> list[Entry]:
+    return _entries(connection, urls.c.crawl == crawl, urls.c.site == site)
+
+
+def in_state(
+    connection: Connection, crawl: int, state: State, sites: Collection[str] | None = None
+) -> list[Entry]:
+    where = [] if sites is None else [urls.c.site.in_(list(sites))]
+    return _entries(connection, urls.c.crawl == crawl, urls.c.state == state, *where)
+
+
+def find(connection: Connection, crawl: int, url: str) -> Entry | None:
+    return next(iter(_entries(connection, urls.c.crawl == crawl, is_url(url))), None)
+
+
+def history(connection: Connection, url: str) -> list[tuple[int, float, Entry]]:
+    """A URL in each crawl that met it, with the crawl and the time, the latest first."""
+    query = select(urls.c.crawl, urls.c.at, *_COLUMNS).order_by(urls.c.crawl.desc())
+    query = query.where(urls.c.crawl.in_(select(crawls.c.id)), is_url(url))
+    return [(row.crawl, row.at, entry_of(row)) for row in connection.execute(query)]
+
+
+def clusters(connection: Connection, crawl: int) -> Iterator[tuple[str, int]]:
+    """Each URL whose content is known, with its cluster."""
+    query = select(urls.c.url, urls.c.cluster).where(urls.c.crawl == crawl)
+    yield from connection.execute(query.where(urls.c.cluster.is_not(None))).tuples()
+
+
+def requeue(connection: Connection, crawl: int, *where: ColumnElement[bool]) -> int:
+    """Have URLs fetched after all, by the running crawl or when it is resumed."""
+    values = {"state": State.NEW, "reason": None, "original": None, "rules": None}
+    statement = update(urls).where(urls.c.crawl == crawl, *where).values(values)
+    if count := connection.execute(statement).rowcount:
+        finished = and_(crawls.c.id == crawl, crawls.c.outcome == "finished")
+        connection.execute(update(crawls).where(finished).values(outcome="reopened"))
+    return count
+
+
+def is_url(url: str) -> ColumnElement[bool]:
+    return and_(urls.c.site == site_of(url), urls.c.key == key_of(url))
+
+
+def entry_of(row: Row[Any]) -> Entry:
+    entry = Entry(**{name: row._mapping[name] for name in _FIELDS})
+    entry.kind, entry.state = Kind(entry.kind), State(entry.state)
+    return entry
+
+
+def _entries(connection: Connection, *where: ColumnElement[bool]) -> list[Entry]:
+    return [entry_of(row) for row in connection.execute(select(*_COLUMNS).where(*where))]
+
+
+@cache
+def _upsert(dialect: str) -> Executable:
+    statement = insert(dialect, urls)
+    return statement.on_conflict_do_update(
+        index_elements=list(urls.primary_key),
+        set_={c.name: statement.excluded[c.name] for c in urls.c if not c.primary_key},
+        where=statement.excluded.state != State.NEW.value,
+    )

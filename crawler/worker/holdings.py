@@ -1,0 +1,141 @@
+"""Which sites a worker has in memory, and keeping the store in step with them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from sqlalchemy import Connection
+
+from crawler.frontier.entry import State
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.pace import Pace
+from crawler.frontier.site import Site
+from crawler.store import marks, rules, sites, urls
+from crawler.store.sites import Lease
+
+MAX_SITES = 200
+"""Sites with work that a worker has at a time; the others wait in the store. This bounds memory."""
+MAX_FOCUSED_SITES = 1000
+"""Priority holds among the sites in memory, so a focused crawl has more."""
+POLL = 1.0
+"""Seconds between looks at what other workers and the user have written."""
+
+
+class Holdings:
+    def __init__(
+        self,
+        connection: Connection,
+        crawl: int,
+        frontier: Frontier,
+        forget: Callable[[str], None],
+        most: int,
+        least_delay: float,
+    ) -> None:
+        self._connection, self._crawl, self._frontier = connection, crawl, frontier
+        self._forget, self._most, self._least_delay = forget, most, least_delay
+        self._leases: dict[str, Lease] = {}
+        self._registered: set[str] = set()
+        self._polled_at = self._rules_saved_at = 0.0
+        self._may_claim = True
+
+    @property
+    def is_crowded(self) -> bool:
+        return len(self._leases) > 2 * self._most
+
+    def site(self, name: str) -> Site:
+        """A site, taken without a lock: another project's scheduler decides who fetches what."""
+        if name not in self._leases:
+            sites.register(self._connection, self._crawl, [name])
+            self._hold(sites.lease(self._connection, self._crawl, name), not_before=0)
+        return self._frontier.sites[name]
+
+    def save(self, now: float, everything: bool = False) -> None:
+        intake = self._frontier.intake
+        changed, intake.changed = intake.changed, set()
+        if foreign := {e.site for e in changed if e.state is State.NEW}:
+            sites.register(self._connection, self._crawl, foreign - self._registered)
+            self._registered |= foreign
+            self._may_claim = True
+        urls.save(self._connection, self._crawl, changed)
+        names = self._leases if everything else {e.site for e in changed} & self._leases.keys()
+        leases = [
+            lease for name in names if (lease := self._lease(name, now)) != self._leases[name]
+        ]
+        sites.save(self._connection, leases)
+        self._leases.update((lease.site, lease) for lease in leases)
+        if everything or now > self._rules_saved_at + POLL:
+            self._rules_saved_at = now
+            rules.save(self._connection, self._frontier.book.take_changed())
+
+    def poll(self, now: float, at_once: bool = False) -> bool:
+        """Take in new URLs, marks and disabled rules. Returns whether it was time to."""
+        if not at_once and now < self._polled_at + POLL:
+            return False
+        self._polled_at, self._may_claim = now, True
+        intake = self._frontier.intake
+        self._frontier.aliases.disable(rules.disabled_ids(self._connection))
+        for entry in urls.in_state(self._connection, self._crawl, State.NEW, self._leases):
+            if not (known := intake.find(entry.url, entry.site)):
+                intake.admit(intake.sites[entry.site], entry)
+                continue
+            intake.changed.add(known)
+            if known.state in (State.SKIPPED, State.TRAPPED):
+                self._frontier.aliases.unskip(known)
+        return True
+
+    def balance(self, now: float) -> None:
+        """Claim sites up to a fair share of those with work, and let go of the others."""
+        held = list(self._frontier.sites.values())
+        busy = [s for s in held if s.pending and not (s.leaving or s.pace.given_up)]
+        if self._may_claim and (len(busy) < self._most / 2 or self._polled_at == now):
+            self._may_claim = False
+            self._claim(busy, now)
+        done = [site for site in held if site.leaving and not site.pace.fetching]
+        if self.is_crowded:
+            done += [site for site in held if site.settled and not site.leaving]
+        if done:
+            self.save(now, everything=True)
+            self._connection.commit()
+        for site in done:
+            self._frontier.release(site)
+            self._forget(site.name)
+            sites.release(self._connection, self._crawl, self._leases.pop(site.name))
+
+    def others_have_work(self) -> bool:
+        given_up = sum(s.pace.given_up and not s.settled for s in self._frontier.sites.values())
+        return sites.with_work(self._connection, self._crawl) > given_up
+
+    def _claim(self, busy: list[Site], now: float) -> None:
+        share = self._most
+        if (workers := sites.workers(self._connection, self._crawl)) > 1:
+            share = min(share, math.ceil(sites.with_work(self._connection, self._crawl) / workers))
+        for site in busy[share:]:
+            site.leaving = True
+        if wanted := max(0, share - len(busy)):
+            leases = sites.claim(self._connection, self._crawl, self._leases, wanted)
+            self._may_claim = len(leases) == wanted
+            for lease in leases:
+                self._hold(lease, now)
+
+    def _hold(self, lease: Lease, not_before: float) -> None:
+        connection, name = self._connection, lease.site
+        entries = urls.of_site(connection, self._crawl, name)
+        pace = Pace(lease.delay, lease.ready_at)
+        if not_before and any(entry.state is not State.NEW for entry in entries):
+            # The last worker may have sent a request a moment ago.
+            pace.ready_at = max(pace.ready_at, not_before + max(lease.delay, self._least_delay))
+        self._leases[name] = lease
+        self._frontier.hold(
+            name,
+            pace,
+            entries,
+            rules.of_site(connection, name),
+            marks.of_sites(connection, [name])[name],
+        )
+
+    def _lease(self, name: str, now: float) -> Lease:
+        site, lease = self._frontier.sites[name], self._leases[name]
+        is_paused = site.pace.backoffs and site.pace.ready_at > now
+        ready_at = site.pace.ready_at if is_paused else lease.ready_at
+        return Lease(lease.row, name, site.settled, site.pace.delay, ready_at)

@@ -1,0 +1,141 @@
+"""Fetched pages go through the duplicate filter, and their verdicts to the frontier."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection
+
+import fingerprints
+from crawler.frontier.entry import Entry, State
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.record import Source
+from crawler.messages import Fate, Focus, Rating, Step, Visit
+from crawler.options import Options
+from crawler.store import marks, responses
+from crawler.store.crawls import Crawl
+from crawler.worker.versions import Versions
+from dust.url import site_of
+from fingerprints import Decision, Document, Index, Verdict
+
+logger = logging.getLogger(__name__)
+
+_STATES = {Decision.KEPT: State.KEPT, Decision.DROPPED: State.DROPPED, Decision.HELD: State.HELD}
+
+
+class Pages:
+    def __init__(
+        self,
+        connection: Connection,
+        crawl: Crawl,
+        frontier: Frontier,
+        options: Options,
+        versions: Versions | None,
+        focus: Focus | None,
+        follows_links: bool,
+    ) -> None:
+        self._connection, self._crawl, self._frontier = connection, crawl, frontier
+        self._options, self._versions, self._focus = options, versions, focus
+        self._follows_links = follows_links
+        self._written = frontier.book.rules.written
+        self.index = Index(crawl.id, options.method, self._threshold)
+
+    def judge(self, visits: Sequence[tuple[Entry, Visit]]) -> list[Fate]:
+        protected = {entry.url for entry, _ in visits if self._is_protected(entry)}
+        verdicts = self.index.add(self._connection, [v.document for _, v in visits], protected)
+        fates, stored = {}, []
+        # Originals first, so that they represent their classes.
+        for (entry, visit), verdict in sorted(
+            zip(visits, verdicts, strict=True), key=lambda p: p[1].id
+        ):
+            is_duplicate = verdict.original_id is not None
+            rating = self._focus.rate(entry, visit, is_duplicate) if self._focus else None
+            entry.document, entry.gist, entry.size = verdict.id, visit.document.gist, visit.size
+            self._take_hints(entry, visit)
+            fields = rating.fields if rating else None
+            off_topic = rating.reason if rating and not rating.on_topic else None
+            fates[entry] = self._apply(entry, verdict, visit.document, fields, off_topic)
+            self._follow(entry, visit, is_duplicate, rating)
+            stored.append(
+                responses.Stored(verdict.id, visit.links, visit.etag, visit.modified, fields)
+            )
+        responses.save(self._connection, self._crawl.id, stored)
+        return [fates[entry] for entry, _ in visits]
+
+    def review(self, step: Step, sites: Collection[str], final: bool = False) -> None:
+        """Judge held pages again."""
+        for verdict in self.index.review(self._connection, sites, final):
+            self._revise(step, verdict)
+
+    def obey_marks(self, step: Step) -> None:
+        """Act on what the user has marked while the crawl runs."""
+        for name, marked in marks.of_sites(self._connection, self._frontier.sites).items():
+            site = self._frontier.sites[name]
+            fresh, site.marks = marked.items() - site.marks.items(), marked
+            for entry in (site.entries.get(url) for url, same_as in fresh if same_as is None):
+                if entry and entry.document is not None and entry.cluster != entry.document:
+                    self._revise(step, fingerprints.restore(self._connection, entry.document))
+
+    def _revise(self, step: Step, verdict: Verdict) -> None:
+        entry = self._frontier.intake.find(verdict.url, site_of(verdict.url))
+        if entry is None:
+            return
+        was_output = entry.state is State.MARKED
+        document = fingerprints.load(self._connection, verdict.id)
+        fields = responses.load(self._connection, verdict.id).fields
+        off_topic = entry.reason if entry.state is State.OFF_TOPIC else None
+        fate = self._apply(entry, verdict, document, fields, off_topic)
+        if fate.state is not State.HELD and not was_output:
+            step.released.append((entry.url, fate, document if fate.is_output else None))
+
+    def _apply(
+        self,
+        entry: Entry,
+        verdict: Verdict,
+        document: Document,
+        fields: Mapping[str, Any] | None,
+        off_topic: str | None,
+    ) -> Fate:
+        state, reason = _STATES[verdict.decision], verdict.reason
+        marks_only = (self._written(entry.site).duplicates or self._options.duplicates) == "mark"
+        if off_topic and state is not State.DROPPED:
+            state, reason = State.OFF_TOPIC, off_topic
+        elif state is State.DROPPED and marks_only and not off_topic:
+            state = State.MARKED
+        is_output = state in (State.KEPT, State.MARKED)
+        if is_output and self._versions and self._versions.was_output(document):
+            is_output, reason = False, f"{reason}; unchanged since the last crawl"
+        entry.similarity = verdict.similarity
+        cluster = verdict.original_id or verdict.id
+        self._frontier.judged(entry, state, cluster, reason, verdict.original_url)
+        if state is State.DROPPED:
+            reason = (
+                f"a duplicate of {entry.original}: {reason} (similarity {verdict.similarity:.2f})"
+            )
+            logger.info("Dropped %s, %s", entry.url, reason)
+        mark = {"duplicate_of": entry.original} if self._crawl.marking else {}
+        return Fate(state, is_output, reason, {**(fields or {}), **mark})
+
+    def _follow(self, entry: Entry, visit: Visit, late: bool, rating: Rating | None) -> None:
+        intake = self._frontier.intake
+        if self._follows_links:
+            intake.add_links(entry, visit.links, late, rating.priorities if rating else None)
+        for url, priority in rating.priorities.items() if rating else ():
+            if other := intake.find(url, site_of(url)):
+                intake.set_priority(other, priority)
+
+    def _take_hints(self, entry: Entry, visit: Visit) -> None:
+        site = self._frontier.sites[entry.site]
+        if visit.hints:
+            self._frontier.aliases.hint(site, visit.hints, Source.NO_VARY_SEARCH)
+        if visit.canonical and visit.canonical != entry.url:
+            site.declared[entry.url] = visit.canonical
+
+    def _is_protected(self, entry: Entry) -> bool:
+        is_marked = self._frontier.sites[entry.site].marks.get(entry.url, "") is None
+        return is_marked or self._written(entry.site).protects(entry.url)
+
+    def _threshold(self, site: str) -> float | None:
+        return self._written(site).threshold or self._options.threshold
