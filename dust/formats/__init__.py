@@ -1,0 +1,1 @@
+"""Other programs' files: crawl logs to learn from, and rules to import and export."""
