@@ -43,6 +43,9 @@ class Options:
     render: bool = False
     allow_private: bool = False
 
+    bloom_error: float = 0.00001
+    bloom_megabytes: int = 128
+
     @classmethod
     def from_settings(cls, settings: BaseSettings) -> Self:
         types = {_PREFIX + field.name.upper(): str(field.type) for field in fields(cls)}

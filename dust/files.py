@@ -69,14 +69,27 @@ def format_rules(hosts: Iterable[str], rules: Iterable[tuple[Rule, str]]) -> str
 
 def format_rule(rule: Rule, comment: str = "") -> str:
     """A rule as text that can be appended to any rule file."""
-    lines = ["", f"# {re.sub('[^ -~]', ' ', comment)}"] if comment else [""]
-    lines.append("[[rule]]")
-    for key, value in notation.to_table(rule).items():
-        item = tomlkit.inline_table() if isinstance(value, dict) else tomlkit.item(value)
-        if isinstance(value, dict):
-            item.update(value)
-        lines.append(f"{key} = {item.as_string()}")
-    return "\n".join(lines) + "\n"
+    comments = [f"# {re.sub('[^ -~]', ' ', comment)}"] if comment else []
+    return "\n".join(["", *comments, "[[rule]]", *_assignments(notation.to_table(rule)), ""])
+
+
+def format_inline(rule: Rule) -> str:
+    """A rule on one line.
+
+    >>> print(format_inline(notation.from_table({"drop": "id", "when": {"do": "login"}})))
+    { drop = ["id"], when = { do = "login" } }
+    """
+    return _toml(notation.to_table(rule))
+
+
+def _assignments(table: Table) -> list[str]:
+    return [f"{tomlkit.key(key).as_string()} = {_toml(value)}" for key, value in table.items()]
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_assignments(value))} }}"
+    return str(tomlkit.item(value).as_string())
 
 
 def read_bytes(path: Path) -> bytes:

@@ -14,6 +14,8 @@ from dust.tree import FEW_VALUES, pure_contexts
 from dust.url import Url
 from dust.validation import Pages, Pair, pairs_of, spread, support_beyond_luck
 
+DOUBT = 3
+"""A rule with exceptions needs so many times the support, since it may not have met them all."""
 EXAMPLES = 6
 """How many of its pairs a rule keeps to show where it came from."""
 
@@ -97,9 +99,9 @@ class Evidence:
         touched = list(dict.fromkeys(u for p in pairs for u in (p.url, p.other) if u != p.form))
         for context in contexts:
             trial = self._tried(Rule(action, context), touched, pages)
-            if self._is_sound(trial, min_support) and len(trial.merged) >= support_beyond_luck(
-                context, pairs
-            ):
+            needed = min_support * (DOUBT if context.unless or context.except_paths else 1)
+            sound = self._is_sound(trial, needed)
+            if sound and len(trial.merged) >= support_beyond_luck(context, pairs):
                 yield trial
 
     def _tried(self, rule: Rule, urls: list[Url], pages: Pages) -> _Trial:

@@ -34,7 +34,7 @@ def connect(address: str, create: bool = False) -> Connection:
     """Open a store and migrate it to this version's schema."""
     url = _parse(address)
     file = sqlite_file(url)
-    if file and not create and not file.exists():
+    if not create and is_missing(address):
         advice = "run a crawl first, or name a store with -s DUSTCRAWL_DB=…"
         raise StoreError(f"there is no store at {file}; {advice}")
     arguments: dict[str, Any] = {"connect_timeout": 10}
@@ -78,6 +78,11 @@ def explained(url: URL) -> Iterator[None]:
 
 def name_of(url: URL) -> str:
     return str(sqlite_file(url) or url.set(query={}).render_as_string(hide_password=True))
+
+
+def is_missing(address: str) -> bool:
+    file = sqlite_file(_parse(address))
+    return file is not None and not file.exists()
 
 
 def sqlite_file(url: URL) -> Path | None:

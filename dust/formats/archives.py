@@ -9,10 +9,9 @@ from base64 import b32encode
 from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any
 
-import ijson
-from warcio.archiveiterator import ArchiveIterator
-from warcio.exceptions import ArchiveLoadFailed
-from warcio.statusandheaders import StatusAndHeadersParserException
+import ijson  # type: ignore[import-untyped]
+from warcio.archiveiterator import ArchiveIterator  # type: ignore[import-untyped]
+from warcio.exceptions import ArchiveLoadFailed  # type: ignore[import-untyped]
 
 from dust.formats.capture import REVISIT, Capture
 
@@ -30,7 +29,7 @@ def read_warc(stream: IO[bytes]) -> Iterator[Capture]:
                 yield Capture(url, status or REVISIT, digest or "")
             elif record.rec_type == "response" and status and not header("WARC-Truncated"):
                 yield Capture(url, status, digest or _sha1(record.raw_stream))
-    except (ArchiveLoadFailed, StatusAndHeadersParserException, AttributeError) as error:
+    except (ArchiveLoadFailed, AttributeError) as error:
         raise ValueError("a damaged record; `warcio check` shows where") from error
 
 

@@ -26,9 +26,9 @@ def read_foreign(path: Path) -> Imported:
         raise RuleFileError(f"{path}: {error}") from None
 
 
-def save(folder: Path, hosts: Sequence[str], rules: Iterable[Rule], comment: str) -> Path | None:
+def save(folder: Path, hosts: Sequence[str], rules: Iterable[tuple[Rule, str]]) -> Path | None:
     """Write a new rule file, unless one just like it is there. No file is ever overwritten."""
-    content = format_rules(hosts, ((rule, comment) for rule in dict.fromkeys(rules))).encode()
+    content = format_rules(hosts, rules).encode()
     stem = hosts[0].replace("*", "all-hosts")
     names = (f"{stem}-{number}.toml" if number > 1 else f"{stem}.toml" for number in count(1))
     folder.mkdir(parents=True, exist_ok=True)

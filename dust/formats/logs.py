@@ -78,7 +78,7 @@ def _read(stream: io.BufferedReader) -> Iterator[Capture]:
 
 
 def _lines(stream: IO[bytes]) -> Iterator[str]:
-    with io.TextIOWrapper(stream, encoding="utf-8", errors="replace") as text:
+    with io.TextIOWrapper(stream, encoding="utf-8", errors="surrogateescape") as text:
         while line := text.readline(MAX_LINE):
             if len(line) == MAX_LINE:
                 raise ValueError(f"has a line of more than {MAX_LINE:,} characters")

@@ -17,6 +17,7 @@ _HEADINGS = {
     "digest": ("digest", "hash", "checksum"),
     "status": ("status", "statuscode"),
 }
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 
 
@@ -29,7 +30,7 @@ def read_table(lines: Iterator[str]) -> Iterator[Capture]:
             url, digest = cells.get("url", ""), cells.get("digest", "")
             if any(map(str.strip, row[len(header) :])):
                 raise csv.Error(f"more cells than headings; quote a cell with {delimiter!r} in it")
-            if "\ufffd" in url:
+            if _UNDECODED.search(url):
                 raise csv.Error("not UTF-8; save the table as UTF-8")
             if _ROUNDED.fullmatch(digest):
                 raise csv.Error(f"the digest {digest} was rounded; save that column as text")

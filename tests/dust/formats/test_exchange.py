@@ -26,7 +26,7 @@ def imported(tmp_path, source):
     (tmp_path / "source").write_text(source, "utf-8-sig")
     found = exchange.read_foreign(tmp_path / "source")
     for hosts, rules in found.rules.items():
-        exchange.save(tmp_path, hosts, rules, "imported")
+        exchange.save(tmp_path, hosts, [(rule, "imported") for rule in rules])
     return RuleSet(read_rules(tmp_path)), found.left_out
 
 
@@ -82,9 +82,9 @@ def test_a_file_of_another_kind(tmp_path, source):
 
 def test_no_file_is_overwritten_and_none_is_written_twice(tmp_path):
     (tmp_path / "a.example.toml").write_text("learn = false")
-    rules = [from_table({"drop": "s"})]
-    assert exchange.save(tmp_path, ["a.example"], rules, "").name == "a.example-2.toml"
-    assert exchange.save(tmp_path, ["a.example"], rules, "") is None
+    rules = [(from_table({"drop": "s"}), "")]
+    assert exchange.save(tmp_path, ["a.example"], rules).name == "a.example-2.toml"
+    assert exchange.save(tmp_path, ["a.example"], rules) is None
     assert (tmp_path / "a.example.toml").read_text() == "learn = false"
 
 

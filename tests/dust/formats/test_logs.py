@@ -97,6 +97,10 @@ def test_a_bad_log_is_named_with_its_fault(tmp_path, content, message):
         read(tmp_path, content)
 
 
+def test_a_replacement_character_is_valid_text(tmp_path):
+    assert read(tmp_path, f"url,digest\n{A}\ufffd,1".encode()) == [(f"{A}\ufffd", "1")]
+
+
 def test_a_missing_log(tmp_path):
     with pytest.raises(LogError, match="No such file"):
         list(read_logs([tmp_path / "log"]))

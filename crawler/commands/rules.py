@@ -1,0 +1,86 @@
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from scrapy.exceptions import UsageError
+
+from crawler.command import Command
+from crawler.terminal import FORMATS, printable
+
+EXPORT_FORMATS = ("toml", "clean-param", "duplicate-url-discarder")
+
+_OPTIONS = {
+    "list": ("site", "format"),
+    "learn": ("crawl", "dry_run"),
+    "apply": (),
+    "export": ("site", "format", "output"),
+    "import": (),
+    "disable": (),
+    "enable": (),
+}
+
+
+class Rules(Command):
+    """List, learn, apply, export, import, disable or enable URL rules.
+
+    list            every rule, with its evidence
+    learn [LOG...]  learn from crawl logs, or from a crawl in the store
+    apply [URL...]  print the normal form of each URL, or of each line of standard input
+    export          print the learned rules as a rule file, or all rules in another format
+    import FILE...  make rule files from duplicate-url-discarder JSON or Nutch XML
+    disable ID...   stop using learned rules, and requeue what they skipped
+    enable ID...    use disabled rules again
+    """
+
+    def syntax(self) -> str:
+        return f"{'|'.join(_OPTIONS)} [options]"
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        super().add_options(parser)
+        formats = f"list: {', '.join(FORMATS)}; export: {', '.join(EXPORT_FORMATS)}"
+        parser.add_argument("--format", type=str.lower, help=formats)
+        parser.add_argument("--site", help="list, export: only this site's rules")
+        parser.add_argument("--output", metavar="FOLDER", help="export: write a file for each site")
+        parser.add_argument("--crawl", help="learn: number or name (default: the latest)")
+        parser.add_argument("--dry-run", action="store_true", help="learn: store nothing")
+
+    def work(self, args: list[str], opts: Namespace) -> None:
+        from crawler.rule_commands import applying, exchanging, learning, listing, switching
+
+        verb, *rest = args or ["list"]
+        _check_options(verb, opts)
+        match verb, rest:
+            case "list", []:
+                listing.show(self.options, opts.site, _format(opts, FORMATS))
+            case "learn", _ if not (rest and opts.crawl):
+                learning.learn(self.options, rest, opts.crawl, opts.dry_run)
+            case "apply", _:
+                applying.apply(self.options, rest)
+            case "export", []:
+                format = _format(opts, EXPORT_FORMATS)
+                exchanging.export(self.options, opts.site, format, opts.output)
+            case "import", [_, *_]:
+                exchanging.import_files(self.options, rest)
+            case "disable", [_, *_]:
+                switching.disable(self.options, rest)
+            case "enable", [_, *_]:
+                switching.enable(self.options, rest)
+            case _:
+                problem = (
+                    f"does not take {printable(rest[0])} here" if rest else "needs an argument"
+                )
+                raise UsageError(f"rules {verb} {problem}")
+
+
+def _check_options(verb: str, opts: Namespace) -> None:
+    if verb not in _OPTIONS:
+        raise UsageError(f"expected one of {', '.join(_OPTIONS)}, not {printable(verb)}")
+    for name in {name for names in _OPTIONS.values() for name in names} - set(_OPTIONS[verb]):
+        if getattr(opts, name):
+            raise UsageError(f"rules {verb} does not take --{name.replace('_', '-')}")
+
+
+def _format(opts: Namespace, allowed: tuple[str, ...]) -> str:
+    if opts.format not in (None, *allowed):
+        raise UsageError(f"--format must be one of {', '.join(allowed)}")
+    return opts.format or allowed[0]
