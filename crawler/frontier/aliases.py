@@ -9,7 +9,7 @@ from functools import cache
 from crawler.frontier.checks import Checks
 from crawler.frontier.classes import Classes, Form, Match
 from crawler.frontier.entry import PENDING, Entry, Kind, Links, State
-from crawler.frontier.intake import Intake
+from crawler.frontier.intake import Intake, extended
 from crawler.frontier.links import relative, targets
 from crawler.frontier.record import RuleState, Source
 from crawler.frontier.rulebook import Rulebook, Standing
@@ -36,7 +36,8 @@ class Aliases:
         forced = entry in site.forced or site.marks.get(entry.url, "") is None
         if other is None:
             if not forced and (cleaner := self._cleaner(site, entry, form)):
-                self._intake.hurry(cleaner)
+                if cleaner.state is State.WAITING:
+                    self._intake.hurry(cleaner)
                 self._intake.follow(entry, cleaner)
                 return False
             self._classes.represent(entry, form)
@@ -147,10 +148,16 @@ class Aliases:
             self._intake.queue(entry, late=True)
 
     def _cleaner(self, site: Site, entry: Entry, form: Form) -> Entry | None:
-        """The normal form, if it should be fetched in place of the URL."""
-        is_marked = entry.url in site.marks
-        if not (form.steps or is_marked):
-            return None
+        """A URL to fetch first: the normal form, or the same with fewer parameters."""
+        if not (form.steps or entry.url in site.marks):
+            shorter = extended(entry.url, site.entries)
+            is_due = shorter and shorter.state in PENDING and shorter.priority >= entry.priority
+            # One that has another normal form might in turn wait for this entry.
+            return (
+                shorter
+                if shorter and is_due and self._classes.form(shorter).text == shorter.url
+                else None
+            )
         if known := self._intake.find(form.text, form.url.site):
             home = self._intake.sites[known.site]
             is_due = known.state is State.WAITING and not (home.leaving or home.pace.given_up)

@@ -78,7 +78,7 @@ class Intake:
         if refusal:
             self.set_state(entry, State.REFUSED, refusal)
         else:
-            self.queue(entry, late or _extends_another(entry.url, site.entries))
+            self.queue(entry, late or extended(entry.url, site.entries) is not None)
 
     def queue(self, entry: Entry, late: bool = False) -> None:
         self.set_state(entry, State.WAITING)
@@ -164,13 +164,12 @@ class Intake:
             self.queue(entry)
 
 
-def _extends_another(url: str, known: Mapping[str, Entry]) -> bool:
-    """Whether a URL is a known one with more parameters, as most aliases are."""
+def extended(url: str, known: Mapping[str, Entry]) -> Entry | None:
+    """A known URL to which this one only adds parameters, as most aliases do."""
     address, _, query = url.partition("?")
     if not query:
-        return False
+        return None
     params = query.split("&")
-    shorter = [params[:n] + params[n + 1 :] for n in range(min(len(params), 8))]
-    return address in known or any(
-        f"{address}?{'&'.join(rest)}" in known for rest in (*shorter, params[:-1][:1])
-    )
+    fewer = [params[:n] + params[n + 1 :] for n in range(min(len(params), 8))]
+    shorter = (f"{address}?{'&'.join(rest)}" for rest in (*fewer, params[:-1][:1]) if rest)
+    return next(filter(None, map(known.get, (*shorter, address))), None)

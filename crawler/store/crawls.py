@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row, delete, func, select, update
 from crawler.errors import UserError
 from crawler.frontier.entry import State
 from crawler.store.database import insert, key_of
-from crawler.store.schema import crawls, responses, sites, urls
+from crawler.store.schema import crawls, metadata, rules, urls
 
 FINISHED = "finished"
 FAILED = "failed"
@@ -100,8 +100,9 @@ def prune(connection: Connection, crawl: int) -> None:
     """Delete a crawl with its URLs and pages. Rules and marks stay."""
     from fingerprints import delete_scope
 
-    for table in (urls, responses, sites):
-        connection.execute(delete(table).where(table.c.crawl == crawl))
+    for table in reversed(metadata.sorted_tables):
+        if "crawl" in table.c and table is not rules:
+            connection.execute(delete(table).where(table.c.crawl == crawl))
     delete_scope(connection, crawl)
     connection.execute(delete(crawls).where(crawls.c.id == crawl))
 

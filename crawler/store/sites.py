@@ -35,10 +35,12 @@ class Lease(NamedTuple):
 
 
 @contextmanager
-def joined(connection: Connection, crawl: int) -> Iterator[None]:
-    """Be a worker of a crawl."""
+def joined(connection: Connection, crawl: int, alone: bool = False) -> Iterator[None]:
+    """Be a worker of a crawl, or make sure that it has none."""
     if connection.dialect.name == "postgresql":
-        connection.execute(select(func.pg_advisory_lock_shared(crawl, 0)))
+        lock_crawl = func.pg_try_advisory_lock if alone else func.pg_try_advisory_lock_shared
+        if not connection.scalar(select(lock_crawl(crawl, 0))):
+            raise UserError(f"crawl {crawl} is in use by another process")
     if not (file := sqlite_file(connection.engine.url)):
         yield
         return
@@ -46,8 +48,8 @@ def joined(connection: Connection, crawl: int) -> Iterator[None]:
     try:
         lock = FileLock(path, blocking=False, thread_local=False).acquire()
     except Timeout:
-        advice = "several workers need PostgreSQL"
-        raise UserError(f"crawl {crawl} is running in another process; {advice}") from None
+        advice = "" if alone else "; several workers need PostgreSQL"
+        raise UserError(f"crawl {crawl} is in use by another process{advice}") from None
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}") from None
     with lock:

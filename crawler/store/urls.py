@@ -51,6 +51,13 @@ def find(connection: Connection, crawl: int, url: str) -> Entry | None:
     return next(iter(_entries(connection, urls.c.crawl == crawl, is_url(url))), None)
 
 
+def standing_for(connection: Connection, crawl: int, original: Entry, most: int) -> list[Entry]:
+    """URLs of a kept page's site that were dropped or skipped for it."""
+    query = select(*_COLUMNS).where(urls.c.crawl == crawl, urls.c.site == original.site)
+    query = query.where(urls.c.original == original.url).limit(most)
+    return [entry_of(row) for row in connection.execute(query)]
+
+
 def history(connection: Connection, url: str) -> list[tuple[int, float, Entry]]:
     """A URL in each crawl that met it, with the crawl and the time, the latest first."""
     query = select(urls.c.crawl, urls.c.at, *_COLUMNS).order_by(urls.c.crawl.desc())

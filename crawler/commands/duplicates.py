@@ -1,0 +1,56 @@
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from scrapy.exceptions import UsageError
+
+from crawler import command
+from crawler.terminal import write_rows
+
+STATES = ("dropped", "skipped", "marked", "trapped")
+OTHER_STATES = ("refused", "failed")
+COLUMNS = ("state", "url", "original", "reason", "similarity", "rules")
+
+
+class Command(command.Command):
+    """List what a crawl dropped or skipped, and why."""
+
+    def syntax(self) -> str:
+        return "[options]"
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        super().add_options(parser)
+        command.add_crawl(parser)
+        command.add_format(parser)
+        parser.add_argument("--site", help="a host name")
+        parser.add_argument("--state", choices=STATES + OTHER_STATES, type=str.lower)
+        parser.add_argument("--reason", metavar="TEXT", help="part of a reason or state, or a rule")
+
+    def work(self, args: list[str], opts: Namespace) -> None:
+        from sqlalchemy import ColumnElement, case, or_, select
+
+        from crawler.store import crawls
+        from crawler.store.schema import urls
+        from dust.url import resolve, site_of
+
+        if args:
+            raise UsageError("duplicates takes no URL; see `scrapy why`")
+        row = urls.c
+        where: list[ColumnElement[bool]] = [row.state.in_([opts.state] if opts.state else STATES)]
+        if opts.site:
+            url = resolve(opts.site if "://" in opts.site else f"http://{opts.site}")
+            where.append(row.site == site_of(url or ""))
+        if opts.reason:
+            said = (
+                column.icontains(opts.reason, autoescape=True) for column in (row.reason, row.state)
+            )
+            where.append(or_(*said))
+        # A page that was fetched as a check names its rule too, but that is not why it went.
+        rules = case((row.state == "skipped", row.rules))
+        query = select(row.state, row.url, row.original, row.reason, row.similarity, rules)
+        with self.store() as connection:
+            query = query.where(row.crawl == crawls.find(connection, opts.crawl).id, *where)
+            rows = connection.execute(query.order_by(row.url).execution_options(yield_per=1000))
+            cells = ((*r[:4], r.similarity and round(r.similarity, 3), r[5]) for r in rows)
+            shown = COLUMNS[:-1] if opts.format == "table" else COLUMNS
+            write_rows(shown, (line[: len(shown)] for line in cells), opts.format)

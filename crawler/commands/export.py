@@ -1,0 +1,86 @@
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+from scrapy import Spider
+from scrapy.commands import BaseRunSpiderCommand
+from scrapy.exceptions import UsageError
+
+from crawler.command import add_crawl, report
+from crawler.errors import UserError
+from crawler.terminal import counted
+
+_FEEDS_ALONE = {
+    "ADDONS": {},
+    "DOWNLOADER_MIDDLEWARES": {},
+    "SCHEDULER": "scrapy.core.scheduler.Scheduler",
+}
+
+
+class _Replay(Spider):
+    """Scrapy's feeds, with all their formats and storages, take items only from a spider."""
+
+    name = "export"
+    items: Iterator[dict[str, Any]]
+    failure: UserError | None = None
+
+    async def start(self) -> AsyncIterator[Any]:
+        try:
+            for item in self.items:
+                yield item
+        except UserError as error:
+            self.failure = error
+
+
+class Command(BaseRunSpiderCommand):
+    requires_project = True
+
+    def syntax(self) -> str:
+        return "[-O FILE] [--crawl CRAWL]"
+
+    def short_desc(self) -> str:
+        return "Write a crawl's kept pages from the store, restored ones included"
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        super().add_options(parser)
+        add_crawl(parser)
+
+    def process_options(self, args: list[str], opts: Namespace) -> None:
+        if not (opts.output or opts.overwrite_output):
+            opts.output = ["-:jsonl"]
+        super().process_options(args, opts)
+        assert self.settings is not None
+        self.settings.setdict(_FEEDS_ALONE, "cmdline")
+
+    def run(self, args: list[str], opts: Namespace) -> None:
+        if args:
+            raise UsageError("name the output with -O FILE")
+        try:
+            self._export(opts.crawl)
+        except UserError as error:
+            self.exitcode = report(error)
+
+    def _export(self, wanted: str | None) -> None:
+        from crawler.items import stored_items
+        from crawler.options import Options
+        from crawler.store import crawls
+        from crawler.store.database import opened
+
+        assert self.settings is not None and self.crawler_process is not None
+        with opened(Options.from_settings(self.settings).db) as connection:
+            crawl = crawls.find(connection, wanted)
+            crawler = self._create_crawler(_Replay)
+            self.crawler_process.crawl(crawler, items=stored_items(connection, crawl))
+            self.crawler_process.start()
+        assert isinstance(crawler.spider, _Replay)
+        if crawler.spider.failure:
+            raise crawler.spider.failure
+        stats = crawler.stats.get_stats()
+        if stats.get("log_count/ERROR") or stats.get("finish_reason") != "finished":
+            raise UserError("the output was not written whole")
+        unfinished = "" if crawl.outcome == crawls.FINISHED else ", which is unfinished"
+        pages = counted(stats.get("item_scraped_count", 0), "page")
+        print(f"Exported {pages} of crawl {crawl.id}{unfinished}", file=sys.stderr)

@@ -1,0 +1,59 @@
+from uuid import uuid4
+
+import pytest
+from sqlalchemy import NullPool, create_engine
+
+pytest.register_assert_rewrite("product", "services")
+
+from product import Product  # noqa: E402
+from services import postgresql_server, program  # noqa: E402
+from web import Site  # noqa: E402
+
+
+@pytest.fixture
+def serve():
+    """Starts sites, and stops them after the test."""
+    sites = []
+
+    def start(app, host="127.0.0.1"):
+        sites.append(Site(app, host))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.shutdown()
+        site.server_close()
+
+
+@pytest.fixture
+def product(tmp_path):
+    return Product(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def postgresql_root():
+    with postgresql_server() as url:
+        yield url
+
+
+@pytest.fixture
+def postgresql(postgresql_root):
+    """The URL of an empty PostgreSQL database."""
+    name = f"test_{uuid4().hex}"
+    options = {"isolation_level": "AUTOCOMMIT", "poolclass": NullPool}
+    with create_engine(f"{postgresql_root}/postgres", **options).connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+    return f"{postgresql_root}/{name}"
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, product):
+    """The URL of an empty database of each kind, which `product` then uses."""
+    if request.param == "postgresql":
+        product.db = request.getfixturevalue("postgresql")
+    return product.db
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return program("chromium")

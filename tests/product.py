@@ -1,0 +1,82 @@
+"""Running dustcrawl as a user does, in a folder of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from itertools import count
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+FAST = {
+    "DOWNLOAD_DELAY": 0,
+    "AUTOTHROTTLE_ENABLED": False,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 4,
+    "HTTPPROXY_ENABLED": False,
+}
+
+
+def read_jsonl(text):
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def titles(pages):
+    return sorted(page["title"] for page in pages)
+
+
+class Product:
+    """Keyword arguments in capitals are settings; a crawl's others are the spider's."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.db = f"sqlite:///{folder}/dustcrawl.db"
+        self.env = os.environ | {
+            "PYTHONPATH": os.pathsep.join([str(ROOT), str(folder)]),
+            "SCRAPY_SETTINGS_MODULE": "crawler.settings",
+            "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "",
+        }
+        self.last = None
+        self._outputs = count()
+
+    def command(self, *args, **options):
+        command = [sys.executable, "-m", "scrapy", *map(str, args)]
+        for name, value in {"DUSTCRAWL_DB": self.db, **options}.items():
+            command += ["-s" if name.isupper() else "-a", f"{name}={value}"]
+        return command
+
+    def start(self, *args, **options):
+        command = self.command(*args, **options)
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(command, cwd=self.folder, env=self.env, **pipes)
+
+    def run(self, *args, status=0, input=None, **options):
+        """Fails on another exit status, and on any traceback or deprecation warning."""
+        self.last = done = subprocess.run(
+            self.command(*args, **options),
+            cwd=self.folder,
+            env=self.env,
+            input=input,
+            capture_output=True,
+            text=True,
+            timeout=180,
+        )
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr and "Deprecat" not in done.stderr, done.stderr
+        return done
+
+    def crawl(self, url=None, spider="site", **options):
+        output = self.folder / f"pages{next(self._outputs)}.jsonl"
+        self.run("crawl", spider, "-O", output, **FAST | ({"url": url} if url else {}) | options)
+        return read_jsonl(output.read_text("utf-8")) if output.exists() else []
+
+    def rows(self, *args, **options):
+        return read_jsonl(self.run(*args, "--format", "jsonl", **options).stdout)
+
+    def export(self, *args):
+        return read_jsonl(self.run("export", *args).stdout)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
+        return path
