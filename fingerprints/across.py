@@ -50,9 +50,9 @@ def across_sites(document: Document, other: Document, similarity: float) -> tupl
     if min(len(document.terms), len(other.terms)) < MIN_WORDS:
         return False, "too little text to tell"
     ours, theirs = document.headline, other.headline
-    same_heading = ours <= theirs or theirs <= ours
+    same_heading = bool(ours and theirs) and (ours <= theirs or theirs <= ours)
     replaced = max(len(ours - theirs), len(theirs - ours))
-    if not same_heading and replaced <= min(2, len(ours & theirs)):
+    if not same_heading and 0 < replaced <= min(2, len(ours & theirs)):
         return False, "the heading names something else"  # "Red kettle", "Blue kettle"
     needed = COVERED if same_heading else COVERED_UNDER_OTHER_HEADING
     is_copy = _covered(document.shingles, other) >= needed and similarity >= MIN_RESEMBLANCE

@@ -173,7 +173,7 @@ class Document:
         announced.update(form % number for number in near for form in (b"%d", b"%02d"))
         pictures = [block.text.encode() for block in self.main if block.kind == Kind.PICTURE]
         said = distinct(np.concatenate([self.terms, hashes(pictures)]))
-        return signed_hash(np.setdiff1d(said, hashes([*announced]), assume_unique=True).tobytes())
+        return signed_hash(np.setdiff1d(said, hashes(announced), assume_unique=True).tobytes())
 
 
 @lru_cache(maxsize=256)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +20,14 @@ SHINGLE_WIDTH = 3
 """Wider shingles tell texts on one subject apart better, and suffer more from each changed word."""
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
+_BEYOND_ASCII = re.compile(rb"([\xc2-\xf4][\x80-\xbf]+(?:[\xc2-\xf4][\x80-\xbf]+){0,15})")  # short, to be cached
 _ASCII = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
+
+
+@lru_cache(maxsize=16_384)
+def _spelled(run: bytes) -> bytes:
+    """A run of characters beyond ASCII in lower case, with spaces where words end."""
+    return unicodedata.normalize("NFKC", run.decode()).translate(_SPELLING).encode()
 
 
 class _Spelling(dict[int, str]):
@@ -50,13 +57,14 @@ def words(text: str) -> list[bytes]:
     >>> [word.decode() for word in words("Crème, BRÛLÉE: 東京 2!")]
     ['crème', 'brûlée', '東', '京', '2']
     """
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
-        text = _BEYOND_ASCII.sub(lambda run: run[0].translate(_SPELLING), text)
-    return text.encode().translate(_ASCII).split()
+    if text.isascii():
+        return text.encode().translate(_ASCII).split()
+    parts = _BEYOND_ASCII.split(unicodedata.normalize("NFC", text).encode().translate(_ASCII))
+    parts[1::2] = map(_spelled, parts[1::2])
+    return b"".join(parts).split()
 
 
-def hashes(terms: Sequence[bytes]) -> Hashes:
+def hashes(terms: Collection[bytes]) -> Hashes:
     return np.fromiter(map(xxh3_64_intdigest, terms), np.uint64, len(terms))
 
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from fingerprints.document import Document
 from fingerprints.methods.base import Fingerprint, Method
-from fingerprints.words import Hashes, distinct
+from fingerprints.words import Hashes, hashes, words
 
 
 def simhash(features: Hashes) -> int:
     """Each bit by majority. It equals the `simhash` package's value for the same hashes."""
     bits = np.unpackbits(features.astype(">u8").view(np.uint8)).reshape(-1, 64)
-    return int.from_bytes(np.packbits(2 * bits.sum(axis=0) > len(features)).tobytes())
+    return int.from_bytes(np.packbits(2 * bits.sum(axis=0, dtype=np.int32) > len(features)).tobytes())
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class SimHash(Method):
         return [a | b for a, b in combinations(blocks, 2)]
 
     def fingerprint(self, document: Document) -> Fingerprint:
-        value = simhash(distinct(document.terms))
+        value = simhash(hashes(set(words(document.text))))
         keys = self._keys((value & mask).to_bytes(8) for mask in self._masks)
         return Fingerprint(keys, value.to_bytes(8))
 
