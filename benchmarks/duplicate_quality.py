@@ -81,7 +81,10 @@ def judged_pairs(texts: Path, pairs: Path) -> Iterator[Collection]:
     by_id = {r["id"]: Document.from_text(r["text"], url=r["id"]) for r in records(texts)}
     for pair in records(pairs):
         if pair["label"] in ("3", "0.5"):
-            yield [(by_id[pair["a"]], "a"), (by_id[pair["b"]], "a" if pair["label"] == "3" else "b")]
+            yield [
+                (by_id[pair["a"]], "a"),
+                (by_id[pair["b"]], "a" if pair["label"] == "3" else "b"),
+            ]
 
 
 def ours(method: str, documents: list[Document]) -> Drops:

@@ -21,7 +21,10 @@ from fingerprints import METHODS, Document, Filter, Index, parse_html
 from fingerprints.schema import metadata
 
 SMALL, BATCH = 10_000, 16
-VOCABULARY = [f"{random.Random(n).getrandbits(24):x}".translate(dict(enumerate("ghijklmnop", 48))) for n in range(20_000)]
+VOCABULARY = [
+    f"{random.Random(n).getrandbits(24):x}".translate(dict(enumerate("ghijklmnop", 48)))
+    for n in range(20_000)
+]
 
 
 def cpu(work: Callable[[], object]) -> float:
@@ -72,13 +75,15 @@ def add(engine: Engine, numbers: range) -> Iterator[float]:
 
 
 def store(path: Path, pages: int) -> Engine:
-    """SMALL real pages, and then copies of their rows under other hashes, as unrelated pages have."""
+    """SMALL real pages, then copies of their rows under other hashes, as other pages have."""
     engine = create_engine(f"sqlite:///{path}")
     pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL"
     event.listen(engine, "connect", lambda connection, _: connection.executescript(pragmas))
     metadata.create_all(engine)
     sum(add(engine, range(SMALL)))
-    rounds = f"WITH RECURSIVE r(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM r LIMIT {pages // SMALL})"
+    rounds = (
+        f"WITH RECURSIVE r(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM r LIMIT {pages // SMALL})"
+    )
     with engine.begin() as connection:
         for statement in (
             "INSERT INTO contents SELECT randomblob(16), body FROM r, contents WHERE n",
@@ -106,9 +111,13 @@ def main() -> None:
     print(f"Text to SimHash: {simhash_ratio(texts):.0f} times as fast as simhash.Simhash")
     with tempfile.TemporaryDirectory() as folder:
         engines = [store(Path(folder, f"{size}.db"), size) for size in (SMALL, args.pages)]
-        turns = list(zip(*(add(engine, range(SMALL, SMALL + 3200)) for engine in engines), strict=True))
+        turns = list(
+            zip(*(add(engine, range(SMALL, SMALL + 3200)) for engine in engines), strict=True)
+        )
         small, large = (mean(times) / BATCH * 1e3 for times in zip(*turns, strict=True))
-    print(f"Look-up and insert: {small:.2f} ms at {SMALL:,} pages, {large:.2f} ms at {args.pages:,}")
+    print(
+        f"Look-up and insert: {small:.2f} ms at {SMALL:,} pages, {large:.2f} ms at {args.pages:,}"
+    )
 
 
 if __name__ == "__main__":

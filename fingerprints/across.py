@@ -79,12 +79,12 @@ def _story(document: Document) -> Hashes:
     return distinct(shingles(hashes(terms)))
 
 
-def across_formats(document: Document, other: Document) -> tuple[bool, str]:
+def across_formats(document: Document, other: Document, similarity: float) -> tuple[bool, str]:
     """Formats break lines and mark lists in their own ways, so only the words are compared."""
+    if similarity < MIN_RESEMBLANCE:
+        return False, "text of its own"
     a, b = ([word.decode() for word in words(page.text)] for page in (document, other))
     allowance = int(FORMAT_EXTRAS * min(len(a), len(b)))
-    if not 0 < len(a) < 2 * len(b) < 4 * len(a):
-        return False, "text of its own"
     ours_in_all, theirs_in_all = _everything(document), _everything(other)
     for i, j, k, m in changes(a, b, allowance):
         ours, theirs = "".join(a[i:j]), "".join(b[k:m])

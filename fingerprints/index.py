@@ -117,7 +117,7 @@ class Index:
                 wait = self._waits.setdefault(site, _Wait())
                 wait.held_at = dict.fromkeys(ids, 0) | wait.held_at
         if not final:
-            sites = self._due if sites is None else self._due.intersection(sites)
+            sites = [site for site in self._due if sites is None or site in sites]
             if not sites:
                 return []
         sites = None if sites is None else set(sites)

@@ -44,7 +44,7 @@ def compare(
     elif document.site != other.site and not share_frame(document, other):
         duplicate, reason = across_sites(document, other, similarity)
     elif document.media_type != other.media_type:
-        duplicate, reason = across_formats(document, other)
+        duplicate, reason = across_formats(document, other, similarity)
     else:
         duplicate, reason, doubtful = _within_site(document, other, template or Template())
     here, there = passages(document, other), passages(other, document)

@@ -10,6 +10,7 @@ from functools import partial
 from io import BufferedReader, TextIOWrapper
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from w3lib.encoding import html_to_unicode
 
@@ -95,9 +96,16 @@ def _archive(path: Path) -> Iterator[Document]:
                 if not http or http.get_statuscode() == "200":
                     url = record.rec_headers.get_header("WARC-Target-URI", "")
                     body = record.content_stream().read(MAX_BYTES + 1)
+                    if len(body) <= MAX_BYTES and _is_cut_off(record):
+                        raise InputError(f"{path}: ends within the record of {url}")
                     yield _document(body, content_type, url, site=None)
         except ArchiveLoadFailed as error:
             raise InputError(f"{path}: not a WARC file, or a damaged one") from error
+
+
+def _is_cut_off(record: Any) -> bool:
+    record.raw_stream.read(MAX_BYTES)
+    return bool(getattr(record.raw_stream, "limit", 0))
 
 
 def _json_lines(path: Path) -> Iterator[Document]:

@@ -110,6 +110,10 @@ class _Side:
         return self.length > 2 * sum(len(block.text) for block in self.own_beside_text)
 
     @cached_property
+    def _has_picture(self) -> bool:
+        return any(block.kind == Kind.PICTURE for block in self.document.main)
+
+    @cached_property
     def _crowds(self) -> Counter[int]:
         return Counter(block.place for block in self.document.blocks)
 
@@ -161,8 +165,7 @@ class _Side:
 
     def _picture(self, block: Block) -> Finding:
         if block.zone >= Zone.FRAME:
-            is_gallery = any(other.kind == Kind.PICTURE for other in self.document.main)
-            if self.length >= SOME_TEXT or is_gallery:
+            if self.length >= SOME_TEXT or self._has_picture:
                 return _noise("the frame")
         elif self.length >= ENOUGH_TEXT:
             is_replaced = block.place in self._their_places

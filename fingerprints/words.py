@@ -20,7 +20,9 @@ SHINGLE_WIDTH = 3
 """Wider shingles tell texts on one subject apart better, and suffer more from each changed word."""
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_BEYOND_ASCII = re.compile(rb"([\xc2-\xf4][\x80-\xbf]+(?:[\xc2-\xf4][\x80-\xbf]+){0,15})")  # short, to be cached
+_BEYOND_ASCII = re.compile(
+    rb"([\xc2-\xf4][\x80-\xbf]+(?:[\xc2-\xf4][\x80-\xbf]+){0,15})"
+)  # short, to be cached
 _ASCII = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
 
 

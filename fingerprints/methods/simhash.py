@@ -16,7 +16,9 @@ from fingerprints.words import Hashes, hashes, words
 def simhash(features: Hashes) -> int:
     """Each bit by majority. It equals the `simhash` package's value for the same hashes."""
     bits = np.unpackbits(features.astype(">u8").view(np.uint8)).reshape(-1, 64)
-    return int.from_bytes(np.packbits(2 * bits.sum(axis=0, dtype=np.int32) > len(features)).tobytes())
+    return int.from_bytes(
+        np.packbits(2 * bits.sum(axis=0, dtype=np.int32) > len(features)).tobytes()
+    )
 
 
 @dataclass(frozen=True)

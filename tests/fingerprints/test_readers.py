@@ -83,6 +83,7 @@ def test_a_warc_however_it_is_packed(tmp_path, content):
         ("a.jsonl", b'{"text": "caf\xe9"}', "can't decode"),
         ("a.jsonl.gz", gzip.compress(LINES.encode())[:-12], "ended before"),
         ("a.warc", b"<html>", "not a WARC"),
+        ("a.warc", warc(False).partition(b"\x1f\x8b")[0], "ends within the record of http"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
