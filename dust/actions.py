@@ -153,6 +153,7 @@ class Rewrite(Action):
 
     What a pattern leaves out stays as it is: the origin, the path, and the parameters that the
     source does not name. A star in the target stays a star: such a normal form is only a key.
+    Text that moves between the path and the query is escaped, lest it become a delimiter.
     """
 
     source: str
@@ -176,14 +177,17 @@ class Rewrite(Action):
             return url
         values = match[0]
         origin, path, templates = self._target
-        # Text that moves between the path and the query must not become a delimiter there.
-        new = {name: v and fill(v, values).replace("&", "%26") for name, v in templates}
+        path = "/" + fill(path, values).removeprefix("/").replace("?", "%3F") if path else url.path
+        origin = fill(origin, values) if origin else url.origin
+        moved = Url(origin, path, url.params, url.separator)
+        return self._with_query(moved, values) if templates or self._source[2] else moved
+
+    def _with_query(self, url: Url, values: dict[str, str]) -> Url:
+        new = {name: v and fill(v, values).replace("&", "%26") for name, v in self._target[2]}
         read = {name for name, _ in self._source[2]}
         in_place = {name: new.pop(name) for name in read if name in new}
         carried = [(n, in_place.get(n, v)) for n, v in url.params if n in in_place or n not in read]
-        path = "/" + fill(path, values).removeprefix("/").replace("?", "%3F") if path else url.path
-        moved = Url(fill(origin, values) or url.origin, path, (), url.separator)
-        return moved.with_params((*new.items(), *carried))
+        return url.with_params((*new.items(), *carried))
 
     def discarded(self, url: Url) -> list[tuple[str, str]]:
         match = self._match(url)
@@ -196,6 +200,8 @@ class Rewrite(Action):
 
     def _match(self, url: Url) -> tuple[dict[str, str], list[str]] | None:
         origin, path, params = self._source
+        if not origin and not params:
+            return path_pattern(path).match(url.path)
         wanted = [(path_pattern(origin), url.origin)] if origin else []
         for name, pattern in params:
             if len(found := url.values(name)) != 1:

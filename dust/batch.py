@@ -22,11 +22,13 @@ from dust.url import Url, resolve, site_of, split
 
 MIN_SUPPORT = 10
 """No crawl checks these rules before they are applied, so they need more than a crawl's do."""
+SAMPLE_SUPPORT = 5
+"""How much of it must be in the sample."""
 ATTEMPTS = 4
 """Studies of a site, each with the counter-examples to the last."""
 ROUNDS = 4
 """Within a study, a rule can uncover another: a session id hides all else that differs."""
-PROPOSERS_PER_ROOT = 4
+PROPOSERS_PER_ROOT = 3
 """Duplicates that propose actions in a round, per square root of all. More find rarer rules."""
 STUDIED = 30
 """The most often proposed actions that are studied in a round."""
@@ -76,7 +78,7 @@ def learn_from_forms(
         if rules.written(site).learn is not False
     }
     found: dict[Step, Finding] = {}
-    confirmation = Confirmation(pages, rules)
+    confirmation = Confirmation(pages, rules, MIN_SUPPORT)
     due = [site for site, sample in samples.items() if len(sample) > MIN_SUPPORT]
     for _ in range(ATTEMPTS):
         for site in due:
@@ -91,7 +93,8 @@ def learn_from_forms(
     learned: dict[str, list[Finding]] = {}
     for site in sites:
         for step in (Step(site, rule) for rule in rules.learned(site)):
-            if step in found and (support := confirmation.support[step]):
+            if step in found:
+                support = confirmation.support[step]
                 learned.setdefault(site, []).append(replace(found[step], support=support))
     return learned
 
@@ -100,7 +103,7 @@ def _study(evidence: Evidence, proposer: Proposer) -> list[Finding]:
     found: list[Finding] = []
     pick = random.Random(0)
     for _ in range(ROUNDS):
-        lesson = evidence.study(_proposed(evidence, proposer, pick), MIN_SUPPORT)
+        lesson = evidence.study(_proposed(evidence, proposer, pick), SAMPLE_SUPPORT)
         if not lesson.found:
             break
         found += lesson.found

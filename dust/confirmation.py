@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Hashable, Mapping
+from collections.abc import Collection, Container, Hashable, Mapping
 from itertools import chain
 
 from dust.ruleset import RuleSet, Step
@@ -17,17 +17,17 @@ MAX_COUNTER_EXAMPLES = 400
 class Confirmation:
     """The pages of a log under rules that change. It withdraws false ones from `rules`."""
 
-    def __init__(self, pages: Mapping[str, Hashable], rules: RuleSet) -> None:
+    def __init__(self, pages: Mapping[str, Hashable], rules: RuleSet, min_support: int) -> None:
         self.support: Counter[Step] = Counter()
         """The agreeing pairs that each rule helps to merge."""
-        self._pages, self._rules = pages, rules
+        self._pages, self._rules, self._min_support = pages, rules, min_support
         self._changed: dict[str, tuple[str, frozenset[Step]]] = {}
         self._routes: dict[frozenset[Step], frozenset[Step]] = {}
 
     def withdraw_false_rules(
-        self, sites: Container[str], new: Container[Step]
+        self, sites: Collection[str], new: Collection[Step]
     ) -> dict[str, list[str]]:
-        """After the sites' rules have changed, leave none that loses a page.
+        """After the sites' rules have changed, leave no new one that loses a page or lacks support.
 
         Returns the URLs that the withdrawn rules merged wrongly, by the site of the rule.
         """
@@ -35,10 +35,13 @@ class Confirmation:
         while sites:
             self._retrace(sites)
             false = self._false_rules(new)
-            for (site, rule), urls in false.items():
-                self._rules.set_learned(site, (r for r in self._rules.learned(site) if r != rule))
+            for (site, _), urls in false.items():
                 counter_examples[site] += urls
-            sites = {site for site, _ in false}
+            weak = [step for step in new if self.support[step] <= self._min_support]
+            withdrawn = [s for s in [*false] or weak if s.rule in self._rules.learned(s.site)]
+            for site, rule in withdrawn:
+                self._rules.set_learned(site, (r for r in self._rules.learned(site) if r != rule))
+            sites = {site for site, _ in withdrawn}
         return counter_examples
 
     def _retrace(self, sites: Container[str]) -> None:

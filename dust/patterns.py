@@ -30,19 +30,19 @@ class Pattern:
     def __init__(self, text: str, in_path: bool) -> None:
         character = "[^/]" if in_path else "."
         forms = {"*": f"{character}*", "**": ".*", "...": ".*", ":digits": "[0-9]+"}
-        self._names: list[str | None] = []
+        self._names: list[str] = []
         pieces, end = [], 0
         for wildcard in WILDCARD.finditer(text):
             name, kind = wildcard.groups()
             form = forms.get(kind if name else wildcard[0], f"{character}+?")
             pieces += [re.escape(text[end : wildcard.start()]), f"({form})"]
-            self._names.append(name)
+            self._names.append(name or "")
             end = wildcard.end()
         self.landmark = max(WILDCARD.split(text)[::3], key=len)
         expression = "".join(pieces) + re.escape(text[end:])
         self._fullmatch: Callable[[str], re.Match[str] | regex.Match[str] | None] | None = None
-        if len(self._names) == 1:
-            self._fullmatch = re.compile(expression).fullmatch  # It cannot backtrack far.
+        if self._names and _is_linear(text, in_path):
+            self._fullmatch = re.compile(expression).fullmatch
         elif self._names:
             self._fullmatch = partial(regex.compile(expression).fullmatch, timeout=PATIENCE)
 
@@ -53,8 +53,10 @@ class Pattern:
         """What the named wildcards matched, and what the stars did."""
         if (groups := self._groups(text)) is None:
             return None
-        pairs = list(zip(self._names, groups, strict=True))
-        return {n: v for n, v in pairs if n}, [v for n, v in pairs if not n]
+        named = dict(zip(self._names, groups, strict=True))
+        if named.pop("", None) is None:
+            return named, []
+        return named, [text for name, text in zip(self._names, groups, strict=True) if not name]
 
     def _groups(self, text: str) -> tuple[str, ...] | None:
         if self._fullmatch is None:
@@ -66,6 +68,13 @@ class Pattern:
         except TimeoutError:
             return None
         return match.groups() if match else None
+
+
+def _is_linear(text: str, in_path: bool) -> bool:
+    """Whether no two wildcards can compete for the same characters, so that no timer is needed."""
+    folders = text.rpartition("/")[0]
+    apart = in_path and "**" not in folders and "..." not in folders
+    return all(len(WILDCARD.findall(part)) <= 1 for part in (text.split("/") if apart else [text]))
 
 
 @lru_cache(maxsize=65536)

@@ -10,12 +10,14 @@ from typing import TypeVar
 
 from dust.url import Url, split
 
-MAX_COPIES = 1500
-"""Duplicates that a sample is built around. More would find rarer rules, more slowly."""
+MIN_COPIES, MAX_COPIES = 40, 1500
+"""Duplicates that a site's sample is built around. More would find rarer rules, more slowly."""
+ALL_COPIES = 30_000
+"""Between those limits, the sites of a log share so many by their size."""
 MAX_PER_CLUSTER = 60
 """Of those, the ones from one cluster, so that a huge cluster costs no more than a large one."""
-LOOKED_AT = 20 * MAX_COPIES
-"""Random duplicates among which they are chosen."""
+CHOICE = 20
+"""They are chosen among so many times as many random duplicates."""
 
 _AnyUrl = TypeVar("_AnyUrl", str, Url)
 
@@ -45,11 +47,11 @@ def sample_of_site(
 ) -> list[str]:
     """Duplicates of each family, with some of their aliases and the URLs that resemble them."""
     pick, ordered = random.Random(0), sorted(urls)
+    left = min(MAX_COPIES, max(MIN_COPIES, ALL_COPIES * len(urls) // len(pages)))
     copies = [url for url in ordered if pages[url] in clusters]
-    texts = {split(url): url for url in pick.sample(copies, min(LOOKED_AT, len(copies)))}
+    texts = {split(url): url for url in pick.sample(copies, min(CHOICE * left, len(copies)))}
     taken: Counter[Hashable] = Counter()
     sample: list[str] = []
-    left = MAX_COPIES
     for url in map(texts.__getitem__, in_turns(texts, pick)):
         taken[pages[url]] += 1
         if left and taken[pages[url]] <= MAX_PER_CLUSTER:

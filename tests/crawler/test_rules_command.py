@@ -72,7 +72,7 @@ def test_a_dry_run_or_a_bad_log_stores_nothing(rules, tmp_path):
 def test_learn_from_the_store(rules):
     assert "there is no store" in rules("learn", status=1)
     with opened(Options.db, create=True) as connection:
-        crawl = crawls.begin(connection, "site", [URL], "", None, False)
+        crawl = crawls.begin(connection, "site", [URL], 1, None, False)
         entries = [Entry(url, "a.example", state=State.KEPT, cluster=n) for url, n in PAGES]
         urls.save(connection, crawl.id, entries)
     assert "drop s on /p/*" in rules("learn")

@@ -1,0 +1,66 @@
+"""CPU time and peak memory of `scrapy rules learn`, on logs that differ tenfold in size.
+
+python benchmarks/log_scale.py [--urls 1000000] [--sites 1 1000]
+"""
+
+import argparse
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from itertools import count, islice
+from pathlib import Path
+
+
+def rows(sites: int) -> Iterator[str]:
+    """A tracker, slugs, a mirror, a huge login cluster, and a look-alike that must stay."""
+    pick = random.Random(0)
+    for n in count():
+        site, token = f"https://site{n % sites}.example", f"{pick.getrandbits(48):x}"
+        pages = {
+            f"/post?id={n}": f"post {n}",
+            f"/post?id={n}&via={token}": f"post {n}",
+            f"/post?id={n}&page=2": f"post {n} continued",
+            f"/q/{n}/about-{token}-and-more": f"question {n}",
+            f"/q/{n}": f"question {n}",
+            f"/docs/stable/{token}.html": f"doc {n}",
+            f"/docs/latest/{token}.html": f"doc {n}",
+            f"/docs/devel/{token}.html": f"doc {n}" if pick.random() < 0.8 else f"draft {n}",
+            f"/login?next=/q/{n}": f"login {site}",
+            f"/tag/{token}": f"tag {n}",
+        }
+        yield from (f"{site}{address}\t{digest}\n" for address, digest in pages.items())
+
+
+def measure(urls: int, sites: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        log, report = Path(folder, "log.tsv"), Path(folder, "report")
+        with log.open("w") as file:
+            file.write("url\tdigest\n")
+            file.writelines(islice(rows(sites), urls))
+        command = [sys.executable, "-m", "scrapy", "rules", "learn", str(log)]
+        with report.open("w") as out:
+            child = subprocess.Popen([*command, "-s", f"DUSTCRAWL_DB={folder}/db"], stdout=out)
+            _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            raise SystemExit("learning failed")
+        figures = [line.split()[-1] for line in report.read_text().splitlines() if "%" in line]
+    seconds = usage.ru_utime + usage.ru_stime
+    print(
+        f"{urls:>9,} URLs {sites:>5,} sites {seconds:5.0f} s {usage.ru_maxrss / 1024:5.0f} MB"
+        f"  avoided {figures[1]}  false positives {figures[2]}",
+        flush=True,
+    )
+    return seconds
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--urls", type=int, default=1_000_000)
+    parser.add_argument("--sites", type=int, nargs="+", default=[1, 1000])
+    options = parser.parse_args()
+    for sites in options.sites:
+        small = measure(options.urls // 10, max(1, sites // 10))
+        print(f"ten times the input: {measure(options.urls, sites) / small:.1f} times as long")
