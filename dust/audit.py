@@ -19,19 +19,22 @@ MAX_KINDS = 16
 """A key with more values than this names individuals, and they are told apart by shape only."""
 
 
-def checks_needed(size: int, risk: float, classes: int = 0) -> int:
+def checks_needed(size: int, risk: float, classes: int = 0, pooled: int = 0) -> int:
     """Checks after which a rule is expected to lose at most `risk` of its `size` URLs.
 
     A rule that is wrong for a share p of them passes c random checks with probability (1 - p)^c
     and then loses p (1 - c / size). That product is below (1 - c / size) / (e c) for every p.
+    Related rules, which have `pooled` further URLs, tend to fail together and so share the checks.
 
     >>> [checks_needed(size, 0.01) for size in (5, 100, 10_000)]
     [5, 27, 37]
     """
     if not size or not risk:
         return size
-    large = min(_PER_ROOT * math.sqrt(size), classes / 4) * DEFAULT_RISK / risk
-    return min(size, math.ceil(max(1 / (math.e * risk + 1 / size), large)))
+    by_root = _PER_ROOT * math.sqrt(size) * DEFAULT_RISK / risk
+    alone = 1 / (math.e * risk + 1 / size)
+    shared = max(min(alone, by_root), alone * size / (size + pooled))
+    return min(size, math.ceil(max(shared, min(by_root, classes / 4 * DEFAULT_RISK / risk))))
 
 
 def error_bound(checks: int) -> float:

@@ -101,8 +101,14 @@ class Aliases:
     def audit(self, site: Site) -> None:
         """Queue the checks that a site's rules still need."""
         evidence = cache(self.tutor.evidence(site.name))
-        for standing in self._book.of_site(site.name):
-            for entry in self._checks.audit(standing, lambda r: evidence().support_beyond_luck(r)):
+        standings = self._book.of_site(site.name)
+        retired = self._book.of_site(site.name, RuleState.RETIRED)
+        for standing in standings:
+            others = [other for other in standings + retired if other is not standing]
+            checks = self._checks.audit(
+                standing, others, lambda r: evidence().support_beyond_luck(r)
+            )
+            for entry in checks:
                 self.unskip(entry)
 
     def recount(self, names: Iterable[str]) -> None:
@@ -183,7 +189,8 @@ class Aliases:
         logger.info("Skipped %s, an alias of %s: %s", entry.url, entry.original, entry.reason)
         if other.site in self._intake.sites:
             self._intake.lift(other, entry.depth)
-        if self._follows_links:
+        if self._follows_links and links.hrefs:
+            site.traps.extend(entry, other.gist)
             self._intake.add_links(entry, links, late=True)
         if site.marks.get(entry.url) and entry.cluster is None:
             entry.cluster = other.cluster

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from xxhash import xxh3_64_intdigest
 
 from crawler.frontier.entry import Entry, State
-from crawler.frontier.record import Source
+from crawler.frontier.record import RuleState, Source
 from crawler.frontier.rulebook import Standing
 from dust import audit
+from dust.actions import Drop, Rewrite, address_parts
 from dust.rule import Rule
 from dust.url import split
 
@@ -41,15 +42,20 @@ class Checks:
                 return True
         return False
 
-    def audit(self, standing: Standing, beyond_luck: Callable[[Rule], int]) -> list[Entry]:
-        """The skipped URLs that must still be fetched before a rule's skips are final."""
+    def audit(
+        self, standing: Standing, others: list[Standing], beyond_luck: Callable[[Rule], int]
+    ) -> list[Entry]:
+        """The skipped URLs that must still be fetched before a rule's skips are final.
+
+        `others` are the site's other rules, the retired ones too.
+        """
         if standing.is_written or not standing.skipped:
             return []
         rule = standing.record.rule
         risk = self._risk * (VOUCHED_RISK if standing.vouched else 1)
         entries = sorted(standing.skipped | standing.checked, key=self.lot)
         classes = len({entry.original for entry in standing.skipped})
-        checks = audit.checks_needed(len(entries), risk, classes)
+        checks = audit.checks_needed(len(entries), risk, classes, _pooled(standing, others))
         if standing.record.source in (Source.LEARNED, Source.LOG):
             # What made a narrowed rule look pure cannot also be its test.
             checks = max(checks, beyond_luck(rule) + checks // 2)
@@ -60,3 +66,19 @@ class Checks:
             standing.audited = len(entries)
         places = audit.sample(rule.action, [split(entry.url) for entry in entries], checks, risk)
         return [entries[n] for n in sorted(places) if entries[n].state is State.SKIPPED]
+
+
+def _pooled(standing: Standing, others: list[Standing]) -> int:
+    """The URLs of rules that discard the same parameter elsewhere, unless one failed its audit."""
+    names = _discarded_names(standing)
+    related = [other for other in others if names & _discarded_names(other)]
+    if any(other.audited and other.record.state is RuleState.RETIRED for other in related):
+        return 0
+    return sum(len(other.skipped) + len(other.checked) for other in related if other.skipped)
+
+
+def _discarded_names(standing: Standing) -> set[str]:
+    action = standing.record.rule.action
+    if isinstance(action, Rewrite):
+        return {name for name, value in address_parts(action.source)[2] if "*" in (value or "")}
+    return set(action.names) if isinstance(action, Drop) else set()

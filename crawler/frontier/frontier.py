@@ -132,8 +132,8 @@ class Frontier:
     def start(self, entry: Entry) -> bool:
         """Begin to fetch a waiting URL, unless there is a reason not to."""
         site = self.sites[entry.site]
-        if entry not in site.forced and entry.kind is not Kind.SEED:
-            if reason := site.media.refusal(entry.url):
+        if entry.kind is not Kind.SEED:
+            if entry not in site.forced and (reason := site.media.refusal(entry.url)):
                 self.intake.set_state(entry, State.REFUSED, reason)
                 return False
             if reason := self._trap(site, entry):

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawler.frontier.entry import Entry
+from crawler.frontier.entry import Entry, State
 
 PATIENCE = 40
 """Echoes in a row that end a run. A real pagination may have a gap of almost that many pages."""
@@ -42,6 +42,8 @@ class Traps:
 
     def __init__(self, entries: Mapping[str, Entry]) -> None:
         self._entries = entries
+        self.spared: set[Entry] = set()
+        """What the user wants fetched all the same."""
         self._gists: set[int | None] = set()
         self._trap_gists: set[int | None] = set()
         self._runs: dict[str, _Run] = {}
@@ -49,32 +51,32 @@ class Traps:
 
     def note(self, page: Entry, is_duplicate: bool) -> list[Entry]:
         """Take in a page. Returns the trapped URLs that it frees, if it brought something new."""
-        above = self._entries.get(page.parent or "")
-        while above and above.gist is None and above.parent and above.depth == page.depth:
-            page_above = self._entries.get(above.parent)
-            above = page_above if page_above and page_above.parent != above.url else None
-        trail = self._trails.get(above.url) if above else None
-        if not is_duplicate and page.gist not in self._gists:
-            self._gists.add(page.gist)
-            if trail is None:
-                return []
-            freed, trail.run.trapped, trail.run.echoes = trail.run.trapped, [], 0
-            return freed
-        if trail is None:
-            start = above or page
+        if is_duplicate or page.gist in self._gists:
+            trail = self.extend(page, page.gist)
+            if page.gist in trail.gists[:-1]:
+                trail.run.echoes += 1
+                trail.run.shapes.add(_shape(page.url))
+            return []
+        self._gists.add(page.gist)
+        if (above := self._above(page)) is None or above.url not in self._trails:
+            return []
+        run = self._trails[above.url].run
+        freed, run.trapped, run.echoes = run.trapped, [], 0
+        return freed
+
+    def extend(self, page: Entry, gist: int | None) -> _Trail:
+        """Lengthen the way by a barren page, fetched or skipped."""
+        start = self._above(page) or page
+        if (trail := self._trails.get(start.url)) is None:
             trail = _Trail(self._runs.setdefault(start.url, _Run(start.url)), (start.gist,), 0)
-        is_echo = page.gist in trail.gists
-        if is_echo:
-            trail.run.echoes += 1
-            trail.run.shapes.add(_shape(page.url))
-        gists = (*trail.gists[-LOOKBACK:], page.gist)
-        self._trails[page.url] = _Trail(trail.run, gists, trail.echoes + is_echo)
-        return []
+        gists = (*trail.gists[-LOOKBACK:], gist)
+        self._trails[page.url] = _Trail(trail.run, gists, trail.echoes + (gist in trail.gists))
+        return self._trails[page.url]
 
     def catch(self, entry: Entry) -> str | None:
         """Why a URL is a trap, if it is."""
         trail = self._trails.get(entry.parent or "")
-        if trail is None or not self.is_suspect(entry.parent):
+        if trail is None or not self.is_suspect(entry.parent) or entry in self.spared:
             return None
         run, gist = trail.run, trail.gists[-1]
         patience = PATIENCE_WHEN_KNOWN if gist in self._trap_gists else PATIENCE
@@ -88,6 +90,15 @@ class Traps:
         """Whether a page's links may be a trap. One echo is just an alias, so it takes two."""
         trail = self._trails.get(url or "")
         return trail is not None and trail.echoes >= 2
+
+    def _above(self, page: Entry) -> Entry | None:
+        """The page that linked here, past any redirects."""
+        above = self._entries.get(page.parent or "")
+        for _ in range(LOOKBACK):
+            if above is None or above.state is not State.REDIRECTED:
+                break
+            above = self._entries.get(above.parent or "")
+        return above
 
 
 def _shape(url: str) -> str:

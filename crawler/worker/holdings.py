@@ -81,6 +81,7 @@ class Holdings:
                 continue
             intake.changed.add(known)
             if known.state in (State.SKIPPED, State.TRAPPED):
+                intake.sites[entry.site].traps.spared.add(known)
                 self._frontier.aliases.unskip(known)
         return True
 
