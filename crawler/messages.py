@@ -131,12 +131,17 @@ class Rating(NamedTuple):
     fields: Mapping[str, Any]
     priorities: Mapping[str, float]
     """For the page's links, and for any other waiting URL."""
+    reopened: Sequence[str] = ()
+    """URLs that the focus refused, and now wants after all."""
 
 
 class Focus(Protocol):
     """Steers a crawl. It is called on the worker's thread."""
 
     def rate(self, entry: Entry, visit: Visit, is_duplicate: bool) -> Rating: ...
+
+    def refusal(self, entry: Entry, taken: int) -> str | None:
+        """Why a link is not to be fetched, now that so many pages of its site have been."""
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,10 @@ class Options:
     threshold: float | None = None
     duplicates: str = "drop"
 
+    relevance: float = 0.5
+    tunnel: int = 4
+    host_share: float | None = None
+
     documents: bool = True
     sitemaps: bool = True
     nofollow: bool = False

@@ -65,6 +65,8 @@ class Frontier:
         self.aliases = Aliases(self.intake, self.book, checks, policy.learns, policy.follows_links)
         self.sites = self.intake.sites
         self.fetching: set[Entry] = set()
+        self.refusal: Callable[[Entry, int], str | None] = lambda entry, taken: None
+        """A focused crawl's say on each link."""
         self._policy = policy
         self._turns = count()
         self._sources: dict[str, list[Entry]] = {}
@@ -133,7 +135,7 @@ class Frontier:
         """Begin to fetch a waiting URL, unless there is a reason not to."""
         site = self.sites[entry.site]
         if entry.kind is not Kind.SEED:
-            if entry not in site.forced and (reason := site.media.refusal(entry.url)):
+            if entry not in site.forced and (reason := self._refusal(site, entry)):
                 self.intake.set_state(entry, State.REFUSED, reason)
                 return False
             if reason := self._trap(site, entry):
@@ -238,6 +240,10 @@ class Frontier:
         for source in self._sources.get(entry.url, ()):
             if source.state is State.REDIRECTED and source.original == entry.url:
                 self._set_cluster(source, cluster)
+
+    def _refusal(self, site: Site, entry: Entry) -> str | None:
+        taken = len(site.pages) + site.pace.fetching
+        return site.media.refusal(entry.url) or self.refusal(entry, taken)
 
     def _trap(self, site: Site, entry: Entry) -> str | None:
         if not (self._policy.traps and self._policy.follows_links):

@@ -34,6 +34,13 @@ def load(connection: Connection, document: int) -> Stored:
     return Stored(document, unpacked(row.links), row.etag, row.modified, row.fields)
 
 
+def latest(connection: Connection, crawl: int, most: int) -> list[Stored]:
+    """A crawl's last pages, in the order of their arrival."""
+    query = select(responses.c.document).where(responses.c.crawl == crawl)
+    ids = connection.scalars(query.order_by(responses.c.document.desc()).limit(most)).all()
+    return [load(connection, document) for document in reversed(ids)]
+
+
 def unpacked(packed: bytes) -> Links:
     base, *hrefs = zlib.decompress(packed).decode().split("\0")
     return Links(base, tuple(hrefs))

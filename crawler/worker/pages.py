@@ -22,6 +22,9 @@ from fingerprints import Decision, Document, Index, Verdict
 
 logger = logging.getLogger(__name__)
 
+RECALLED = 1000
+"""Stored pages that a resumed focus learns from. More make it wiser, and slower to start."""
+
 _STATES = {Decision.KEPT: State.KEPT, Decision.DROPPED: State.DROPPED, Decision.HELD: State.HELD}
 
 
@@ -41,8 +44,13 @@ class Pages:
         self._follows_links = follows_links
         self._written = frontier.book.rules.written
         self.index = Index(crawl.id, options.method, self._threshold)
+        self._is_reminded = False
+        if focus:
+            frontier.refusal = focus.refusal
 
     def judge(self, visits: Sequence[tuple[Entry, Visit]]) -> list[Fate]:
+        if self._focus and not self._is_reminded:
+            self._remind(self._focus)
         protected = {entry.url for entry, _ in visits if self._is_protected(entry)}
         verdicts = self.index.add(self._connection, [v.document for _, v in visits], protected)
         fates, stored = {}, []
@@ -125,6 +133,17 @@ class Pages:
         for url, priority in rating.priorities.items() if rating else ():
             if other := intake.find(url, site_of(url)):
                 intake.set_priority(other, priority)
+        for url in rating.reopened if rating else ():
+            if (other := intake.find(url, site_of(url))) and other.state is State.REFUSED:
+                intake.queue(other)
+
+    def _remind(self, focus: Focus) -> None:
+        """Show a resumed crawl's focus the latest pages again."""
+        self._is_reminded = True
+        for stored in responses.latest(self._connection, self._crawl.id, RECALLED):
+            document = fingerprints.load(self._connection, stored.document)
+            visit = Visit(document.url, document=document, links=stored.links)
+            focus.rate(Entry(document.url, document.site), visit, False)
 
     def _take_hints(self, entry: Entry, visit: Visit) -> None:
         site = self._frontier.sites[entry.site]
