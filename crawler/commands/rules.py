@@ -23,13 +23,11 @@ _OPTIONS = {
 class Rules(Command):
     """List, learn, apply, export, import, disable or enable URL rules.
 
-    list            every rule, with its evidence
-    learn [LOG...]  learn from crawl logs, or from a crawl in the store
-    apply [URL...]  print the normal form of each URL, or of each line of standard input
-    export          print the learned rules as a rule file, or all rules in another format
-    import FILE...  make rule files from duplicate-url-discarder JSON or Nutch XML
-    disable ID...   stop using learned rules, and requeue what they skipped
-    enable ID...    use disabled rules again
+    `list` shows each rule with its evidence. `learn [LOG...]` learns from crawl logs, or from a
+    crawl in the store. `apply [URL...]` prints the normal form of each URL, or of each line of
+    standard input. `export` prints the rules. `import FILE...` makes rule files from
+    duplicate-url-discarder JSON or Nutch XML. `disable ID...` stops using learned rules and
+    requeues what they skipped, and `enable ID...` undoes that.
     """
 
     def syntax(self) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from itertools import count
 
@@ -17,10 +17,13 @@ from crawler.store.database import opened
 from crawler.terminal import counted, write_rows
 from dust import RuleSet
 from dust.batch import forms_of, learn_from_forms
-from dust.comparison import Outcome, compare
+from dust.comparison import compare
 from dust.formats.logs import LogError, read_logs
 from dust.url import site_of, split
 from dust.wording import tidy
+
+COMPARED_SITES = 100
+"""The comparison learns each site a second time, which is too slow for thousands of them."""
 
 
 def learn(options: Options, logs: list[str], crawl: str | None, dry_run: bool) -> None:
@@ -29,8 +32,7 @@ def learn(options: Options, logs: list[str], crawl: str | None, dry_run: bool) -
     _set_apart(pages, [record for record in earlier if record.state is RuleState.DISABLED])
     distinct = counted(len(set(pages.values())), "distinct page")
     print(f"Read {counted(len(pages), 'URL')} that no known rule merges, with {distinct}.")
-    print("\nOn a half of the clusters, with the rules that the other half gives:", flush=True)
-    _show_comparison(*compare(pages, rules))
+    _compare(pages, rules)
 
     retired = {record.id for record in earlier if record.state is RuleState.RETIRED}
     records = [r for r in _learned(pages, rules, from_log=bool(logs)) if r.id not in retired]
@@ -79,7 +81,14 @@ def _learned(pages: dict[str, Hashable], rules: RuleSet, from_log: bool) -> list
     ]
 
 
-def _show_comparison(*outcomes: Outcome) -> None:
+def _compare(pages: dict[str, Hashable], rules: RuleSet) -> None:
+    sizes, scope = Counter(map(site_of, pages)), ""
+    if len(sizes) > COMPARED_SITES:
+        largest = dict(sizes.most_common(COMPARED_SITES))
+        pages = {url: digest for url, digest in pages.items() if site_of(url) in largest}
+        scope = f" of the {COMPARED_SITES} largest sites"
+    print(f"\nOn a half of the clusters{scope}, with the rules that the other half gives:")
+    outcomes = compare(pages, rules)
     rows = [
         ["URLs", *(f"{one.fetched:,}" for one in outcomes)],
         ["distinct pages", *(f"{one.found:,}" for one in outcomes)],

@@ -24,14 +24,16 @@ def lines(rule: Rule) -> Iterator[str]:
     """
     action, path = rule.action, rule.context.path or "**"
     if not isinstance(action, Drop):
-        raise InexpressibleError("it can only drop parameters")
+        raise InexpressibleError("the format can only drop parameters")
     if rule.context != Context(rule.context.path):
-        raise InexpressibleError("it has no conditions or exceptions")
+        raise InexpressibleError("the format has no conditions or exceptions")
     prefix = re.sub(r"\*+", "*", WILDCARD.sub("*", path)).rstrip("*")
     if not all(map(CLEAN_PARAM_NAME.fullmatch, action.names)):
-        raise InexpressibleError("its parameter names are plain words, without wildcards")
+        raise InexpressibleError("the format's parameter names are plain words, without wildcards")
     if prefix and (not CLEAN_PARAM_PATH.fullmatch(prefix) or len(prefix) > MAX_LINE / 2):
-        raise InexpressibleError("its paths are short, and hold only letters, digits and ./*_-")
+        raise InexpressibleError(
+            "the format's paths are short, and hold only letters, digits and ./*_-"
+        )
     if not path.endswith("**") or WILDCARD.search(path.replace("**", "")):
         yield f"# The rule holds on {path}; the next line also covers longer paths."
     width = MAX_LINE - len(f"Clean-param:  {prefix}")

@@ -64,17 +64,17 @@ def entry(host: str, rule: Rule) -> dict[str, Any]:
     """A rule as an element of the JSON list."""
     action, context = rule.action, rule.context
     if not isinstance(action, Drop | Keep):
-        raise InexpressibleError("it can only drop or keep parameters")
+        raise InexpressibleError("the format can only drop or keep parameters")
     if not all(map(is_literal, action.names)):
-        raise InexpressibleError("its parameter names have no wildcards")
+        raise InexpressibleError("the format's parameter names have no wildcards")
     if not is_literal(host) and (host != "*" or rule != Rule(action)):
-        raise InexpressibleError("its hosts have no wildcards")
+        raise InexpressibleError("the format's hosts have no wildcards")
     path = context.path or "/**"
     excluded = [_their_path(other) for other in context.except_paths]
     excluded += [f"/{_their_query([condition])}" for condition in context.unless]
     if WILDCARD.search(path.replace("**", "")):
         if "**" in path or "..." in path or ":digits" in path:
-            raise InexpressibleError("its stars cannot be kept within one path segment")
+            raise InexpressibleError("the format's stars cannot be kept within one path segment")
         excluded.append("/*" * (path.count("/") + 1))
     included = "" if host == "*" else host + _their_path(path) + _their_query(context.when)
     patterns = {"include": [included], "exclude": [host + other for other in excluded]}
@@ -150,7 +150,7 @@ def _without_segments(places: set[int], path: str) -> Table:
 
 def _their_path(path: str) -> str:
     if not path.startswith("/"):
-        raise InexpressibleError("its paths start with a slash")
+        raise InexpressibleError("the format's paths start with a slash")
     starred = WILDCARD.sub("*", path)
     return starred[:-1] if path.endswith("**") else f"{starred}|"
 

@@ -66,7 +66,7 @@ def _translated(
             try:
                 translation = translate(host, rule)
             except InexpressibleError as error:
-                left_out.append(f"{host}: {rule.describe()}: not in this format, since {error}")
+                left_out.append(f"{host}: {rule.describe()}: {error}")
             else:
                 found.setdefault(host, []).append(translation)
     return found, left_out

@@ -1,9 +1,3 @@
-import subprocess
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scrapy import Request
@@ -11,7 +5,12 @@ from scrapy.utils.test import get_crawler
 
 from crawler.dupefilter import StableBloomDupeFilter, StableBloomFilter
 from crawler.errors import UserError
+from web import article
 
+SETTINGS = """
+DUPEFILTER_CLASS = "crawler.dupefilter.StableBloomDupeFilter"
+TELNETCONSOLE_ENABLED = REMOTE_CONTROL_ENABLED = HTTPPROXY_ENABLED = False
+"""
 SPIDER = """
 import scrapy
 
@@ -59,32 +58,11 @@ def test_impossible_settings(setting):
         dupefilter(**setting)
 
 
-def test_a_plain_spider_fetches_each_page_once(tmp_path):
-    fetched = []
-
-    class Ring(BaseHTTPRequestHandler):
-        def do_GET(self):
-            fetched.append(n := int(self.path[1:]))
-            self.send_response(200)
-            self.send_header("Content-Type", "text/html")
-            self.end_headers()
-            self.wfile.write(b"".join(b'<a href="/%d">x</a>' % (m % 30) for m in range(n, n + 5)))
-
-    (tmp_path / "plain.py").write_text(SPIDER)
-    settings = [
-        "DUPEFILTER_CLASS=crawler.dupefilter.StableBloomDupeFilter",
-        "TELNETCONSOLE_ENABLED=0",
-        "REMOTE_CONTROL_ENABLED=0",
-    ]
-    with ThreadingHTTPServer(("127.0.0.1", 0), Ring) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        command = [sys.executable, "-m", "scrapy", "runspider", "plain.py"]
-        command += [f"-aurl=http://127.0.0.1:{server.server_port}/0", *(f"-s{s}" for s in settings)]
-        env = {
-            "PYTHONPATH": str(Path(__file__).parents[2]),
-            "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "",
-        }
-        log = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, timeout=60).stderr
-        server.shutdown()
-    assert sorted(fetched) == list(range(30))
-    assert b"'dupefilter/filtered': 121" in log
+def test_a_plain_spider_fetches_each_page_once(serve, product):
+    site = serve({f"/{n}": article(n, [f"/{m % 30}" for m in range(n, n + 5)]) for n in range(30)})
+    product.write("plain.py", SPIDER)
+    product.write("own_settings.py", SETTINGS)
+    product.env["SCRAPY_SETTINGS_MODULE"] = "own_settings"
+    log = product.run("runspider", "plain.py", url=f"{site.origin}/0").stderr
+    assert sorted(site.fetched) == sorted(site.app)
+    assert "'dupefilter/filtered': 121" in log

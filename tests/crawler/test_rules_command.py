@@ -13,6 +13,7 @@ from crawler.store import crawls, urls
 from crawler.store import rules as stored
 from crawler.store.database import opened
 from dust.notation import from_table
+from web import article
 
 URL = "http://a.example/p/999"
 PAGES = [(f"http://a.example/p/{n}{q}", n) for n in range(40) for q in ("", f"?s={n}", f"?s=x{n}")]
@@ -116,6 +117,22 @@ def test_a_disabled_rule_stays_so_until_it_is_enabled(rules):
     assert rules("apply", f"{URL}?s=1") == f"{URL}?s=1\n"
     rules("enable", id)
     assert rules("apply", f"{URL}?s=1") == f"{URL}\n"
+
+
+def test_a_crawls_rule_is_listed_and_disabling_it_requeues(serve, product):
+    def app(target):
+        path = target.partition("?")[0]
+        links = [f"/p/{n}{query}" for n in range(60) for query in ("", f"?s={n}", f"?s=x{n}")]
+        return article(path, links if path == "/" else ())
+
+    product.crawl(serve(app).url)
+    (rule,) = [row for row in product.rows("rules", "list") if row["saved"]]
+    assert rule["rule"] == "drop s on /p/*"
+    assert rule["checks"] and 0 < rule["error_bound"] < 1
+    assert (
+        f"Requeued {rule['saved']} skipped URLs"
+        in product.run("rules", "disable", rule["id"]).stdout
+    )
 
 
 def test_a_retired_rule_cannot_be_enabled(rules):

@@ -125,4 +125,4 @@ def test_what_cannot_be_exported_is_told(export, table):
     rule = from_table(table)
     exported = export({"a.example": [rule]})
     assert exported.text.strip() in ("", "[]")
-    assert exported.left_out[0].startswith(f"a.example: {rule.describe()}: not in this format")
+    assert exported.left_out[0].startswith(f"a.example: {rule.describe()}: the format")
