@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint egg
 
 install: .venv/installed
 
@@ -12,6 +12,9 @@ install: .venv/installed
 
 demo: install
 	$(BIN)/scrapy crawl demo
+
+egg: install
+	$(BIN)/python -c 'import setuptools; setuptools.setup()' --quiet bdist_egg
 
 lint: install
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Self
+from urllib.parse import urlsplit
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -26,7 +27,7 @@ class AddressGuard:
     """
 
     def __init__(self, seeds: list[str]) -> None:
-        hosts = dict.fromkeys(urlparse_cached(Request(url)).hostname or "" for url in seeds)
+        hosts = dict.fromkeys(urlsplit(url).hostname or "" for url in seeds)
         self._first_seed = next(iter(hosts))
         self._began_private: dict[str, asyncio.Future[bool] | None] = hosts
 
@@ -38,11 +39,13 @@ class AddressGuard:
         return cls(list(ledger.plan.seeds))
 
     async def process_request(self, request: Request) -> None:
-        host = urlparse_cached(request).hostname or ""
-        if await self._seed_is_private(host if host in self._began_private else self._first_seed):
-            return
-        if await is_private(host):
+        if await self.refuses(urlparse_cached(request).hostname or ""):
             raise Refused("a private address; -s DUSTCRAWL_ALLOW_PRIVATE=1 allows it")
+
+    async def refuses(self, host: str) -> bool:
+        if await self._seed_is_private(host if host in self._began_private else self._first_seed):
+            return False
+        return await is_private(host)
 
     def _seed_is_private(self, host: str) -> asyncio.Future[bool]:
         """The first answer stands, so a seed cannot move into the private network later."""

@@ -68,6 +68,10 @@ def read_page(
         return _refused(response, url, document.unreadable)
     varies = header(response, "No-Vary-Search")
     original = target(canonical, url) if canonical else None
+    # A shell stays the same while its content changes, so its validators say nothing.
+    validators = [
+        None if document.shell else header(response, n) for n in ("ETag", "Last-Modified")
+    ]
     return Visit(
         url,
         response.status,
@@ -75,8 +79,8 @@ def read_page(
         links=links,
         size=len(response.body),
         canonical=original[0] if original else None,
-        etag=header(response, "ETag"),
-        modified=header(response, "Last-Modified"),
+        etag=validators[0],
+        modified=validators[1],
         hints=no_vary_search_rules(varies, split(url)) if varies else (),
         context=context,
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +18,9 @@ from dust.url import resolve
 MAX_FILE_BYTES = 256 * 2**20
 
 _HOST = re.compile(r"(?:[\w-]+\.)+[^\W\d][\w-]+|localhost|\d+(?:\.\d+){3}")
+_URL = re.compile(r"""(?i)https?://[^\s"<>]+""")
+_HEADING = re.compile(r"""(?i)(^|[\t;,|])["' ]*(url|link|address|seed|site)s?["' ]*($|[\t;,|])""")
+_PADDING = "\"',; \t\xa0\u200b\ufeff\x1a"
 _LOCAL = re.compile(r"(?:localhost|[\d.]+)(?:[:/]|$)")
 
 
@@ -50,15 +54,19 @@ def _read(path: Path) -> Iterator[str]:
         text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
     except OSError as error:
         raise UserError(f"cannot read the seeds in {path}: {error.strerror}") from None
-    started = False
+    started, separator = False, None
     for number, line in enumerate(text.splitlines(), start=1):
-        if not line.strip("\"',; \t\xa0\u200b\ufeff\x1a") or line.lstrip().startswith("#"):
+        if not line.strip(_PADDING) or line.lstrip().startswith("#"):
             continue
-        found = re.search(r"""(?i)https?://[^\s"<>]+""", line)
-        word = (found[0] if found else line.split()[0]).strip("\"',;\u200b\ufeff")
+        # A URL may hold commas and semicolons, so only a heading can say that they part cells.
+        cells = next(csv.reader([line], delimiter=separator)) if separator else [line]
+        found = next(filter(None, map(_URL.search, cells)), None)
+        word = (found[0] if found else next(iter(" ".join(cells).split()), "")).strip(_PADDING)
         if started or found or "://" in word or _HOST.match(word):
             yield _address(word, f"{path}, line {number}")
             started = True
+        elif _HEADING.search(line):
+            separator = next((mark for mark in "\t;,|" if mark in line), None)
 
 
 def _address(word: str, place: str) -> str:

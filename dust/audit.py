@@ -61,7 +61,11 @@ def sample(action: Action, urls: Sequence[Url], checks: int, risk: float) -> set
     chosen = set(range(min(checks, len(urls))))
     for (discarded, key), values in keys.items():
         kinds = _kinds(values, always=key == "names")
-        per_root = _PER_ROOT if discarded and len(kinds) == len(values) > 1 else _PER_ROOT_OF_KIND
+        per_root = (
+            _PER_ROOT
+            if discarded and 1 < len(kinds) == len(values) <= MAX_KINDS / 2
+            else _PER_ROOT_OF_KIND
+        )
         for places in kinds:
             wanted = per_root * math.sqrt(len(places)) * DEFAULT_RISK / (risk or DEFAULT_RISK)
             chosen.update(places[: max(2, min(checks, round(wanted)))])

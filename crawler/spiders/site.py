@@ -17,6 +17,7 @@ from scrapy.http import Headers, Response
 from scrapy.linkextractors import IGNORED_EXTENSIONS
 from twisted.python.failure import Failure
 
+from crawler import rendering
 from crawler.errors import UserError
 from crawler.failures import in_words, is_refusal
 from crawler.frontier.entry import Kind, State
@@ -24,7 +25,8 @@ from crawler.frontier.links import target
 from crawler.frontier.scope import Scope
 from crawler.items import page_item
 from crawler.ledger import Ledger
-from crawler.messages import Answer, Busy, Fetch, NoPage, Plan, Redirect, Unchanged, Visit
+from crawler.messages import Answer, Busy, Fetch, NoPage, Plan, Redirect, Retry, Unchanged, Visit
+from crawler.options import Options
 from crawler.reading import header, media_type, read_page
 from crawler.scheduler import FETCH
 from crawler.seeds import Seeds, origin_of
@@ -45,6 +47,8 @@ class SiteSpider(Spider):
     name = "site"
     arguments: ClassVar[tuple[str, ...]] = ("url", "seeds", "hosts", "include", "exclude")
     plan: Plan
+    _shells: dict[str, Visit]
+    """Pages that were fetched, and wait to be rendered."""
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -54,6 +58,9 @@ class SiteSpider(Spider):
             raise UserError(f"{cls.name} has no argument {unknown[0]}; its arguments are: {known}")
         spider = super().from_crawler(crawler, *args, **kwargs)
         spider.plan = spider._plan(given)
+        spider._shells = {}
+        if Options.from_settings(crawler.settings).render:
+            rendering.enable(crawler)
         crawler.signals.connect(spider._headers_received, signals.headers_received)
         crawler.signals.connect(spider._downloaded, signals.response_downloaded)
         return spider
@@ -105,6 +112,8 @@ class SiteSpider(Spider):
             "handle_httpstatus_all": True,
             "verbatim_url": True,
         }
+        if fetch.url in self._shells:
+            meta |= rendering.request_meta()
         sent = {name: value for name, value in headers.items() if value}
         return Request(fetch.url, self._parse_fetch, headers=sent, meta=meta, errback=self._failed)
 
@@ -121,11 +130,18 @@ class SiteSpider(Spider):
         except Exception as error:
             logger.exception("Could not read %s", fetch.url)
             answer = NoPage(fetch.url, response.status, state=State.FAILED, reason=repr(error))
+        return self._conclude(answer)
+
+    def _conclude(self, answer: Answer) -> dict[str, Any] | None:
+        if shell := self._shells.pop(answer.url, None):
+            answer = rendering.combined(shell, answer) if isinstance(answer, Visit) else shell
+        elif isinstance(answer, Visit) and answer.document.shell and self._ledger.options.render:
+            self._shells[answer.url], answer = answer, Retry(answer.url)
         if not isinstance(answer, Visit):
             self._ledger.report(answer)
             return None
         item = page_item(answer.document)
-        self._ledger.attach(item, fetch.url, self._ledger.submit(answer))
+        self._ledger.attach(item, answer.url, self._ledger.submit(answer))
         return item
 
     def _read(self, response: Response, fetch: Fetch) -> Answer:
@@ -151,12 +167,12 @@ class SiteSpider(Spider):
             response, url, selector, documents=options.documents, nofollow=options.nofollow, **more
         )
 
-    def _failed(self, failure: Failure) -> None:
+    def _failed(self, failure: Failure) -> dict[str, Any] | None:
         fetch: Fetch = failure.request.meta[FETCH]  # type: ignore[attr-defined]
         error = failure.value or Exception()
         state = State.REFUSED if is_refusal(error) else State.FAILED
         logger.info("%s %s: %s", state.capitalize(), fetch.url, in_words(error))
-        self._ledger.report(NoPage(fetch.url, state=state, reason=in_words(error)))
+        return self._conclude(NoPage(fetch.url, state=state, reason=in_words(error)))
 
     def _headers_received(self, headers: Headers, request: Request) -> None:
         """Do not download the body of what is no page."""

@@ -1,0 +1,95 @@
+"""The add-on in a project that is not ours."""
+
+import re
+
+import pytest
+
+from product import FAST, read_jsonl
+from services import free_port, program, running
+from web import Reply, article, redirect
+
+SPIDER = """
+import scrapy
+
+
+class Product(scrapy.Item):
+    name = scrapy.Field()
+    address = scrapy.Field()
+
+
+class Shop(scrapy.Spider):
+    name = "shop"
+
+    async def start(self):
+        yield scrapy.Request(self.home)
+
+    def parse(self, response):
+        if response.url.endswith(".json"):
+            yield Product(name=response.json()["name"], address=response.url)
+            return
+        yield Product(name=response.css("h1::text").get(), address=response.url)
+        yield from response.follow_all(css="a")
+"""
+SETTINGS = """
+ADDONS = {"crawler.Addon": 100}
+REMOTE_CONTROL_ENABLED = TELNETCONSOLE_ENABLED = False
+"""
+ITEMS = 60
+
+
+def shop(target):
+    if target == "/":
+        links = [f"/item/{n}?from={n}x{k}" for n in range(ITEMS) for k in range(4)]
+        return article("home", [*links, "/old", "/stock.json", "/gone"])
+    if target == "/stock.json":
+        return Reply('{"name": "stock"}', headers={"Content-Type": "application/json"})
+    if item := re.fullmatch(r"/item/(\d+)(\?from=\w+)?", target):
+        if not item[2] and int(item[1]) % 3:
+            return None if int(item[1]) % 3 == 1 else redirect(f"{target}?from={item[1]}x0")
+        return article(f"item {item[1]}")
+    return redirect("/item/1?from=old") if target == "/old" else None
+
+
+@pytest.fixture
+def crawl(product, serve):
+    def run(**settings):
+        site = serve(shop)
+        product.env["SCRAPY_SETTINGS_MODULE"] = "theirs"
+        product.write("theirs.py", SETTINGS)
+        spider = product.write("shop.py", SPIDER)
+        command = product.command(
+            "runspider", spider, "-o", "-:jsonl", home=site.url, **FAST | settings
+        )
+        output, log = product.start(*command[3:]).communicate(timeout=120)
+        assert "Traceback" not in log, log
+        names = sorted(item["name"] for item in read_jsonl(output))
+        assert names == sorted(["home", "stock", *(f"item {n}" for n in range(ITEMS))])
+        product.env["SCRAPY_SETTINGS_MODULE"] = "crawler.settings"
+        return site
+
+    return run
+
+
+def test_aliases_are_learned_and_duplicate_items_dropped(crawl, product):
+    site = crawl()
+    assert len(site.fetched) < 2.5 * ITEMS
+    assert len(product.rows("duplicates", "--state", "skipped")) > 1.5 * ITEMS
+
+
+def test_a_rewritten_request_that_fails_or_redirects_falls_back(crawl, product):
+    product.write("rules/127.0.0.1.toml", '[[rule]]\ndrop = ["from"]')
+    site = crawl()
+    answered = [f"/item/{n}" for n in range(0, ITEMS, 3) if f"/item/{n}" in site.fetched]
+    assert answered and not any(t.startswith(f"{answered[0]}?") for t in site.fetched)
+
+
+def test_beneath_the_scheduler_of_scrapy_redis(crawl, product):
+    port = free_port()
+    server = [program("redis-server"), "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+    with running(server, port, cwd=product.folder):
+        site = crawl(
+            SCHEDULER="scrapy_redis.scheduler.Scheduler",
+            DUPEFILTER_CLASS="scrapy_redis.dupefilter.RFPDupeFilter",
+            REDIS_URL=f"redis://127.0.0.1:{port}",
+        )
+    assert len(site.fetched) < 2.5 * ITEMS

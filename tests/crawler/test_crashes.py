@@ -1,0 +1,146 @@
+"""A crawl that is killed and resumed gives the pages of an unbroken one, each once."""
+
+import random
+import re
+import resource
+import signal
+import subprocess
+import time
+from itertools import pairwise
+
+from crawler.store.database import opened
+from product import FAST, read_jsonl, titles
+from services import wait_until
+from web import article, plain, redirect
+
+
+def library(name, books, others=()):
+    """A tree of books with aliases, redirects, and every tenth book shared with other sites."""
+
+    def app(target):
+        if moved := re.fullmatch(r"/old/(\d+)", target):
+            return redirect(f"/book/{moved[1]}")
+        if not (book := re.fullmatch(r"/|/book/(\d+)(\?ref=\w+)?", target)):
+            return None
+        n = int(book[1] or 0)
+        below = [m for m in range(3 * n + 1, 3 * n + 4) if m < books]
+        links = [f"/old/{m}" if m % 7 == 0 else f"/book/{m}" for m in below]
+        links += [f"/book/{m}?ref=r{n}" for m in below] + [f"{url}book/{n}" for url in others]
+        return article(title(name, n), links)
+
+    return app
+
+
+def title(name, n):
+    return f"shared {n}" if n % 10 == 5 else f"{name} {n}"
+
+
+def asked(*sites):
+    return sum(len(site.log) for site in sites)
+
+
+def test_twenty_kills_lose_and_repeat_nothing(product, serve):
+    site, pick = serve(library("a", 600)), random.Random(7)
+    for _ in range(20):
+        goal = asked(site) + pick.randrange(1, 45)
+        with product.start("crawl", "site", url=site.url, DUSTCRAWL_RESUME=1, **FAST) as crawl:
+            wait_until(lambda: asked(site) >= goal or crawl.poll() is not None)  # noqa: B023
+            time.sleep(pick.random() / 100)
+            crawl.kill()
+    product.crawl(site.url, DUSTCRAWL_RESUME=1)
+    assert titles(product.export("--crawl", 1)) == sorted(title("a", n) for n in range(600))
+    assert product.rows("crawls")[0]["outcome"] == "finished"
+
+
+def test_after_ctrl_c_the_two_outputs_make_one_whole(product, serve):
+    site = serve(library("a", 300))
+    with product.start("crawl", "site", "-O", "first.jsonl", url=site.url, **FAST) as crawl:
+        wait_until(lambda: asked(site) > 40)
+        crawl.send_signal(signal.SIGINT)
+        assert "DUSTCRAWL_RESUME=1 continues" in crawl.communicate()[1]
+    first = read_jsonl((product.folder / "first.jsonl").read_text())
+    rest = product.crawl(site.url, DUSTCRAWL_RESUME=1)
+    assert first and titles(first + rest) == sorted(title("a", n) for n in range(300))
+
+
+def test_a_full_disk_stops_the_crawl_and_it_can_be_resumed(product, serve):
+    site = serve(library("a", 300))
+    done = subprocess.run(
+        product.command("crawl", "site", url=site.url, **FAST),
+        cwd=product.folder,
+        env=product.env,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000,) * 2),
+    )
+    assert done.returncode == 1 and "disk" in done.stderr and "Traceback" not in done.stderr
+    product.crawl(site.url, DUSTCRAWL_RESUME=1)
+    assert titles(product.export("--crawl", 1)) == sorted(title("a", n) for n in range(300))
+
+
+def test_crawls_can_share_one_sqlite_file(product, serve):
+    sites = [serve(library(name, 100)) for name in "abc"]
+    crawls = [
+        product.start("crawl", "site", "-o", "-:jsonl", url=site.url, **FAST) for site in sites
+    ]
+    assert [len(read_jsonl(crawl.communicate()[0])) for crawl in crawls] == [100] * 3
+    assert [row["outcome"] for row in product.rows("crawls")] == ["finished"] * 3
+
+
+def test_three_workers_of_which_one_is_killed(product, serve, postgresql):
+    product.db = postgresql
+    sites = [serve(None, f"127.0.0.{n + 1}") for n in range(6)]
+    for n, site in enumerate(sites):
+        site.app = library(n, 150, [sites[(n + 1) % 6].url])
+    slow = serve(
+        lambda t: (
+            plain("User-agent: *\nCrawl-delay: 0.3")
+            if t == "/robots.txt"
+            else library("slow", 20)(t)
+        ),
+        "127.0.0.7",
+    )
+    options = FAST | {"DUSTCRAWL_CRAWL": "shared", "DOWNLOAD_DELAY": 0.03}
+    seeds = " ".join(site.url for site in (slow, *sites))
+    workers = [
+        product.start("crawl", "site", url=seeds, USER_AGENT=f"worker{n}", **options)
+        for n in range(3)
+    ]
+
+    def agents(*some):
+        return [
+            a.headers["User-Agent"] for site in some for a in site.log if a.target != "/robots.txt"
+        ]
+
+    wait_until(lambda: len(set(agents(*sites))) == 3 and agents(slow))
+    killed = workers.pop(int(agents(slow)[-1][-1]))
+    killed.kill()
+    killed.communicate()
+    assert [
+        (worker.communicate(timeout=120)[1].count("Traceback"), worker.returncode)
+        for worker in workers
+    ] == [(0, 0)] * 2
+    wanted = {title(name, n) for name in range(6) for n in range(150)} | {
+        title("slow", n) for n in range(20)
+    }
+    assert titles(product.export()) == sorted(wanted)
+    pages = [a for a in slow.log if a.target != "/robots.txt"]
+    assert min(later.at - earlier.at for earlier, later in pairwise(pages)) >= 0.3
+    assert [row["outcome"] for row in product.rows("crawls")] == ["finished"]
+
+
+def test_a_database_that_goes_away(product, serve, postgresql):
+
+    product.db, site = postgresql, serve(library("a", 300))
+    with product.start("crawl", "site", url=site.url, **FAST) as crawl:
+        wait_until(lambda: asked(site) > 30)
+        with opened(postgresql) as connection:
+            connection.exec_driver_sql(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+                " WHERE datname = current_database() AND pid <> pg_backend_pid()"
+            )
+        log = crawl.communicate(timeout=60)[1]
+    assert crawl.returncode == 1 and "error: the store postgresql" in log
+    assert "Traceback" not in log and "hunter2" not in log
+    product.crawl(site.url, DUSTCRAWL_RESUME=1)
+    assert titles(product.export()) == sorted(title("a", n) for n in range(300))
