@@ -92,10 +92,11 @@ class _Page:
         return found
 
     def _is_anchor(self, name: str, span: Span) -> bool:
-        """Whether an id was made from the heading of its section, as manuals do for links."""
+        """Whether an id names the subject of a section, as manuals do for links."""
         if span.start == span.end or self.kinds[span.start] > Kind.HEADING or name == "comments":
             return False
-        return not set(words(name)).isdisjoint(words(self.texts[span.start]))
+        parts = set(words(name))
+        return len(parts) > 2 or not parts.isdisjoint(words(self.texts[span.start]))
 
     def _region(self) -> Span:
         """The one element that the page marks as its content, or else the whole page."""
@@ -117,6 +118,10 @@ class _Page:
     @cached_property
     def _repeats(self) -> Counter[int]:
         return Counter([span.place for span in self.spans])
+
+    @cached_property
+    def _first_heading(self) -> int:
+        return next(n for n, kind in enumerate(self.kinds) if kind <= Kind.HEADING)
 
     @cached_property
     def _in_article(self) -> list[bool]:
@@ -172,7 +177,7 @@ class _Page:
         box = span.element.find(".//textarea")
         if box is None or (box.text or "").strip() or self.length[span] > LONGEST_BOX:
             return False
-        return any(kind <= Kind.HEADING for kind in self.kinds[: span.start - 1])
+        return self._first_heading < span.start - 1
 
     def _belongs_to_site(self, span: Span, found: Hint) -> bool:
         """Content has headers, footers and asides too."""

@@ -30,25 +30,29 @@ def compare(
     (True, False, ('25 EUR',))
     """
     similarity = jaccard(document.shingles, other.shingles)
+    is_one_site = document.site == other.site
     doubtful = False
     if reason := exemption(document) or exemption(other):
         duplicate = False
     elif threshold is not None:
-        duplicate = similarity >= threshold
-        reason = f"similarity {'reaches' if duplicate else 'is below'} the threshold"
-    elif document.blocks == other.blocks and (document.site, document.title) == (
-        other.site,
-        other.title,
-    ):
-        duplicate, reason, similarity = True, "an exact copy", 1.0
-    elif document.site != other.site and not share_frame(document, other):
+        return by_threshold(document, other, similarity, threshold)
+    elif is_one_site and document.title == other.title and document.blocks == other.blocks:
+        return Comparison(True, "an exact copy", 1.0)
+    elif not is_one_site and not share_frame(document, other):
         duplicate, reason = across_sites(document, other, similarity)
     elif document.media_type != other.media_type:
         duplicate, reason = across_formats(document, other, similarity)
     else:
         duplicate, reason, doubtful = _within_site(document, other, template or Template())
-    here, there = passages(document, other), passages(other, document)
-    return Comparison(duplicate, reason, similarity, here, there, doubtful)
+    return Comparison(duplicate, reason, similarity, *_passages(document, other), doubtful)
+
+
+def by_threshold(
+    document: Document, other: Document, similarity: float, threshold: float
+) -> Comparison:
+    duplicate = similarity >= threshold
+    reason = f"similarity {'reaches' if duplicate else 'is below'} the threshold"
+    return Comparison(duplicate, reason, similarity, *_passages(document, other))
 
 
 def exemption(document: Document) -> str | None:
@@ -58,10 +62,14 @@ def exemption(document: Document) -> str | None:
     return document.unreadable or (None if document.blocks else "no text")
 
 
-def passages(document: Document, other: Document) -> tuple[str, ...]:
-    """What only `document` says, its main text first."""
-    own = sorted(own_blocks(document, other), key=lambda block: block.zone)
-    return tuple(block.text for block in own[:MAX_PASSAGES])
+def _passages(a: Document, b: Document) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What only the one says and what only the other, each with its main text first."""
+
+    def own(document: Document, other: Document) -> tuple[str, ...]:
+        blocks = sorted(own_blocks(document, other), key=lambda block: block.zone)
+        return tuple(block.text for block in blocks[:MAX_PASSAGES])
+
+    return own(a, b), own(b, a)
 
 
 def _within_site(document: Document, other: Document, template: Template) -> tuple[bool, str, bool]:

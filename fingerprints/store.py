@@ -57,6 +57,7 @@ class Entry:
     comparison: Comparison | None = None
     document: Document | None = None
     keys: list[int] = field(default_factory=list)
+    exact_keys: list[int] = field(default_factory=list)
 
     def verdict(self) -> Verdict:
         original, found = self.original, self.comparison

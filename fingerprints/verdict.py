@@ -21,7 +21,7 @@ class Comparison:
     reason: str
     similarity: float
     only_here: tuple[str, ...] = ()
-    """The document's passages that the other lacks, the weightiest first."""
+    """The document's passages that the other lacks, those of its main text first."""
     only_there: tuple[str, ...] = ()
     doubtful: bool = False
     """Whether `duplicate` is only a guess, since the difference may turn out to be template."""

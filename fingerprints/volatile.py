@@ -20,7 +20,7 @@ def _any(listed: str) -> str:
 
 _COUNTED = _any(
     r"""(?:page_?)?views? viewed viewing hits? visits? visited visitors? readers? reads? reading
-    seen watching likes? shares downloads? downloaded accessed online guests queries aufrufe
+    seen watching likes? shares downloads? downloaded accessed online guests_online queries aufrufe
     aufgerufen besucher gelesen zugriffe vues? visites visiteurs lectures lu vistas visitas lecturas
     visualizações visualizzazioni visite weergaven bekeken wyświetle\w+ odsłon visningar
     görüntülenme просмотр\w* посетител\w+ перегляд\w* 조회수? مشاهد\w+"""
@@ -29,7 +29,8 @@ _COUNTED_UNSPACED = _any("浏览 瀏覽 阅读 閱讀 点击 访问 閲覧 ア�
 _PEOPLE = _any("people users members visitors customers others")
 _STAMPED = _any(
     r"""generated served rendered printed retrieved accessed fetched cached loaded created_in took
-    updated modified refreshed checked as_of now today (?:current|server|local|load|render)_time
+    updated modified refreshed checked as_of now currently today
+    (?:current|server|local|load|render)_time
     request session trace ray_id generiert erstellt aktualisiert geändert stand heute généré\w*
     mis_à_jour modifi\w+ generad[oa] actualizad[oa] atualizad[oa] aggiornat[oa] обновлен\w*
     сгенерирован\w* сейчас сегодня"""
@@ -38,7 +39,10 @@ _AGO = _any("ago назад fa geleden temu önce atrás")
 _SINCE = _any("vor il_y_a hace há")
 _NUMBER = r"\d(?:[\d,.]|\s(?=\d{3}\b))*[km]?"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?[ap]m)?"
-_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}t?|(?:\w+day,? )?(?:\d\d?\w*\.? \w+|\w+ \d\d?\w*),? \d{4}"
+_DATE = (
+    r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}t?"
+    r"|(?:(?:mon|tue|wed|thu|fri|sat|sun)\w*,? )?(?:\d\d?\w*\.? \w+|\w+ \d\d?\w*),? \d{4}"
+)
 _DURATION = r"\d[\d.,]*\s?(?:[mµ]?s|secs?|(?:milli)?se[ckg]\w+|сек\w*)\b"
 _TOKEN = r"\b(?=[a-f-]*\d)[\da-f-]{6,}\b"
 

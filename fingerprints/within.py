@@ -31,7 +31,7 @@ MAX_EXCUSED = 8
 """Blocks of a text that may be put down to counters or the template. More make a listing."""
 
 _BOXES = (Kind.PARAGRAPH, Kind.LINE, Kind.LABEL)
-_TRAIL = re.compile(r" [>›»] ")
+_WAY_HERE = re.compile(r"^\D* [>›»] \D* [>›»] \D*$|^\W*(Redirected from|You are here)\b")
 _PICTURE_FILE = re.compile(r"\.(jpe?g|png|gif|webp|avif|svg)$", re.IGNORECASE)
 _NOUNS = {
     Kind.TITLE: "another heading",
@@ -181,8 +181,8 @@ class _Side:
             return False
         if self.length < SOME_TEXT or has_price(block.text):
             return False
-        if len(block.text) < 2 * PROSE_LENGTH and len(_TRAIL.findall(block.text)) > 1:
-            return self.length >= ENOUGH_TEXT and not any(map(str.isdigit, block.text))
+        if len(block.text) < 2 * PROSE_LENGTH and _WAY_HERE.search(block.text):
+            return self.length >= ENOUGH_TEXT
         if block.kind == Kind.PARAGRAPH or (block.kind == Kind.LINE and not block.zone):
             return False
         is_link = block.linked and self.length >= ENOUGH_TEXT

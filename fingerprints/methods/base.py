@@ -6,9 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from fingerprints.document import Document
+from fingerprints.judge import by_threshold
+from fingerprints.template import Template
+from fingerprints.verdict import Comparison
 from fingerprints.words import signed_hash
 
 
@@ -17,11 +20,16 @@ class Fingerprint(NamedTuple):
     """Documents that share a key are candidates."""
     sketch: bytes
     """What `Method.similarity` compares."""
+    exact: int = 0
+    """How many of the first keys mean the same content, which outranks any sketch."""
 
 
 @dataclass(frozen=True)
 class Method(ABC):
     """A way to fingerprint documents. Its fields are its configuration."""
+
+    candidates: ClassVar[int] = 1
+    """How many of the most similar documents a new one is compared with."""
 
     @property
     @abstractmethod
@@ -34,6 +42,23 @@ class Method(ABC):
     @abstractmethod
     def similarity(self, a: bytes, b: bytes) -> float:
         """How alike the documents with these sketches are, from 0 to 1."""
+
+    def accepts(self, document: Document) -> bool:
+        return len(document.terms) > 0
+
+    def is_promising(self, similarity: float, is_one_site: bool, threshold: float | None) -> bool:
+        """Whether a candidate with this similarity of sketches is worth loading."""
+        return similarity >= (threshold or self.threshold)
+
+    def compare(
+        self,
+        document: Document,
+        other: Document,
+        similarity: float,
+        threshold: float | None,
+        template: Template | None,
+    ) -> Comparison:
+        return by_threshold(document, other, similarity, threshold or self.threshold)
 
     @cached_property
     def identity(self) -> int:

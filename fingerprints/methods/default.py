@@ -1,4 +1,4 @@
-"""Candidates for the default judge: exact hashes, and MinHash bands of the text's shingles."""
+"""Exact hashes, MinHash bands and the headline find candidates, and the judge decides."""
 
 from __future__ import annotations
 
@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fingerprints import judge
 from fingerprints.across import HEADLINE_WORDS
 from fingerprints.document import Document
 from fingerprints.methods.base import Fingerprint, Method
 from fingerprints.sketches import agreement, bands, minhashes
+from fingerprints.template import Template
+from fingerprints.verdict import Comparison
 
 
 @dataclass(frozen=True)
@@ -19,19 +22,37 @@ class Default(Method):
     bands: int = 8
     rows: int = 2
 
+    candidates = 4
     threshold = 0.3
     """Pages of one site whose sketches agree less are not worth loading for the judge."""
 
     def fingerprint(self, document: Document) -> Fingerprint:
-        samples = minhashes(document.shingles)
+        samples, site = minhashes(document.shingles), document.site.encode()
         # The exact keys still find a copy when look-alikes have filled every band's bucket.
-        parts = [b"%d" % document.digest, b"%d" % document.core]
+        parts = [b"%d" % document.digest, b"%s %d" % (site, document.core)]
         if len(document.shingles):
             parts += bands(samples, self.bands, self.rows)
-        if document.headline:
-            site = b"" if len(document.headline) >= HEADLINE_WORDS else document.site.encode()
-            parts.append(b" ".join([site, *sorted(document.headline)]))
-        return Fingerprint(self._keys(parts), samples.astype(np.uint8).tobytes())
+        if headline := sorted(document.headline):
+            parts.append(
+                b" ".join(headline if len(headline) >= HEADLINE_WORDS else [site, *headline])
+            )
+        return Fingerprint(self._keys(parts), samples.astype(np.uint8).tobytes(), exact=2)
 
     def similarity(self, a: bytes, b: bytes) -> float:
         return agreement(a, b)
+
+    def accepts(self, document: Document) -> bool:
+        return True  # the judge also goes by pictures
+
+    def is_promising(self, similarity: float, is_one_site: bool, threshold: float | None) -> bool:
+        return not is_one_site or similarity >= min(self.threshold, (threshold or 1) / 2)
+
+    def compare(
+        self,
+        document: Document,
+        other: Document,
+        similarity: float,
+        threshold: float | None,
+        template: Template | None,
+    ) -> Comparison:
+        return judge.compare(document, other, template=template, threshold=threshold)

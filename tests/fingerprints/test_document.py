@@ -65,6 +65,7 @@ def test_an_article_loses_its_trimmings():
             "Post 3",
         ),
         ("".join(f"<div class=menu-item>Dish number {n}</div>" for n in range(9)), "number 8"),
+        (f"{story(1)}<div id=locks-for-share><h2>Locking</h2>Hold it.</div>", "Hold it."),
         (f"<noscript>{story(1)}</noscript>", prose((1, 4))),
     ],
     ids=lambda value: value[-30:],

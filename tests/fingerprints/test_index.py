@@ -6,8 +6,9 @@ import pytest
 from sqlalchemy import event, func, select
 
 from fingerprints import METHODS, Decision, Document, Filter, Index, delete_scope, load, restore
-from fingerprints.index import BUCKET_SIZE, PATIENCE
+from fingerprints.index import BUCKET_SIZE
 from fingerprints.schema import contents, document_keys, documents
+from fingerprints.waiting import PATIENCE
 from tests.fingerprints.filler import page, prose, story
 
 KEPT, DROPPED, HELD = Decision.KEPT, Decision.DROPPED, Decision.HELD
@@ -145,6 +146,13 @@ def test_a_copy_is_found_among_many_look_alikes(connection):
     assert index.add(connection, [product(59, 2)])[0].original_url == "http://a.test/59"
     sizes = connection.scalars(select(func.count()).select_from(document_keys).group_by("key"))
     assert max(sizes) == BUCKET_SIZE
+
+
+def test_a_page_that_many_sites_have_is_still_found_within_each(connection):
+    pages = [Document.from_text("Not found", site=str(n)) for n in range(3 * BUCKET_SIZE)]
+    index = Index(1)
+    assert set(decisions(index.add(connection, pages))) == {KEPT}
+    assert set(decisions(index.add(connection, pages))) == {DROPPED}
 
 
 @pytest.mark.parametrize("seed", range(3))
