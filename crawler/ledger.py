@@ -19,7 +19,7 @@ from crawler.errors import UserError
 from crawler.frontier.entry import State
 from crawler.frontier.frontier import Policy
 from crawler.items import page_item
-from crawler.messages import Event, Fate, Fetch, Idle, Offer, Plan, Step, Visit
+from crawler.messages import Busy, Event, Fate, Fetch, Idle, Offer, Plan, Step, Visit
 from crawler.options import Options
 from crawler.store.crawls import FAILED
 from crawler.summary import Summary
@@ -28,6 +28,9 @@ from dust.ruleset import RuleSet
 from fingerprints import METHODS
 
 logger = logging.getLogger(__name__)
+
+BATCH_PATIENCE = 0.05
+"""Seconds that an event waits for others to share its transaction."""
 
 _T = TypeVar("_T")
 _UNJUDGED = Fate(State.KEPT, True)
@@ -63,6 +66,7 @@ class Ledger:
         self._held_items: dict[str, list[Any]] = {}
         self._releasing: set[asyncio.Task[None]] = set()
         self._wake = asyncio.Event()
+        self._batch = 1
         self._pump: asyncio.Task[None] | None = None
         self._done = self._closing = False
 
@@ -87,7 +91,10 @@ class Ledger:
     def report(self, event: Event) -> None:
         self._events.append(event)
         self._done = False
-        self._wake.set()
+        if len(self._events) >= self._batch or isinstance(event, Busy):
+            self._wake.set()
+        elif len(self._events) == 1:
+            asyncio.get_running_loop().call_later(BATCH_PATIENCE, self._wake_if, self._events)
 
     def offer(self, offer: Offer) -> asyncio.Future[bool]:
         """Ask whether to request a URL. If not, `on_fetch` may still ask for it later."""
@@ -136,6 +143,10 @@ class Ledger:
             self.report(event)
         return future
 
+    def _wake_if(self, events: list[Event]) -> None:
+        if events is self._events:
+            self._wake.set()
+
     def _open(self) -> None:
         self._pump = asyncio.ensure_future(self._run())
 
@@ -170,7 +181,7 @@ class Ledger:
             return None
 
     def _dispatch(self, step: Step) -> None:
-        self.tally = step.tally or self.tally
+        self.tally, self._batch = step.tally or self.tally, step.batch
         self.rules_in_use = step.rules if step.rules >= 0 else self.rules_in_use
         for fate in step.fates:
             self._fates.popleft().set_result(fate)
@@ -219,10 +230,12 @@ def _policy(crawler: Crawler, options: Options, plan: Plan | None) -> Policy:
     settings = crawler.settings
     unlimited = 2**31
     total = settings.getint("CONCURRENT_REQUESTS") or unlimited
+    is_throttled = settings.getfloat("DOWNLOAD_DELAY") or settings.getbool("AUTOTHROTTLE_ENABLED")
     return Policy(
         concurrency=settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN") if plan else unlimited,
         total_concurrency=total if plan else unlimited,
         least_delay=settings.getfloat("DOWNLOAD_DELAY"),
+        may_run_ahead=not (is_throttled or (plan and plan.focus)),
         risk=options.risk,
         learns=options.learn,
         traps=options.traps,

@@ -123,6 +123,8 @@ class Step:
     done: bool = False
     """Nothing is left to do, unless more events come."""
     wake_in: float = 1
+    batch: int = 1
+    """Events that are worth waiting for, since enough requests stay under way meanwhile."""
 
 
 class Rating(NamedTuple):

@@ -4,6 +4,8 @@ import os
 
 # Otherwise the first cookie makes tldextract download the public suffix list.
 os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+# Nothing here multiplies matrices, and starting NumPy's threads for that costs time.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 BOT_NAME = "dustcrawl"
 SPIDER_MODULES = ["crawler.spiders"]

@@ -35,6 +35,7 @@ class Product:
             "SCRAPY_SETTINGS_MODULE": "crawler.settings",
             "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "",
         }
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Hundreds of starts would each compile.
         self.last = None
         self._outputs = count()
 

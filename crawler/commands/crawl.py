@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import traceback
 from argparse import Namespace
 
@@ -28,6 +29,9 @@ class Command(crawl.Command):
             running.addErrback(lambda failure: self._failed(failure.value))
         elif isinstance(running, asyncio.Task):
             running.add_done_callback(lambda task: self._failed(task.exception()))
+        # A page makes many short-lived objects, and the collector would rescan all the others.
+        gc.freeze()
+        gc.set_threshold(20_000, 10, 50)
         process.start()
         if self.exitcode:
             return

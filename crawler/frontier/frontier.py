@@ -31,6 +31,9 @@ ASKED_AGAIN = 2
 """Times that a redirecting URL is asked again when a redirect leads to it, as at a cookie gate."""
 PRIORITY_SLACK = 0.5
 """While a site with better URLs is busy, others go ahead only with this share of its priority."""
+PLAIN_AFTER, RUN_AHEAD = 40, 4
+"""After so many pages without a duplicate, this many times a site's concurrency is handed out.
+The downloader still keeps the limit. Batches get larger, but a new rule would act later."""
 _PERMANENT = (301, 308)
 
 
@@ -41,6 +44,7 @@ class Policy:
     total_concurrency: int = 16
     least_delay: float = 0
     """Seconds between two requests to a site, which the downloader keeps."""
+    may_run_ahead: bool = False
     risk: float = DEFAULT_RISK
     seed: int = 0
     learns: bool = True
@@ -120,7 +124,7 @@ class Frontier:
             priority, _, site = heappop(heap)
             if floor is not None and -priority < floor:
                 break
-            if not site.pace.has_room(now, self._policy.concurrency):
+            if not site.pace.has_room(now, self._window(site)):
                 if floor is None and priority < 0 and now >= site.pace.ready_at:
                     floor = -priority * PRIORITY_SLACK
                 continue
@@ -164,6 +168,7 @@ class Frontier:
         self._set_cluster(entry, cluster)
         if before is None:
             self._hops.pop(entry, None)
+            site.novel = site.novel + 1 if cluster == entry.document else 0
             site.media.note(entry.url, is_page=True)
             for freed in site.traps.note(entry, is_duplicate=cluster != entry.document):
                 if freed.state is State.TRAPPED:
@@ -240,6 +245,10 @@ class Frontier:
         for source in self._sources.get(entry.url, ()):
             if source.state is State.REDIRECTED and source.original == entry.url:
                 self._set_cluster(source, cluster)
+
+    def _window(self, site: Site) -> int:
+        is_plain = self._policy.may_run_ahead and site.novel >= PLAIN_AFTER
+        return self._policy.concurrency * (RUN_AHEAD if is_plain else 1)
 
     def _refusal(self, site: Site, entry: Entry) -> str | None:
         taken = len(site.pages) + site.pace.fetching

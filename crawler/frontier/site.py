@@ -28,6 +28,8 @@ class Site:
         """Waiting entries that are fetched whatever the rules say."""
         self.pending = 0
         """Entries that wait or are being fetched."""
+        self.novel = 0
+        """Pages in a row that were no duplicates."""
         self.settled = False
         """Nothing is pending, and the rules are audited."""
         self.leaving = False

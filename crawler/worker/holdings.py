@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import islice
 
 from sqlalchemy import Connection
 
-from crawler.frontier.entry import State
+from crawler.frontier.entry import Entry, State
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.pace import Pace
 from crawler.frontier.site import Site
@@ -49,6 +50,14 @@ class Holdings:
             sites.register(self._connection, self._crawl, [name])
             self._hold(sites.lease(self._connection, self._crawl, name), not_before=0)
         return self._frontier.sites[name]
+
+    def sow(self, entries: Iterable[Entry]) -> None:
+        """Put the URLs that a crawl starts from into the store, however many they are."""
+        entries = iter(entries)
+        while batch := list(islice(entries, 5000)):
+            self._frontier.intake.changed.update(batch)
+            self.save(0)
+            self._connection.commit()
 
     def save(self, now: float, everything: bool = False) -> None:
         intake = self._frontier.intake

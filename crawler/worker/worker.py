@@ -87,10 +87,11 @@ class Worker:
             if options.resume:
                 retry_failures(connection, crawl)
             crawls.set_outcome(connection, crawl.id, None)
-        seeds = {url: Entry(url, site_of(url), Kind.SEED) for url in (plan.seeds if plan else ())}
-        known = {e.url: e for e in self._versions.kept_before()} if self._versions else {}
-        frontier.intake.changed.update((seeds | known).values())
-        self._holdings.save(time.time())
+        if self._versions:
+            self._holdings.sow(self._versions.kept_before())
+        self._holdings.sow(
+            Entry(url, site_of(url), Kind.SEED) for url in (plan.seeds if plan else ())
+        )
         connection.commit()
 
     def step(self, events: Sequence[Event]) -> Step:
@@ -115,6 +116,8 @@ class Worker:
         step.tally = self._frontier.intake.tally.copy()
         step.rules = sum(1 for _ in self._frontier.book.in_use()) if polled or is_dry else -1
         step.wake_in = self._wake_in(now, is_dry)
+        if self._plan and len(self._frontier.fetching) >= 2 * self._policy.concurrency:
+            step.batch = len(self._frontier.fetching) // 2
         return step
 
     def release_held(self) -> Step:
