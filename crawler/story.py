@@ -69,10 +69,10 @@ def story(connection: Connection, url: str, crawl: int | None = None) -> Iterato
         if not (further := entry.original and urls.find(connection, crawl, entry.original)):
             break
         entry = further
-        yield f"  In turn, {entry.url}: {_fate(entry)}"
+        yield f"  In turn, {entry.url}: {fate_of(entry)}"
     for other, _, entry in history:
         if other != crawl:
-            yield f"  In crawl {other}: {_fate(entry)}"
+            yield f"  In crawl {other}: {fate_of(entry)}"
 
 
 def _chapter(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]:
@@ -80,7 +80,7 @@ def _chapter(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]:
         yield _FOUND[entry.kind].format(parent=entry.parent, depth=entry.depth)
     if entry.status:
         yield f"Fetched: HTTP {entry.status}" + (f", {entry.size:,} bytes" if entry.size else "")
-    yield _fate(entry)
+    yield fate_of(entry)
     if entry.document is not None and entry.cluster not in (None, entry.document):
         yield from _differences(connection, entry)
     for record in rules.load(connection, rule_table.c.id.in_((entry.rules or "").split())):
@@ -109,7 +109,7 @@ def _differences(connection: Connection, entry: Entry) -> Iterator[str]:
         yield from (f"{label}: {shorten(text, 200, placeholder='…')}" for text in passages[:SHOWN])
 
 
-def _fate(entry: Entry) -> str:
+def fate_of(entry: Entry) -> str:
     fate = _FATES[entry.state].format(original=entry.original)
     reason = (
         f": {entry.reason}"

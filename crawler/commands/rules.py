@@ -17,17 +17,19 @@ _OPTIONS = {
     "import": (),
     "disable": (),
     "enable": (),
+    "pin": (),
 }
 
 
 class Rules(Command):
-    """List, learn, apply, export, import, disable or enable URL rules.
+    """List, learn, apply, export, import, disable, enable or pin URL rules.
 
     `list` shows each rule with its evidence. `learn [LOG...]` learns from crawl logs, or from a
     crawl in the store. `apply [URL...]` prints the normal form of each URL, or of each line of
     standard input. `export` prints the rules. `import FILE...` makes rule files from
     duplicate-url-discarder JSON or Nutch XML. `disable ID...` stops using learned rules and
-    requeues what they skipped, and `enable ID...` undoes that.
+    requeues what they skipped, and `enable ID...` undoes that. `pin ID...` appends learned rules
+    to their sites' rule files.
     """
 
     def syntax(self) -> str:
@@ -63,6 +65,8 @@ class Rules(Command):
                 switching.disable(self.options, rest)
             case "enable", [_, *_]:
                 switching.enable(self.options, rest)
+            case "pin", [_, *_]:
+                switching.pin(self.options, rest)
             case _:
                 problem = (
                     f"does not take {printable(rest[0])} here" if rest else "needs an argument"

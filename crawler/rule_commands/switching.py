@@ -1,13 +1,12 @@
-"""`scrapy rules disable` and `scrapy rules enable`"""
+"""`scrapy rules disable`, `enable` and `pin`"""
 
 from __future__ import annotations
 
-from crawler.errors import UserError
-from crawler.frontier.record import RuleState
+from crawler import pinning
 from crawler.options import Options
 from crawler.store import rules as stored
 from crawler.store.database import opened
-from crawler.terminal import counted
+from crawler.terminal import counted, printable
 
 
 def disable(options: Options, ids: list[str]) -> None:
@@ -24,8 +23,12 @@ def enable(options: Options, ids: list[str]) -> None:
     with opened(options.db) as connection:
         records = [stored.find(connection, id) for id in ids]
         for record in records:
-            if record.state not in (RuleState.DISABLED, RuleState.ACTIVE):
-                advice = "to use it all the same, write it in a rule file"
-                raise UserError(f"rule {record.id} is {record.state}, not disabled; {advice}")
-            stored.set_state(connection, record, RuleState.ACTIVE)
+            stored.enable(connection, record)
     print(f"Enabled {', '.join(record.id for record in records)}.")
+
+
+def pin(options: Options, ids: list[str]) -> None:
+    with opened(options.db) as connection:
+        records = [stored.find(connection, id) for id in ids]
+    for record in records:
+        print(printable(pinning.pin(options, record)))

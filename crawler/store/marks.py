@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, update
 
 from crawler.store.database import key_of
 from crawler.store.schema import marks
@@ -29,3 +29,8 @@ def mark(connection: Connection, url: str, same_as: str | None) -> None:
 def unmark(connection: Connection, url: str) -> bool:
     where = (marks.c.site == site_of(url), marks.c.key == key_of(url))
     return bool(connection.execute(delete(marks).where(*where)).rowcount)
+
+
+def redirect(connection: Connection, original: str, successor: str) -> None:
+    """Move marks to another original, since a crawl follows only one of them at a time."""
+    connection.execute(update(marks).where(marks.c.same_as == original).values(same_as=successor))

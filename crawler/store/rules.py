@@ -88,5 +88,12 @@ def disable(connection: Connection, record: RuleRecord) -> int:
     return url_rows.requeue(connection, crawl, *skipped) if crawl else 0
 
 
+def enable(connection: Connection, record: RuleRecord) -> None:
+    if record.state not in (RuleState.DISABLED, RuleState.ACTIVE):
+        advice = "to use it all the same, write it in a rule file"
+        raise UserError(f"rule {record.id} is {record.state}, not disabled; {advice}")
+    set_state(connection, record, RuleState.ACTIVE)
+
+
 def set_state(connection: Connection, record: RuleRecord, state: RuleState) -> None:
     connection.execute(update(rules).where(rules.c.id == record.id).values(state=state))

@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from scrapy.exceptions import UsageError
+
+from crawler import command
+from crawler.terminal import printable, write_rows
+
+
+class Command(command.Command):
+    """Restore pages, or mark URLs as the same. Marks hold for all later crawls.
+
+    `restore URL...` says that URLs are no duplicates: it keeps a dropped page, and requeues a
+    skipped or trapped URL. `same URL ORIGINAL` has a URL skipped from now on. `unmark URL...`
+    takes marks back, and `list` shows them all.
+    """
+
+    def syntax(self) -> str:
+        return "restore|same|unmark|list [options] [URL...]"
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        super().add_options(parser)
+        command.add_crawl(parser)
+        command.add_format(parser)
+
+    def work(self, args: list[str], opts: Namespace) -> None:
+        from sqlalchemy import select
+
+        from crawler import overruling
+        from crawler.store import crawls
+        from crawler.store.schema import marks
+        from crawler.story import address
+
+        verb, *typed = args or ["list"]
+        with self.store() as connection:
+            match verb, [address(connection, text) for text in typed]:
+                case "restore", [_, *_] as urls:
+                    crawl = crawls.find(connection, opts.crawl).id
+                    done = [overruling.restore(connection, crawl, url) for url in urls]
+                case "same", [url, original]:
+                    done = [overruling.equate(connection, url, original)]
+                case "unmark", [_, *_] as urls:
+                    done = [overruling.unmark(connection, url) for url in urls]
+                case "list", []:
+                    query = select(marks.c.url, marks.c.same_as).order_by(marks.c.url)
+                    rows = connection.execute(query)
+                    cells = ((u, "same" if same else "no duplicate", same) for u, same in rows)
+                    write_rows(("url", "mark", "original"), cells, opts.format)
+                    return
+                case _:
+                    raise UsageError("expected restore URL, same URL ORIGINAL, unmark URL or list")
+        print(*map(printable, done), sep="\n")

@@ -1,0 +1,41 @@
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from scrapy.exceptions import UsageError
+
+from crawler import command
+from crawler.errors import UserError
+
+PORT = 8765
+
+
+class Command(command.Command):
+    """See in a browser why each page was dropped, and overrule it."""
+
+    def syntax(self) -> str:
+        return "[options]"
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        super().add_options(parser)
+        command.add_crawl(parser)
+        parser.add_argument("--port", type=int, default=PORT, help="0 picks a free one")
+
+    def work(self, args: list[str], opts: Namespace) -> None:
+        from waitress.server import create_server
+
+        from crawler.review.app import create_app
+        from crawler.store import crawls
+
+        if args or not 0 <= opts.port < 2**16:
+            raise UsageError("review takes only options, and a port from 0 to 65535")
+        with self.store() as connection:
+            path = f"crawls/{crawls.find(connection, opts.crawl).id}/" if opts.crawl else ""
+        try:
+            server = create_server(create_app(self.options), host="127.0.0.1", port=opts.port)
+        except OSError as error:
+            advice = "choose another with --port"
+            raise UserError(f"cannot use port {opts.port}: {error.strerror}; {advice}") from None
+        port = server.effective_port  # type: ignore[union-attr]
+        print(f"Review at http://127.0.0.1:{port}/{path} (Ctrl-C stops it)", flush=True)
+        server.run()

@@ -1,0 +1,41 @@
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from scrapy.exceptions import UsageError
+
+from crawler import command
+from crawler.terminal import counted, write_rows
+
+COLUMNS = ("would_be", "url", "similarity", "reason")
+
+
+class Command(command.Command):
+    """List the pages that a plain similarity threshold would judge otherwise."""
+
+    def syntax(self) -> str:
+        return "[options] THRESHOLD"
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        super().add_options(parser)
+        command.add_crawl(parser)
+        command.add_format(parser)
+
+    def work(self, args: list[str], opts: Namespace) -> None:
+        from crawler import whatif
+        from crawler.store import crawls
+
+        if len(args) != 1:
+            raise UsageError("give one threshold, such as 0.9")
+        threshold = whatif.read_threshold(args[0])
+        with self.store() as connection:
+            changes = whatif.changes(crawls.find(connection, opts.crawl).id, threshold)
+            rows = (
+                (fate, page.url, round(page.similarity, 3), page.reason)
+                for fate, pages in changes._asdict().items()
+                for page in connection.execute(pages)
+            )
+            write_rows(COLUMNS, rows, opts.format)
+            kept, dropped = (counted(whatif.count(connection, pages), "page") for pages in changes)
+        print(f"It would keep {kept} now dropped, and drop {dropped} now kept.", file=sys.stderr)
