@@ -115,3 +115,21 @@ marks = Table(
     Column("url", Text, nullable=False),
     Column("same_as", Text),  # NULL says that the page is no duplicate
 )
+
+# `scrapy similar` fills these two when it runs, so that no crawl pays for them.
+anchors = Table(
+    "anchors",
+    metadata,
+    Column("crawl", Integer, primary_key=True),
+    Column("anchor", BigInteger, primary_key=True),
+    Column("document", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+anchored = Table(
+    "anchored",
+    metadata,
+    Column("crawl", Integer, primary_key=True),
+    Column("document", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
+)

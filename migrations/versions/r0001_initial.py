@@ -9,6 +9,21 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "anchored",
+        sa.Column("crawl", sa.Integer(), nullable=False),
+        sa.Column("document", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("crawl", "document"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "anchors",
+        sa.Column("crawl", sa.Integer(), nullable=False),
+        sa.Column("anchor", sa.BigInteger(), nullable=False),
+        sa.Column("document", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("crawl", "anchor", "document"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "crawls",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=True),
