@@ -1,0 +1,1 @@
+"""What stored pages have in common: passages (`scrapy similar`) and collections (`mirrors`)."""
