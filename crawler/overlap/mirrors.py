@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 
 from dust.actions import Rewrite
@@ -177,10 +177,11 @@ def roots_of(copy: str, source: str) -> Roots | None:
 
 def _narrowed(roots: Roots, pairs: dict[str, str]) -> Roots:
     """The innermost folders that hold all the pairs: nothing is known of what lies beside them."""
-    paths = [
-        url.partition("?")[0].removeprefix(root)
+    folders = [
+        url.partition("?")[0].removeprefix(root).split("/")[:-1]
         for pair in pairs.items()
         for url, root in zip(pair, roots, strict=True)
     ]
-    folder = "".join(commonprefix(paths).rpartition("/")[:2])
+    shared = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
+    folder = "".join(f"{names[0]}/" for names in shared)
     return Roots(roots.copy + folder, roots.source + folder)
