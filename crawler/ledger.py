@@ -96,6 +96,11 @@ class Ledger:
         elif len(self._events) == 1:
             asyncio.get_running_loop().call_later(BATCH_PATIENCE, self._wake_if, self._events)
 
+    def stop(self, cause: str) -> None:
+        """End the crawl as a failure."""
+        self.failure = cause
+        self._wake.set()
+
     def offer(self, offer: Offer) -> asyncio.Future[bool]:
         """Ask whether to request a URL. If not, `on_fetch` may still ask for it later."""
         return self._ask(offer, self._offers, True)

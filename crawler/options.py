@@ -40,6 +40,7 @@ class Options:
     relevance: float = 0.5
     tunnel: int = 4
     host_share: float | None = None
+    embeddings: str | None = None
 
     documents: bool = True
     sitemaps: bool = True
