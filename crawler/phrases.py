@@ -1,0 +1,79 @@
+"""Text as keyphrases of one to three words, in any language. Topics and searches share them."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from fingerprints.words import UNSPACED, Hashes, shingles, words
+
+MAX_WIDTH = 3
+MAX_WORDS = 5000
+"""Words of a page that are read for its subject, which is plain by then."""
+STEM_LENGTH = 5
+"""Letters that stand for a word. Fewer join more of its forms, and more words that differ."""
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_ENDING = re.compile(r"(?<=\D{3})(?:[aeiouyаеиоуыьюяαεηιουω]*[sσ]?)$")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_FALSE_SPACE = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
+
+
+def stem(word: str) -> str:
+    """What the forms of a word mostly share: its first letters, less accents and a weak ending.
+
+    >>> [stem(word) for word in ("birds", "medical", "medicine", "птицы", "vögel", "1234567")]
+    ['bird', 'medic', 'medic', 'птиц', 'vogel', '1234567']
+    """
+    if not word.isalpha() and any(map(str.isdigit, word)):
+        return word
+    bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word)))
+    return _ENDING.sub("", bare[:STEM_LENGTH], count=1)
+
+
+def stems(said: Sequence[bytes]) -> Hashes:
+    return np.fromiter(map(_stem_hash, said), np.uint64, len(said))
+
+
+@lru_cache(maxsize=100_000)
+def _stem_hash(word: bytes) -> int:
+    return xxh3_64_intdigest(stem(word.decode()).encode())
+
+
+def phrases(terms: Hashes) -> Hashes:
+    """A hash for each run of one to three terms: the shortest runs first, each length in order."""
+    widths = range(1, min(MAX_WIDTH, len(terms)) + 1)
+    return np.concatenate([terms[:0], *(shingles(terms, width) for width in widths)])
+
+
+def keywords(text: str) -> dict[int, str]:
+    """The units of typed text by their hashes: words, or pairs of letters where none are spaced.
+
+    >>> list(keywords("Rare birds, 渡り鳥 鷹").values())
+    ['rare', 'birds', '渡り', 'り鳥', '鷹']
+    """
+    found = {}
+    for chunk in re.split(r"[\s,;、，]+", text):
+        for is_unspaced, group in groupby(
+            words(chunk), lambda w: bool(_UNSPACED.match(w.decode()))
+        ):
+            run = list(group)
+            width = min(2, len(run)) if is_unspaced else 1
+            for start, key in enumerate(shingles(stems(run), width).tolist()):
+                found[key] = spelled(run[start : start + width])
+    return found
+
+
+def spelled(said: Sequence[bytes]) -> str:
+    return _FALSE_SPACE.sub("", b" ".join(said).decode())
+
+
+def substance(word: bytes) -> float:
+    """A guess at how much a word says, before any page is seen: short words are common ones."""
+    return min(1, len(word) / 6) ** 2

@@ -1,0 +1,39 @@
+"""The phrases that say best what a page is about."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from crawler.phrases import MAX_WIDTH, MAX_WORDS, spelled, stems, substance
+from crawler.topic.logistic import Floats
+from crawler.topic.vectors import slots
+from fingerprints.words import shingles, words
+
+MOST = 8
+
+
+def keyphrases(text: str, rarity: Floats) -> list[str]:
+    """By TF-IDF. A longer phrase must recur, and is as weak as the weaker of its ends.
+
+    >>> from crawler.topic.vectors import SLOTS
+    >>> keyphrases("The snowy owl hunts. A snowy owl is white. Snowy owls!", np.ones(SLOTS))[0]
+    'snowy owl'
+    """
+    said = words(text)[:MAX_WORDS]
+    terms = stems(said)
+    worth = rarity[slots(terms)] * [0 if w.isdigit() else substance(w) ** 0.5 for w in said]
+    candidates = []
+    for width in range(1, min(MAX_WIDTH, len(said)) + 1):
+        _, starts, counts = np.unique(shingles(terms, width), return_index=True, return_counts=True)
+        ends = np.minimum(worth[starts], worth[starts + width - 1])
+        scores = (counts - 0.5 if width == 1 else counts - 1) ** 0.7 * ends * width
+        best = np.argsort(-scores, kind="stable")[: 3 * MOST]
+        candidates += [(-scores[n], starts[n], width) for n in best if scores[n] > 0]
+    found: list[str] = []
+    used: set[int] = set()
+    for _, start, width in sorted(candidates):
+        parts = terms[start : start + width].tolist()
+        if len(found) < MOST and used.isdisjoint(parts):
+            found.append(spelled(said[start : start + width]))
+            used.update(parts)
+    return found

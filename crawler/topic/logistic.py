@@ -1,0 +1,28 @@
+"""Logistic regression that starts from known weights, and leaves them as evidence grows."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+_STEPS = 8
+_LONGEST_STEP = 2.0
+
+
+def chance(log_odds: Floats) -> Floats:
+    """Above zero, however bad the odds."""
+    return np.asarray(1 / (1 + np.exp(-np.maximum(log_odds, -30))))
+
+
+def fit(features: Floats, outcomes: Floats, prior: Floats, firmness: float) -> Floats:
+    """The likeliest weights under a Gaussian prior, by Newton's method. Outcomes are 0 to 1."""
+    weights = prior
+    for _ in range(_STEPS):
+        expected = chance(features @ weights)
+        slope = features.T @ (outcomes - expected) - firmness * (weights - prior)
+        curve = (features.T * expected * (1 - expected)) @ features + firmness * np.eye(len(prior))
+        step = np.linalg.solve(curve, slope)
+        weights = weights + step / max(1, np.abs(step).max() / _LONGEST_STEP)
+    return weights
