@@ -6,13 +6,14 @@ import logging
 from collections.abc import Iterable
 from functools import cache
 
-from crawler.frontier.checks import Checks
+from crawler.frontier.checks import Checks, gateway_rule
 from crawler.frontier.classes import Classes, Form, Match
-from crawler.frontier.entry import PENDING, Entry, Kind, Links, State
+from crawler.frontier.entry import PENDING, Entry, Kind, State
+from crawler.frontier.inheritance import Inheritance
 from crawler.frontier.intake import Intake, extended
-from crawler.frontier.links import relative, targets
+from crawler.frontier.links import targets
 from crawler.frontier.record import RuleState, Source
-from crawler.frontier.rulebook import Rulebook, Standing
+from crawler.frontier.rulebook import MAX_ADOPTIONS, Rulebook, Standing
 from crawler.frontier.site import Site
 from crawler.frontier.tutor import Tutor
 from dust.rule import Rule
@@ -28,6 +29,7 @@ class Aliases:
         self._learns, self._follows_links = learns, follows_links
         self._classes = Classes(intake.sites, book)
         self._stale: set[str] = set()
+        self._inheritance = Inheritance(self._classes, intake.links_of)
         self.tutor = Tutor(intake.sites, book, self._classes)
 
     def must_fetch(self, site: Site, entry: Entry) -> bool:
@@ -100,6 +102,11 @@ class Aliases:
 
     def audit(self, site: Site) -> None:
         """Queue the checks that a site's rules still need."""
+        while gateway := gateway_rule(self._book.of_site(site.name), site.pages):
+            logger.info("The aliases of rule %s link to pages of their own", gateway.record.id)
+            self._book.withdraw(gateway, RuleState.RETIRED)
+            gateway.adoptions = MAX_ADOPTIONS
+            self.recount([site.name])
         evidence = cache(self.tutor.evidence(site.name))
         standings = self._book.of_site(site.name)
         retired = self._book.of_site(site.name, RuleState.RETIRED)
@@ -180,7 +187,7 @@ class Aliases:
         """Skip a URL, unless that would lose its links."""
         _, other, rules = match
         assert other is not None
-        links = self._inherited(site, entry, other, rules)
+        links = self._inheritance.links(site, entry, match, _original(other))
         if not self._follows_links and not all(
             self._intake.find(*link) for link in targets(links, entry.url).items()
         ):
@@ -197,21 +204,6 @@ class Aliases:
             site.pages.append(entry)
             self.tutor.note(entry, self._classes.form(entry, marked=False), self._learns)
         return True
-
-    def _inherited(self, site: Site, entry: Entry, other: Entry, rules: list[Standing]) -> Links:
-        """The representative's links that would lead elsewhere from the alias's address."""
-        if other.document is None or entry.url.partition("?")[0] == other.url.partition("?")[0]:
-            return Links()
-        if any(s.checked and all(e.state is State.REDIRECTED for e in s.checked) for s in rules):
-            return Links()
-        # In a maze, the skipped pages would otherwise beget each other for ever.
-        above, seen = site.entries.get(entry.parent or ""), {entry}
-        while above and above.state is State.SKIPPED and above not in seen:
-            if above.original == _original(other):
-                return Links()
-            seen.add(above)
-            above = site.entries.get(above.parent or "")
-        return relative(self._intake.links_of(other))
 
     def _record_skip(self, entry: Entry, other: Entry, rules: list[Standing]) -> None:
         ids = _ids(rules)

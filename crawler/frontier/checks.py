@@ -19,6 +19,8 @@ VOUCHED_RISK = 2
 """A rule that the site or an earlier crawl speaks for is checked at this many times the risk."""
 SPOT_CHECKS_PER_ROOT = 1 / 3
 """They only end a false rule early. Safety comes from the audit, which counts them."""
+GATEWAY_SHARE = 1 / 3
+"""A rule is retired if this share of its checks were the first to link to a page that was kept."""
 
 
 class Checks:
@@ -66,6 +68,17 @@ class Checks:
             standing.audited = len(entries)
         places = audit.sample(rule.action, [split(entry.url) for entry in entries], checks, risk)
         return [entries[n] for n in sorted(places) if entries[n].state is State.SKIPPED]
+
+
+def gateway_rule(standings: list[Standing], pages: list[Entry]) -> Standing | None:
+    """A rule whose aliases repeat a page's text, yet are the way to other pages, as in a pager."""
+    fruitful = {page.parent for page in pages if page.state is State.KEPT}
+    for standing in standings:
+        found = sum(e.url in fruitful and e.document is not None for e in standing.checked)
+        is_gateway = found >= max(2, GATEWAY_SHARE * len(standing.checked))
+        if is_gateway and standing.skipped and not standing.is_written:
+            return standing
+    return None
 
 
 def _pooled(standing: Standing, others: list[Standing]) -> int:

@@ -37,6 +37,8 @@ class Standing:
     adoptions: int = 0
     forms_answered: int = 0
     forms_failed: int = 0
+    mirrors: bool | None = None
+    """Whether its aliases link within their own folder, once that has been looked at."""
 
     @property
     def is_written(self) -> bool:

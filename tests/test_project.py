@@ -1,0 +1,141 @@
+"""The project as a whole: its layers, its packages and its terminal."""
+
+import ast
+import json
+import os
+import pty
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from contextlib import suppress
+from dataclasses import fields
+
+import pytest
+import requests
+
+from crawler.options import Options
+from product import FAST, ROOT, read_jsonl, titles
+from services import free_port, running, wait_until
+from web import article
+
+FORBIDDEN = {
+    "dust": ("crawler", "fingerprints", "scrapy", "twisted", "sqlalchemy"),
+    "fingerprints": ("crawler", "dust", "scrapy", "twisted"),
+    "crawler/frontier": ("crawler.store", "crawler.worker", "scrapy", "twisted", "sqlalchemy"),
+}
+SITE = {"/": article("home", ["/a", "/copy"]), "/a": article("a"), "/copy": article("a")}
+
+
+@pytest.mark.parametrize("package", FORBIDDEN)
+def test_a_layer_imports_nothing_above_it(package):
+    imported = set()
+    for path in (ROOT / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                imported.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                imported.add(node.module)
+    banned = tuple(f"{name}." for name in FORBIDDEN[package])
+    assert imported and [name for name in imported if f"{name}.".startswith(banned)] == []
+
+
+def test_listing_the_commands_imports_nothing_heavy(product):
+    product.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    imported = set(re.findall(r"\| +(\w+)\n", product.run("why", "-h").stderr))
+    assert "scrapy" in imported and not imported & {"sqlalchemy", "numpy", "alembic", "flask"}
+
+
+def test_every_setting_is_documented():
+    documented = set(
+        re.findall(r"`DUSTCRAWL_(\w+)`", (ROOT / "docs/settings.md").read_text("utf-8"))
+    )
+    assert documented == {field.name.upper() for field in fields(Options)}
+
+
+def test_a_terminal_shows_live_progress(product):
+    ours, theirs = pty.openpty()
+    env = product.env | {"TERM": "xterm", "COLUMNS": "120"}
+    with subprocess.Popen(
+        product.command("crawl", "demo"), stderr=theirs, env=env, cwd=product.folder
+    ):
+        os.close(theirs)
+        shown = b""
+        with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
+            while chunk := terminal.read(4096):
+                shown += chunk
+    text = re.sub(r"\x1b\[[\d;?]*\w", "", shown.decode())
+    assert re.search(r"fetched [1-9]\d* +kept \d+ +dropped \d+ +skipped \d+ +rules \d", text)
+    assert "Crawl 1 finished" in text
+
+
+def built(kind, folder):
+    """A wheel or an egg, made from a copy of the sources."""
+    source = folder / "source"
+    shutil.copytree(
+        ROOT,
+        source,
+        ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist"),
+    )
+    command = [sys.executable, "-c", "import setuptools; setuptools.setup()", f"bdist_{kind}"]
+    subprocess.run(command, cwd=source, check=True, capture_output=True)
+    [package] = (source / "dist").iterdir()
+    return package
+
+
+def test_the_wheel_is_whole_and_works_in_an_empty_folder(tmp_path, serve):
+    wheel = built("wheel", tmp_path)
+    sources = {
+        path.relative_to(ROOT).as_posix().replace("migrations/", "dustcrawl_migrations/")
+        for package in ("crawler", "dust", "fingerprints", "migrations")
+        for path in (ROOT / package).rglob("*.*")
+        if "__pycache__" not in path.parts
+    }
+    assert sources <= set(zipfile.ZipFile(wheel).namelist())
+    target, empty = tmp_path / "installed", tmp_path / "empty"
+    install = ["install", "--quiet", "--no-index", "--no-deps", "--target", target, wheel]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+    empty.mkdir()
+    command = [
+        target / "bin/dustcrawl",
+        "crawl",
+        "site",
+        "-a",
+        f"url={serve(SITE).url}",
+        "-o",
+        "-:jsonl",
+    ]
+    env = os.environ | {"PYTHONPATH": str(target), "no_proxy": "*"}
+    output = subprocess.check_output(command, cwd=empty, env=env, text=True)
+    assert titles(read_jsonl(output)) == ["a", "home"] and (empty / "dustcrawl.db").exists()
+
+
+def test_workers_deploy_and_run_under_scrapyd(product, serve, postgresql):
+    product.db, port = postgresql, free_port()
+    product.write("scrapyd.conf", f"[scrapyd]\nhttp_port = {port}\npoll_interval = 0.2\n")
+    egg, sites = (
+        built("egg", product.folder),
+        [serve(SITE), serve({"/": article("b")}, "127.0.0.2")],
+    )
+    api = requests.Session()
+    api.trust_env = False
+
+    def call(method, name, **options):
+        reply = json.loads(
+            api.request(method, f"http://127.0.0.1:{port}/{name}.json", **options).text
+        )
+        assert reply["status"] == "ok", reply
+        return reply
+
+    with running([sys.executable, "-m", "scrapyd"], port, cwd=product.folder):
+        project = {"project": "dustcrawl"}
+        call("POST", "addversion", data=project | {"version": "1"}, files={"egg": egg.read_bytes()})
+        settings = FAST | {"DUSTCRAWL_DB": postgresql, "DUSTCRAWL_CRAWL": "shared"}
+        job = {"spider": "site", "url": " ".join(site.url for site in sites)}
+        job["setting"] = [f"{name}={value}" for name, value in settings.items()]
+        for _ in range(2):
+            call("POST", "schedule", data=project | job)
+        wait_until(lambda: len(call("GET", "listjobs", params=project)["finished"]) == 2, 120)
+    assert titles(product.export()) == ["a", "b", "home"]
+    assert sum(len(site.fetched) for site in sites) == 4
