@@ -133,3 +133,32 @@ anchored = Table(
     Column("document", BigInteger, primary_key=True),
     sqlite_with_rowid=False,
 )
+
+# `scrapy search` fills these three when it runs. `crawler.search.index` describes the arrays.
+segments = Table(
+    "segments",
+    metadata,
+    Column("crawl", Integer, primary_key=True),
+    Column("segment", BigInteger, primary_key=True),  # its first document
+    Column("pages", LargeBinary, nullable=False),
+    Column("stamp", BigInteger),  # of the crawl, when the whole index was last up to date
+)
+
+postings = Table(
+    "postings",
+    metadata,
+    Column("crawl", Integer, primary_key=True),
+    Column("segment", BigInteger, primary_key=True),
+    Column("bucket", Integer, primary_key=True),
+    Column("entries", LargeBinary, nullable=False),
+)
+
+queries = Table(
+    "queries",
+    metadata,
+    Column("crawl", Integer, primary_key=True),
+    Column("key", BigInteger, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("stamp", BigInteger, nullable=False),  # of all the crawls that were searched
+    Column("results", JSON(none_as_null=True)),  # NULL until the query is asked again
+)

@@ -47,6 +47,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("site", "key"),
     )
     op.create_table(
+        "postings",
+        sa.Column("crawl", sa.Integer(), nullable=False),
+        sa.Column("segment", sa.BigInteger(), nullable=False),
+        sa.Column("bucket", sa.Integer(), nullable=False),
+        sa.Column("entries", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("crawl", "segment", "bucket"),
+    )
+    op.create_table(
+        "queries",
+        sa.Column("crawl", sa.Integer(), nullable=False),
+        sa.Column("key", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("stamp", sa.BigInteger(), nullable=False),
+        sa.Column("results", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("crawl", "key"),
+    )
+    op.create_table(
         "responses",
         sa.Column(
             "document",
@@ -79,6 +96,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_rules_site"), "rules", ["site"], unique=False)
+    op.create_table(
+        "segments",
+        sa.Column("crawl", sa.Integer(), nullable=False),
+        sa.Column("segment", sa.BigInteger(), nullable=False),
+        sa.Column("pages", sa.LargeBinary(), nullable=False),
+        sa.Column("stamp", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("crawl", "segment"),
+    )
     op.create_table(
         "sites",
         sa.Column("id", sa.Integer(), nullable=False),
