@@ -19,7 +19,7 @@ from crawler.errors import UserError
 from crawler.frontier.entry import State
 from crawler.frontier.frontier import Policy
 from crawler.items import page_item
-from crawler.messages import Busy, Event, Fate, Fetch, Idle, Offer, Plan, Step, Visit
+from crawler.messages import UNJUDGED, Busy, Event, Fate, Fetch, Idle, Offer, Plan, Step, Visit
 from crawler.options import Options
 from crawler.store.crawls import FAILED
 from crawler.summary import Summary
@@ -33,8 +33,6 @@ BATCH_PATIENCE = 0.05
 """Seconds that an event waits for others to share its transaction."""
 
 _T = TypeVar("_T")
-_UNJUDGED = Fate(State.KEPT, True)
-"""When the store has failed, a page is output rather than lost."""
 
 
 class Ledger:
@@ -64,6 +62,7 @@ class Ledger:
         self._offers: deque[asyncio.Future[bool]] = deque()
         self._attached: dict[int, tuple[object, str, asyncio.Future[Fate]]] = {}
         self._held_items: dict[str, list[Any]] = {}
+        self._revised: dict[str, Fate] = {}
         self._releasing: set[asyncio.Task[None]] = set()
         self._wake = asyncio.Event()
         self._batch = 1
@@ -106,7 +105,7 @@ class Ledger:
         return self._ask(offer, self._offers, True)
 
     def submit(self, visit: Visit) -> asyncio.Future[Fate]:
-        return self._ask(visit, self._fates, _UNJUDGED)
+        return self._ask(visit, self._fates, UNJUDGED)
 
     def attach(self, item: object, url: str, fate: asyncio.Future[Fate]) -> None:
         """Note which page an item came from, for the pipeline."""
@@ -116,12 +115,12 @@ class Ledger:
         if (attached := self._attached.pop(id(item), None)) is None:
             return None
         _, url, future = attached
-        if self.plan is None:
-            # Another project's items cannot be made again from the store, so they wait here.
-            self._held_items.setdefault(url, []).append(item)
         fate = await future
-        if fate.state is not State.HELD:
-            self._held_items.pop(url, None)
+        if fate.state is State.HELD and self.plan is None:
+            fate = self._revised.get(url, fate)
+            if fate.state is State.HELD:
+                # Another project's items cannot be made again from the store, so they wait here.
+                self._held_items.setdefault(url, []).append(item)
         return fate
 
     async def drain(self) -> None:
@@ -134,7 +133,7 @@ class Ledger:
             self._dispatch(step)
         else:
             for url in list(self._held_items):
-                self._release(self._held_items.pop(url), _UNJUDGED)
+                self._release(self._held_items.pop(url), UNJUDGED)
         await asyncio.gather(*self._releasing)
 
     def _ask(
@@ -187,7 +186,7 @@ class Ledger:
 
     def _dispatch(self, step: Step) -> None:
         self.tally, self._batch = step.tally or self.tally, step.batch
-        self.rules_in_use = step.rules if step.rules >= 0 else self.rules_in_use
+        self.rules_in_use = self.rules_in_use if step.rules is None else step.rules
         for fate in step.fates:
             self._fates.popleft().set_result(fate)
         for admitted in step.admitted:
@@ -195,9 +194,11 @@ class Ledger:
         for fetch in step.fetches:
             self.on_fetch(fetch)
         for url, fate, document in step.released:
-            items = self._held_items.pop(url, [])
-            if document is not None:
-                self._release([page_item(document)] if self.plan else items, fate)
+            if self.plan is None:
+                self._revised[url] = fate
+                self._release(self._held_items.pop(url, []), fate)
+            elif document is not None:
+                self._release([page_item(document)], fate)
 
     def _release(self, items: list[Any], fate: Fate) -> None:
         future = asyncio.get_running_loop().create_future()
@@ -210,7 +211,7 @@ class Ledger:
 
     def _fail(self) -> None:
         while self._fates:
-            self._fates.popleft().set_result(_UNJUDGED)
+            self._fates.popleft().set_result(UNJUDGED)
         while self._offers:
             self._offers.popleft().set_result(True)
         self._closer = asyncio.ensure_future(self._crawler.engine.close_spider_async(reason=FAILED))

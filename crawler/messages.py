@@ -63,7 +63,8 @@ class Retry(Answer):
 class Robots(NamedTuple):
     url: str
     text: str
-    delay: float
+    delay: float = 0
+    sitemaps: Sequence[str] = ()
 
 
 class Busy(NamedTuple):
@@ -71,6 +72,7 @@ class Busy(NamedTuple):
 
     url: str
     retry_after: float | None
+    tries: int
 
 
 class Offer(NamedTuple):
@@ -107,6 +109,10 @@ class Fate(NamedTuple):
     fields: Mapping[str, Any] = {}
 
 
+UNJUDGED = Fate(State.KEPT, True)
+"""A page that gets no verdict is output rather than lost."""
+
+
 @dataclass
 class Step:
     """What the worker made of a batch of events. All of it is in the store by now."""
@@ -119,7 +125,8 @@ class Step:
     released: list[tuple[str, Fate, Document | None]] = field(default_factory=list)
     """Pages whose fate is decided only now, with their documents if they are output."""
     tally: Counter[State] = field(default_factory=Counter)
-    rules: int = 0
+    rules: int | None = None
+    """How many are in use, when they have been counted."""
     done: bool = False
     """Nothing is left to do, unless more events come."""
     wake_in: float = 1

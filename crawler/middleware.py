@@ -69,7 +69,7 @@ class UrlMiddleware(_ForOtherSpiders):
     def process_response(self, request: Request, response: Response) -> Response:
         if request.meta.get("dont_obey_robotstxt") and request.url.endswith("/robots.txt"):
             text = response.body.decode("utf-8", "replace") if response.status == 200 else ""
-            self._ledger.report(Robots(request.url, text, 0))
+            self._ledger.report(Robots(request.url, text))
         if not (url := request.meta.get(_TICKET)) or _is_page(response):
             return response
         succeeded = 200 <= response.status < 300

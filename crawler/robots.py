@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
+from collections import Counter
 from typing import NamedTuple, Self
 
 from cachetools import LRUCache
@@ -20,6 +21,8 @@ from crawler.messages import Robots
 MAX_BYTES = 512 * 1024
 """Of a longer file only the start counts. The RFC asks for at least 500 KiB."""
 KEPT_FOR = 24 * 3600
+TRIES, REST = 3, 60
+"""After so many failures, the file is not asked for again for so many seconds."""
 MAX_ORIGINS = 4000
 
 
@@ -41,6 +44,9 @@ class RobotsMiddleware:
         self._crawler, self._ledger = crawler, Ledger.of(crawler)
         self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
         self._files: LRUCache[str, asyncio.Future[_File]] = LRUCache(MAX_ORIGINS)
+        self._failures: Counter[str] = Counter()
+        plan = self._ledger.plan
+        self._wants_sitemaps = self._ledger.options.sitemaps and not (plan and plan.focus)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -69,12 +75,18 @@ class RobotsMiddleware:
         except IgnoreRequest:
             text = ""  # Too many redirects, or one to a refused address, count as no file.
         except Exception as error:
-            return _File(None, in_words(error), 0)
+            return self._unreadable(url, in_words(error))
         else:
             if response.status >= 500 or response.status == 429:
-                return _File(None, f"HTTP {response.status}", 0)
+                return self._unreadable(url, f"HTTP {response.status}")
             body = response.body[:MAX_BYTES] if response.status < 300 else b""
             text = body.decode("utf-8-sig", "replace")
         parser = Protego.parse(text)
-        self._ledger.report(Robots(url, text, parser.crawl_delay(self._agent) or 0))
+        sitemaps = list(parser.sitemaps) if self._wants_sitemaps else []
+        self._ledger.report(Robots(url, text, parser.crawl_delay(self._agent) or 0, sitemaps))
+        self._failures.pop(url, None)
         return _File(parser, "", time.time() + KEPT_FOR)
+
+    def _unreadable(self, url: str, trouble: str) -> _File:
+        self._failures[url] += 1
+        return _File(None, trouble, time.time() + REST if self._failures[url] >= TRIES else 0)

@@ -19,11 +19,6 @@ MAX_URLS = 500_000
 """The protocol allows 50,000."""
 
 
-def sitemaps_in_robots(text: str) -> list[str]:
-    lines = (line.partition(":") for line in text.splitlines())
-    return [value.strip() for name, _, value in lines if name.strip().lower() == "sitemap"]
-
-
 def read_sitemap(response: Response, url: str) -> NoPage:
     def refused(reason: str) -> NoPage:
         return NoPage(url, response.status, state=State.REFUSED, reason=reason)

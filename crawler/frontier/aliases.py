@@ -157,7 +157,8 @@ class Aliases:
         form, other, rules = self._classes.match(entry)
         if other is not None and other.cluster is not None:
             self._record_skip(entry, other, rules)
-        elif form.url.site in self._intake.sites:
+        # An audited skip stands even while the original's site is not in memory.
+        elif form.url.site in self._intake.sites or not self._intake.sites[entry.site].was_settled:
             self._intake.queue(entry, late=True)
 
     def _cleaner(self, site: Site, entry: Entry, form: Form) -> Entry | None:

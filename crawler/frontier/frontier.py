@@ -71,7 +71,7 @@ class Frontier:
         self.fetching: set[Entry] = set()
         self.refusal: Callable[[Entry, int], str | None] = lambda entry, taken: None
         """A focused crawl's say on each link."""
-        self._policy = policy
+        self.policy = policy
         self._turns = count()
         self._sources: dict[str, list[Entry]] = {}
         """The URLs that redirect to each."""
@@ -85,12 +85,13 @@ class Frontier:
         entries: Iterable[Entry] = (),
         stored: Iterable[RuleRecord] = (),
         marks: dict[str, str | None] | None = None,
+        was_settled: bool = False,
     ) -> Site:
         """Take up a site as the store has it."""
         site = self.sites[name] = Site(name, pace, Media(self.intake.scope.media))
-        site.marks = marks or {}
-        self.book.hold(name, stored if self._policy.learns else ())
-        if self._policy.learns:
+        site.marks, site.was_settled = marks or {}, was_settled
+        self.book.hold(name, stored if self.policy.learns else ())
+        if self.policy.learns:
             self.book.hint(name, TRACKERS, Source.BUILT_IN)
         for entry in sorted(entries, key=lambda entry: (entry.document or 0, len(entry.url))):
             if entry.state in PENDING:
@@ -120,7 +121,7 @@ class Frontier:
         heap = [(-p, s.turn, s) for s in active if (p := s.queue.priority()) is not None]
         heapify(heap)
         floor = None
-        while heap and len(self.fetching) < self._policy.total_concurrency:
+        while heap and len(self.fetching) < self.policy.total_concurrency:
             priority, _, site = heappop(heap)
             if floor is not None and -priority < floor:
                 break
@@ -198,13 +199,13 @@ class Frontier:
         self.intake.set_state(entry, State.REDIRECTED, outside, url)
         self._sources.setdefault(url, []).append(entry)
         target = self.intake.find(url, name)
-        if self._policy.follows_links:
+        if self.policy.follows_links:
             kind = Kind.LINK if entry.kind is Kind.FORM else entry.kind
             target = self.intake.add(url, name, entry, entry.depth, kind, entry.priority)
         if target and target.cluster is not None:
             self._set_cluster(entry, target.cluster)
             return
-        if target and self._policy.follows_links:
+        if target and self.policy.follows_links:
             self._follow_redirect(entry, target, hops)
         self.aliases.weigh(entry)
 
@@ -247,15 +248,15 @@ class Frontier:
                 self._set_cluster(source, cluster)
 
     def _window(self, site: Site) -> int:
-        is_plain = self._policy.may_run_ahead and site.novel >= PLAIN_AFTER
-        return self._policy.concurrency * (RUN_AHEAD if is_plain else 1)
+        is_plain = self.policy.may_run_ahead and site.novel >= PLAIN_AFTER
+        return self.policy.concurrency * (RUN_AHEAD if is_plain else 1)
 
     def _refusal(self, site: Site, entry: Entry) -> str | None:
         taken = len(site.pages) + site.pace.fetching
         return site.media.refusal(entry.url) or self.refusal(entry, taken)
 
     def _trap(self, site: Site, entry: Entry) -> str | None:
-        if not (self._policy.traps and self._policy.follows_links):
+        if not (self.policy.traps and self.policy.follows_links):
             return None
         exempt = self.book.rules.written(site.name).never_trap
         if exempt and any(url_matches(pattern, entry.url) for pattern in exempt):

@@ -35,11 +35,17 @@ class Pace:
         if self.delay:
             self.ready_at = max(self.ready_at, now + self.delay)
 
-    def back_off(self, now: float, asked: float | None) -> None:
-        """The site answered 429 or 503. Answers to requests that were under way count once."""
-        if now >= self.ready_at:
+    def back_off(self, now: float, asked: float | None, tries: int = 0) -> None:
+        """The site answered 429 or 503.
+
+        Answers to requests that were under way count once. A URL that fails again may just be
+        broken, so that does not count against the site.
+        """
+        if now >= self.ready_at and not (tries and self.backoffs):
             self.backoffs += 1
-        own = min(MAX_BACKOFF, FIRST_BACKOFF * 2 ** (self.backoffs - 1))
+        own = min(
+            MAX_BACKOFF, FIRST_BACKOFF * 2 ** min(MAX_BACKOFFS, max(self.backoffs - 1, tries))
+        )
         self.ready_at = max(self.ready_at, now + max(own, min(asked or 0, MAX_PAUSE)))
 
     def recover(self, now: float) -> None:

@@ -32,6 +32,8 @@ class Site:
         """Pages in a row that were no duplicates."""
         self.settled = False
         """Nothing is pending, and the rules are audited."""
+        self.was_settled = False
+        """The same, when this worker took it up."""
         self.leaving = False
         """It goes to another worker once its requests are answered."""
         self.turn = -1

@@ -186,9 +186,10 @@ class SiteSpider(Spider):
         if media_type(headers.get("Content-Type"), fetch.url, documents) is None:
             raise StopDownload(fail=False)
 
-    def _downloaded(self, response: Response) -> None:
+    def _downloaded(self, response: Response, request: Request) -> None:
         if response.status in (429, 503):
-            self._ledger.report(Busy(response.url, _retry_after(header(response, "Retry-After"))))
+            asked = _retry_after(header(response, "Retry-After"))
+            self._ledger.report(Busy(response.url, asked, request.meta.get("retry_times", 0)))
 
 
 def _escaped(location: bytes) -> str:

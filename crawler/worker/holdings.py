@@ -136,13 +136,8 @@ class Holdings:
             # The last worker may have sent a request a moment ago.
             pace.ready_at = max(pace.ready_at, not_before + max(lease.delay, self._least_delay))
         self._leases[name] = lease
-        self._frontier.hold(
-            name,
-            pace,
-            entries,
-            rules.of_site(connection, name),
-            marks.of_sites(connection, [name])[name],
-        )
+        stored, marked = rules.of_site(connection, name), marks.of_sites(connection, [name])[name]
+        self._frontier.hold(name, pace, entries, stored, marked, lease.settled)
 
     def _lease(self, name: str, now: float) -> Lease:
         site, lease = self._frontier.sites[name], self._leases[name]

@@ -6,10 +6,11 @@ import logging
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from cachetools import LRUCache
 from sqlalchemy import Connection
 
 import fingerprints
-from crawler.frontier.entry import Entry, State
+from crawler.frontier.entry import Entry, Links, State
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.record import Source
 from crawler.messages import Fate, Focus, Rating, Step, Visit
@@ -22,6 +23,8 @@ from fingerprints import Decision, Document, Index, Verdict
 
 logger = logging.getLogger(__name__)
 
+CACHED_LINKS = 64
+"""Pages whose links stay in memory, for the aliases that they represent."""
 RECALLED = 1000
 """Stored pages that a resumed focus learns from. More make it wiser, and slower to start."""
 
@@ -37,11 +40,10 @@ class Pages:
         options: Options,
         versions: Versions | None,
         focus: Focus | None,
-        follows_links: bool,
     ) -> None:
         self._connection, self._crawl, self._frontier = connection, crawl, frontier
         self._options, self._versions, self._focus = options, versions, focus
-        self._follows_links = follows_links
+        self._links: LRUCache[int | None, Links] = LRUCache(CACHED_LINKS)
         self._written = frontier.book.rules.written
         self.index = Index(crawl.id, options.method, self._threshold)
         self._is_reminded = False
@@ -53,24 +55,31 @@ class Pages:
             self._remind(self._focus)
         protected = {entry.url for entry, _ in visits if self._is_protected(entry)}
         verdicts = self.index.add(self._connection, [v.document for _, v in visits], protected)
-        fates, stored = {}, []
-        # Originals first, so that they represent their classes.
-        for (entry, visit), verdict in sorted(
-            zip(visits, verdicts, strict=True), key=lambda p: p[1].id
-        ):
-            is_duplicate = verdict.original_id is not None
-            rating = self._focus.rate(entry, visit, is_duplicate) if self._focus else None
+        # In the order of judging, so that originals come first and represent their classes.
+        judged = sorted(zip(verdicts, visits, strict=True), key=lambda pair: pair[0].id)
+        ratings, stored = [], []
+        for verdict, (entry, visit) in judged:
+            rating = self._focus and self._focus.rate(entry, visit, verdict.original_id is not None)
+            kept = (visit.links, visit.etag, visit.modified, rating.fields if rating else None)
+            stored.append(responses.Stored(verdict.id, *kept))
+            ratings.append(rating)
+        responses.save(self._connection, self._crawl.id, stored)
+        fates = {}
+        for (verdict, (entry, visit)), rating in zip(judged, ratings, strict=True):
             entry.document, entry.gist, entry.size = verdict.id, visit.document.gist, visit.size
             self._take_hints(entry, visit)
             fields = rating.fields if rating else None
             off_topic = rating.reason if rating and not rating.on_topic else None
             fates[entry] = self._apply(entry, verdict, visit.document, fields, off_topic)
-            self._follow(entry, visit, is_duplicate, rating)
-            stored.append(
-                responses.Stored(verdict.id, visit.links, visit.etag, visit.modified, fields)
-            )
-        responses.save(self._connection, self._crawl.id, stored)
+            self._follow(entry, visit, verdict.original_id is not None, rating)
         return [fates[entry] for entry, _ in visits]
+
+    def links_of(self, entry: Entry) -> Links:
+        if entry.document not in self._links:
+            self._links[entry.document] = responses.load(
+                self._connection, entry.document or 0
+            ).links
+        return self._links[entry.document]
 
     def review(self, step: Step, sites: Collection[str], final: bool = False) -> None:
         """Judge held pages again."""
@@ -128,7 +137,7 @@ class Pages:
 
     def _follow(self, entry: Entry, visit: Visit, late: bool, rating: Rating | None) -> None:
         intake = self._frontier.intake
-        if self._follows_links:
+        if self._frontier.policy.follows_links:
             intake.add_links(entry, visit.links, late, rating.priorities if rating else None)
         for url, priority in rating.priorities.items() if rating else ():
             if other := intake.find(url, site_of(url)):
