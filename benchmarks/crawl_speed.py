@@ -1,6 +1,6 @@
 """CPU time and memory of whole crawls, beside stock Scrapy.
 
-python benchmarks/crawl_speed.py [manual] [small] [frontier]
+python benchmarks/crawl_speed.py [manual] [small] [frontier] [postgresql]
 """
 
 import argparse
@@ -9,8 +9,10 @@ import tempfile
 from pathlib import Path
 
 from crawlers import HERE, crawl
+from sqlalchemy import NullPool, create_engine
 
 sys.path.append(str(HERE.parent / "tests"))
+from services import postgresql_server
 from web import Reply, Site, html, prose
 
 MANUAL = Path("/usr/share/doc/python3.11/html")
@@ -69,8 +71,25 @@ def frontier(args):
     print(f"1,000,000 waiting URLs over 10,000 hosts: at most {run.megabytes:.0f} MB", flush=True)
 
 
+def postgresql(args):
+    """What a page costs a shared store. It starts a server of its own."""
+    count = args.pages // 4
+    site = Site({f"/p/{n}": small_page(n, count) for n in range(count)})
+    with postgresql_server() as server, tempfile.TemporaryDirectory() as folder:
+        options = {"DUSTCRAWL_DB": f"{server}/postgres", "EXTENSIONS": '{"statements.Count": -1}'}
+        run = crawl("dustcrawl", folder, url=f"{site.origin}/p/0", **options)
+        statements = int(Path(folder, "statements").read_text())
+        with create_engine(options["DUSTCRAWL_DB"], poolclass=NullPool).connect() as connection:
+            query = "SELECT relname, pg_total_relation_size(relid) FROM pg_stat_user_tables"
+            sizes = {name: size // count for name, size in connection.exec_driver_sql(query)}
+    print(
+        f"PostgreSQL, for each of {run.pages:,} small pages: {statements / count:.1f} statements,"
+    )
+    print(f"{run.cpu / count * 1000:.1f} ms of the worker's CPU, bytes {sizes}")
+
+
 def main():
-    parts = {part.__name__: part for part in (manual, small, frontier)}
+    parts = {part.__name__: part for part in (manual, small, frontier, postgresql)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--pages", type=int, default=20_000, help="of the small site")

@@ -42,7 +42,8 @@ def crawl(crawler, folder, env=(), **options):
     output = Path(folder, "pages.jsonl")
     command = [sys.executable, "-m", "scrapy", "runspider", HERE / "peer_spider.py"]
     if crawler == "dustcrawl":
-        env |= {"SCRAPY_SETTINGS_MODULE": "crawler.settings", "PYTHONPATH": str(HERE.parent)}
+        paths = os.pathsep.join(map(str, (HERE.parent, HERE)))
+        env |= {"SCRAPY_SETTINGS_MODULE": "crawler.settings", "PYTHONPATH": paths}
         command[3:] = ["crawl", "site"]
     for name, value in (COMMON | PEERS.get(crawler, {}) | options).items():
         command += ["-s" if name.isupper() else "-a", f"{name}={value}"]

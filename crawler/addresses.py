@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Iterable
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Self
 from urllib.parse import urlsplit
@@ -16,6 +17,7 @@ from twisted.internet.error import DNSLookupError
 
 from crawler.failures import Refused
 from crawler.ledger import Ledger
+from crawler.seeds import origin_of
 
 _NAT64 = ip_network("64:ff9b::/96")
 
@@ -26,8 +28,9 @@ class AddressGuard:
     Hosts are resolved by the reactor, whose cache then gives the connection the same answer.
     """
 
-    def __init__(self, seeds: list[str]) -> None:
-        hosts = dict.fromkeys(urlsplit(url).hostname or "" for url in seeds)
+    def __init__(self, seeds: Iterable[str]) -> None:
+        origins = dict.fromkeys(map(origin_of, seeds))
+        hosts = dict.fromkeys(urlsplit(origin).hostname or "" for origin in origins)
         self._first_seed = next(iter(hosts))
         self._began_private: dict[str, asyncio.Future[bool] | None] = hosts
 
@@ -36,7 +39,7 @@ class AddressGuard:
         ledger = Ledger.of(crawler)
         if ledger.plan is None or ledger.options.allow_private:
             raise NotConfigured
-        return cls(list(ledger.plan.seeds))
+        return cls(ledger.plan.seeds)
 
     async def process_request(self, request: Request) -> None:
         if await self.refuses(urlparse_cached(request).hostname or ""):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -12,12 +13,13 @@ from charset_normalizer import from_bytes
 from w3lib.http import basic_auth_header
 
 from crawler.errors import UserError
-from crawler.frontier.links import target
+from crawler.frontier.links import without_login
 from dust.url import resolve
 
 MAX_FILE_BYTES = 256 * 2**20
 
 _HOST = re.compile(r"(?:[\w-]+\.)+[^\W\d][\w-]+|localhost|\d+(?:\.\d+){3}")
+_LINE = re.compile(r"([^\r\n]*)\r?\n?")
 _URL = re.compile(r"""(?i)https?://[^\s"<>]+""")
 _HEADING = re.compile(r"""(?i)(^|[\t;,|])["' ]*(url|link|address|seed|site)s?["' ]*($|[\t;,|])""")
 _PADDING = "\"',; \t\xa0\u200b\ufeff\x1a"
@@ -31,9 +33,8 @@ class Seeds:
         self.urls: list[str] = []
         self.authorizations: dict[str, bytes] = {}
         typed = [_address(word, "-a url") for word in (url or "").split()]
-        for address in dict.fromkeys([*typed, *(_read(Path(file)) if file else ())]):
-            bare, _ = target(address, address) or (address, "")
-            self.urls.append(bare)
+        for address in dict.fromkeys(chain(typed, _read(Path(file)) if file else ())):
+            self.urls.append(bare := without_login(address))
             if bare != address:
                 parts = urlsplit(address)
                 login = unquote(parts.username or ""), unquote(parts.password or "")
@@ -55,7 +56,7 @@ def _read(path: Path) -> Iterator[str]:
     except OSError as error:
         raise UserError(f"cannot read the seeds in {path}: {error.strerror}") from None
     started, separator = False, None
-    for number, line in enumerate(text.splitlines(), start=1):
+    for number, (line,) in enumerate((m.groups() for m in _LINE.finditer(text)), start=1):
         if not line.strip(_PADDING) or line.lstrip().startswith("#"):
             continue
         # A URL may hold commas and semicolons, so only a heading can say that they part cells.

@@ -43,5 +43,8 @@ def target(href: str, base: str) -> tuple[str, str] | None:
     """A link's URL, less any user name and password, and its site."""
     if not (url := resolve(href, base)):
         return None
-    url = _USERINFO.sub(r"\1", url) if "@" in url else url
-    return url, site_of(url)
+    return without_login(url), site_of(url)
+
+
+def without_login(url: str) -> str:
+    return _USERINFO.sub(r"\1", url) if "@" in url else url

@@ -31,7 +31,8 @@ class Crawl(NamedTuple):
 
 
 def identity_of(spider: str, seeds: Sequence[str]) -> int:
-    return key_of("\n".join([spider, *sorted(seeds)]))
+    """The same for the same seeds in any order."""
+    return key_of(f"{spider} {sum(map(key_of, seeds))}")
 
 
 def begin(

@@ -59,7 +59,8 @@ class Pages:
         judged = sorted(zip(verdicts, visits, strict=True), key=lambda pair: pair[0].id)
         ratings, stored = [], []
         for verdict, (entry, visit) in judged:
-            rating = self._focus and self._focus.rate(entry, visit, verdict.original_id is not None)
+            is_duplicate = verdict.original_id is not None
+            rating = self._focus.rate(entry, visit, is_duplicate) if self._focus else None
             kept = (visit.links, visit.etag, visit.modified, rating.fields if rating else None)
             stored.append(responses.Stored(verdict.id, *kept))
             ratings.append(rating)
