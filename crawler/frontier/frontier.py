@@ -165,7 +165,10 @@ class Frontier:
     ) -> None:
         """A page has its verdict, or a new one."""
         site, before = self.sites[entry.site], entry.cluster
+        was_held = entry.state is State.HELD
         self.intake.set_state(entry, state, reason, original)
+        if was_held and cluster == before:
+            self.aliases.reweigh(entry)
         self._set_cluster(entry, cluster)
         if before is None:
             self._hops.pop(entry, None)

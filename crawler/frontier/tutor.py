@@ -9,7 +9,7 @@ from functools import partial
 from time import monotonic, thread_time
 
 from crawler.frontier.classes import Classes, Form
-from crawler.frontier.entry import Entry
+from crawler.frontier.entry import Entry, State
 from crawler.frontier.record import RuleState
 from crawler.frontier.rulebook import Rulebook
 from crawler.frontier.site import Site
@@ -105,7 +105,9 @@ class Tutor:
         """A snapshot, to be made into evidence on any thread."""
         mirrors = [name for name, n in self._shared[site].most_common(MIRRORS) if n >= MIN_SUPPORT]
         held = [self._sites[name] for name in (site, *mirrors) if name in self._sites]
-        pages = {e.url: e.cluster for one in held for e in one.pages[-MAX_PAGES:]}
+        pages = {
+            e.url: e.cluster for one in held for e in one.pages[-MAX_PAGES:] if not _is_unknown(e)
+        }
         vetoes = [one.record.rule for one in self._book.of_site(site, RuleState.DISABLED)]
         declared = dict(self._sites[site].declared)
         return partial(_evidence, site, pages, self._book.rules.copy(), vetoes, declared)
@@ -118,6 +120,11 @@ class Tutor:
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
+
+
+def _is_unknown(entry: Entry) -> bool:
+    """A held page that resembles no original in particular says nothing yet."""
+    return entry.state is State.HELD and entry.cluster == entry.document
 
 
 def _evidence(

@@ -126,6 +126,17 @@ def test_a_disabled_rule_requeues_what_it_skipped_and_is_not_learned_again(produ
     assert {site.origin + target for target in site.fetched} == {row["url"] for row in skipped}
 
 
+def test_a_doubtful_check_that_is_kept_in_the_end_refutes_its_rule(product, serve):
+    def app(target):
+        if not target.startswith("/p/"):
+            return article("home", [f"/p/{n}{q}" for n in range(70) for q in ("", "?v=2")])
+        n = int(re.search(r"\d+", target)[0])
+        aside = prose((n, "?" in target and n >= 35), 2)
+        return article(n).replace("</main>", f"</main><aside><p>{aside}</p></aside>")
+
+    assert len(product.crawl(serve(app).url)) == 1 + 70 + 35
+
+
 def test_pages_that_are_still_held_are_released_when_a_limit_ends_the_crawl(product, serve):
     def app(target):
         shared = f"<p>{prose('about us', 40)}</p><div class=note>{prose(target, 1)}</div>"
