@@ -1,20 +1,27 @@
 """CPU time and memory of whole crawls, beside stock Scrapy.
 
-python benchmarks/crawl_speed.py [manual] [small] [frontier] [postgresql]
+python benchmarks/crawl_speed.py [manual] [small] [frontier] [large] [postgresql]
 """
 
 import argparse
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from crawlers import HERE, crawl
+from scrapy.http import HtmlResponse
 from sqlalchemy import NullPool, create_engine
+
+from crawler.frontier.links import targets
+from crawler.reading import read_page
+from fingerprints import Filter
 
 sys.path.append(str(HERE.parent / "tests"))
 from services import postgresql_server
 from web import Reply, Site, html, prose
 
+URL = "http://a.example/"
 MANUAL = Path("/usr/share/doc/python3.11/html")
 
 
@@ -71,6 +78,25 @@ def frontier(args):
     print(f"1,000,000 waiting URLs over 10,000 hosts: at most {run.megabytes:.0f} MB", flush=True)
 
 
+def large(args):
+    """Reading and indexing one page, at two sizes."""
+    parts = {
+        "prose": lambda n: f"<p>{prose(n)}</p>",
+        "links": lambda n: f'<li><a href="/p/{n}">{prose(n, 1)}</a></li>',
+        "table": lambda n: f"<table><tr><td>{n}</td><td>{prose(n, 1)}</td></tr></table>",
+    }
+    for name, part in parts.items():
+        seconds = []
+        for count in (100, 1000, 10_000):
+            body = html(name, "".join(map(part, range(count))))
+            started = time.process_time()
+            visit = read_page(HtmlResponse(URL, body=body, encoding="utf-8"), URL)
+            targets(visit.links, URL)
+            list(Filter().judge([visit.document]))
+            seconds.append(time.process_time() - started)
+        print(f"A page of {name}, ten times as large: {seconds[2] / seconds[1]:.1f} times the CPU")
+
+
 def postgresql(args):
     """What a page costs a shared store. It starts a server of its own."""
     count = args.pages // 4
@@ -89,7 +115,7 @@ def postgresql(args):
 
 
 def main():
-    parts = {part.__name__: part for part in (manual, small, frontier, postgresql)}
+    parts = {part.__name__: part for part in (manual, small, frontier, large, postgresql)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--pages", type=int, default=20_000, help="of the small site")

@@ -27,7 +27,7 @@ class Aliases:
     ) -> None:
         self._intake, self._book, self._checks = intake, book, checks
         self._learns, self._follows_links = learns, follows_links
-        self._classes = Classes(intake.sites, book)
+        self._classes = Classes(intake.sites, book, probes=follows_links)
         self._stale: set[str] = set()
         self._inheritance = Inheritance(self._classes, intake.links_of)
         self.tutor = Tutor(intake.sites, book, self._classes)

@@ -33,9 +33,10 @@ class Match(NamedTuple):
 
 
 class Classes:
-    def __init__(self, sites: Mapping[str, Site], book: Rulebook) -> None:
+    def __init__(self, sites: Mapping[str, Site], book: Rulebook, probes: bool) -> None:
         self._sites = sites
         self._book = book
+        self._probes = probes
 
     def form(self, entry: Entry, marked: bool = True) -> Form:
         site = self._sites.get(entry.site)
@@ -68,7 +69,7 @@ class Classes:
                 self.represent(entry, form)
             return Match(form, None, [])
         if entry.cluster not in (None, other.cluster):
-            if State.HELD in (entry.state, other.state):
+            if State.HELD in (entry.state, other.state) or self._is_disputed(entry, other, rules):
                 return Match(form, other, [])  # It counts once the doubt is settled.
             return self._blame(entry, other, rules) or Match(form, None, [])
         if entry.cluster is not None or _has_no_page(entry):
@@ -79,6 +80,18 @@ class Classes:
                 )
                 self._book.changed.add(standing)
         return match
+
+    def _is_disputed(self, entry: Entry, other: Entry, rules: list[Standing]) -> bool:
+        """Whether the difference may be due to a change of the page. If so, have that probed."""
+        site = self._sites.get(other.site)
+        if not (self._probes and site and other.document) or all(s.is_written for s in rules):
+            return False
+        if site.disputes.is_upheld(entry) or site.leaving or site.pace.given_up:
+            return False
+        if probe := site.disputes.open(entry, other):
+            site.pending, site.settled = site.pending + 1, False
+            site.queue.push_urgent(probe)
+        return True
 
     def _blame(self, entry: Entry, other: Entry, rules: list[Standing]) -> Standing | None:
         """Retire the least proven of the rules that took two different pages for one."""

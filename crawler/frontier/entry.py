@@ -39,6 +39,8 @@ class Kind(StrEnum):
     SITEMAP = "sitemap"
     FORM = "normal form"
     """Requested in place of its parent, although no page links to it."""
+    PROBE = "probe"
+    """A page that is fetched again, only to see whether it has changed. It is never stored."""
 
 
 @dataclass(slots=True, eq=False)

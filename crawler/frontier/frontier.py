@@ -139,6 +139,18 @@ class Frontier:
     def start(self, entry: Entry) -> bool:
         """Begin to fetch a waiting URL, unless there is a reason not to."""
         site = self.sites[entry.site]
+        if entry.kind is Kind.PROBE:
+            entry.state = State.FETCHING
+        elif self._must_fetch(site, entry):
+            site.forced.discard(entry)
+            self.intake.set_state(entry, State.FETCHING)
+        else:
+            return False
+        site.pace.fetching += 1
+        self.fetching.add(entry)
+        return True
+
+    def _must_fetch(self, site: Site, entry: Entry) -> bool:
         if entry.kind is not Kind.SEED:
             if entry not in site.forced and (reason := self._refusal(site, entry)):
                 self.intake.set_state(entry, State.REFUSED, reason)
@@ -147,13 +159,7 @@ class Frontier:
                 self.intake.set_state(entry, State.TRAPPED, reason)
                 logger.info("Trapped %s: %s", entry.url, reason)
                 return False
-        if entry.kind is not Kind.SITEMAP and not self.aliases.must_fetch(site, entry):
-            return False
-        site.forced.discard(entry)
-        self.intake.set_state(entry, State.FETCHING)
-        site.pace.fetching += 1
-        self.fetching.add(entry)
-        return True
+        return entry.kind is Kind.SITEMAP or self.aliases.must_fetch(site, entry)
 
     def answered(self, entry: Entry, now: float) -> None:
         """A request has come back. One of the methods below then says with what."""
@@ -185,6 +191,13 @@ class Frontier:
         if state is State.REFUSED or entry.status == 404:
             self.sites[entry.site].media.note(entry.url, is_page=False)
         self.aliases.weigh(entry)
+
+    def probed(self, probe: Entry, has_changed: bool) -> None:
+        site = self.sites[probe.site]
+        site.pending -= 1
+        for alias in site.disputes.close(probe, has_changed):
+            if alias.site in self.sites:
+                self.aliases.weigh(alias)
 
     def retry(self, entry: Entry) -> None:
         entry.tries += 1

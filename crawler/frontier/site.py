@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from crawler.frontier.disputes import Disputes
 from crawler.frontier.entry import Entry
 from crawler.frontier.media import Media
 from crawler.frontier.pace import Pace
@@ -17,6 +18,7 @@ class Site:
         self.entries: dict[str, Entry] = {}
         self.queue = Queue()
         self.traps = Traps(self.entries)
+        self.disputes = Disputes()
         self.representatives: dict[str, Entry] = {}
         """For each normal form, the URL that was fetched for it or is being fetched."""
         self.pages: list[Entry] = []

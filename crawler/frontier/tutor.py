@@ -105,8 +105,12 @@ class Tutor:
         """A snapshot, to be made into evidence on any thread."""
         mirrors = [name for name, n in self._shared[site].most_common(MIRRORS) if n >= MIN_SUPPORT]
         held = [self._sites[name] for name in (site, *mirrors) if name in self._sites]
+        excused = {entry for one in held for entry in one.disputes.excused}
         pages = {
-            e.url: e.cluster for one in held for e in one.pages[-MAX_PAGES:] if not _is_unknown(e)
+            e.url: e.cluster
+            for one in held
+            for e in one.pages[-MAX_PAGES:]
+            if not (_is_unknown(e) or e in excused)
         }
         vetoes = [one.record.rule for one in self._book.of_site(site, RuleState.DISABLED)]
         declared = dict(self._sites[site].declared)

@@ -15,6 +15,7 @@ from crawler.messages import (
     Answer,
     Busy,
     Event,
+    Fate,
     Idle,
     NoPage,
     Offer,
@@ -30,6 +31,8 @@ from crawler.worker.versions import Versions
 from dust.hints import clean_param_rules
 from dust.url import site_of
 
+_PROBED = Fate(State.READ, False, "fetched again to see whether it had changed")
+
 
 class Events:
     def __init__(
@@ -44,13 +47,19 @@ class Events:
     def take_in(self, events: Sequence[Event], step: Step, now: float) -> None:
         """Pages are judged together, after all other events."""
         visits: list[tuple[Entry, Visit]] = []
-        places: list[int | None] = []
+        places: list[int | Fate] = []
         for event in events:
             match event:
+                case Answer() if probe := self._probe(event.url):
+                    self._frontier.answered(probe, now)
+                    is_new = isinstance(event, Visit) and self._pages.differs(probe, event)
+                    self._frontier.probed(probe, is_new or event.status in (404, 410))
+                    if isinstance(event, Visit):
+                        places.append(_PROBED)
                 case Answer():
                     entry = self._answered(event, now)
                     if isinstance(event, Visit):
-                        places.append(len(visits) if entry else None)
+                        places.append(len(visits) if entry else UNJUDGED)
                     if entry and (visit := self._conclude(entry, event)):
                         visits.append((entry, visit))
                 case Robots() if site := self._frontier.sites.get(site_of(event.url)):
@@ -66,10 +75,14 @@ class Events:
                         self._frontier.answered(entry, now)
                         self._frontier.ended(entry, State.FAILED, "its answer never came")
         fates = self._pages.judge(visits) if visits else []
-        step.fates = [UNJUDGED if place is None else fates[place] for place in places]
+        step.fates = [place if isinstance(place, Fate) else fates[place] for place in places]
         for (entry, visit), fate in zip(visits, fates, strict=True):
             if visit.status == 304 and fate.is_output:
                 step.released.append((entry.url, fate, visit.document))
+
+    def _probe(self, url: str) -> Entry | None:
+        site = self._frontier.sites.get(site_of(url))
+        return site.disputes.probes.get(url) if site else None
 
     def _answered(self, answer: Answer, now: float) -> Entry | None:
         """The entry that was waiting for this answer, if any was."""

@@ -75,6 +75,12 @@ class Pages:
             self._follow(entry, visit, verdict.original_id is not None, rating)
         return [fates[entry] for entry, _ in visits]
 
+    def differs(self, probe: Entry, visit: Visit) -> bool:
+        """Whether a page has certainly changed since it was stored."""
+        stored = fingerprints.load(self._connection, probe.document or 0)
+        found = fingerprints.compare(visit.document, stored, threshold=self._threshold(probe.site))
+        return not (found.duplicate or found.doubtful) and visit.document.digest != stored.digest
+
     def links_of(self, entry: Entry) -> Links:
         if entry.document not in self._links:
             self._links[entry.document] = responses.load(

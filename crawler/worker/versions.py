@@ -8,7 +8,7 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 import fingerprints
-from crawler.frontier.entry import Entry, State
+from crawler.frontier.entry import Entry, Kind, State
 from crawler.messages import Fetch, Unchanged, Visit
 from crawler.store import responses, urls
 from fingerprints import Document
@@ -26,7 +26,7 @@ class Versions:
         return [Entry(e.url, e.site, e.kind, e.parent, e.depth, priority=1) for e in kept]
 
     def conditional(self, fetch: Fetch) -> Fetch:
-        if not (last := self._last(fetch.url)):
+        if fetch.kind is Kind.PROBE or not (last := self._last(fetch.url)):
             return fetch
         stored = responses.load(self._connection, last[1])
         return fetch._replace(etag=stored.etag, modified=stored.modified)

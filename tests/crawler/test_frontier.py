@@ -27,7 +27,7 @@ class Crawl:
     """`app` maps a URL, less HOME, to (content, links), to a URL to redirect to, or to None."""
 
     def __init__(self, app, seed=0, scope=(), rules=(), marks=None, gist=hash, **policy):
-        self.fetched, self.contents, links = [], {}, {}
+        self.fetched, self.contents, links, seen = [], {}, {}, {}
         self.frontier = frontier = Frontier(
             Scope(hosts=("*",), **dict(scope)),
             RuleSet(rules),
@@ -52,14 +52,16 @@ class Crawl:
             frontier.answered(entry, 0)
             page = app(entry.url.removeprefix(HOME))
             entry.status = 404 if page is None else 302 if isinstance(page, str) else 200
-            if page is None:
+            if entry.kind is Kind.PROBE:
+                frontier.probed(entry, page[0] != seen[entry.url])
+            elif page is None:
                 frontier.ended(entry, State.FAILED, "HTTP 404")
             elif isinstance(page, str):
                 frontier.redirected(entry, HOME + page)
             else:
                 entry.document, entry.gist = len(self.fetched), gist(page[0])
                 first = self.contents.setdefault(page[0], entry)
-                links[entry.url] = Links("", tuple(page[1]))
+                seen[entry.url], links[entry.url] = page[0], Links("", tuple(page[1]))
                 if first is entry:
                     frontier.judged(entry, State.KEPT, first.document, "", None)
                 else:
@@ -196,6 +198,20 @@ def test_a_rule_against_a_redirect_loses_nothing():
 
     urls = [f"/p/{n}{query}" for n in range(100) for query in ("?v=1", "?v=2", "")]
     assert len(Crawl(flat(urls, page)).contents) == 101
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_pages_that_change_during_the_crawl_do_not_refute_a_rule(seed):
+    asked = []
+
+    def page(url):
+        asked.append(url)
+        n = int(re.search(r"\d+", url)[0])
+        return (n, n % 3 == 0 and len(asked) > 300), []
+
+    urls = [f"/p/{n}{query}" for n in range(300) for query in ("", f"?x=a{n}", f"?x=b{n}")]
+    crawl = Crawl(flat(urls, page), seed)
+    assert crawl.states[State.SKIPPED] > 500 and not crawl.rules(RuleState.RETIRED)
 
 
 def test_the_risk_decides_the_number_of_checks():

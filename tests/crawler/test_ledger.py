@@ -126,6 +126,19 @@ def test_a_disabled_rule_requeues_what_it_skipped_and_is_not_learned_again(produ
     assert {site.origin + target for target in site.fetched} == {row["url"] for row in skipped}
 
 
+def test_a_page_that_changed_before_its_check_is_probed_and_the_rule_stands(product, serve):
+    def app(target):
+        page = blog(target)
+        is_late = len(site.log) > POSTS + 20 and re.match(r"/post\?id=\d*[02468]\b", target)
+        return page.replace("</main>", f"<p>{prose('update')}</p></main>") if is_late else page
+
+    site = serve(app)
+    kept = product.crawl(site.url)
+    assert len({page["url"] for page in kept}) == len(kept) > POSTS + 1
+    assert len(product.rows("duplicates", "--state", "skipped")) > POSTS
+    assert len(set(site.fetched)) < len(site.fetched)
+
+
 def test_a_doubtful_check_that_is_kept_in_the_end_refutes_its_rule(product, serve):
     def app(target):
         if not target.startswith("/p/"):
