@@ -20,11 +20,13 @@ from crawler.store.schema import urls
 COPIES = (State.DROPPED, State.MARKED, State.SKIPPED, State.TRAPPED)
 BINS = 20
 """Of the histogram of similarities."""
+_LONGEST_SEARCH = 8000  # no URL is longer, and SQLite limits patterns
 
 _TABLES = """
 CREATE TABLE found (url, site, state, reason, original, similarity, rules, certainty);
 CREATE TABLE checks (rule, url, state, PRIMARY KEY (rule, url)) WITHOUT ROWID;
 CREATE TABLE clusters (rank INTEGER PRIMARY KEY, original UNIQUE, size);
+CREATE TABLE texts (rank INTEGER PRIMARY KEY, text);
 """
 _SORT = """
 INSERT INTO clusters (original, size) SELECT original, count(*) FROM found
@@ -33,6 +35,7 @@ CREATE TABLE copies AS SELECT rank, site, state, url, original, reason, similari
     FROM found JOIN clusters USING (original) ORDER BY rank, certainty, url;
 CREATE INDEX copies_by_rank ON copies (rank);
 DROP TABLE found;
+INSERT INTO texts SELECT rank, original || ' ' || group_concat(url, ' ') FROM copies GROUP BY rank;
 """
 
 
@@ -69,7 +72,7 @@ class Filter(NamedTuple):
         return " AND ".join(test for test, given in zip(tests, self, strict=True) if given) or "1"
 
     def values(self, **more: object) -> dict[str, object]:
-        literal = self.search.translate({ord(c): f"\\{c}" for c in "\\%_"})
+        literal = self.search[:_LONGEST_SEARCH].translate({ord(c): f"\\{c}" for c in "\\%_"})
         return {**self._asdict(), "like": f"%{literal}%", **more}
 
 
@@ -92,7 +95,10 @@ class Snapshot:
 
     def clusters(self, wanted: Filter, limit: int, offset: int) -> list[sqlite3.Row]:
         """Those with a copy that matches, the least certain drops first."""
-        ranks = f"SELECT DISTINCT rank FROM copies WHERE {wanted.sql()} ORDER BY rank"
+        # One long text for each cluster is searched several times as fast as its rows.
+        searched = r"texts CROSS JOIN copies USING (rank) WHERE text LIKE :like ESCAPE '\' AND"
+        source = searched if wanted.search else "copies WHERE"
+        ranks = f"SELECT DISTINCT rank FROM {source} {wanted.sql()} ORDER BY rank"
         query = f"SELECT * FROM clusters WHERE rank IN ({ranks} LIMIT :limit OFFSET :offset)"
         return self._rows(f"{query} ORDER BY rank", wanted.values(limit=limit, offset=offset))
 

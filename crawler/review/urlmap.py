@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from crawler.review.snapshot import COPIES
 
-SAMPLE = 8000
-"""URLs of a site that the map is drawn from. Shares are then right to about a point."""
+SAMPLE = 5000
+"""URLs of a site that the map is drawn from. Shares are then right to within 1.5 points."""
 MAX_VALUES = 16
 """A folder or parameter with more values than this names individuals, which share a branch."""
 OWN_SHARE = 0.04
