@@ -24,7 +24,7 @@ def restore(connection: Connection, crawl: int, url: str) -> str:
     marks.mark(connection, url, None)
     if entry.state in STORED:
         _keep(connection, crawl, entry)
-        return f"Restored {url}. `scrapy export` now includes it."
+        return f"Restored {url}. The export now includes it."
     if entry.state in UNFETCHED:
         urls.requeue(connection, crawl, urls.is_url(url))
         return f"Requeued {url}. {RESUME}."

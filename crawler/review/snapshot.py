@@ -21,21 +21,24 @@ COPIES = (State.DROPPED, State.MARKED, State.SKIPPED, State.TRAPPED)
 BINS = 20
 """Of the histogram of similarities."""
 _LONGEST_SEARCH = 8000  # no URL is longer, and SQLite limits patterns
-
+_BLOCK = 64
+"""Copies whose URLs are searched as one text, which is several times as fast as row by row."""
 _TABLES = """
 CREATE TABLE found (url, site, state, reason, original, similarity, rules, certainty);
 CREATE TABLE checks (rule, url, state, PRIMARY KEY (rule, url)) WITHOUT ROWID;
 CREATE TABLE clusters (rank INTEGER PRIMARY KEY, original UNIQUE, size);
-CREATE TABLE texts (rank INTEGER PRIMARY KEY, text);
+CREATE TABLE blocks (first INTEGER PRIMARY KEY, last, text);
 """
-_SORT = """
+_SORT = f"""
 INSERT INTO clusters (original, size) SELECT original, count(*) FROM found
     GROUP BY original ORDER BY min(certainty), count(*) DESC, original;
 CREATE TABLE copies AS SELECT rank, site, state, url, original, reason, similarity, rules
     FROM found JOIN clusters USING (original) ORDER BY rank, certainty, url;
 CREATE INDEX copies_by_rank ON copies (rank);
 DROP TABLE found;
-INSERT INTO texts SELECT rank, original || ' ' || group_concat(url, ' ') FROM copies GROUP BY rank;
+INSERT INTO blocks
+    SELECT min(rowid), max(rowid), group_concat(url) || group_concat(DISTINCT original)
+    FROM copies GROUP BY rowid / {_BLOCK};
 """
 
 
@@ -61,15 +64,21 @@ class Filter(NamedTuple):
     rule: str = ""
     search: str = ""
 
-    def sql(self) -> str:
+    def sql(self, within: str = "1") -> str:
+        """The rest of a query for a page of the matching copies, in their order."""
+        like = r"LIKE :like ESCAPE '\'"
         tests = Filter(
             site="site = :site",
             state="state = :state",
             reason="reason = :reason",
             rule="instr(rules, :rule)",
-            search=r"(url LIKE :like ESCAPE '\' OR original LIKE :like ESCAPE '\')",
+            search=f"text {like} AND (url {like} OR original {like})",
         )
-        return " AND ".join(test for test, given in zip(tests, self, strict=True) if given) or "1"
+        where = [within, *(test for test, given in zip(tests, self, strict=True) if given)]
+        return (
+            "FROM blocks CROSS JOIN copies NOT INDEXED ON copies.rowid BETWEEN first AND last"
+            f" WHERE {' AND '.join(where)} ORDER BY first, copies.rowid LIMIT :limit OFFSET :offset"
+        )
 
     def values(self, **more: object) -> dict[str, object]:
         literal = self.search[:_LONGEST_SEARCH].translate({ord(c): f"\\{c}" for c in "\\%_"})
@@ -95,19 +104,18 @@ class Snapshot:
 
     def clusters(self, wanted: Filter, limit: int, offset: int) -> list[sqlite3.Row]:
         """Those with a copy that matches, the least certain drops first."""
-        # One long text for each cluster is searched several times as fast as its rows.
-        searched = r"texts CROSS JOIN copies USING (rank) WHERE text LIKE :like ESCAPE '\' AND"
-        source = searched if wanted.search else "copies WHERE"
-        ranks = f"SELECT DISTINCT rank FROM {source} {wanted.sql()} ORDER BY rank"
-        query = f"SELECT * FROM clusters WHERE rank IN ({ranks} LIMIT :limit OFFSET :offset)"
+        query = f"SELECT * FROM clusters WHERE rank IN (SELECT DISTINCT rank {wanted.sql()})"
         return self._rows(f"{query} ORDER BY rank", wanted.values(limit=limit, offset=offset))
 
     def copies(self, original: str, wanted: Filter, limit: int, offset: int) -> list[sqlite3.Row]:
         """Trapped URLs have the empty original."""
-        rank = "rank = (SELECT rank FROM clusters WHERE original = :of)"
-        query = f"SELECT * FROM copies WHERE {rank} AND {wanted.sql()} ORDER BY rowid"
-        values = wanted.values(of=original, limit=limit, offset=offset)
-        return self._rows(f"{query} LIMIT :limit OFFSET :offset", values)
+        head = "SELECT min(rowid) FROM copies WHERE rank = clusters.rank"
+        query = f"SELECT rank, size, ({head}) AS start FROM clusters WHERE original = :original"
+        for cluster in self._rows(query, {"original": original}):
+            within = f"rank = :rank AND first BETWEEN :start - {_BLOCK} AND :start + :size"
+            values = wanted.values(**cluster, limit=limit, offset=offset)
+            return self._rows(f"SELECT copies.* {wanted.sql(within)}", values)
+        return []
 
     def checks(self, rule: str, limit: int, offset: int) -> list[sqlite3.Row]:
         query = "SELECT * FROM checks WHERE rule = :rule ORDER BY url LIMIT :limit OFFSET :offset"
