@@ -28,17 +28,17 @@ from scrapy.http import HtmlResponse
 from crawler.frontier.entry import Entry
 from crawler.messages import Rating, Visit
 from crawler.options import Options
-from crawler.phrases import keywords
+from crawler.phrases import Vector, keywords
 from crawler.reading import read_page
 from crawler.topic import forecast, profile
 from crawler.topic.anchors import read_anchors
 from crawler.topic.focus import Limits, TopicFocus
 from crawler.topic.logistic import fit
 from crawler.topic.meaning import Embed, Meaning, load_model
-from crawler.topic.vectors import Table, Vector
+from crawler.topic.vectors import Table
 
 TOPICS: dict[str, str] = json.loads(Path(__file__).with_suffix(".json").read_text())
-"""Words for each category. Every second one is held out of the fit."""
+"""The words that stand for each category."""
 STARTS = ("Earth", "United_States", "Science", "Water", "Europe")
 IN_FLIGHT = 4
 MARKS = (0.25, 0.5, 0.75, 1)
@@ -159,19 +159,19 @@ def compare(site: Encyclopedia, embed: Embed | None) -> None:
         strategies["embeddings"] = lambda words, start: focused(
             site, start, new_focus(words, embed)
         )
-    columns = (*(f"{mark:.0%}" for mark in MARKS), "precision", "recall", "held out")
+    columns = (*(f"{mark:.0%}" for mark in MARKS), "precision", "recall")
     print(f"{'':15}", *(f"{column:>9}" for column in columns))
     for name, strategy in strategies.items():
-        work = tasks(site) + tasks(site, turn=1)
+        work = tasks(site)
         rows = np.array([measure(strategy(words, start), wanted) for words, start, wanted in work])
-        figures = (*np.nanmean(rows, axis=0), rows[1::2, len(MARKS) - 1].mean())
+        figures = np.nanmean(rows, axis=0)
         print(f"{name:15}", *(f"{figure:9.0%}" for figure in figures), flush=True)
 
 
 def refit(site: Encyclopedia, embed: Embed | None) -> dict[str, np.ndarray]:
     """Weights that fit what crawls with the present weights came across."""
     links, cues, evidence, lots = [], [], [], np.random.default_rng(0)
-    for words, start, wanted in tasks(site, 2)[::2] + tasks(site, 3)[::2]:
+    for words, start, wanted in tasks(site, turn=1):
         focus = new_focus(words, embed)
         for step, _ in enumerate(islice(focused(site, start, focus), 2 * len(wanted))):
             ids, graph, topic = focus.graph.waiting(), focus.graph, focus.profile

@@ -7,15 +7,19 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from fingerprints import Document
+from fingerprints.sketches import Bag
 from fingerprints.words import UNSPACED, Hashes, shingles, words
 
 MAX_WIDTH = 3
-MAX_WORDS = 5000
-"""Words of a page that are read for its subject, which is plain by then."""
+LEAD = 40
+"""Words at the start of a page, which tend to say what it is about."""
 STEM_LENGTH = 5
 """Letters that stand for a word. Fewer join more of its forms, and more words that differ."""
 
@@ -50,6 +54,43 @@ def phrases(terms: Hashes) -> Hashes:
     """A hash for each run of one to three terms: the shortest runs first, each length in order."""
     widths = range(1, min(MAX_WIDTH, len(terms)) + 1)
     return np.concatenate([terms[:0], *(shingles(terms, width) for width in widths)])
+
+
+def possible_words(text: str) -> Hashes:
+    """Its words, and where they are not spaced, each pair of letters as well."""
+    terms = stems(words(text))
+    return np.concatenate([terms, shingles(terms, 2)]) if _UNSPACED.search(text) else terms
+
+
+class Vector(NamedTuple):
+    """A page's words, and those of its longer phrases that recur or lead it."""
+
+    hashes: Hashes
+    counts: NDArray[np.int64]
+    leading: NDArray[np.bool_]
+    length: int
+
+    @classmethod
+    def of(cls, document: Document, most_words: int | None = None) -> Self:
+        text = stems(words(document.text)[:most_words])
+        title = phrases(stems(words(document.title)[:LEAD]))
+        bag = Bag.of(np.concatenate([title, phrases(text)]))
+        leading = _among(bag.features, np.concatenate([title, phrases(text[:LEAD])]))
+        # Where words are not spaced, any pair of letters may be one.
+        pairs = shingles(text, 2) if _UNSPACED.search(document.text) else text[:0]
+        kept = (bag.weights > 1) | leading | _among(bag.features, np.concatenate([text, pairs]))
+        return cls(bag.features[kept], bag.weights[kept], leading[kept], len(text))
+
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        return np.asarray(1 + np.log(self.counts) + self.leading)
+
+
+def _among(features: Hashes, some: Hashes) -> NDArray[np.bool_]:
+    """Which of the sorted features are some of them; `numpy.isin` would sort them again."""
+    found = np.zeros(len(features), bool)
+    found[features.searchsorted(some)] = True
+    return found
 
 
 def keywords(text: str) -> dict[int, str]:

@@ -10,13 +10,14 @@ import numpy as np
 from crawler.frontier.entry import Entry
 from crawler.frontier.links import each_target
 from crawler.messages import Rating, Visit
+from crawler.phrases import Vector
 from crawler.topic.anchors import Anchor
 from crawler.topic.forecast import Forecast
 from crawler.topic.graph import Graph, Source
 from crawler.topic.keyphrases import keyphrases
 from crawler.topic.meaning import Meaning
 from crawler.topic.profile import Page, Profile
-from crawler.topic.vectors import Slots, Vector
+from crawler.topic.vectors import MAX_WORDS, Slots
 from fingerprints import Document
 
 GROWTH = 1.07
@@ -56,7 +57,7 @@ class TopicFocus:
             self._meaning.aim_at([document.title or document.text[:200] for document in examples])
 
     def rate(self, entry: Entry, visit: Visit, is_duplicate: bool) -> Rating:
-        graph, vector = self.graph, Vector.of(visit.document)
+        graph, vector = self.graph, Vector.of(visit.document, MAX_WORDS)
         page, node = self.profile.rate(vector), self._node(entry)
         self.forecast.note(node)
         self._rated += 1

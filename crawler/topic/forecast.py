@@ -1,32 +1,32 @@
 """How likely a link is to lead to the topic, judged before it is fetched.
 
 A logistic model weighs the link's text, its URL, the words around it and all the pages that
-point to it. It starts from weights that serve most topics, and learns from each page that arrives.
+point to it. It starts from weights that serve most topics, and learns as pages arrive.
 """
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Mapping
+from functools import lru_cache
 from urllib.parse import unquote
 
 import numpy as np
 
-from crawler.phrases import stems
+from crawler.phrases import possible_words
 from crawler.topic.anchors import Anchor
 from crawler.topic.graph import NAME_WIDTH, Graph
 from crawler.topic.logistic import Floats, chance, fit
 from crawler.topic.meaning import Meaning
 from crawler.topic.profile import Profile
 from crawler.topic.vectors import SLOTS, Slots, maxima, slots, sums
-from fingerprints.words import words
 
 LESSONS = 5000
 """The latest pages that the model learns from. Fewer adapt sooner to another part of the web."""
 FIRMNESS = 50
 """How hard the weights hold to their start. Less learns sooner, and more from chance."""
 
-# Fitted by `benchmarks/harvest.py --fit`: without a model of meaning, and with one.
+# Without a model of meaning, and with one. `benchmarks/harvest.py --fit` suggests new values.
 START = {
     "constant": (-0.2, -1.4),
     "harvest so far": (-2.4, -2.6),
@@ -43,8 +43,8 @@ START = {
     "a word of it like the profile": (0.6, 0),
     "keywords around, while searching": (1.5, 0),
     "words around like the profile": (0.4, 0),
-    "fortunes of the name's words": (0.6, 0.2),
-    "fortunes of the URL's words": (0.3, 0.3),
+    "fortunes of the name's words": (0.3, 0),
+    "fortunes of the URL's words": (0.7, 0.4),
     "meaning like the topic": (0, 1.4),
     "meaning like the topic, while searching": (0, 1.6),
     "meaning like relevant links": (0, 0.6),
@@ -63,20 +63,18 @@ class Forecast:
 
     def read(self, ids: Slots, anchors: Mapping[str, Anchor]) -> None:
         """Take in what a page says of its links."""
-        nodes, names, around = self._graph.nodes, {}, []
+        nodes, names = self._graph.nodes, {}
         for node, (url, anchor) in zip(ids.tolist(), anchors.items(), strict=True):
-            around.append(words(anchor.around))
-            if not nodes["name"][node, 0, 0] or self._adds_keyword(node, anchor.text):
+            known = nodes["name"][node]
+            if not known.any() or self._is_more_telling(anchor.text, known[0]):
                 address = unquote(url.partition("//")[2])
-                names[node] = name = anchor.text.strip() or address.rstrip("/").rpartition("/")[2]
-                for part, said in enumerate((words(name), words(address)[::-1])):
-                    at = _slots(said[:NAME_WIDTH])
-                    nodes["name"][node, part] = [*at, *[0] * (NAME_WIDTH - len(at))]
+                names[node] = anchor.text or address.rstrip("/").rpartition("/")[2]
+                known[:] = self._name(_slots(names[node])), self._name(_slots(address)[::-1])
         if self._meaning:
             self._meaning.read(names)
+        around = [_slots(anchor.around) for anchor in anchors.values()]
         lengths = np.array([len(said) for said in around], np.intp)
-        links = np.repeat(np.arange(len(ids)), lengths)
-        at = _slots([word for said in around for word in said])
+        links, at = np.repeat(np.arange(len(ids)), lengths), np.concatenate([ids[:0], *around])
         named = maxima(links, self._profile.strength(at), len(ids))
         alike = sums(links, self._likeness(at), len(ids)) / (lengths + 5)
         nodes["context"][ids] = np.maximum(nodes["context"][ids], np.column_stack([named, alike]))
@@ -132,7 +130,7 @@ class Forecast:
             nodes["context"][:, 0] * searching,
             nodes["context"][:, 1] * 5,
             self._fortunes[0, name].sum(axis=1) / np.sqrt(length),
-            self._fortunes[1, address].sum(axis=1) / 2,
+            self._fortunes[1, address].sum(axis=1),
             topical,
             topical * searching,
             familiar,
@@ -143,11 +141,17 @@ class Forecast:
         scaled = 10 * self._profile.trust * self._profile.centroid[at]
         return np.where(at, np.clip(scaled, -1, 2), 0)
 
-    def _adds_keyword(self, node: int, text: str) -> bool:
-        """Whether another page has a more telling name for a link."""
-        old, new = self._graph.nodes["name"][node, 0], _slots(words(text)[:NAME_WIDTH])
-        return bool(self._profile.keywords[new].sum() > self._profile.keywords[old].sum() + 1e-6)
+    def _name(self, at: Slots) -> list[int]:
+        """So many words: any keywords, then the first of the others."""
+        if len(at) > NAME_WIDTH:
+            at = at[np.argsort(-self._profile.keywords[at], kind="stable")[:NAME_WIDTH]]
+        return [*at.tolist(), *[0] * (NAME_WIDTH - len(at))]
+
+    def _is_more_telling(self, text: str, name: Slots) -> bool:
+        keywords = self._profile.keywords
+        return bool(keywords[self._name(_slots(text))].sum() > keywords[name].sum())
 
 
-def _slots(said: list[bytes]) -> Slots:
-    return slots(stems(said))
+@lru_cache(maxsize=4096)
+def _slots(text: str) -> Slots:
+    return slots(possible_words(text))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from crawler.phrases import MAX_WIDTH, MAX_WORDS, spelled, stems, substance
+from crawler.phrases import MAX_WIDTH, spelled, stems, substance
 from crawler.topic.logistic import Floats
-from crawler.topic.vectors import slots
+from crawler.topic.vectors import MAX_WORDS, slots
 from fingerprints.words import shingles, words
 
 MOST = 8

@@ -67,7 +67,7 @@ def load_model(name: str) -> Embed:
         session, tokenizer = InferenceSession(str(model)), Tokenizer.from_file(str(words))
     except Exception as error:  # The three libraries have no narrower class in common.
         cause = str(error).strip().partition("\n")[0]
-        raise UserError(f"cannot load {' and '.join(_FILES)} from {name}: {cause}") from None
+        raise UserError(f"DUSTCRAWL_EMBEDDINGS: cannot load a model from {name}: {cause}") from None
     tokenizer.enable_padding()
     tokenizer.enable_truncation(_MAX_TOKENS)
 

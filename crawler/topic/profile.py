@@ -6,15 +6,15 @@ words, so the profile cannot drift to pages that merely resemble each other.
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from crawler.phrases import MAX_WORDS, keywords, stems, substance
+from crawler.phrases import Vector, keywords, possible_words, substance
 from crawler.topic.logistic import Floats, chance
-from crawler.topic.vectors import SLOTS, Slots, Table, Vector, maxima, slots
+from crawler.topic.vectors import MAX_WORDS, SLOTS, Slots, Table, maxima, slots
 from fingerprints import Document
-from fingerprints.words import words
 
 MAX_SAMPLE = 1000
 """Pages that the profile is made from. This bounds its memory and the time of a refit."""
@@ -26,10 +26,12 @@ AVOIDANCE = 8
 """What a page full of an avoided word loses, in log odds. A passing mention costs a fifth."""
 MENTION = 0.15
 """Up to this chance by its words alone, a page earns the profile no trust."""
+FAINT_LIKENESS = 0.02
+"""A cosine that unrelated pages reach by chance."""
 
-# Both were fitted by `benchmarks/harvest.py --fit`. The columns are in `cues` and `evidence`.
-CUE_WEIGHTS = np.array([-3.2, 0.8, 1.8, 1.5, 0.9])
-WEIGHTS = np.array([1.0, 0.6, 2.7, -1.1])
+# For the columns of `cues` and of `evidence`. `benchmarks/harvest.py --fit` suggests new values.
+CUE_WEIGHTS = np.array([-3.1, 1.4, 1.7, 0.9, 1.0])
+WEIGHTS = np.array([1.1, 0.5, 2.9, -1.5])
 
 
 @dataclass(eq=False)
@@ -58,10 +60,12 @@ class Profile:
         self._weigh_keywords()
 
     def add_example(self, document: Document) -> None:
-        self._sample[Page(1, is_example=True)] = Vector.of(document)
-        said = words(document.text)[:MAX_WORDS]
-        for key, word in zip(stems(said).tolist(), said, strict=True):
-            self._drawn[key] = self._drawn.get(key, 0) + substance(word) / len(said)
+        self._sample[Page(1, is_example=True)] = Vector.of(document, MAX_WORDS)
+        text = " ".join([document.title] * 2 + [document.text[: 6 * MAX_WORDS]])
+        counts = Counter(possible_words(text).tolist())
+        for key, word in keywords(text).items():
+            worth = counts[key] ** 1.5 * substance(word.encode()) ** 2 / counts.total()
+            self._drawn[key] = self._drawn.get(key, 0) + worth
 
     def rate(self, vector: Vector) -> Page:
         table = Table([vector])
@@ -111,10 +115,13 @@ class Profile:
         return table.by_page(table.tf_idf(self.rarity) * self.centroid[table.slots])
 
     def evidence(self, odds: Floats, likeness: Floats) -> Floats:
-        """As trust grows, the say passes from a page's words to its likeness."""
-        ratio = np.clip(likeness / (self._typical + 0.03), -0.5, 1.5)
-        trusted = self.trust * np.column_stack([odds, ratio, np.ones(len(odds))])
-        return np.column_stack([(1 - self.trust) * odds, trusted])
+        """The say passes from a page's words to its likeness, as far as that sets good pages apart.
+
+        It does not while there is only one, nor on a site that is all on the topic.
+        """
+        say = self.trust * self._typical / (self._typical + FAINT_LIKENESS)
+        ratio = np.clip(likeness / (self._typical + FAINT_LIKENESS), -0.5, 1.5)
+        return np.column_stack([(1 - say) * odds, say * odds, say * ratio, np.full_like(odds, say)])
 
     def strength(self, at: Slots) -> Floats:
         """The weights of words as keywords, of which the strongest has one."""
@@ -158,6 +165,6 @@ class Profile:
 
 
 def _density(table: Table) -> Floats:
-    """From 0 to 1, as in BM25: a half is one mention, and one more for every 200 words."""
-    density: Floats = table.counts / (table.counts + 1 + table.lengths[table.rows] / 200)
+    """From 0 to 1, as in BM25: a half is two mentions, and one more for every 300 words."""
+    density: Floats = table.counts / (table.counts + 2 + table.lengths[table.rows] / 300)
     return density

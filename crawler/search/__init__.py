@@ -1,0 +1,1 @@
+"""Searching the kept pages of one or more stores."""

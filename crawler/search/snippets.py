@@ -1,0 +1,31 @@
+"""The passage of a page that answers a query best."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from crawler.phrases import phrases, stems
+from fingerprints import Document
+from fingerprints.words import words
+
+LENGTH = 200
+
+# As many whole sentences of a line as fit, or else whole words, or else letters.
+_PASSAGE = re.compile(
+    rf"\S.{{0,{LENGTH}}}(?:$|[.!?](?=\s)|[。！？।])|\S.{{0,{LENGTH}}}(?=\s)|\S.{{0,{LENGTH}}}", re.M
+)
+
+
+def snippet(document: Document, sought: Collection[int]) -> str:
+    """The first passage with the most of the phrases. One that repeats the title is passed over."""
+    best, most, wanted = "", -1, set(sought)
+    for match in _PASSAGE.finditer(document.text):
+        if (passage := match[0].strip()) in document.title:
+            continue
+        count = len(wanted.intersection(phrases(stems(words(passage))).tolist()))
+        if count > most:
+            best, most = passage, count
+        if most == len(wanted):
+            break
+    return best
