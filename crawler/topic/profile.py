@@ -1,7 +1,7 @@
 """How relevant a page is: by the topic's words, and by its likeness to the best pages so far.
 
 The profile is Rocchio's centroid. A page counts in it only as far as it has the topic's own
-words, so the profile cannot drift to pages that merely resemble each other.
+words or is like an example, so the profile cannot drift to pages that merely resemble each other.
 """
 
 from __future__ import annotations
@@ -22,10 +22,14 @@ DRAWN_KEYWORDS = 4
 """Words that the examples supply when none were typed."""
 EXAMPLE_WEIGHT = 3
 """An example counts as so many of the best pages."""
+EXAMPLE_PULL = 10
+"""Log odds for each unit of a page's cosine with the examples. More keeps more, and less surely."""
 AVOIDANCE = 8
 """What a page full of an avoided word loses, in log odds. A passing mention costs a fifth."""
 MENTION = 0.15
 """Up to this chance by its words alone, a page earns the profile no trust."""
+KEYWORD_RARITY = (0.6, 1.5)
+"""Wider bounds mute common words better, but let a keyword that no page has outweigh the rest."""
 FAINT_LIKENESS = 0.02
 """A cosine that unrelated pages reach by chance."""
 
@@ -54,6 +58,7 @@ class Profile:
         self._drawn: dict[int, float] = {}
         self._avoided = slots(np.array([*keywords(avoid)], np.uint64))
         self._sample: dict[Page, Vector] = {}
+        self._examples = np.zeros(SLOTS)
         self._typical = 0.0
         """The likeness of the best pages."""
         self._strongest = 1.0
@@ -69,7 +74,7 @@ class Profile:
 
     def rate(self, vector: Vector) -> Page:
         table = Table([vector])
-        odds = self.cues(table) @ CUE_WEIGHTS
+        odds = self._odds(table, table.tf_idf(self.rarity))
         return Page(float(self._relevance(table, odds, self.likeness(table))[0]))
 
     def add(self, page: Page, vector: Vector) -> None:
@@ -80,12 +85,15 @@ class Profile:
         self._thin_sample()
         pages, table = list(self._sample), Table(list(self._sample.values()))
         examples = np.array([page.is_example for page in pages])
-        ordinary = np.array([1 - page.relevance for page in pages])
+        ordinary = np.array([max(0, 1 - 2 * page.relevance) for page in pages])
         seen = np.minimum(table.by_slot(ordinary[table.rows]), ordinary.sum())
         self.rarity = np.log((ordinary.sum() + 1) / (seen + 0.5))
         self._weigh_keywords()
-        cells, cues = table.tf_idf(self.rarity), self.cues(table)
-        odds = cues @ CUE_WEIGHTS
+        cells = table.tf_idf(self.rarity)
+        if examples.any():
+            total = table.by_slot(cells * examples[table.rows])
+            self._examples = total / np.linalg.norm(total)
+        odds = self._odds(table, cells)
         cued = np.where(examples, EXAMPLE_WEIGHT, chance(odds - self._aversion(table)))
         support = np.maximum(0, cued - MENTION).sum()
         self.trust = support / (support + 1)
@@ -127,6 +135,11 @@ class Profile:
         """The weights of words as keywords, of which the strongest has one."""
         return self.keywords[at] / self._strongest
 
+    def _odds(self, table: Table, cells: Floats) -> Floats:
+        """By what the user gave, and so by nothing that could drift."""
+        pull = EXAMPLE_PULL * table.by_page(cells * self._examples[table.slots])
+        return np.asarray(self.cues(table) @ CUE_WEIGHTS + pull)
+
     def _relevance(self, table: Table, odds: Floats, likeness: Floats) -> Floats:
         return chance(self.evidence(odds, likeness) @ WEIGHTS - self._aversion(table))
 
@@ -149,7 +162,7 @@ class Profile:
     def _weigh_keywords(self) -> None:
         candidates = self._typed or self._drawn
         at = slots(np.array([*candidates], np.uint64))
-        weights = self.rarity[at] * [*candidates.values()]
+        weights = np.clip(self.rarity[at], *KEYWORD_RARITY) * [*candidates.values()]
         best = np.argsort(-weights)[: len(self._typed) or DRAWN_KEYWORDS]
         self.keywords = np.zeros(SLOTS)
         self.keywords[at[best]] = weights[best] / weights[best].sum()

@@ -93,8 +93,7 @@ def test_avoided_words():
 
 def test_priority_rises_with_each_relevant_page_that_links():
     focus = focus_on("birds")
-    rate(focus, "", CARS, ["once", "often"])
-    told = {}
+    told = dict(rate(focus, "", CARS, ["once", "often"]).priorities)
     for n in range(4):
         told |= rate(focus, str(n), BIRDS + prose(n), ["often"]).priorities
     assert told[ORIGIN + "often"] > 2 * told[ORIGIN + "once"]
