@@ -44,6 +44,7 @@ class Unchanged(Answer):
 @dataclass(frozen=True, kw_only=True)
 class Redirect(Answer):
     target: str
+    sets_cookie: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,12 +25,13 @@ _TEXT_TYPES = ("text/plain", "text/markdown")
 _VAGUE_TYPES = ("", "application/octet-stream", "application/download", "binary/octet-stream")
 _FILE_TYPES = {"pdf": PDF, "docx": WORD}
 
-_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+_REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 
 
 def media_type(content_type: bytes | None, url: str, documents: bool) -> str | None:
     """The type to read a response as: empty if its body must tell, and None if it is no page."""
-    declared = (content_type or b"").decode("latin-1").partition(";")[0].strip().lower()
+    declared = (content_type or b"").decode("latin-1").lower()
+    declared = re.split("[;,]", declared)[0].strip()
     if declared in _VAGUE_TYPES:
         extension = url.partition("?")[0].rpartition(".")[2].lower()
         declared = _FILE_TYPES.get(extension, declared)
@@ -91,6 +92,11 @@ def header(response: Response, name: str) -> str | None:
     return value.decode("latin-1").replace("\0", "") if value else None
 
 
+def refresh(response: Response) -> list[str]:
+    """Where the Refresh header leads."""
+    return _REFRESH.findall(header(response, "Refresh") or "")[:1]
+
+
 def _refused(response: Response, url: str, reason: str) -> NoPage:
     return NoPage(url, response.status, state=State.REFUSED, reason=reason)
 
@@ -99,7 +105,7 @@ def _links(
     tree: etree._Element, response: TextResponse, nofollow: bool
 ) -> tuple[Links, str | None]:
     """The page's links, and what it names as its canonical URL."""
-    hrefs: list[str | None] = []
+    hrefs: list[str | None] = [*refresh(response)]
     base = canonical = None
     robots = header(response, "X-Robots-Tag") or ""
     for element in tree.iter("a", "area", "link", "base", "meta", "frame", "iframe"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import zlib
 from itertools import islice
 
@@ -17,6 +18,11 @@ MAX_BYTES = 64 * 2**20
 """Unpacked. The protocol allows 50 MiB."""
 MAX_URLS = 500_000
 """The protocol allows 50,000."""
+
+
+def is_html(response: Response) -> bool:
+    """Whether what was named as a sitemap is a page. The body tells: many are served as HTML."""
+    return bool(re.search(rb"(?i)<(!doctype html|html|body)[\s>]", response.body[:4096]))
 
 
 def read_sitemap(response: Response, url: str) -> NoPage:

@@ -59,6 +59,12 @@ def sample(action: Action, urls: Sequence[Url], checks: int, risk: float) -> set
         for key, value in action.discarded(url):
             keys[True, key][value].append(place)
     chosen = set(range(min(checks, len(urls))))
+    # Where names are minted, as in `?1699…`, a name that only one URL has is no kind of URL.
+    lone = [key for key, values in keys.items() if key[0] and sum(map(len, values.values())) == 1]
+    if len(lone) > 4 * MAX_KINDS:
+        for _, name in lone:
+            del keys[True, name]
+            keys.pop((False, f"?{name}"), None)
     for (discarded, key), values in keys.items():
         kinds = _kinds(values, always=key == "names")
         per_root = (
@@ -68,7 +74,7 @@ def sample(action: Action, urls: Sequence[Url], checks: int, risk: float) -> set
         )
         for places in kinds:
             wanted = per_root * math.sqrt(len(places)) * DEFAULT_RISK / (risk or DEFAULT_RISK)
-            chosen.update(places[: max(2, min(checks, round(wanted)))])
+            chosen.update(places[: max(2, min(checks // 2, round(wanted)))])
     return chosen
 
 

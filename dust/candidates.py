@@ -36,9 +36,9 @@ def from_alignment(urls: Sequence[Url]) -> list[Action]:
     return list(dict.fromkeys(actions))
 
 
-def from_pair(one: Url, other: Url) -> list[Action]:
-    """Actions that lead from one URL to the cleaner one, the most specific first."""
-    target, source = sorted((one, other), key=cleanliness)
+def from_pair(one: Url, other: Url, directed: bool = False) -> list[Action]:
+    """Actions that lead from one URL to the cleaner one, or if directed to the other."""
+    target, source = (other, one) if directed else sorted((one, other), key=cleanliness)
     for respelling in _RESPELLINGS:
         if respelling.apply(source) == respelling.apply(target):
             return [respelling]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Hashable
 
@@ -34,12 +35,17 @@ class Proposals:
         self._studied_at: dict[Hashable, int] = {}
         self._due: dict[Action, None] = {}
 
-    def note(self, url: Url, cluster: list[Url]) -> None:
-        """Count the actions that would have foretold that a URL belongs to a cluster."""
+    def note(self, url: Url, cluster: list[Url], target: Url | None = None) -> None:
+        """Count the actions that would have foretold that a URL belongs to a cluster.
+
+        A rule should lead to the `target` of a redirect, since that is the URL that answers.
+        """
         family = tuple(name for name, _ in url.params)
-        for action in candidates(
-            url, cluster[: SAMPLE // 2] + cluster[SAMPLE // 2 :][-SAMPLE // 2 :]
-        ):
+        sample = cluster[: SAMPLE // 2] + cluster[SAMPLE // 2 :][-SAMPLE // 2 :]
+        directed = (
+            from_pair(url, target, directed=True) if target and _completes(target, url) else []
+        )
+        for action in directed or candidates(url, sample):
             self._counts[action] += 1
             self._counts[action, family] += 1
             count = self._counts[action, family]
@@ -63,6 +69,12 @@ class Proposals:
     def take_due(self) -> list[Action]:
         due, self._due = list(self._due), {}
         return due
+
+
+def _completes(target: Url, url: Url) -> bool:
+    """Whether a URL only adds a slash, an index file or an extension to another."""
+    added = target.path.removeprefix(url.path)
+    return target.params == url.params and bool(re.fullmatch(r"/|/?[a-z]*\.\w+", added))
 
 
 def _distance(one: Url, other: Url) -> int:

@@ -170,10 +170,20 @@ class Document:
         announced = {*self.url_words, *words(" ".join([self.title, *headings]))}
         numbers = [int(word) for word in announced if word.isdigit() and len(word) < 20]
         near = {number + step for number in numbers for step in (-1, 0, 1)}
+        # A pager also counts its items: "51 to 60" on page 5, or at offset 50.
+        for size in _PAGE_SIZES:
+            near.update(edge + step for n in numbers for edge in _edges(n, size) for step in (0, 1))
         announced.update(form % number for number in near for form in (b"%d", b"%02d"))
         pictures = [block.text.encode() for block in self.main if block.kind == Kind.PICTURE]
         said = distinct(np.concatenate([self.terms, hashes(pictures)]))
         return signed_hash(np.setdiff1d(said, hashes(announced), assume_unique=True).tobytes())
+
+
+_PAGE_SIZES = (5, 10, 12, 15, 20, 24, 25, 30, 50, 100)
+
+
+def _edges(number: int, size: int) -> tuple[int, ...]:
+    return (number - 1) * size, number * size, (number + 1) * size, number + size
 
 
 @lru_cache(maxsize=256)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable
 from functools import cache
+from itertools import islice
 
 from crawler.frontier.checks import Checks, gateway_rule
 from crawler.frontier.classes import Classes, Form, Match
@@ -17,8 +18,12 @@ from crawler.frontier.rulebook import MAX_ADOPTIONS, Rulebook, Standing
 from crawler.frontier.site import Site
 from crawler.frontier.tutor import Tutor
 from dust.rule import Rule
+from dust.url import split
 
 logger = logging.getLogger(__name__)
+
+LIKE_EXCEPTION = 6
+"""URLs like a counter-example that go first. They must be fetched anyway, so only order changes."""
 
 
 class Aliases:
@@ -61,10 +66,21 @@ class Aliases:
         if isinstance(result, Standing):
             self.tutor.insist(result.record.site, result.record.rule.action)
             self.recount({entry.site, result.record.site})
+            self._hurry_alike(entry, result.record.rule)
         elif result.representative:
             self._attribute(entry, result.rules)
         elif entry.cluster is not None and self._learns:
             self.tutor.note(entry, result.form, propose=True)
+
+    def _hurry_alike(self, exception: Entry, rule: Rule) -> None:
+        """Fetch first what shares a discarded value with a counter-example, to narrow the rule."""
+        discarded = rule.action.discarded
+        if values := set(discarded(split(exception.url))):
+            entries = self._intake.sites[exception.site].entries.values()
+            waiting = (entry for entry in entries if entry.state is State.WAITING)
+            alike = (e for e in waiting if not values.isdisjoint(discarded(split(e.url))))
+            for entry in list(islice(alike, LIKE_EXCEPTION)):
+                self._intake.hurry(entry)
 
     def reweigh(self, entry: Entry) -> None:
         """A page's verdict has changed, so the evidence is counted anew before the next fetch."""

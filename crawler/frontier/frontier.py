@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from heapq import heapify, heappop, heappush
@@ -16,6 +15,7 @@ from crawler.frontier.intake import Intake
 from crawler.frontier.media import Media
 from crawler.frontier.pace import Pace
 from crawler.frontier.record import RuleRecord, Source
+from crawler.frontier.redirects import Redirects
 from crawler.frontier.rulebook import Rulebook
 from crawler.frontier.scope import Scope
 from crawler.frontier.site import Site
@@ -23,18 +23,14 @@ from dust.audit import DEFAULT_RISK
 from dust.hints import TRACKERS
 from dust.patterns import url_matches
 from dust.ruleset import RuleSet
-from dust.url import site_of
 
 logger = logging.getLogger(__name__)
 
-ASKED_AGAIN = 2
-"""Times that a redirecting URL is asked again when a redirect leads to it, as at a cookie gate."""
 PRIORITY_SLACK = 0.5
 """While a site with better URLs is busy, others go ahead only with this share of its priority."""
 PLAIN_AFTER, RUN_AHEAD = 40, 4
 """After so many pages without a duplicate, this many times a site's concurrency is handed out.
 The downloader still keeps the limit. Batches get larger, but a new rule would act later."""
-_PERMANENT = (301, 308)
 
 
 @dataclass(frozen=True)
@@ -73,10 +69,7 @@ class Frontier:
         """A focused crawl's say on each link."""
         self.policy = policy
         self._turns = count()
-        self._sources: dict[str, list[Entry]] = {}
-        """The URLs that redirect to each."""
-        self._hops: dict[Entry, int] = {}
-        self._asked_again: Counter[Entry] = Counter()
+        self._redirects = Redirects(self.intake)
 
     def hold(
         self,
@@ -108,8 +101,7 @@ class Frontier:
         self.intake.free_followers_of(site)
         self.aliases.tutor.release(site)
         self.book.release(site.name)
-        for entry in site.entries.values():
-            self._sources.pop(entry.url, None)
+        self._redirects.forget(site.entries.values())
         del self.sites[site.name]
 
     def take(self, now: float) -> list[Entry]:
@@ -145,6 +137,9 @@ class Frontier:
             site.forced.discard(entry)
             self.intake.set_state(entry, State.FETCHING)
         else:
+            for source in self._redirects.sources(entry):
+                if (cluster := self._cluster_behind(source)) is not None:
+                    self._set_cluster(source, cluster)
             return False
         site.pace.fetching += 1
         self.fetching.add(entry)
@@ -177,7 +172,6 @@ class Frontier:
             self.aliases.reweigh(entry)
         self._set_cluster(entry, cluster)
         if before is None:
-            self._hops.pop(entry, None)
             site.novel = site.novel + 1 if cluster == entry.document else 0
             site.media.note(entry.url, is_page=True)
             for freed in site.traps.note(entry, is_duplicate=cluster != entry.document):
@@ -187,7 +181,6 @@ class Frontier:
     def ended(self, entry: Entry, state: State, reason: str | None) -> None:
         """A URL gave no page."""
         self.intake.set_state(entry, state, reason)
-        self._hops.pop(entry, None)
         if state is State.REFUSED or entry.status == 404:
             self.sites[entry.site].media.note(entry.url, is_page=False)
         self.aliases.weigh(entry)
@@ -205,48 +198,23 @@ class Frontier:
         self.sites[entry.site].forced.add(entry)
         self.intake.free_followers(entry)
 
-    def redirected(self, entry: Entry, url: str) -> None:
-        scope, name, hops = self.intake.scope, site_of(url), self._hops.pop(entry, 0) + 1
-        if hops > scope.max_redirects:
-            reason = f"more than {scope.max_redirects} redirects (REDIRECT_MAX_TIMES)"
-            self.ended(entry, State.REFUSED, reason)
-            return
-        outside = None if scope.has_site(name) else "to a host outside the crawl"
-        self.intake.set_state(entry, State.REDIRECTED, outside, url)
-        self._sources.setdefault(url, []).append(entry)
-        target = self.intake.find(url, name)
+    def redirected(self, entry: Entry, url: str, sets_cookie: bool = False) -> None:
+        self._redirects.note(entry, url)
         if self.policy.follows_links:
-            kind = Kind.LINK if entry.kind is Kind.FORM else entry.kind
-            target = self.intake.add(url, name, entry, entry.depth, kind, entry.priority)
-        if target and target.cluster is not None:
-            self._set_cluster(entry, target.cluster)
-            return
-        if target and self.policy.follows_links:
-            self._follow_redirect(entry, target, hops)
-        self.aliases.weigh(entry)
+            self._redirects.follow(entry, url)
+            if sets_cookie:
+                self._redirects.pass_gate(entry, self.fetching)
+        if entry.state is State.REDIRECTED and (cluster := self._cluster_behind(entry)) is not None:
+            self._set_cluster(entry, cluster)
+        elif entry.state not in PENDING:
+            self.aliases.weigh(entry)
 
-    def _follow_redirect(self, entry: Entry, target: Entry, hops: int) -> None:
-        if target.state is State.REDIRECTED:
-            loops = self._leads_to(target, entry)
-            if (loops or target.status not in _PERMANENT) and self._asked_again[
-                target
-            ] < ASKED_AGAIN:
-                self._asked_again[target] += 1
-                self.intake.hurry(target, force=True)
-            elif loops:
-                self.intake.set_state(entry, State.FAILED, "redirects in a loop", target.url)
-        elif target.state is State.WAITING:
-            self.intake.hurry(target)
-        if target.state is State.WAITING:
-            self._hops[target] = hops
-
-    def _leads_to(self, start: Entry, goal: Entry) -> bool:
-        entry: Entry | None = start
-        for _ in range(self.intake.scope.max_redirects):
-            if entry is None or entry is goal or entry.state is not State.REDIRECTED:
-                break
-            entry = self.intake.find(entry.original or "", site_of(entry.original or ""))
-        return entry is goal
+    def _cluster_behind(self, source: Entry) -> int | None:
+        """That of a redirect's target. A skipped target is taken to have its original's."""
+        target = self.intake.original_of(source)
+        if target and target.state is State.SKIPPED:
+            target = self.intake.original_of(target)
+        return target.cluster if target else None
 
     def _set_cluster(self, entry: Entry, cluster: int) -> None:
         """Also for the URLs that redirect to the entry."""
@@ -259,9 +227,8 @@ class Frontier:
             self.aliases.weigh(entry)
         else:
             self.aliases.reweigh(entry)
-        for source in self._sources.get(entry.url, ()):
-            if source.state is State.REDIRECTED and source.original == entry.url:
-                self._set_cluster(source, cluster)
+        for source in self._redirects.sources(entry):
+            self._set_cluster(source, cluster)
 
     def _window(self, site: Site) -> int:
         is_plain = self.policy.may_run_ahead and site.novel >= PLAIN_AFTER

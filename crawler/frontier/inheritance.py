@@ -6,6 +6,7 @@ and a mirror that writes absolute links writes them with its own prefix.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from itertools import islice, takewhile
 
@@ -18,11 +19,15 @@ from dust.url import split
 
 WITNESSES = 5
 """Checks of a rule that are read to see whether its aliases link within their own prefix."""
+HEIRS = 8
+"""Aliases of one page that pass on its links although no fetched page links to them. More reach
+further into many mirrors, but sessions and mazes would multiply each other's URLs."""
 
 
 class Inheritance:
     def __init__(self, classes: Classes, links_of: Callable[[Entry], Links]) -> None:
         self._classes, self._links_of = classes, links_of
+        self._heirs: Counter[str] = Counter()
 
     def links(self, site: Site, entry: Entry, match: Match, original: str) -> Links:
         _, other, rules = match
@@ -31,6 +36,10 @@ class Inheritance:
             return Links()
         if any(map(_only_redirects, rules)) or _is_below_twin(site, entry, original):
             return Links()
+        if (above := site.entries.get(entry.parent or "")) and above.state is State.SKIPPED:
+            self._heirs[original] += 1
+            if self._heirs[original] > HEIRS:
+                return Links()
         links = self._links_of(other)
         urls = list(targets(relative(links), entry.url))
         if (prefixes := _prefixes(entry, other)) and rules and all(map(self._mirrors, rules)):
@@ -84,7 +93,7 @@ def _only_redirects(standing: Standing) -> bool:
 def _is_below_twin(site: Site, entry: Entry, original: str) -> bool:
     """In a maze, the skipped pages would otherwise beget each other for ever."""
     above, seen = site.entries.get(entry.parent or ""), {entry}
-    while above and above.state is State.SKIPPED and above not in seen:
+    while above and above.state in (State.SKIPPED, State.DROPPED) and above not in seen:
         if above.original == original:
             return True
         seen.add(above)

@@ -9,6 +9,7 @@ from crawler.frontier.entry import PENDING, Entry, Kind, Links, State
 from crawler.frontier.links import targets
 from crawler.frontier.scope import Scope
 from crawler.frontier.site import Site
+from dust.url import site_of
 
 MAX_SENT = 50_000
 """URLs of other workers' sites that are remembered, to spare the store their repetition."""
@@ -135,6 +136,9 @@ class Intake:
     def find(self, url: str, name: str) -> Entry | None:
         site = self.sites.get(name)
         return site.entries.get(url) if site else None
+
+    def original_of(self, entry: Entry) -> Entry | None:
+        return self.find(entry.original, site_of(entry.original)) if entry.original else None
 
     def lift(self, entry: Entry, depth: int) -> None:
         """A shorter way to a URL was found, which may bring its links within the depth limit."""

@@ -18,7 +18,7 @@ from dust.learner import Evidence, Lesson
 from dust.proposals import SAMPLE, Proposals
 from dust.rule import Rule
 from dust.ruleset import RuleSet
-from dust.url import split
+from dust.url import Url, split
 
 MIN_SUPPORT = 3
 """Low, since a young rule only puts URLs off. They are skipped for good after its audit."""
@@ -61,22 +61,22 @@ class Tutor:
             self._shared[site][entry.site] += 1
             self._shared[entry.site][site] += 1
         if others and propose:
-            forms = [
-                u for u in dict.fromkeys(self._classes.form(e).url for e in others) if u != form.url
-            ]
-            # A rule belongs to the site whose URLs it changes, which may be either.
-            for site in {entry.site, *(url.site for url in forms[:1])}:
-                if (
-                    forms
-                    and site in self._sites
-                    and self._book.rules.written(site).learn is not False
-                ):
-                    self._proposals[site].note(form.url, forms)
-                    if self._proposals[site]:
-                        self._due[site] = None
+            self._propose(entry, form.url, others)
         if len(members) == SAMPLE:
             del members[SAMPLE // 2]
         members.append(entry)
+
+    def _propose(self, entry: Entry, url: Url, others: list[Entry]) -> None:
+        forms = [u for u in dict.fromkeys(self._classes.form(e).url for e in others) if u != url]
+        if not forms:
+            return
+        target = split(entry.original or "") if entry.state is State.REDIRECTED else None
+        # A rule belongs to the site whose URLs it changes, which may be either.
+        for site in {entry.site, forms[0].site}:
+            if site in self._sites and self._book.rules.written(site).learn is not False:
+                self._proposals[site].note(url, forms, target if target in forms else None)
+                if self._proposals[site]:
+                    self._due[site] = None
 
     def insist(self, site: str, action: Action) -> None:
         self._proposals[site].insist(action)

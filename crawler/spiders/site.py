@@ -27,10 +27,10 @@ from crawler.items import page_item
 from crawler.ledger import Ledger
 from crawler.messages import Answer, Busy, Fetch, NoPage, Plan, Redirect, Retry, Unchanged, Visit
 from crawler.options import Options
-from crawler.reading import header, media_type, read_page
+from crawler.reading import header, media_type, read_page, refresh
 from crawler.scheduler import FETCH
 from crawler.seeds import Seeds, origin_of
-from crawler.sitemaps import read_sitemap
+from crawler.sitemaps import is_html, read_sitemap
 from dust.notation import NotationError, host_pattern, url_pattern
 from dust.url import site_of
 
@@ -38,7 +38,7 @@ logger = logging.getLogger(__name__)
 
 LARGE = 500_000
 """Bytes from which a response is read on a thread, so that it does not hold up downloads."""
-_REDIRECTS = (301, 302, 303, 307, 308)
+_REDIRECTS = (300, 301, 302, 303, 307, 308)
 
 
 class SiteSpider(Spider):
@@ -152,16 +152,19 @@ class SiteSpider(Spider):
         location = response.headers.get("Location")
         if status in _REDIRECTS and location and self.settings.getbool("REDIRECT_ENABLED"):
             if link := target(_escaped(location), url):
-                return Redirect(url, status, target=link[0])
+                return Redirect(
+                    url, status, target=link[0], sets_cookie="Set-Cookie" in response.headers
+                )
             return NoPage(url, status, state=State.REFUSED, reason="redirects to no http(s) URL")
         if status == 304:
             return Unchanged(url, status)
         if not 200 <= status < 300:
             return NoPage(url, status, state=State.FAILED, reason=f"HTTP {status}")
-        if fetch.kind is Kind.SITEMAP:
+        if fetch.kind is Kind.SITEMAP and not is_html(response):
             return read_sitemap(response, url)
         if not response.body.strip() and "download_stopped" not in response.flags:
-            return NoPage(url, status, state=State.REFUSED, reason="no page: an empty body")
+            reason = "no page: an empty body"
+            return NoPage(url, status, state=State.REFUSED, reason=reason, pages=refresh(response))
         return self._read_page(response, url)
 
     def _read_page(self, response: Response, url: str, **more: Any) -> Answer:

@@ -108,7 +108,7 @@ class Events:
                     return visit
                 self._frontier.ended(entry, State.FAILED, "HTTP 304 without cause")
             case Redirect():
-                self._frontier.redirected(entry, answer.target)
+                self._frontier.redirected(entry, answer.target, answer.sets_cookie)
             case Retry():
                 self._frontier.retry(entry)
             case NoPage():

@@ -169,6 +169,13 @@ def test_pages_below_a_skipped_page_are_reached(seed, link):
     assert len(crawl.contents) == 171 and crawl.states[State.SKIPPED] > 80
 
 
+def test_a_rule_is_narrowed_soon_after_its_first_counter_example():
+    urls = [f"/p/{n}{q}" for n in range(200) for q in ("", *(f"?v=x{n}y{k}" for k in range(3)))]
+    urls += [f"/p/{n}?v=old" for n in range(5)]
+    crawl = Crawl(flat(urls, lambda url: ((url.partition("?")[0], url.endswith("old")), [])))
+    assert len(crawl.contents) == 206 and len(crawl.fetched) < 380
+
+
 def test_a_print_view_is_not_taken_for_a_mirror():
     def page(url):
         if match := re.fullmatch(r"(?:/print)?/story/(\d+)|/about/(\d+)", url):
@@ -189,6 +196,18 @@ def test_a_new_session_id_in_every_page_comes_to_an_end():
 
     crawl = Crawl(app)
     assert len(crawl.contents) == 200 and len(crawl.fetched) < 300
+
+
+def test_sessions_with_relative_links_do_not_multiply_the_urls():
+    serial = iter(range(10**6))
+
+    def app(url):
+        n, session = int(url.rpartition("/")[2] or 0), f"{next(serial) * 7919:06x}f"
+        below = map(str, range(3 * n + 1, min(3 * n + 4, 200))) if url != "/" else ()
+        return n, [f"/{session}/0", *below]
+
+    crawl = Crawl(app)
+    assert len(crawl.contents) == 200 and len(crawl.entries) < 4000
 
 
 def test_a_rule_against_a_redirect_loses_nothing():
@@ -214,6 +233,22 @@ def test_pages_that_change_during_the_crawl_do_not_refute_a_rule(seed):
     assert crawl.states[State.SKIPPED] > 500 and not crawl.rules(RuleState.RETIRED)
 
 
+def test_a_redirect_that_adds_a_slash_is_learned_in_its_direction():
+    urls = [f"/d/{n}{end}" for n in range(200) for end in ("", "/")]
+    crawl = Crawl(flat(urls, lambda url: (url, []) if url.endswith("/") else f"{url}/"))
+    assert len(crawl.contents) == 201 and len(crawl.fetched) < 280
+
+
+def test_a_login_wall_that_remembers_the_way_back_is_learned():
+    def page(url):
+        if url.startswith("/login"):
+            return "login", []
+        return f"/login?next={url}" if url.endswith("/edit") else (url, [])
+
+    crawl = Crawl(flat([f"/a/{n}{end}" for n in range(200) for end in ("", "/edit")], page))
+    assert len(crawl.contents) == 202 and len(crawl.fetched) < 202 + 100
+
+
 def test_the_risk_decides_the_number_of_checks():
     app = flat(
         [f"/p/{n}{q}" for n in range(200) for q in ("", f"?x=a{n}")], numbered(r"/p/(\d+).*")
@@ -230,6 +265,12 @@ def test_a_maze_ends(seed):
 
     crawl = Crawl(app, seed)
     assert len(crawl.contents) == 3 and len(crawl.fetched) < 100
+
+
+def test_a_maze_below_every_page_ends():
+    urls = [f"/p/{n}/" for n in range(200)]
+    crawl = Crawl(flat(urls, lambda url: (url.split("/")[2], ["more/", "img/"])))
+    assert len(crawl.contents) == 201 and len(crawl.fetched) < 600
 
 
 def pager(filled):
@@ -266,6 +307,16 @@ def test_a_calendar_whose_months_differ_in_their_heading_ends():
     assert len(Crawl(app, gist=lambda content: int(content[6:]) % 12).fetched) < 120
 
 
+def test_the_days_of_empty_months_are_not_all_fetched():
+    def app(url):
+        if url.startswith("/day"):
+            return url, []
+        month = int(url.rpartition("/")[2] or 24_000)
+        return f"/month/{month}", [f"/month/{month + 1}", *(f"/day/{month}/{d}" for d in range(28))]
+
+    assert len(Crawl(app, gist=lambda content: hash(content[:4])).fetched) < 250
+
+
 def test_the_depth_limit_counts_the_shortest_way():
     site = {
         "/": ["/a", "/copy?x"],
@@ -278,6 +329,11 @@ def test_the_depth_limit_counts_the_shortest_way():
     for seed in SEEDS:
         crawl = Crawl(lambda url: (url, site.get(url, [])), seed, {"max_depth": 3})
         assert "/d" in crawl.contents and "/e" not in crawl.contents
+
+
+def test_minted_parameter_names_are_not_checked_one_by_one():
+    urls = [f"/p/{n}{q}" for n in range(200) for q in ("", f"?{n + 1000}", f"?{n + 2000}")]
+    assert len(Crawl(flat(urls, numbered(r"/p/(\d+).*"))).fetched) < 300
 
 
 def test_marks_skip_a_url_or_insist_on_it():

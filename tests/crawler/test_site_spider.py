@@ -74,6 +74,17 @@ def test_no_page_is_lost_to_a_redirect(product, serve):
     ]
 
 
+def test_pages_that_a_shared_gate_turned_away_are_asked_again(product, serve):
+    def app(target):
+        if target == "/gate":
+            return redirect("/", **{"Set-Cookie": "ok=1"})
+        is_open = target in ("/", "/robots.txt") or "ok=1" in site.log[-1].headers.get("Cookie", "")
+        return article(target, [f"/{n}" for n in range(12)]) if is_open else redirect("/gate")
+
+    site = serve(app)
+    assert len(product.crawl(site.url)) == 13
+
+
 def test_seeds_patterns_hosts_and_sitemaps(product, serve):
     def sitemap(tag, *paths):
         entries = "".join(f"<{tag}><loc>{one.origin}{path}</loc></{tag}>" for path in paths)

@@ -139,3 +139,11 @@ def test_the_package_stands_alone_and_imports_no_file_library():
     program = "import sys, fingerprints; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {"scrapy", "dust", "crawler", "docx", "pypdfium2", "warcio"}.isdisjoint(loaded)
+
+
+def test_the_range_of_results_is_nothing_new():
+    def gist(n):
+        text = f"Showing results {n * 10 + 1} to {n * 10 + 10} of 7. Nothing was found."
+        return Document.from_text(text, url=f"http://a.example/?p={n}").gist
+
+    assert len({gist(n) for n in range(20, 60)}) == 1

@@ -1,0 +1,93 @@
+"""Each hop of a redirect is a URL of the ledger, so a page that is known is not fetched again."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from crawler.frontier.entry import Entry, Kind, State
+from crawler.frontier.intake import Intake
+from dust.url import site_of
+
+ASKED_AGAIN = 2
+"""Times that a URL which redirected is asked again, since a cookie may now let it answer."""
+GATES = 3
+"""Redirects of a site that set a cookie and are taken for gates. Some sites set one every time."""
+_PERMANENT = (301, 308)
+
+
+class Redirects:
+    def __init__(self, intake: Intake) -> None:
+        self._intake = intake
+        self._sources: dict[str, list[Entry]] = {}
+        self._hops: dict[Entry, int] = {}
+        self._asked_again: Counter[Entry] = Counter()
+        self._gates: Counter[str] = Counter()
+        self._without_cookie: dict[Entry, set[str]] = defaultdict(set)
+        """For a URL that was requested before gates had set their cookies, those gates."""
+
+    def sources(self, entry: Entry) -> list[Entry]:
+        """The URLs that redirect to one."""
+        found = self._sources.get(entry.url, ())
+        return [e for e in found if e.state is State.REDIRECTED and e.original == entry.url]
+
+    def note(self, entry: Entry, url: str) -> None:
+        outside = (
+            None if self._intake.scope.has_site(site_of(url)) else "to a host outside the crawl"
+        )
+        self._intake.set_state(entry, State.REDIRECTED, outside, url)
+        self._sources.setdefault(url, []).append(entry)
+
+    def follow(self, entry: Entry, url: str) -> None:
+        """Queue the target of a redirect that has been noted."""
+        intake, hops = self._intake, self._hops.pop(entry, 0) + 1
+        if hops > (most := intake.scope.max_redirects):
+            intake.set_state(
+                entry, State.REFUSED, f"more than {most} redirects (REDIRECT_MAX_TIMES)"
+            )
+            return
+        if url in self._without_cookie.pop(entry, ()) and self._ask_again(entry):
+            return
+        kind = Kind.LINK if entry.kind is Kind.FORM else entry.kind
+        target = intake.add(url, site_of(url), entry, entry.depth, kind, entry.priority)
+        if target is None or target.cluster is not None:
+            return
+        if target.state is State.REDIRECTED:
+            loops = self._leads_to(target, entry)
+            if (loops or target.status not in _PERMANENT) and not self._ask_again(target) and loops:
+                intake.set_state(entry, State.FAILED, "redirects in a loop", url)
+        elif target.state is State.WAITING:
+            intake.hurry(target)
+        if target.state is State.WAITING:
+            self._hops[target] = hops
+
+    def pass_gate(self, gate: Entry, under_way: Iterable[Entry]) -> None:
+        """A redirect has set a cookie. The URLs that were sent to it may now answer."""
+        self._gates[gate.site] += 1
+        if self._gates[gate.site] > GATES:
+            return
+        for source in self.sources(gate):
+            if source.status not in _PERMANENT and source.site in self._intake.sites:
+                self._ask_again(source)
+        for entry in under_way:
+            self._without_cookie[entry].add(gate.url)
+
+    def forget(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self._sources.pop(entry.url, None)
+            for table in (self._hops, self._asked_again, self._without_cookie):
+                table.pop(entry, None)
+
+    def _ask_again(self, entry: Entry) -> bool:
+        self._asked_again[entry] += 1
+        if may := self._asked_again[entry] <= ASKED_AGAIN:
+            self._intake.hurry(entry, force=True)
+        return may
+
+    def _leads_to(self, start: Entry, goal: Entry) -> bool:
+        entry: Entry | None = start
+        for _ in range(self._intake.scope.max_redirects):
+            if entry is None or entry is goal or entry.state is not State.REDIRECTED:
+                break
+            entry = self._intake.original_of(entry)
+        return entry is goal
