@@ -22,8 +22,10 @@ DRAWN_KEYWORDS = 4
 """Words that the examples supply when none were typed."""
 EXAMPLE_WEIGHT = 3
 """An example counts as so many of the best pages."""
-EXAMPLE_PULL = 10
+EXAMPLE_PULL = 26
 """Log odds for each unit of a page's cosine with the examples. More keeps more, and less surely."""
+DOUBT = 1
+"""With examples, all pages together count as so many ordinary ones, lest common words pass."""
 AVOIDANCE = 8
 """What a page full of an avoided word loses, in log odds. A passing mention costs a fifth."""
 MENTION = 0.15
@@ -69,8 +71,9 @@ class Profile:
         text = " ".join([document.title] * 2 + [document.text[: 6 * MAX_WORDS]])
         counts = Counter(possible_words(text).tolist())
         for key, word in keywords(text).items():
-            worth = counts[key] ** 1.5 * substance(word.encode()) ** 2 / counts.total()
-            self._drawn[key] = self._drawn.get(key, 0) + worth
+            if len(word.encode()) > 3 or not self._drawn:  # the shortest words are the commonest
+                worth = counts[key] ** 1.5 * substance(word.encode()) / counts.total()
+                self._drawn[key] = self._drawn.get(key, 0) + worth
 
     def rate(self, vector: Vector) -> Page:
         table = Table([vector])
@@ -86,13 +89,17 @@ class Profile:
         pages, table = list(self._sample), Table(list(self._sample.values()))
         examples = np.array([page.is_example for page in pages])
         ordinary = np.array([max(0, 1 - 2 * page.relevance) for page in pages])
+        if examples.any():
+            ordinary = np.maximum(ordinary, ~examples * DOUBT / len(pages))
         seen = np.minimum(table.by_slot(ordinary[table.rows]), ordinary.sum())
         self.rarity = np.log((ordinary.sum() + 1) / (seen + 0.5))
         self._weigh_keywords()
         cells = table.tf_idf(self.rarity)
         if examples.any():
             total = table.by_slot(cells * examples[table.rows])
-            self._examples = total / np.linalg.norm(total)
+            # Until some pages have shown which words are common, all texts look alike.
+            maturity = ordinary.sum() / (ordinary.sum() + 1)
+            self._examples = maturity * total / np.linalg.norm(total)
         odds = self._odds(table, cells)
         cued = np.where(examples, EXAMPLE_WEIGHT, chance(odds - self._aversion(table)))
         support = np.maximum(0, cued - MENTION).sum()
@@ -163,7 +170,7 @@ class Profile:
         candidates = self._typed or self._drawn
         at = slots(np.array([*candidates], np.uint64))
         weights = np.clip(self.rarity[at], *KEYWORD_RARITY) * [*candidates.values()]
-        best = np.argsort(-weights)[: len(self._typed) or DRAWN_KEYWORDS]
+        best = np.argsort(-weights * self.rarity[at])[: len(self._typed) or DRAWN_KEYWORDS]
         self.keywords = np.zeros(SLOTS)
         self.keywords[at[best]] = weights[best] / weights[best].sum()
         self._strongest = self.keywords[at].max(initial=1e-9)

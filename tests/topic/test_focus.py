@@ -171,3 +171,14 @@ def test_meaning_ranks_links_that_share_no_word_with_the_topic():
     focus = focus_on("spaceflight", meaning=Meaning(embed, "spaceflight"))
     told = rate(focus, "", prose(0), {"a": "Apple pie", "b": "Apollo 11"}).priorities
     assert told[ORIGIN + "b"] > 2 * told[ORIGIN + "a"]
+
+
+def test_common_words_of_an_example_do_not_pass_for_its_topic():
+    focus, common = (
+        focus_on(""),
+        "It is the one that was in the end of the day, which they had. " * 4,
+    )
+    focus.learn_from([Document.from_text(common + BIRDS * 3 + prose("example", 10))])
+    kept = [rate(focus, str(n), common + prose(n, 20)).on_topic for n in range(20)]
+    assert not any(kept[3:])
+    assert rate(focus, "owl", common + BIRDS * 3 + prose("owl", 10)).on_topic
