@@ -13,8 +13,8 @@ from crawlers import HERE, crawl
 from scrapy.http import HtmlResponse
 from sqlalchemy import NullPool, create_engine
 
+from crawler.fetching.reading import read_page
 from crawler.frontier.links import targets
-from crawler.reading import read_page
 from fingerprints import Filter
 
 sys.path.append(str(HERE.parent / "tests"))

@@ -25,11 +25,11 @@ from urllib.parse import quote
 import numpy as np
 from scrapy.http import HtmlResponse
 
+from crawler.fetching.reading import read_page
 from crawler.frontier.entry import Entry
 from crawler.messages import Rating, Visit
 from crawler.options import Options
 from crawler.phrases import Vector, keywords
-from crawler.reading import read_page
 from crawler.topic import forecast, profile
 from crawler.topic.anchors import read_anchors
 from crawler.topic.focus import Limits, TopicFocus

@@ -11,7 +11,7 @@ BOT_NAME = "dustcrawl"
 SPIDER_MODULES = ["crawler.spiders"]
 COMMANDS_MODULE = "crawler.commands"
 ADDONS = {"crawler.Addon": 100}
-SCHEDULER = "crawler.scheduler.Scheduler"
+SCHEDULER = "crawler.fetching.scheduler.Scheduler"
 
 # Polite
 USER_AGENT = "dustcrawl/0.1 (a crawler built on Scrapy)"
@@ -33,9 +33,9 @@ DOWNLOAD_TIMEOUT = 120
 URLLENGTH_LIMIT = 8000
 
 DOWNLOADER_MIDDLEWARES = {
-    "crawler.addresses.AddressGuard": 60,
+    "crawler.fetching.addresses.AddressGuard": 60,
     "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
-    "crawler.robots.RobotsMiddleware": 100,
+    "crawler.fetching.robots.RobotsMiddleware": 100,
     # It would discard the content of a page that only reloads itself. The spider reads the tag.
     "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
 }

@@ -27,7 +27,7 @@ class Command(command.Command):
     def work(self, args: list[str], opts: Namespace) -> None:
         from sqlalchemy import select
 
-        from crawler import overruling
+        from crawler.review import overruling
         from crawler.store import crawls
         from crawler.store.schema import marks
         from crawler.story import address

@@ -23,7 +23,7 @@ class Command(command.Command):
         command.add_format(parser)
 
     def work(self, args: list[str], opts: Namespace) -> None:
-        from crawler import whatif
+        from crawler.review import whatif
         from crawler.store import crawls
 
         if len(args) != 1:

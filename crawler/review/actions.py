@@ -6,8 +6,9 @@ from flask import Blueprint, flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from crawler import overruling, pinning, story
+from crawler import story
 from crawler.errors import UserError
+from crawler.review import overruling, pinning
 from crawler.review.context import review, store
 from crawler.store import rules
 from crawler.terminal import counted

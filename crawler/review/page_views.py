@@ -8,10 +8,10 @@ from flask import Blueprint, g, render_template, request
 from sqlalchemy import Connection, select
 
 import fingerprints
-from crawler import overruling, story, whatif
+from crawler import story
 from crawler.errors import UserError
 from crawler.frontier.entry import Entry, State
-from crawler.review import paging
+from crawler.review import overruling, paging, whatif
 from crawler.review.context import snapshot, store
 from crawler.review.pairs import Pair
 from crawler.review.site_views import typed_site

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from flask import Blueprint, g, render_template, request
 from sqlalchemy import Connection, select
 
-from crawler import pinning, story
+from crawler import story
 from crawler.frontier.record import RuleRecord, RuleState, Source
-from crawler.review import paging
+from crawler.review import paging, pinning
 from crawler.review.context import review, snapshot, store
 from crawler.review.site_views import typed_site
 from crawler.store import rules, urls

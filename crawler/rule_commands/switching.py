@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from crawler import pinning
 from crawler.options import Options
+from crawler.review import pinning
 from crawler.store import rules as stored
 from crawler.store.database import opened
 from crawler.terminal import counted, printable

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncIterator
-from email.utils import parsedate_to_datetime
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -17,28 +15,23 @@ from scrapy.http import Headers, Response
 from scrapy.linkextractors import IGNORED_EXTENSIONS
 from twisted.python.failure import Failure
 
-from crawler import rendering
 from crawler.errors import UserError
-from crawler.failures import in_words, is_refusal
+from crawler.fetching import rendering
+from crawler.fetching.answers import is_slow_to_read, other_answer, retry_after
+from crawler.fetching.failures import in_words, is_refusal
+from crawler.fetching.reading import media_type, read_page
+from crawler.fetching.scheduler import FETCH
+from crawler.fetching.seeds import Seeds, origin_of
 from crawler.frontier.entry import Kind, State
-from crawler.frontier.links import target
 from crawler.frontier.scope import Scope
 from crawler.items import page_item
 from crawler.ledger import Ledger
-from crawler.messages import Answer, Busy, Fetch, NoPage, Plan, Redirect, Retry, Unchanged, Visit
+from crawler.messages import Answer, Busy, Fetch, NoPage, Plan, Retry, Visit
 from crawler.options import Options
-from crawler.reading import header, media_type, read_page, refresh
-from crawler.scheduler import FETCH
-from crawler.seeds import Seeds, origin_of
-from crawler.sitemaps import is_html, read_sitemap
 from dust.notation import NotationError, host_pattern, url_pattern
 from dust.url import site_of
 
 logger = logging.getLogger(__name__)
-
-LARGE = 500_000
-"""Bytes from which a response is read on a thread, so that it does not hold up downloads."""
-_REDIRECTS = (300, 301, 302, 303, 307, 308)
 
 
 class SiteSpider(Spider):
@@ -124,12 +117,7 @@ class SiteSpider(Spider):
         fetch: Fetch = response.meta[FETCH]
         read = partial(self._read, response, fetch)
         try:
-            is_quick = len(response.body) < LARGE and response.body[:2] not in (
-                b"%P",
-                b"PK",
-                b"\x1f\x8b",
-            )
-            answer = read() if is_quick else await asyncio.to_thread(read)
+            answer = await asyncio.to_thread(read) if is_slow_to_read(response) else read()
         except Exception as error:
             logger.exception("Could not read %s", fetch.url)
             answer = NoPage(fetch.url, response.status, state=State.FAILED, reason=repr(error))
@@ -148,24 +136,8 @@ class SiteSpider(Spider):
         return item
 
     def _read(self, response: Response, fetch: Fetch) -> Answer:
-        url, status = fetch.url, response.status
-        location = response.headers.get("Location")
-        if status in _REDIRECTS and location and self.settings.getbool("REDIRECT_ENABLED"):
-            if link := target(_escaped(location), url):
-                return Redirect(
-                    url, status, target=link[0], sets_cookie="Set-Cookie" in response.headers
-                )
-            return NoPage(url, status, state=State.REFUSED, reason="redirects to no http(s) URL")
-        if status == 304:
-            return Unchanged(url, status)
-        if not 200 <= status < 300:
-            return NoPage(url, status, state=State.FAILED, reason=f"HTTP {status}")
-        if fetch.kind is Kind.SITEMAP and not is_html(response):
-            return read_sitemap(response, url)
-        if not response.body.strip() and "download_stopped" not in response.flags:
-            reason = "no page: an empty body"
-            return NoPage(url, status, state=State.REFUSED, reason=reason, pages=refresh(response))
-        return self._read_page(response, url)
+        redirects = self.settings.getbool("REDIRECT_ENABLED")
+        return other_answer(response, fetch, redirects) or self._read_page(response, fetch.url)
 
     def _read_page(self, response: Response, url: str, **more: Any) -> Answer:
         options, selector = self._ledger.options, self._ledger.rules.written(site_of(url)).content
@@ -191,18 +163,5 @@ class SiteSpider(Spider):
 
     def _downloaded(self, response: Response, request: Request) -> None:
         if response.status in (429, 503):
-            asked = _retry_after(header(response, "Retry-After"))
-            self._ledger.report(Busy(response.url, asked, request.meta.get("retry_times", 0)))
-
-
-def _escaped(location: bytes) -> str:
-    return "".join(chr(byte) if 32 <= byte < 127 else f"%{byte:02X}" for byte in location)
-
-
-def _retry_after(value: str | None) -> float | None:
-    if value and value.strip().isdecimal():
-        return float(value)
-    try:
-        return parsedate_to_datetime(value or "").timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return None
+            tries = request.meta.get("retry_times", 0)
+            self._ledger.report(Busy(response.url, retry_after(response), tries))

@@ -10,12 +10,12 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler.errors import UserError
-from crawler.failures import in_words
+from crawler.fetching.failures import in_words
+from crawler.fetching.reading import read_page
 from crawler.ledger import Ledger
 from crawler.messages import Answer, Plan, Visit
 from crawler.options import Options
 from crawler.phrases import keywords
-from crawler.reading import read_page
 from crawler.spiders.site import SiteSpider
 from crawler.topic.anchors import read_anchors
 from crawler.topic.examples import read_examples

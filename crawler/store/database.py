@@ -43,7 +43,7 @@ def connect(address: str, create: bool = False) -> Connection:
     try:
         engine = create_engine(url, poolclass=NullPool, connect_args=arguments)
     except (ImportError, ArgumentError):
-        advice = "install dustcrawl[postgresql] and use postgresql+psycopg://…"
+        advice = "run pip install '.[postgresql]' and use postgresql+psycopg://…"
         raise StoreError(f"there is no driver for {url.drivername}; {advice}") from None
     if file:
         event.listen(engine, "connect", _tune_sqlite)

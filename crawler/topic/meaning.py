@@ -60,7 +60,7 @@ def load_model(name: str) -> Embed:
         from onnxruntime import InferenceSession
         from tokenizers import Tokenizer
     except ImportError:
-        raise UserError("DUSTCRAWL_EMBEDDINGS needs: pip install 'dustcrawl[embeddings]'") from None
+        raise UserError("DUSTCRAWL_EMBEDDINGS needs: pip install '.[embeddings]'") from None
     try:
         is_local = Path(name).is_dir()
         model, words = (Path(name, f) if is_local else hf_hub_download(name, f) for f in _FILES)

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from crawler import reading, sitemaps
+from crawler.fetching import reading, sitemaps
 from product import FAST, read_jsonl, titles
 from web import Reply, article, html, plain, redirect
 

@@ -1,6 +1,6 @@
 import threading
 
-from crawler import overruling
+from crawler.review import overruling
 from crawler.store.database import opened
 from product import FAST, read_jsonl
 from web import article

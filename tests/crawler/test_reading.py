@@ -1,7 +1,7 @@
 from scrapy.http import HtmlResponse
 
-from crawler.reading import read_page
-from crawler.sitemaps import is_html
+from crawler.fetching.reading import read_page
+from crawler.fetching.sitemaps import is_html
 
 
 def test_a_refresh_leads_on_from_the_header_and_without_a_semicolon():

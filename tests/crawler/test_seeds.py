@@ -1,7 +1,7 @@
 import pytest
 
 from crawler.errors import UserError
-from crawler.seeds import Seeds
+from crawler.fetching.seeds import Seeds
 
 URLS = ["https://a.example/x,y?q=1", "https://b.example/caf%C3%A9"]
 

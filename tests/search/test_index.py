@@ -5,8 +5,8 @@ import pytest
 from sqlalchemy import func, select
 
 import fingerprints
-from crawler import overruling
 from crawler.frontier.entry import Entry, State
+from crawler.review import overruling
 from crawler.search import index, results
 from crawler.search.grains import MAX_MISMATCHES, grains_of, mismatches
 from crawler.search.merging import Hit, is_copy

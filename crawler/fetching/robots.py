@@ -14,7 +14,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http.request import NO_CALLBACK
 
-from crawler.failures import Refused, in_words
+from crawler.fetching.failures import Refused, in_words
 from crawler.ledger import Ledger
 from crawler.messages import Robots
 

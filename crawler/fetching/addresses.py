@@ -15,9 +15,9 @@ from scrapy.utils.defer import deferred_to_future
 from scrapy.utils.httpobj import urlparse_cached
 from twisted.internet.error import DNSLookupError
 
-from crawler.failures import Refused
+from crawler.fetching.failures import Refused
+from crawler.fetching.seeds import origin_of
 from crawler.ledger import Ledger
-from crawler.seeds import origin_of
 
 _NAT64 = ip_network("64:ff9b::/96")
 

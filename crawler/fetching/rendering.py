@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from scrapy.crawler import Crawler
 
-from crawler.addresses import AddressGuard
 from crawler.errors import UserError
+from crawler.fetching.addresses import AddressGuard
 from crawler.frontier.entry import Links
 from crawler.messages import Visit
 from fingerprints.blocks import Zone

@@ -1,0 +1,57 @@
+"""What a response says, short of reading a page: a redirect, a failure, a sitemap or a pause."""
+
+from __future__ import annotations
+
+import time
+from email.utils import parsedate_to_datetime
+
+from scrapy.http import Response
+
+from crawler.fetching.reading import header, refresh
+from crawler.fetching.sitemaps import is_html, read_sitemap
+from crawler.frontier.entry import Kind, State
+from crawler.frontier.links import target
+from crawler.messages import Answer, Fetch, NoPage, Redirect, Unchanged
+
+LARGE = 500_000
+"""Bytes from which a response is read on a thread, so that it does not hold up downloads."""
+
+_REDIRECTS = (300, 301, 302, 303, 307, 308)
+_PACKED = (b"%PDF", b"PK", b"\x1f\x8b")
+
+
+def is_slow_to_read(response: Response) -> bool:
+    return len(response.body) >= LARGE or response.body.startswith(_PACKED)
+
+
+def other_answer(response: Response, fetch: Fetch, redirects: bool) -> Answer | None:
+    """None if the response is to be read as a page."""
+    url, status = fetch.url, response.status
+    if redirects and status in _REDIRECTS and (location := response.headers.get("Location")):
+        href = "".join(chr(byte) if 32 <= byte < 127 else f"%{byte:02X}" for byte in location)
+        if link := target(href, url):
+            return Redirect(
+                url, status, target=link[0], sets_cookie="Set-Cookie" in response.headers
+            )
+        return NoPage(url, status, state=State.REFUSED, reason="redirects to no http(s) URL")
+    if status == 304:
+        return Unchanged(url, status)
+    if not 200 <= status < 300:
+        return NoPage(url, status, state=State.FAILED, reason=f"HTTP {status}")
+    if fetch.kind is Kind.SITEMAP and not is_html(response):
+        return read_sitemap(response, url)
+    if not response.body.strip() and "download_stopped" not in response.flags:
+        reason = "no page: an empty body"
+        return NoPage(url, status, state=State.REFUSED, reason=reason, pages=refresh(response))
+    return None
+
+
+def retry_after(response: Response) -> float | None:
+    """The seconds that a site asks for, given as a number or as a date."""
+    value = header(response, "Retry-After") or ""
+    if value.strip().isdecimal():
+        return float(value)
+    try:
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return None
