@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
+from rich.filesize import decimal
 from sqlalchemy import Connection, func, select
 
 from crawler.frontier.entry import PAGES, PENDING, Kind, State
@@ -42,38 +43,11 @@ class Summary:
         return sum(self.tally[state] for state in PAGES)
 
     def lines(self) -> list[str]:
-        tally, skipped = self.tally, self.tally[State.SKIPPED]
         ended = "finished" if self.outcome == crawls.FINISHED else f"stopped ({self.outcome})"
-        saved = f"{skipped / (skipped + self.answers or 1):.0%} of the fetches"
-        megabytes = skipped * self.bytes / (self.pages or 1) / 1e6
-        rows = [
-            ("fetched", self.answers, ""),
-            (
-                "kept",
-                tally[State.KEPT],
-                f"{self.unchanged:,} unchanged and not output" * bool(self.unchanged),
-            ),
-            ("dropped", tally[State.DROPPED], "duplicates"),
-            ("marked", tally[State.MARKED], "duplicates, output with duplicate_of"),
-            ("off topic", tally[State.OFF_TOPIC], ""),
-            ("skipped", skipped, f"aliases: {saved} and about {megabytes:,.1f} MB saved"),
-            (
-                "trapped",
-                tally[State.TRAPPED],
-                "in endless series; see `scrapy duplicates --state trapped`",
-            ),
-            (
-                "no page",
-                tally[State.FAILED] + tally[State.REFUSED],
-                "; ".join(f"{n:,} {why}" for why, n in self.troubles),
-            ),
-            ("shells", self.shells, "pages that need rendering; see DUSTCRAWL_RENDER"),
-            ("waiting", sum(tally[state] for state in PENDING), "-s DUSTCRAWL_RESUME=1 continues"),
-        ]
         lines = [f"Crawl {self.crawl} {ended}; its ledger is {self.store}"]
-        lines += [
-            f"  {name:<9}{n:>9,}  {note}".rstrip() for name, n, note in rows if n or name == "kept"
-        ]
+        for name, count, note in self._figures():
+            if count or name == "kept":
+                lines.append(f"  {name:<9}{count:>9,}  {note}".rstrip())
         if self.rules:
             lines.append(f"{counted(len(self.rules), 'rule')} saved fetches:")
         for rule in self.rules[:SHOWN]:
@@ -82,6 +56,25 @@ class Summary:
         if len(self.rules) > SHOWN:
             lines.append("  `scrapy rules list` has the others")
         return [printable(line) for line in lines]
+
+    def _figures(self) -> list[tuple[str, int, str]]:
+        tally, skipped = self.tally, self.tally[State.SKIPPED]
+        share = skipped / (skipped + self.answers or 1)
+        size = decimal(skipped * self.bytes // (self.pages or 1))
+        unchanged = f"{self.unchanged:,} unchanged and not output" if self.unchanged else ""
+        troubles = "; ".join(f"{reason} ({count:,})" for reason, count in self.troubles)
+        return [
+            ("fetched", self.answers, ""),
+            ("kept", tally[State.KEPT], unchanged),
+            ("dropped", tally[State.DROPPED], "duplicates"),
+            ("marked", tally[State.MARKED], "duplicates, output with duplicate_of"),
+            ("off topic", tally[State.OFF_TOPIC], ""),
+            ("skipped", skipped, f"aliases: {share:.0%} of the fetches and about {size} saved"),
+            ("trapped", tally[State.TRAPPED], "see `scrapy duplicates --state trapped`"),
+            ("no page", tally[State.FAILED] + tally[State.REFUSED], troubles),
+            ("shells", self.shells, "pages that need rendering; see DUSTCRAWL_RENDER"),
+            ("waiting", sum(tally[state] for state in PENDING), "-s DUSTCRAWL_RESUME=1 continues"),
+        ]
 
 
 def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:

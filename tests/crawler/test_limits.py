@@ -99,7 +99,7 @@ def test_a_page_that_never_comes_times_out(product, serve):
         site = serve({"/": article("home", [url])})
         options = {"DOWNLOAD_TIMEOUT": 2, "RETRY_TIMES": 0, "ROBOTSTXT_OBEY": False}
         assert titles(product.crawl(site.url, **options)) == ["home"]
-    assert "1 no answer in time" in product.last.stderr
+    assert "no answer in time (DOWNLOAD_TIMEOUT) (1)" in product.last.stderr
 
 
 @pytest.mark.parametrize(("allowed", "hosts"), [(0, 2), (1, 7)])
