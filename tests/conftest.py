@@ -10,6 +10,11 @@ from services import postgresql_server, program  # noqa: E402
 from web import Site  # noqa: E402
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, and the test processes must agree on each test's name."""
+    return argname if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 200) else None
+
+
 @pytest.fixture
 def serve():
     """Starts sites, and stops them after the test."""

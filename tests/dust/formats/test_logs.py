@@ -67,7 +67,7 @@ def test_only_successful_responses_are_read(tmp_path, kind, pack):
     assert read(tmp_path, pack(LOGS[kind].encode())) == [(A, "AAAA"), (B, "AAAA")]
 
 
-@pytest.mark.parametrize("content", [warc(False), warc(True), gzip.compress(warc(False))], ids=len)
+@pytest.mark.parametrize("content", [warc(False), warc(True), gzip.compress(warc(False))])
 def test_a_warc_with_revisits(tmp_path, content):
     (first, digest), second = read(tmp_path, content)
     assert (first, second, len(digest)) == (A, (B, digest), 32)
