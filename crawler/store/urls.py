@@ -68,7 +68,8 @@ def history(connection: Connection, url: str) -> list[tuple[int, float, Entry]]:
 def clusters(connection: Connection, crawl: int) -> Iterator[tuple[str, int]]:
     """Each URL whose content is known, with its cluster."""
     query = select(urls.c.url, urls.c.cluster).where(urls.c.crawl == crawl)
-    yield from connection.execute(query.where(urls.c.cluster.is_not(None))).tuples()
+    for row in connection.execute(query.where(urls.c.cluster.is_not(None))):
+        yield row.url, row.cluster
 
 
 def requeue(connection: Connection, crawl: int, *where: ColumnElement[bool]) -> int:

@@ -112,7 +112,7 @@ def test_three_workers_of_which_one_is_killed(product, serve, postgresql):
             a.headers["User-Agent"] for site in some for a in site.log if a.target != "/robots.txt"
         ]
 
-    wait_until(lambda: len(set(agents(*sites))) == 3 and agents(slow))
+    wait_until(lambda: len(agents(slow)) > (3 if len(set(agents(slow, *sites))) == 3 else 15))
     killed = workers.pop(int(agents(slow)[-1][-1]))
     killed.kill()
     killed.communicate()
