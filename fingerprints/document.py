@@ -171,8 +171,9 @@ class Document:
         numbers = [int(word) for word in announced if word.isdigit() and len(word) < 20]
         near = {number + step for number in numbers for step in (-1, 0, 1)}
         # A pager also counts its items: "51 to 60" on page 5, or at offset 50.
+        pages = [n for n in numbers if b"%d" % n in self.url_words]
         for size in _PAGE_SIZES:
-            near.update(edge + step for n in numbers for edge in _edges(n, size) for step in (0, 1))
+            near.update(edge + step for n in pages for edge in _edges(n, size) for step in (0, 1))
         announced.update(form % number for number in near for form in (b"%d", b"%02d"))
         pictures = [block.text.encode() for block in self.main if block.kind == Kind.PICTURE]
         said = distinct(np.concatenate([self.terms, hashes(pictures)]))

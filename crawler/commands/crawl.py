@@ -13,6 +13,7 @@ from twisted.internet.defer import Deferred
 
 from crawler.command import report
 from crawler.errors import UserError
+from crawler.feeds import on_feed_failure
 
 
 class Command(crawl.Command):
@@ -29,6 +30,7 @@ class Command(crawl.Command):
             running.addErrback(lambda failure: self._failed(failure.value))
         elif isinstance(running, asyncio.Task):
             running.add_done_callback(lambda task: self._failed(task.exception()))
+        on_feed_failure(lambda cause: Ledger.of(crawler).stop(cause))
         # A page makes many short-lived objects, and the collector would rescan all the others.
         gc.freeze()
         gc.set_threshold(20_000, 10, 50)
@@ -37,13 +39,12 @@ class Command(crawl.Command):
             return
         ledger = Ledger.of(crawler)
         if ledger.failure:
-            self.exitcode = report(f"{ledger.failure}; -s DUSTCRAWL_RESUME=1 continues the crawl")
+            advice = "-s DUSTCRAWL_RESUME=1 continues the crawl, and `scrapy export` has its pages"
+            self.exitcode = report(f"{ledger.failure}; {advice}")
         elif ledger.summary is None:
             self.exitcode = report("the crawl was cut short; -s DUSTCRAWL_RESUME=1 continues it")
         elif not ledger.summary.pages:
             self.exitcode = report(f"no page was fetched: {ledger.summary.seed}")
-        elif any(name.startswith("feedexport/failed") for name in crawler.stats.get_stats()):
-            self.exitcode = report("the output could not be written; `scrapy export` has the pages")
 
     def _failed(self, error: BaseException | None) -> None:
         if isinstance(error, UserError):

@@ -11,6 +11,7 @@ from scrapy.exceptions import UsageError
 
 from crawler.command import add_crawl, report
 from crawler.errors import UserError
+from crawler.feeds import on_feed_failure
 from crawler.terminal import counted
 
 _FEEDS_ALONE = {
@@ -30,6 +31,8 @@ class _Replay(Spider):
     async def start(self) -> AsyncIterator[Any]:
         try:
             for item in self.items:
+                if self.failure:
+                    return
                 yield item
         except UserError as error:
             self.failure = error
@@ -74,6 +77,7 @@ class Command(BaseRunSpiderCommand):
             crawl = crawls.find(connection, wanted)
             crawler = self._create_crawler(_Replay)
             self.crawler_process.crawl(crawler, items=stored_items(connection, crawl))
+            on_feed_failure(lambda cause: setattr(crawler.spider, "failure", UserError(cause)))
             self.crawler_process.start()
         assert isinstance(crawler.spider, _Replay)
         if crawler.spider.failure:

@@ -142,6 +142,11 @@ class Web:
         contents = len({self._clusters[url] for url, _ in same})
         if contents < MIN_PAGES or len(same) < MIN_OVERLAP * min(len(ours), len(theirs)):
             return None
+        # Another address of a page that both have is no page of one side's own.
+        shared = {self._clusters[url] for url, _ in same}
+        ours, theirs = (
+            [u for u in side if self._clusters[u] not in shared] for side in (ours, theirs)
+        )
         return Mirror(
             roots,
             same,

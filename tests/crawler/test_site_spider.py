@@ -174,6 +174,16 @@ def test_a_mistake_is_one_line_and_leaves_the_last_output_alone(product, options
     assert output.read_text() == "precious"
 
 
+@pytest.mark.parametrize("output", ["a-file/pages.jsonl", "/dev/full:jsonl"])
+def test_an_output_that_cannot_be_written_is_an_error(product, serve, output):
+    product.write("a-file", "")
+    site = serve({"/": article("home")})
+    done = product.run("crawl", "site", "-O", output, url=site.url, status=1)
+    assert "error: the output could not be written" in done.stderr
+    assert "could not be written" in product.run("export", "-O", output, status=1).stderr
+    assert titles(product.export()) == ["home"]
+
+
 def test_a_crawl_that_fetched_nothing_says_why(product, serve):
     gone, moved = serve({}), serve({"/": redirect("http://127.0.0.2:9/")})
     gone.shutdown()
@@ -188,3 +198,4 @@ def test_the_demo_learns_rules_and_drops_duplicates(product):
     assert len(product.crawl(spider="demo")) == 90
     for words in ("drop via on /story/*", "drop back on /sign-in", "/print/", "dropped"):
         assert words in product.last.stderr
+    assert "Overlap 100.0%: 80 pages the same" in product.run("mirrors").stdout
