@@ -1,11 +1,17 @@
 """Running dustcrawl as a user does, in a folder of its own."""
 
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from scrapy.cmdline import execute
+
+os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
 
 ROOT = Path(__file__).resolve().parents[1]
 FAST = {
@@ -14,6 +20,42 @@ FAST = {
     "CONCURRENT_REQUESTS_PER_DOMAIN": 4,
     "HTTPPROXY_ENABLED": False,
 }
+
+
+# Imports are most of a short command's time, so commands fork from a process that has done them.
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(
+    [
+        *("scrapy.cmdline", "scrapy.crawler", "scrapy.core.downloader.handlers.http11"),
+        *("scrapy.extensions.feedexport", "scrapy.extensions.telnet", "aiohttp.web"),
+        *("alembic.command", "psycopg", "crawler.ledger", "product"),
+    ]
+)
+
+
+def _forked(command, folder, env, input):
+    with TemporaryDirectory() as scratch:
+        streams = [Path(scratch, name) for name in ("in", "out", "err")]
+        streams[0].write_text(input or "", "utf-8")
+        process = _FORKS.Process(target=_scrapy, args=(command[2:], folder, env, streams))
+        process.start()
+        process.join(180)
+        if process.is_alive():
+            process.kill()
+        output = [stream.read_text("utf-8") for stream in streams[1:]]
+    return subprocess.CompletedProcess(command, process.exitcode, *output)
+
+
+def _scrapy(argv, folder, env, streams):
+    for number, (path, mode) in enumerate(zip(streams, "rww", strict=True)):
+        with path.open(mode) as stream:
+            os.dup2(stream.fileno(), number)
+    sys.stdin, sys.argv, sys.dont_write_bytecode = os.fdopen(0), argv, False
+    sys.path[:0] = env["PYTHONPATH"].split(os.pathsep)
+    os.environ.clear()
+    os.environ.update(env)
+    os.chdir(folder)
+    execute()
 
 
 def read_jsonl(text):
@@ -33,7 +75,6 @@ class Product:
         self.env = os.environ | {
             "PYTHONPATH": os.pathsep.join([str(ROOT), str(folder)]),
             "SCRAPY_SETTINGS_MODULE": "crawler.settings",
-            "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "",
         }
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Hundreds of starts would each compile.
         self.last = None
@@ -52,15 +93,7 @@ class Product:
 
     def run(self, *args, status=0, input=None, **options):
         """Fails on another exit status, and on any traceback or deprecation warning."""
-        self.last = done = subprocess.run(
-            self.command(*args, **options),
-            cwd=self.folder,
-            env=self.env,
-            input=input,
-            capture_output=True,
-            text=True,
-            timeout=180,
-        )
+        self.last = done = _forked(self.command(*args, **options), self.folder, self.env, input)
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr and "Deprecat" not in done.stderr, done.stderr
         return done

@@ -43,7 +43,7 @@ def test_a_layer_imports_nothing_above_it(package):
 
 def test_listing_the_commands_imports_nothing_heavy(product):
     product.env["PYTHONPROFILEIMPORTTIME"] = "1"
-    imported = set(re.findall(r"\| +(\w+)\n", product.run("why", "-h").stderr))
+    imported = set(re.findall(r"\| +(\w+)\n", product.start("why", "-h").communicate()[1]))
     assert "scrapy" in imported and not imported & {"sqlalchemy", "numpy", "alembic", "flask"}
 
 
