@@ -163,7 +163,7 @@ class Profile:
         others = np.maximum(square - 2 * shares * products + shares**2, 1e-4)
         likeness: Floats = (products - shares) / np.sqrt(others)
         self.centroid = centroid / np.sqrt(square + 1e-9)
-        self._typical = max(0, good @ likeness / good.sum())
+        self._typical = max(0.0, float(good @ likeness / good.sum()))
         return likeness
 
     def _weigh_keywords(self) -> None:
