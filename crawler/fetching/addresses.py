@@ -16,7 +16,7 @@ from scrapy.utils.httpobj import urlparse_cached
 from twisted.internet.error import DNSLookupError
 
 from crawler.fetching.failures import Refused
-from crawler.fetching.seeds import origin_of
+from crawler.frontier.links import origin_of
 from crawler.ledger import Ledger
 
 _NAT64 = ip_network("64:ff9b::/96")

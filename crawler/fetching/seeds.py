@@ -13,7 +13,7 @@ from charset_normalizer import from_bytes
 from w3lib.http import basic_auth_header
 
 from crawler.errors import UserError
-from crawler.frontier.links import without_login
+from crawler.frontier.links import origin_of, without_login
 from dust.url import resolve
 
 MAX_FILE_BYTES = 256 * 2**20
@@ -41,10 +41,6 @@ class Seeds:
                 self.authorizations[origin_of(bare)] = basic_auth_header(*login, "utf-8")
         if not self.urls:
             raise UserError(f"{file} holds no URL" if file else "give -a url=URL or -a seeds=FILE")
-
-
-def origin_of(url: str) -> str:
-    return url[: url.index("/", len("https://"))]
 
 
 def _read(path: Path) -> Iterator[str]:

@@ -190,7 +190,7 @@ class Aliases:
             )
         if known := self._intake.find(form.text, form.url.site):
             home = self._intake.sites[known.site]
-            is_due = known.state is State.WAITING and not (home.leaving or home.pace.given_up)
+            is_due = known.state is State.WAITING and home.is_served
             return known if is_due and known.url not in home.marks else None
         rewrites = all(self._book.standing(step).rewrites for step in form.steps)
         is_address = form.text.count("*") <= entry.url.count("*")

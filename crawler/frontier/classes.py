@@ -86,7 +86,7 @@ class Classes:
         site = self._sites.get(other.site)
         if not (self._probes and site and other.document) or all(s.is_written for s in rules):
             return False
-        if site.disputes.is_upheld(entry) or site.leaving or site.pace.given_up:
+        if site.disputes.is_upheld(entry) or not site.is_served:
             return False
         if probe := site.disputes.open(entry, other):
             site.pending, site.settled = site.pending + 1, False

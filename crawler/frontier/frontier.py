@@ -107,9 +107,7 @@ class Frontier:
     def take(self, now: float) -> list[Entry]:
         """URLs to fetch now: by priority across sites, and in turn among equals."""
         taken: list[Entry] = []
-        active = [
-            s for s in self.sites.values() if s.pending and not (s.leaving or s.pace.given_up)
-        ]
+        active = [s for s in self.sites.values() if s.pending and s.is_served]
         heap = [(-p, s.turn, s) for s in active if (p := s.queue.priority()) is not None]
         heapify(heap)
         floor = None

@@ -25,7 +25,7 @@ def each_target(links: Links, url: str) -> list[tuple[str, str] | None]:
     base = (resolve(links.base, url) or url) if links.base else url
     address = base.partition("?")[0]
     folder = address[: address.rindex("/") + 1]
-    root = address[: address.index("/", len("https://")) + 1]
+    root = f"{origin_of(address)}/"
     # The less of the base that a link depends on, the more pages share its cached result.
     bases = {"": base, "?": address, "/": root}
     return [target(href, bases.get(href[:1], folder)) for href in links.hrefs]
@@ -44,6 +44,10 @@ def target(href: str, base: str) -> tuple[str, str] | None:
     if not (url := resolve(href, base)):
         return None
     return without_login(url), site_of(url)
+
+
+def origin_of(url: str) -> str:
+    return url[: url.index("/", len("https://"))]
 
 
 def without_login(url: str) -> str:

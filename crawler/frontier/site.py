@@ -43,3 +43,8 @@ class Site:
 
     def __lt__(self, other: Site) -> bool:
         return self.name < other.name
+
+    @property
+    def is_served(self) -> bool:
+        """Whether this worker still sends it requests."""
+        return not (self.leaving or self.pace.given_up)

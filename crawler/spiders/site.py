@@ -21,8 +21,9 @@ from crawler.fetching.answers import is_slow_to_read, other_answer, retry_after
 from crawler.fetching.failures import in_words, is_refusal
 from crawler.fetching.reading import media_type, read_page
 from crawler.fetching.scheduler import FETCH
-from crawler.fetching.seeds import Seeds, origin_of
+from crawler.fetching.seeds import Seeds
 from crawler.frontier.entry import Kind, State
+from crawler.frontier.links import origin_of
 from crawler.frontier.scope import Scope
 from crawler.items import page_item
 from crawler.ledger import Ledger

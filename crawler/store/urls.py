@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Executable, Row, and_, select, update
 
 from crawler.frontier.entry import Entry, Kind, State
+from crawler.store.crawls import FINISHED
 from crawler.store.database import insert, key_of
 from crawler.store.schema import crawls, urls
 from dust.url import site_of
@@ -77,7 +78,7 @@ def requeue(connection: Connection, crawl: int, *where: ColumnElement[bool]) -> 
     values = {"state": State.NEW, "reason": None, "original": None, "rules": None}
     statement = update(urls).where(urls.c.crawl == crawl, *where).values(values)
     if count := connection.execute(statement).rowcount:
-        finished = and_(crawls.c.id == crawl, crawls.c.outcome == "finished")
+        finished = and_(crawls.c.id == crawl, crawls.c.outcome == FINISHED)
         connection.execute(update(crawls).where(finished).values(outcome="reopened"))
     return count
 

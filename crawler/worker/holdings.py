@@ -97,7 +97,7 @@ class Holdings:
     def balance(self, now: float) -> None:
         """Claim sites up to a fair share of those with work, and let go of the others."""
         held = list(self._frontier.sites.values())
-        busy = [s for s in held if s.pending and not (s.leaving or s.pace.given_up)]
+        busy = [s for s in held if s.pending and s.is_served]
         if self._may_claim and (len(busy) < self._most / 2 or self._polled_at == now):
             self._may_claim = False
             self._claim(busy, now)
