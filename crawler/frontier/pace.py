@@ -9,6 +9,8 @@ MAX_PAUSE = 900.0
 FIRST_BACKOFF, MAX_BACKOFF = 0.5, 30.0
 MAX_BACKOFFS = 12
 """After so many in a row, the site's URLs are left for a resumed crawl."""
+IN_TRANSIT = 1.0
+"""Seconds that a dead worker's request is given to arrive."""
 
 
 @dataclass(slots=True)
@@ -34,6 +36,11 @@ class Pace:
         self.answered = True
         if self.delay:
             self.ready_at = max(self.ready_at, now + self.delay)
+
+    def take_over(self, now: float, least_delay: float) -> None:
+        """Another worker had the site, and its last request may still be on the way there."""
+        delay = max(self.delay, least_delay)
+        self.ready_at = max(self.ready_at, now + delay + min(delay, IN_TRANSIT))
 
     def back_off(self, now: float, asked: float | None, tries: int = 0) -> None:
         """The site answered 429 or 503.

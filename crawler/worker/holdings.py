@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Callable, Iterable
 from itertools import islice
 
@@ -48,7 +49,7 @@ class Holdings:
         """A site, taken without a lock: another project's scheduler decides who fetches what."""
         if name not in self._leases:
             sites.register(self._connection, self._crawl, [name])
-            self._hold(sites.lease(self._connection, self._crawl, name), not_before=0)
+            self._hold(sites.lease(self._connection, self._crawl, name))
         return self._frontier.sites[name]
 
     def sow(self, entries: Iterable[Entry]) -> None:
@@ -100,7 +101,7 @@ class Holdings:
         busy = [s for s in held if s.pending and s.is_served]
         if self._may_claim and (len(busy) < self._most / 2 or self._polled_at == now):
             self._may_claim = False
-            self._claim(busy, now)
+            self._claim(busy)
         done = [site for site in held if site.leaving and not site.pace.fetching]
         if self.is_crowded:
             done += [site for site in held if site.settled and not site.leaving]
@@ -116,7 +117,7 @@ class Holdings:
         given_up = sum(s.pace.given_up and not s.settled for s in self._frontier.sites.values())
         return sites.with_work(self._connection, self._crawl) > given_up
 
-    def _claim(self, busy: list[Site], now: float) -> None:
+    def _claim(self, busy: list[Site]) -> None:
         share = self._most
         if (workers := sites.workers(self._connection, self._crawl)) > 1:
             share = min(share, math.ceil(sites.with_work(self._connection, self._crawl) / workers))
@@ -126,15 +127,15 @@ class Holdings:
             leases = sites.claim(self._connection, self._crawl, self._leases, wanted)
             self._may_claim = len(leases) == wanted
             for lease in leases:
-                self._hold(lease, now)
+                self._hold(lease, is_claimed=True)
 
-    def _hold(self, lease: Lease, not_before: float) -> None:
+    def _hold(self, lease: Lease, is_claimed: bool = False) -> None:
         connection, name = self._connection, lease.site
         entries = urls.of_site(connection, self._crawl, name)
         pace = Pace(lease.delay, lease.ready_at)
-        if not_before and any(entry.state is not State.NEW for entry in entries):
-            # The last worker may have sent a request a moment ago.
-            pace.ready_at = max(pace.ready_at, not_before + max(lease.delay, self._least_delay))
+        if is_claimed and any(entry.state is not State.NEW for entry in entries):
+            # The last worker may have had the site until just now, so the clock is read anew.
+            pace.take_over(time.time(), self._least_delay)
         self._leases[name] = lease
         stored, marked = rules.of_site(connection, name), marks.of_sites(connection, [name])[name]
         self._frontier.hold(name, pace, entries, stored, marked, lease.settled)

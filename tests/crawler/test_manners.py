@@ -56,3 +56,10 @@ def test_backing_off_doubles_and_ends():
         now = pace.ready_at
     assert pauses[:3] == [0.5, 1, 2] and max(pauses) == MAX_BACKOFF
     assert len(pauses) == MAX_BACKOFFS + 1
+
+
+@pytest.mark.parametrize(("asked", "least", "pause"), [(0, 0, 0), (0.25, 0, 0.5), (2, 10, 11)])
+def test_a_site_that_is_taken_over_rests_for_longer_than_its_delay(asked, least, pause):
+    pace = Pace(delay=asked)
+    pace.take_over(100, least)
+    assert pace.ready_at == 100 + pause
