@@ -18,7 +18,7 @@ from simhash import Simhash
 from sqlalchemy import Engine, create_engine, event
 
 from fingerprints import METHODS, Document, Filter, Index, parse_html
-from fingerprints.schema import metadata
+from fingerprints.storing.schema import metadata
 
 SMALL, BATCH = 10_000, 16
 VOCABULARY = [

@@ -29,12 +29,12 @@ from crawler.fetching.reading import read_page
 from crawler.frontier.entry import Entry
 from crawler.messages import Rating, Visit
 from crawler.options import Options
-from crawler.phrases import Vector, keywords
 from crawler.topic import forecast, profile
-from crawler.topic.anchors import read_anchors
 from crawler.topic.focus import Limits, TopicFocus
+from crawler.topic.link_texts import read_anchors
 from crawler.topic.logistic import fit
 from crawler.topic.meaning import Embed, Meaning, load_model
+from crawler.topic.phrases import Vector, keywords
 from crawler.topic.vectors import Table
 
 TOPICS: dict[str, str] = json.loads(Path(__file__).with_suffix(".json").read_text())

@@ -12,11 +12,11 @@ from collections.abc import Hashable
 from pathlib import Path
 
 from dust import RuleSet
-from dust.batch import Proposer, forms_of, learn_from_forms, propose
-from dust.candidates import from_alignment, from_pair
-from dust.comparison import outcome
-from dust.formats.logs import read_logs
-from dust.proposals import SAMPLE, candidates
+from dust.learning.batch import Proposer, forms_of, learn_from_forms, propose
+from dust.learning.candidates import from_alignment, from_pair
+from dust.learning.evaluation import outcome
+from dust.learning.proposals import SAMPLE, candidates
+from dust.logs.reading import read_logs
 from dust.url import Url, cleanliness
 
 

@@ -17,16 +17,16 @@ from urllib.parse import quote
 from flask.testing import FlaskClient
 from sqlalchemy import Connection, func, select, update
 
+from crawler.frontier.aliases.record import RuleRecord, Source
 from crawler.frontier.entry import Entry, State
-from crawler.frontier.record import RuleRecord, Source
 from crawler.options import Options
-from crawler.review.app import create_app
+from crawler.review.web.app import create_app
 from crawler.store import crawls, rules, schema, urls
 from crawler.store.database import opened
 from dust import Rule
-from dust.actions import Drop
+from dust.rules.actions import Drop
 from fingerprints import Document, Index
-from fingerprints.schema import documents
+from fingerprints.storing.schema import documents
 
 PAGE = "https://site0.example/section0/story?id=0"
 LOGIN = f"{PAGE}&do=login"

@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 
 from dust import RuleSet
-from dust.files import format_rules, parse_rules
-from dust.notation import from_table
+from dust.rules.files import format_rules, parse_rules
+from dust.rules.notation import from_table
 
 URLS = 30_000
 

@@ -24,7 +24,8 @@ from crawler.search.ranking import phrases_of
 from crawler.search.results import search
 from crawler.store import crawls, urls
 from crawler.store.database import opened
-from fingerprints import Document, store
+from fingerprints import Document
+from fingerprints.storing import rows as store
 
 VOCABULARY = np.array([f"w{n}" for n in range(50_000)], object)
 ZIPF = np.cumsum(1 / np.arange(1, len(VOCABULARY) + 1))

@@ -13,7 +13,7 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 from crawler.errors import UserError
-from crawler.terminal import FORMATS, printable
+from crawler.output.terminal import FORMATS, printable
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

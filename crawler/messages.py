@@ -11,7 +11,7 @@ from crawler.frontier.entry import Entry, Kind, Links, State
 from crawler.frontier.scope import Scope
 
 if TYPE_CHECKING:
-    from dust.rule import Rule
+    from dust.rules.rule import Rule
     from fingerprints import Document
 
 

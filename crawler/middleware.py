@@ -19,8 +19,8 @@ from scrapy.http.request import NO_CALLBACK
 from crawler.fetching.reading import read_page
 from crawler.frontier.entry import Kind, State
 from crawler.frontier.links import target
-from crawler.ledger import Ledger
 from crawler.messages import Fate, Fetch, NoPage, Offer, Redirect, Robots, Visit
+from crawler.relay import Ledger
 from dust.url import site_of
 
 _TICKET = "dustcrawl_url"

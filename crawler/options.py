@@ -11,8 +11,8 @@ from scrapy.settings import BaseSettings
 
 from crawler.errors import UserError
 from dust.audit import DEFAULT_RISK
-from dust.files import RuleFileError, read_rules
-from dust.ruleset import SiteRules
+from dust.rules.files import RuleFileError, read_rules
+from dust.rules.ruleset import SiteRules
 
 _PREFIX = "DUSTCRAWL_"
 _TRUTH = {"1": True, "true": True, "yes": True, "on": True}

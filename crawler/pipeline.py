@@ -13,7 +13,7 @@ from scrapy.exceptions import DropItem
 from scrapy.logformatter import LogFormatter, LogFormatterResult
 from scrapy.pipelines import ItemPipelineManager
 
-from crawler.ledger import Ledger
+from crawler.relay import Ledger
 
 
 class NotOutput(DropItem):

@@ -45,7 +45,7 @@ DEFAULT_REQUEST_HEADERS = {
 }
 
 FEED_EXPORT_ENCODING = "utf-8"
-FEED_EXPORTERS = {"csv": "crawler.exporters.SafeCsvExporter"}
+FEED_EXPORTERS = {"csv": "crawler.output.exporters.SafeCsvExporter"}
 CONCURRENT_ITEMS = 1  # A page makes one item, and each further slot costs time.
 LOG_LEVEL = "WARNING"
 RETRY_GIVE_UP_LOG_LEVEL = "INFO"

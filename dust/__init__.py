@@ -1,8 +1,8 @@
 """URLs in, rules out: learn which URLs of a site are aliases, and give each its normal form."""
 
-from dust.batch import learn
-from dust.files import RuleFileError, read_rules
-from dust.rule import Rule
-from dust.ruleset import RuleSet
+from dust.learning.batch import learn
+from dust.rules.files import RuleFileError, read_rules
+from dust.rules.rule import Rule
+from dust.rules.ruleset import RuleSet
 
 __all__ = ["Rule", "RuleFileError", "RuleSet", "learn", "read_rules"]

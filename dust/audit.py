@@ -6,8 +6,8 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
-from dust.actions import Action
-from dust.tokens import shape
+from dust.learning.tokens import shape
+from dust.rules.actions import Action
 from dust.url import Url
 
 DEFAULT_RISK = 0.01

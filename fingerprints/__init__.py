@@ -2,14 +2,14 @@
 
 from fingerprints.document import Document
 from fingerprints.estimate import estimate_pairs
-from fingerprints.files import PDF, WORD
 from fingerprints.filter import Filter
-from fingerprints.index import Index
-from fingerprints.judge import compare
-from fingerprints.markup import parse_html
+from fingerprints.judging.judge import compare
 from fingerprints.methods import METHODS
-from fingerprints.readers import InputError, read
-from fingerprints.store import delete_scope, load, restore
+from fingerprints.reading.files import PDF, WORD
+from fingerprints.reading.markup import parse_html
+from fingerprints.reading.sources import InputError, read
+from fingerprints.storing.index import Index
+from fingerprints.storing.rows import delete_scope, load, restore
 from fingerprints.verdict import Comparison, Decision, Verdict
 
 __all__ = [

@@ -12,11 +12,11 @@ import numpy as np
 from lxml.cssselect import CSSSelector
 from lxml.etree import _Element
 
-from fingerprints import files
 from fingerprints.blocks import PROSE_LENGTH, Block, Kind, Zone
-from fingerprints.extraction import extract
-from fingerprints.markup import TOO_DEEP, parse_html
-from fingerprints.shells import has_script, is_shell
+from fingerprints.reading import files
+from fingerprints.reading.extraction import extract
+from fingerprints.reading.markup import TOO_DEEP, parse_html
+from fingerprints.reading.shells import has_script, is_shell
 from fingerprints.volatile import steady
 from fingerprints.words import Hashes, distinct, hashes, shingles, signed_hash, words
 

@@ -8,9 +8,9 @@ from itertools import islice
 from sqlalchemy import create_engine
 
 from fingerprints.document import Document
-from fingerprints.index import Index
 from fingerprints.methods import Method
-from fingerprints.schema import metadata
+from fingerprints.storing.index import Index
+from fingerprints.storing.schema import metadata
 from fingerprints.verdict import Decision, Verdict
 
 _BATCH = 64

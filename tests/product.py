@@ -28,7 +28,7 @@ _FORKS.set_forkserver_preload(
     [
         *("scrapy.cmdline", "scrapy.crawler", "scrapy.core.downloader.handlers.http11"),
         *("scrapy.extensions.feedexport", "scrapy.extensions.telnet", "aiohttp.web"),
-        *("alembic.command", "psycopg", "crawler.ledger", "product"),
+        *("alembic.command", "psycopg", "crawler.relay", "product"),
     ]
 )
 

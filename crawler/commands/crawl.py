@@ -13,7 +13,7 @@ from twisted.internet.defer import Deferred
 
 from crawler.command import report
 from crawler.errors import UserError
-from crawler.feeds import on_feed_failure
+from crawler.output.feeds import on_feed_failure
 
 
 class Command(crawl.Command):
@@ -22,7 +22,7 @@ class Command(crawl.Command):
         assert process is not None
         if len(args) != 1 or args[0] not in process.spider_loader.list():
             raise UsageError(f"name one spider: {', '.join(sorted(process.spider_loader.list()))}")
-        from crawler.ledger import Ledger
+        from crawler.relay import Ledger
 
         crawler = self._create_crawler(args[0])
         running = process.crawl(crawler, **opts.spargs)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from scrapy.exceptions import UsageError
 
 from crawler import command
-from crawler.terminal import write_rows
+from crawler.output.terminal import write_rows
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

@@ -15,7 +15,7 @@ from scrapy.exceptions import UsageError
 
 from crawler.command import Command, add_format
 from crawler.errors import UserError
-from crawler.terminal import counted, printable, write_rows
+from crawler.output.terminal import counted, printable, write_rows
 
 if TYPE_CHECKING:
     from fingerprints import Document, Verdict

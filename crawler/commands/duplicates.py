@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from scrapy.exceptions import UsageError
 
 from crawler import command
-from crawler.terminal import write_rows
+from crawler.output.terminal import write_rows
 
 STATES = ("dropped", "skipped", "marked", "trapped")
 OTHER_STATES = ("refused", "failed")

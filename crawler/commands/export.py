@@ -11,8 +11,8 @@ from scrapy.exceptions import UsageError
 
 from crawler.command import add_crawl, report
 from crawler.errors import UserError
-from crawler.feeds import on_feed_failure
-from crawler.terminal import counted
+from crawler.output.feeds import on_feed_failure
+from crawler.output.terminal import counted
 
 _FEEDS_ALONE = {
     "ADDONS": {},
@@ -67,8 +67,8 @@ class Command(BaseRunSpiderCommand):
             self.exitcode = report(error)
 
     def _export(self, wanted: str | None) -> None:
-        from crawler.items import stored_items
         from crawler.options import Options
+        from crawler.output.items import stored_items
         from crawler.store import crawls
         from crawler.store.database import opened
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy.exceptions import UsageError
 
 from crawler import command
-from crawler.terminal import counted, printable, write_rows
+from crawler.output.terminal import counted, printable, write_rows
 
 if TYPE_CHECKING:
     from crawler.overlap.mirrors import Mirror
@@ -56,7 +56,7 @@ class Command(command.Command):
 
 
 def _row(mirror: Mirror, skipped: set[str]) -> dict[str, Any]:
-    from dust.files import format_rule
+    from dust.rules.files import format_rule
 
     rule = mirror.rule()
     return mirror.roots._asdict() | {

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from scrapy.exceptions import UsageError
 
 from crawler import command
-from crawler.terminal import printable, write_rows
+from crawler.output.terminal import printable, write_rows
 
 
 class Command(command.Command):
@@ -28,9 +28,9 @@ class Command(command.Command):
         from sqlalchemy import select
 
         from crawler.review import overruling
+        from crawler.review.story import address
         from crawler.store import crawls
         from crawler.store.schema import marks
-        from crawler.story import address
 
         verb, *typed = args or ["list"]
         with self.store() as connection:

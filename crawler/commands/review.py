@@ -24,7 +24,7 @@ class Command(command.Command):
     def work(self, args: list[str], opts: Namespace) -> None:
         from waitress.server import create_server
 
-        from crawler.review.app import create_app
+        from crawler.review.web.app import create_app
         from crawler.store import crawls
 
         if args or not 0 <= opts.port < 2**16:

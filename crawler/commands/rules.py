@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from scrapy.exceptions import UsageError
 
 from crawler.command import Command
-from crawler.terminal import FORMATS, printable
+from crawler.output.terminal import FORMATS, printable
 
 EXPORT_FORMATS = ("toml", "clean-param", "duplicate-url-discarder")
 
@@ -45,7 +45,7 @@ class Rules(Command):
         parser.add_argument("--dry-run", action="store_true", help="learn: store nothing")
 
     def work(self, args: list[str], opts: Namespace) -> None:
-        from crawler.rule_commands import applying, exchanging, learning, listing, switching
+        from crawler.rules import applying, exchanging, learning, listing, switching
 
         verb, *rest = args or ["list"]
         _check_options(verb, opts)

@@ -9,7 +9,7 @@ from typing import TypeVar
 from scrapy.exceptions import UsageError
 
 from crawler import command
-from crawler.terminal import printable, write_rows
+from crawler.output.terminal import printable, write_rows
 
 MAX_LIMIT = 1000
 

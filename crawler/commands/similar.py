@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from scrapy.exceptions import UsageError
 
 from crawler import command
-from crawler.terminal import counted, printable, write_rows
+from crawler.output.terminal import counted, printable, write_rows
 
 SHOWN = 3
 """Passages of each page that the table shows."""

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from scrapy.exceptions import UsageError
 
 from crawler import command
-from crawler.terminal import counted, write_rows
+from crawler.output.terminal import counted, write_rows
 
 COLUMNS = ("would_be", "url", "similarity", "reason")
 

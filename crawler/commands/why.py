@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from scrapy.exceptions import UsageError
 
 from crawler import command
-from crawler.terminal import printable
+from crawler.output.terminal import printable
 
 
 class Command(command.Command):
@@ -19,8 +19,8 @@ class Command(command.Command):
         command.add_crawl(parser)
 
     def work(self, args: list[str], opts: Namespace) -> None:
+        from crawler.review.story import address, story
         from crawler.store import crawls
-        from crawler.story import address, story
 
         if len(args) != 1:
             raise UsageError("give one URL")

@@ -17,7 +17,7 @@ from twisted.internet.error import DNSLookupError
 
 from crawler.fetching.failures import Refused
 from crawler.frontier.links import origin_of
-from crawler.ledger import Ledger
+from crawler.relay import Ledger
 
 _NAT64 = ip_network("64:ff9b::/96")
 

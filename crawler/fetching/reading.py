@@ -13,7 +13,7 @@ from scrapy.http import HtmlResponse, Response, TextResponse
 from crawler.frontier.entry import Links, State
 from crawler.frontier.links import target
 from crawler.messages import NoPage, Visit
-from dust.hints import no_vary_search_rules
+from dust.rules.hints import no_vary_search_rules
 from dust.url import split
 from fingerprints import PDF, WORD, Document, parse_html
 

@@ -15,8 +15,8 @@ from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http.request import NO_CALLBACK
 
 from crawler.fetching.failures import Refused, in_words
-from crawler.ledger import Ledger
 from crawler.messages import Robots
+from crawler.relay import Ledger
 
 MAX_BYTES = 512 * 1024
 """Of a longer file only the start counts. The RFC asks for at least 500 KiB."""

@@ -9,8 +9,8 @@ from scrapy import Request
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
-from crawler.ledger import Ledger
 from crawler.messages import Fetch, Retry
+from crawler.relay import Ledger
 
 FETCH = "dustcrawl_fetch"
 """In a request's meta, what the ledger handed out."""

@@ -8,21 +8,21 @@ from dataclasses import dataclass
 from heapq import heapify, heappop, heappush
 from itertools import count
 
-from crawler.frontier.aliases import Aliases
-from crawler.frontier.checks import Checks
+from crawler.frontier.aliases.checks import Checks
+from crawler.frontier.aliases.record import RuleRecord, Source
+from crawler.frontier.aliases.rulebook import Rulebook
+from crawler.frontier.aliases.skipping import Aliases
 from crawler.frontier.entry import PENDING, Entry, Kind, Links, State
 from crawler.frontier.intake import Intake
 from crawler.frontier.media import Media
 from crawler.frontier.pace import Pace
-from crawler.frontier.record import RuleRecord, Source
 from crawler.frontier.redirects import Redirects
-from crawler.frontier.rulebook import Rulebook
 from crawler.frontier.scope import Scope
 from crawler.frontier.site import Site
 from dust.audit import DEFAULT_RISK
-from dust.hints import TRACKERS
-from dust.patterns import url_matches
-from dust.ruleset import RuleSet
+from dust.rules.hints import TRACKERS
+from dust.rules.patterns import url_matches
+from dust.rules.ruleset import RuleSet
 
 logger = logging.getLogger(__name__)
 

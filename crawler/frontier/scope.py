@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from dust.patterns import text_pattern, url_matches
+from dust.rules.patterns import text_pattern, url_matches
 
 
 @dataclass(frozen=True)

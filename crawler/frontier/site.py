@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from crawler.frontier.disputes import Disputes
+from crawler.frontier.aliases.disputes import Disputes
 from crawler.frontier.entry import Entry
 from crawler.frontier.media import Media
 from crawler.frontier.pace import Pace

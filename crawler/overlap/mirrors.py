@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
-from dust.actions import Rewrite
-from dust.patterns import is_literal
-from dust.rule import Context, Rule
+from dust.rules.actions import Rewrite
+from dust.rules.patterns import is_literal
+from dust.rules.rule import Context, Rule
 from dust.url import split
 
 MIN_PAGES = 5

@@ -10,16 +10,16 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, select
 
 import fingerprints
-from crawler import story
 from crawler.errors import UserError
 from crawler.frontier.entry import State
+from crawler.review import story
 from crawler.store import urls
 from crawler.store.database import insert
 from crawler.store.schema import anchored, anchors
 from fingerprints import Decision, Document
 from fingerprints import anchors as anchoring
-from fingerprints.schema import documents
-from fingerprints.store import load_many
+from fingerprints.storing.rows import load_many
+from fingerprints.storing.schema import documents
 
 COMMON = 200
 """Pages that are read for one anchor. A passage that more have is boilerplate, and counts least."""

@@ -1,1 +1,1 @@
-"""`scrapy review`: a local web application on the store."""
+"""Telling why a URL met its fate, and overruling that, for commands and the web application."""

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Select, func, select
 
 from crawler.errors import UserError
 from fingerprints import Decision
-from fingerprints.schema import documents
+from fingerprints.storing.schema import documents
 
 
 class Changes(NamedTuple):

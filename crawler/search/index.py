@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, delete, func, select, update
 
 from crawler.frontier.entry import State
-from crawler.phrases import Vector
 from crawler.search.grains import grains_of
 from crawler.store.crawls import Crawl
 from crawler.store.database import insert, key_of
 from crawler.store.schema import postings, segments, urls
+from crawler.topic.phrases import Vector
 from fingerprints import Document
-from fingerprints.store import load_many
+from fingerprints.storing.rows import load_many
 
 SEARCHED = (State.KEPT, State.HELD)
 """An original stands for its duplicates. Held pages count as kept, as they do in an export."""

@@ -13,7 +13,7 @@ from crawler.search.index import SEARCHED, Index
 from crawler.search.ranking import Candidate
 from crawler.store import urls
 from dust.url import site_of
-from fingerprints.schema import documents
+from fingerprints.storing.schema import documents
 
 SPARE = 3
 """Candidates that are looked at for each result and store, since a copy may score a little less."""

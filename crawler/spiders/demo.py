@@ -18,7 +18,7 @@ class DemoSpider(SiteSpider):
     }
 
     def _plan(self, given: dict[str, str]) -> Plan:
-        from crawler.demo import serve
+        from crawler.spiders.magazine import serve
 
         self._server = serve()
         return super()._plan({"url": f"http://127.0.0.1:{self._server.server_port}/"})

@@ -21,15 +21,15 @@ from crawler.fetching.answers import is_slow_to_read, other_answer, retry_after
 from crawler.fetching.failures import in_words, is_refusal
 from crawler.fetching.reading import media_type, read_page
 from crawler.fetching.scheduler import FETCH
-from crawler.fetching.seeds import Seeds
 from crawler.frontier.entry import Kind, State
 from crawler.frontier.links import origin_of
 from crawler.frontier.scope import Scope
-from crawler.items import page_item
-from crawler.ledger import Ledger
 from crawler.messages import Answer, Busy, Fetch, NoPage, Plan, Retry, Visit
 from crawler.options import Options
-from dust.notation import NotationError, host_pattern, url_pattern
+from crawler.output.items import page_item
+from crawler.relay import Ledger
+from crawler.spiders.seeds import Seeds
+from dust.rules.notation import NotationError, host_pattern, url_pattern
 from dust.url import site_of
 
 logger = logging.getLogger(__name__)

@@ -12,15 +12,15 @@ from scrapy.http import Response
 from crawler.errors import UserError
 from crawler.fetching.failures import in_words
 from crawler.fetching.reading import read_page
-from crawler.ledger import Ledger
 from crawler.messages import Answer, Plan, Visit
 from crawler.options import Options
-from crawler.phrases import keywords
+from crawler.relay import Ledger
 from crawler.spiders.site import SiteSpider
-from crawler.topic.anchors import read_anchors
 from crawler.topic.examples import read_examples
 from crawler.topic.focus import Limits, TopicFocus
+from crawler.topic.link_texts import read_anchors
 from crawler.topic.meaning import Meaning, load_model
+from crawler.topic.phrases import keywords
 from crawler.topic.profile import Profile
 from fingerprints import Document
 

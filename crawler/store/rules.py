@@ -9,13 +9,13 @@ from dataclasses import fields
 from sqlalchemy import ColumnElement, Connection, case, func, select, update
 
 from crawler.errors import UserError
+from crawler.frontier.aliases.record import RuleRecord, RuleState, Source
 from crawler.frontier.entry import State
-from crawler.frontier.record import RuleRecord, RuleState, Source
 from crawler.store import urls as url_rows
 from crawler.store.database import insert
 from crawler.store.schema import crawls, rules, urls
-from dust import notation
-from dust.ruleset import RuleSet, SiteRules
+from dust.rules import notation
+from dust.rules.ruleset import RuleSet, SiteRules
 
 _FIELDS = [field.name for field in fields(RuleRecord) if field.name != "rule"]
 

@@ -1,4 +1,4 @@
-"""The crawler's tables. Pages and their fingerprints are in `fingerprints.schema`.
+"""The crawler's tables. Pages and their fingerprints are in `fingerprints.storing.schema`.
 
 Times are seconds since 1970. A change here needs a revision in `migrations/versions`.
 """

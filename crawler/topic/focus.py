@@ -10,12 +10,12 @@ import numpy as np
 from crawler.frontier.entry import Entry
 from crawler.frontier.links import each_target
 from crawler.messages import Rating, Visit
-from crawler.phrases import Vector
-from crawler.topic.anchors import Anchor
 from crawler.topic.forecast import Forecast
 from crawler.topic.graph import Graph, Source
 from crawler.topic.keyphrases import keyphrases
+from crawler.topic.link_texts import Anchor
 from crawler.topic.meaning import Meaning
+from crawler.topic.phrases import Vector
 from crawler.topic.profile import Page, Profile
 from crawler.topic.vectors import MAX_WORDS, Slots
 from fingerprints import Document

@@ -13,11 +13,11 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from crawler.phrases import possible_words
-from crawler.topic.anchors import Anchor
 from crawler.topic.graph import NAME_WIDTH, Graph
+from crawler.topic.link_texts import Anchor
 from crawler.topic.logistic import Floats, chance, fit
 from crawler.topic.meaning import Meaning
+from crawler.topic.phrases import possible_words
 from crawler.topic.profile import Profile
 from crawler.topic.vectors import SLOTS, Slots, maxima, slots, sums
 

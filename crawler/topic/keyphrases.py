@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from crawler.phrases import MAX_WIDTH, spelled, stems, substance
 from crawler.topic.logistic import Floats
+from crawler.topic.phrases import MAX_WIDTH, spelled, stems, substance
 from crawler.topic.vectors import MAX_WORDS, slots
 from fingerprints.words import shingles, words
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crawler.phrases import Vector, keywords, possible_words, substance
 from crawler.topic.logistic import Floats, chance
+from crawler.topic.phrases import Vector, keywords, possible_words, substance
 from crawler.topic.vectors import MAX_WORDS, SLOTS, Slots, Table, maxima, slots
 from fingerprints import Document
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from crawler.frontier.aliases.record import Source
 from crawler.frontier.entry import Entry, Kind, State
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.links import target
 from crawler.frontier.pace import MAX_PAUSE
-from crawler.frontier.record import Source
 from crawler.frontier.site import Site
 from crawler.messages import (
     UNJUDGED,
@@ -28,7 +28,7 @@ from crawler.messages import (
 )
 from crawler.worker.pages import Pages
 from crawler.worker.versions import Versions
-from dust.hints import clean_param_rules
+from dust.rules.hints import clean_param_rules
 from dust.url import site_of
 
 _PROBED = Fate(State.READ, False, "fetched again to see whether it had changed")

@@ -10,9 +10,9 @@ from cachetools import LRUCache
 from sqlalchemy import Connection
 
 import fingerprints
+from crawler.frontier.aliases.record import Source
 from crawler.frontier.entry import Entry, Links, State
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.record import Source
 from crawler.messages import Fate, Focus, Rating, Step, Visit
 from crawler.options import Options
 from crawler.store import marks, responses

@@ -19,15 +19,15 @@ from crawler.messages import (
     Step,
 )
 from crawler.options import Options
+from crawler.output.summary import Summary, summarize
 from crawler.store import crawls, sites
 from crawler.store.database import connect, explained
-from crawler.summary import Summary, summarize
 from crawler.worker.events import Events
-from crawler.worker.holdings import MAX_FOCUSED_SITES, MAX_SITES, POLL, Holdings
+from crawler.worker.leases import MAX_FOCUSED_SITES, MAX_SITES, POLL, Holdings
 from crawler.worker.opening import open_crawl, retry_failures
 from crawler.worker.pages import Pages
 from crawler.worker.versions import Versions
-from dust.ruleset import RuleSet
+from dust.rules.ruleset import RuleSet
 from dust.url import site_of
 
 _SOON = 0.02

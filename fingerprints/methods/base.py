@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from fingerprints.document import Document
-from fingerprints.judge import by_threshold
-from fingerprints.template import Template
+from fingerprints.judging.judge import by_threshold
+from fingerprints.judging.template import Template
 from fingerprints.verdict import Comparison
 from fingerprints.words import signed_hash
 

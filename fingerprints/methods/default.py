@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fingerprints import judge
-from fingerprints.across import HEADLINE_WORDS
 from fingerprints.document import Document
+from fingerprints.judging import judge
+from fingerprints.judging.across import HEADLINE_WORDS
+from fingerprints.judging.template import Template
 from fingerprints.methods.base import Fingerprint, Method
 from fingerprints.sketches import agreement, bands, minhashes
-from fingerprints.template import Template
 from fingerprints.verdict import Comparison
 
 

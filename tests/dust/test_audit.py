@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from dust.actions import Drop
 from dust.audit import checks_needed, error_bound, sample
+from dust.rules.actions import Drop
 from dust.url import split
 
 

@@ -7,16 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dust import RuleSet
-from dust.actions import Alias, Drop, Keep, Lowercase, Rewrite, Sort, Substitute, Unescape
-from dust.alignment import align
-from dust.learner import Evidence
-from dust.notation import from_table, to_table
-from dust.proposals import candidates
-from dust.rule import Context, Rule
-from dust.ruleset import SiteRules
-from dust.tokens import tokenize
+from dust.learning.alignment import align
+from dust.learning.learner import Evidence
+from dust.learning.proposals import candidates
+from dust.learning.tokens import tokenize
+from dust.rules.actions import Alias, Drop, Keep, Lowercase, Rewrite, Sort, Substitute, Unescape
+from dust.rules.notation import from_table, to_table
+from dust.rules.rule import Context, Rule
+from dust.rules.ruleset import SiteRules
+from dust.rules.wording import tidy
 from dust.url import resolve, split
-from dust.wording import tidy
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 

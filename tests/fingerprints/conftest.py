@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import create_engine
 
-from fingerprints.schema import metadata
+from fingerprints.storing.schema import metadata
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""Rules at work in a crawl: learning them, skipping by them, and checking the skips."""

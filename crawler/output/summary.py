@@ -1,0 +1,126 @@
+"""What a crawl fetched and what it saved."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from rich.filesize import decimal
+from sqlalchemy import Connection, func, select
+
+from crawler.frontier.aliases.record import RuleRecord, RuleState
+from crawler.frontier.entry import PAGES, PENDING, Kind, State
+from crawler.output.terminal import counted, printable
+from crawler.store import crawls, rules
+from crawler.store.database import name_of
+from crawler.store.schema import rules as rule_table
+from crawler.store.schema import urls
+from dust.audit import error_bound
+from dust.rules.wording import tidy
+
+SHOWN = 8
+"""Rules, and reasons for failures, that a summary lists."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    crawl: int
+    store: str
+    outcome: str
+    tally: Counter[State]
+    answers: int
+    bytes: int
+    rules: list[RuleRecord]
+    troubles: list[tuple[str, int]]
+    """Why URLs failed or were refused, the commonest first."""
+    shells: int
+    unchanged: int
+    seed: str
+    """What became of the first seed."""
+
+    @property
+    def pages(self) -> int:
+        return sum(self.tally[state] for state in PAGES)
+
+    def lines(self) -> list[str]:
+        ended = "finished" if self.outcome == crawls.FINISHED else f"stopped ({self.outcome})"
+        lines = [f"Crawl {self.crawl} {ended}; its ledger is {self.store}"]
+        for name, count, note in self._figures():
+            if count or name == "kept":
+                lines.append(f"  {name:<9}{count:>9,}  {note}".rstrip())
+        if self.rules:
+            lines.append(f"{counted(len(self.rules), 'rule')} saved fetches:")
+        for rule in self.rules[:SHOWN]:
+            lines.append(f"  {rule.id}  {rule.site}: {tidy(rule.rule).describe()}")
+            lines.append(f"{'':14}{_evidence(rule)}")
+        if len(self.rules) > SHOWN:
+            lines.append("  `scrapy rules list` has the others")
+        return [printable(line) for line in lines]
+
+    def _figures(self) -> list[tuple[str, int, str]]:
+        tally, skipped = self.tally, self.tally[State.SKIPPED]
+        share = skipped / (skipped + self.answers or 1)
+        size = decimal(skipped * self.bytes // (self.pages or 1))
+        unchanged = f"{self.unchanged:,} unchanged and not output" if self.unchanged else ""
+        troubles = "; ".join(f"{reason} ({count:,})" for reason, count in self.troubles)
+        return [
+            ("fetched", self.answers, ""),
+            ("kept", tally[State.KEPT], unchanged),
+            ("dropped", tally[State.DROPPED], "duplicates"),
+            ("marked", tally[State.MARKED], "duplicates, output with duplicate_of"),
+            ("off topic", tally[State.OFF_TOPIC], ""),
+            ("skipped", skipped, f"aliases: {share:.0%} of the fetches and about {size} saved"),
+            ("trapped", tally[State.TRAPPED], "see `scrapy duplicates --state trapped`"),
+            ("no page", tally[State.FAILED] + tally[State.REFUSED], troubles),
+            ("shells", self.shells, "pages that need rendering; see DUSTCRAWL_RENDER"),
+            ("waiting", sum(tally[state] for state in PENDING), "-s DUSTCRAWL_RESUME=1 continues"),
+        ]
+
+
+def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
+    ours, url = urls.c.crawl == crawl, urls.c
+    counts = select(
+        func.count(url.status),
+        func.coalesce(func.sum(url.size), 0),
+        func.count().filter(url.reason.contains("needs rendering")),
+        func.count().filter(url.reason.endswith("unchanged since the last crawl")),
+    )
+    answers, size, shells, unchanged = connection.execute(counts.where(ours)).one()
+    missed = select(url.reason, func.count()).where(
+        ours, url.state.in_((State.FAILED, State.REFUSED))
+    )
+    missed = missed.group_by(url.reason).order_by(func.count().desc()).limit(3)
+    used = (
+        rule_table.c.crawl == crawl,
+        rule_table.c.skipped > 0,
+        rule_table.c.state == RuleState.ACTIVE,
+    )
+    seeds = select(url.url, url.state, url.reason, url.original).where(ours, url.kind == Kind.SEED)
+    seed = connection.execute(seeds.order_by(url.reason.is_(None)).limit(1)).first()
+    return Summary(
+        crawl,
+        name_of(connection.engine.url),
+        outcome,
+        crawls.tally(connection, crawl),
+        answers,
+        int(size),
+        sorted(rules.load(connection, *used), key=lambda record: -record.skipped),
+        [(reason or "", count) for reason, count in connection.execute(missed)],
+        shells,
+        unchanged,
+        _told(*seed) if seed else "",
+    )
+
+
+def _evidence(rule: RuleRecord) -> str:
+    saved = f"{rule.source}, skipped {rule.skipped:,}"
+    if not rule.checks:
+        return f"{saved}, unchecked"
+    bound = f"error below {error_bound(rule.checks):.1%}"
+    return f"{saved}, support {rule.support:,}, {counted(rule.checks, 'check')} passed, {bound}"
+
+
+def _told(url: str, state: str, reason: str | None, original: str | None) -> str:
+    if state == State.REDIRECTED and reason:
+        return f"{url} redirects to {original}, outside the crawl; start there or add -a hosts=…"
+    return f"{url}: {reason or state}"

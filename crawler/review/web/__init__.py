@@ -1,0 +1,1 @@
+"""`scrapy review`: a local web application on the store."""

@@ -1,0 +1,50 @@
+"""Moving a learned rule into its site's rule file, where no counter-example retires it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from crawler.errors import UserError
+from crawler.frontier.aliases.record import RuleRecord
+from crawler.options import Options
+from crawler.output.terminal import counted
+from dust import RuleFileError, RuleSet
+from dust.exchange import files as exchange
+from dust.rules.files import format_rule, parse_rules
+from dust.rules.wording import tidy
+
+
+def pin(options: Options, record: RuleRecord) -> str:
+    """Returns what it did, in a sentence. A file for several sites is left alone."""
+    files, rule = options.rule_files(), tidy(record.rule)
+    if is_pinned(RuleSet(files), record):
+        return f"Rule {record.id} is in a rule file already."
+    evidence = f"support {record.support}, {counted(record.checks, 'check')}"
+    comment = f"{record.id}: {record.source}, {evidence}"
+    own = (f.file for f in files if {h.removeprefix("www.") for h in f.hosts} == {record.site})
+    try:
+        if path := next(own, None):
+            _append(path, format_rule(rule, comment))
+        elif Path(options.rules).is_file():
+            advice = "set DUSTCRAWL_RULES to a folder"
+            raise UserError(f"{options.rules} is not for {record.site} alone; {advice}")
+        else:
+            path = exchange.save(Path(options.rules), [record.site], [(rule, comment)])
+    except OSError as error:
+        raise UserError(f"cannot write {error.filename}: {error.strerror}") from None
+    return f"Pinned rule {record.id} in {path}."
+
+
+def is_pinned(rules: RuleSet, record: RuleRecord) -> bool:
+    return tidy(record.rule) in map(tidy, rules.written(record.site).rules)
+
+
+def _append(path: Path, text: str) -> None:
+    """What the file has stays byte for byte."""
+    before = path.read_bytes().decode("utf-8-sig")
+    try:
+        parse_rules(before + text, path)
+    except RuleFileError as error:
+        raise UserError(f"the rule cannot be appended to {error}") from None
+    with path.open("a", encoding="utf-8", newline="\r\n" if "\r\n" in before else "\n") as file:
+        file.write(text)

@@ -1,0 +1,1 @@
+"""Other programs' rules, to import and export."""

@@ -1,0 +1,1 @@
+"""From clusters to rules: tokens, alignment, candidates, validation, and the decision tree."""

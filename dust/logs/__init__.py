@@ -1,0 +1,1 @@
+"""Other programs' crawl logs, read as URLs with digests."""

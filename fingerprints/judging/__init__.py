@@ -1,0 +1,1 @@
+"""Whether one document duplicates another, by what differs between them."""

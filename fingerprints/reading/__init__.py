@@ -1,0 +1,1 @@
+"""From HTML, text, PDF and Word to the blocks of a document."""

@@ -1,0 +1,193 @@
+"""Parse HTML, and flatten its tree into lines and the elements that span them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from lxml import etree
+from lxml.etree import _Element
+
+from fingerprints.blocks import Kind
+from fingerprints.reading.roles import HINTING_TAGS
+
+TOO_DEEP = "data-nested-too-deep"
+"""The attribute that `parse_html` sets on the root of a page that it could not read to the end."""
+
+# Not all of <head>: without a <body> tag, the parser leaves HTML5 elements there.
+_UNREAD = (
+    "title",
+    "meta",
+    "link",
+    "script",
+    "style",
+    "svg",
+    "select",
+    "datalist",
+    "template",
+    "rt",
+)
+_INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark math mi
+    mn mo mrow nobr picture q ruby s samp small span strike strong sub sup time tt u var wbr"""
+_IN_LINE = {"a", "img", "video", "audio", "source", "iframe", "frame", "embed", "object"}
+_CELLS = {"td", "th"}
+_KINDS = {
+    "h1": Kind.TITLE,
+    **dict.fromkeys(("h2", "h3", "h4", "h5", "h6"), Kind.HEADING),
+    **dict.fromkeys(("p", "blockquote", "td", "th", "dt", "dd"), Kind.PARAGRAPH),
+    **dict.fromkeys(("pre", "textarea", "xmp"), Kind.CODE),
+    "li": Kind.ITEM,
+    "tr": Kind.ROW,
+}
+
+
+def parse_html(text: str) -> _Element:
+    """The root of a page, whatever its markup.
+
+    The parser stops at 2,048 levels of nesting. The root then has the attribute `TOO_DEEP`, and a
+    document made from it is `unreadable`.
+    """
+    parser = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+    )
+    source = text.replace("\0", "").encode(errors="replace")
+    if (end := source.find(b"</html>")) >= 0:  # browsers read on, the parser would not
+        source = source[:end] + source[end:].replace(b"</html>", b"")
+    root: _Element | None = etree.fromstring(source, parser)
+    if root is None:
+        root = etree.Element("html")
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        root.set(TOO_DEEP, "")
+    return root
+
+
+@dataclass(slots=True)
+class Span:
+    """An element, which holds the lines from `start` up to `end`."""
+
+    element: _Element
+    tag: str
+    classes: str
+    place: int
+    start: int
+    end: int
+
+    def __contains__(self, other: Span) -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+
+class Outline(NamedTuple):
+    """One entry a line in each list but `spans`, where an element comes after those within it."""
+
+    texts: list[str]
+    kinds: list[Kind]
+    places: list[int]
+    links: list[int]
+    """How many of a line's characters are in links."""
+    spans: list[Span]
+
+
+def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
+    """Flatten a tree, which is changed on the way. Each `wanted` element gets a span.
+
+    Much of a crawl's time passes in this loop. So lxml dissolves the inline elements beforehand,
+    and an element with one line and nothing to say about it gets no span.
+    """
+    for element in wanted:
+        element.tag = element.tag if element.tag in _KINDS else "div"
+        element.set("data-wanted", "")
+    etree.strip_elements(root, *_UNREAD, with_tail=False)
+    etree.strip_tags(root, *_INLINE.split())
+
+    texts, kinds, places, links, spans = page = Outline([], [], [], [], [])
+    pieces: list[str] = []  # of the line being read, of which `linked` characters are in links
+    linked = anchors = 0
+    box, place, kind = "html", 0, Kind.LINE  # the innermost element that breaks lines
+    code = Kind.CODE
+
+    def end_line() -> None:
+        nonlocal linked
+        raw = "".join(pieces)
+        if text := raw.strip("\r\n").rstrip() if kind is code else " ".join(raw.split()):
+            texts.append(text)
+            kinds.append(kind)
+            places.append(place)
+            links.append(linked and min(linked, len(text)))
+        pieces.clear()
+        linked = 0
+
+    children: Iterator[_Element] = iter(root)
+    stack: list[tuple[Any, ...]] = []
+    while True:
+        if (child := next(children, None)) is not None:
+            tag, text = child.tag, child.text
+            if tag == "a" and not len(child):
+                if text:
+                    pieces.append(text)
+                    linked += len(text)
+                text = child.tail
+            elif tag in _IN_LINE or (tag in _CELLS and _is_plain_cell(child)):
+                if tag == "a":
+                    anchors += 1
+                elif tag in _CELLS:
+                    pieces.append(" ")
+                elif address := _address(child):
+                    texts.append(address)
+                    kinds.append(Kind.PICTURE)
+                    places.append(place + 1)
+                    links.append(len(address) if anchors else 0)
+                stack.append((children, child, tag, None))
+                children = iter(child)
+            else:
+                if pieces:
+                    end_line()
+                classes = child.get("class", "")
+                stack.append((children, child, tag, (classes, len(texts), box, place, kind)))
+                name = child.get("id", "") if tag == "div" and not classes else classes
+                children, box, (place, kind) = iter(child), tag, _at(tag, name, box, place, kind)
+        elif stack:
+            children, element, tag, outer = stack.pop()
+            if outer:
+                if pieces:
+                    end_line()
+                inner, (classes, start, box, place, kind) = place, outer
+                count = len(texts) - start
+                if count > 1 or tag in HINTING_TAGS or (count and element.keys()):
+                    spans.append(Span(element, tag, classes, inner, start, start + count))
+            elif tag == "a":
+                anchors -= 1
+            text = element.tail
+        else:
+            end_line()
+            spans.append(Span(root, "html", "", 0, 0, len(texts)))
+            return page
+        if text and (pieces or kind is code or not text.isspace()):
+            pieces.append(text)
+            if anchors:
+                linked += len(text.strip())
+
+
+@lru_cache(maxsize=8192)
+def _at(tag: str, names: str, parent: str, place: int, kind: Kind) -> tuple[int, Kind]:
+    """The place and kind of an element, from those of its parent."""
+    # Further classes, numbers, and the body's classes tend to name the page, not the place.
+    name = "" if tag == "body" else re.sub(r"\d+|\s.*", "", names.strip(), flags=re.DOTALL)
+    if kind not in (Kind.CODE, Kind.TITLE):
+        kind = Kind.STEP if (parent, tag) == ("ol", "li") else _KINDS.get(tag, Kind.LINE)
+    return crc32(f"/{tag}.{name}".encode(), place), kind
+
+
+def _is_plain_cell(cell: _Element) -> bool:
+    """Whether a cell is part of its row's line, and not a box of a layout."""
+    return all(child.tag in _IN_LINE for child in cell) and cell.get("data-wanted") is None
+
+
+def _address(media: _Element) -> str:
+    address = media.get("data-src") or media.get("src") or media.get("data") or media.get("srcset")
+    if not address or media.get("height") in ("0", "1"):
+        return ""
+    return f"data:{crc32(address.encode()):x}" if address.startswith("data:") else address.strip()

@@ -1,0 +1,1 @@
+"""The index in SQL, which finds the documents that a new one is judged against."""

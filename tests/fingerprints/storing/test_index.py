@@ -1,0 +1,229 @@
+import random
+import threading
+from collections import Counter
+
+import pytest
+from sqlalchemy import event, func, select
+
+from fingerprints import METHODS, Decision, Document, Filter, Index, delete_scope, load, restore
+from fingerprints.storing.index import BUCKET_SIZE
+from fingerprints.storing.schema import contents, document_keys, documents
+from fingerprints.storing.waiting import PATIENCE
+from tests.fingerprints.filler import page, prose, story
+
+KEPT, DROPPED, HELD = Decision.KEPT, Decision.DROPPED, Decision.HELD
+
+
+def count(connection, table, *where):
+    return connection.scalar(select(func.count()).select_from(table).where(*where))
+
+
+def decisions(verdicts):
+    return [verdict.decision for verdict in verdicts]
+
+
+def with_teaser(n, copy):
+    """Copies differ in a box that nothing marks as foreign."""
+    box = f"<div class=box>{prose(('teaser', (n + copy) % 4), 2)}</div>"
+    return page(story(n) + box, f"http://a.test/{n}/{copy}", heading=f"Story {n}")
+
+
+def job(n, extra=""):
+    return page(f"<p>{prose(n, 2)}</p>{story('about us', 9)}{extra}", f"http://a.test/job/{n}")
+
+
+def test_the_cleanest_url_of_a_batch_is_kept(connection):
+    urls = ["http://a.test/1?s=2", "http://a.test/articles/1", "http://a.test/articles/1/print"]
+    first, second, third = Index(1).add(connection, [page(story(1), url) for url in urls])
+    assert decisions([first, second, third]) == [DROPPED, KEPT, DROPPED]
+    assert (first.url, first.original_url, first.original_id) == (urls[0], urls[1], second.id)
+    assert (first.reason, first.similarity) == ("an exact copy", 1)
+    assert count(connection, documents, documents.c.original_id == second.id) == 2
+    assert count(connection, contents) == 1
+
+
+def test_protected_urls_are_kept(connection):
+    copies = [page(story(1), f"http://a.test/{n}") for n in range(3)]
+    verdicts = Index(1).add(connection, copies, protected={copies[1].url, copies[2].url})
+    assert decisions(verdicts) == [DROPPED, KEPT, KEPT]
+
+
+def test_pages_without_readable_text_are_never_duplicates(connection):
+    shell = Document.from_html("<script src=a.js></script><div id=app></div>")
+    broken = Document.from_file(b"", media_type="image/png")
+    verdicts = Index(1).add(connection, [shell, broken, Document.from_html("")] * 2)
+    assert decisions(verdicts) == [KEPT] * 6
+    assert [v.reason for v in verdicts[:3]] == [
+        "needs rendering",
+        "neither PDF nor Word",
+        "no text",
+    ]
+
+
+def test_scopes_and_methods_are_apart(connection):
+    for index in Index(1), Index(2), Index(1, "simhash"), Index(1, "terms"):
+        assert decisions(index.add(connection, [page(story(1))] * 2)) == [KEPT, DROPPED]
+    assert count(connection, contents) == 1
+
+
+def test_a_threshold_for_one_site(connection):
+    index = Index(1, threshold={"b.test": 0.8}.get)
+    for site, expected in ("a.test", KEPT), ("b.test", DROPPED):
+        pages = [page(story(site), f"http://{site}/{name}", heading=name) for name in ("A", "B")]
+        assert decisions(index.add(connection, pages)) == [KEPT, expected]
+
+
+def test_small_differences_do_not_add_up_along_a_chain(connection):
+    words, index, kept = prose(1, 20).split(), Index(1), 0
+    for n in range(1, 100, 4):
+        words[n] = "changed"
+        kept += (
+            index.add(connection, [page(f"<p>{' '.join(words)}</p>")])[0].decision is not DROPPED
+        )
+    assert 2 < kept < 25
+
+
+def test_a_doubt_is_held_until_the_template_is_known(connection):
+    index = Index(1)
+    original, copy = index.add(connection, [with_teaser(0, 0), with_teaser(0, 1)])
+    assert decisions([original, copy]) == [KEPT, HELD]
+    assert index.review(connection) == []
+    index.add(connection, [with_teaser(n, 0) for n in range(1, 16)])
+    [changed] = index.review(connection)
+    assert (changed.id, changed.decision, changed.original_id) == (copy.id, DROPPED, original.id)
+    assert decisions(index.add(connection, [with_teaser(5, 2)])) == [DROPPED]
+
+
+def test_a_new_index_carries_on(connection):
+    Index(1).add(connection, [with_teaser(0, 0), with_teaser(0, 1), job(1), job(2)])
+    index = Index(1)
+    index.add(connection, [with_teaser(n, 0) for n in range(1, 16)])
+    index.forget("a.test")
+    assert index.review(connection, ["b.test"], final=True) == []
+    changed = index.review(connection, ["a.test"], final=True)
+    assert {v.url: v.decision for v in changed} == {
+        "http://a.test/0/1": DROPPED,
+        "http://a.test/job/2": KEPT,
+    }
+    assert count(connection, documents, documents.c.decision == HELD) == 0
+
+
+def test_the_copy_of_a_held_page_follows_it(connection):
+    index = Index(1)
+    _, held = index.add(connection, [job(1), job(2)])
+    [copy] = index.add(connection, [job(2)])
+    assert (held.original_id, copy.decision, copy.original_id) == (None, HELD, held.id)
+    first, second = index.review(connection, final=True)
+    assert (first.decision, second.decision, second.original_id) == (KEPT, DROPPED, held.id)
+
+
+def test_a_held_page_does_not_wait_for_the_end(sqlite):
+    index, changed = Index(1), []
+    with sqlite.begin() as connection:
+        index.add(connection, [job(1), job(2)])
+        for n in range(0, 2 * PATIENCE, 20):
+            index.add(connection, [page(f"<p>{prose(n + k, 1)}</p>") for k in range(20)])
+            changed += index.review(connection)
+    assert decisions(changed) == [KEPT]
+
+
+def test_statements_are_few_and_an_idle_review_has_none(connection):
+    index, statements = Index(1), []
+    index.review(connection)
+    event.listen(connection, "before_execute", lambda *args: statements.append(args[1]))
+    index.add(connection, [page(story(n)) for n in range(16)])
+    assert len(statements) <= 5
+    statements.clear()
+    assert index.review(connection) == statements == []
+
+
+def test_a_copy_is_found_among_many_look_alikes(connection):
+    def product(n, views):
+        return page(f"<p>Item {n}</p><p>{views} views</p>{story('kettle')}", f"http://a.test/{n}")
+
+    index = Index(1)
+    assert set(decisions(index.add(connection, [product(n, 1) for n in range(60)]))) == {KEPT}
+    assert index.add(connection, [product(59, 2)])[0].original_url == "http://a.test/59"
+    sizes = connection.scalars(select(func.count()).select_from(document_keys).group_by("key"))
+    assert max(sizes) == BUCKET_SIZE
+
+
+def test_a_page_that_many_sites_have_is_still_found_within_each(connection):
+    pages = [Document.from_text("Not found", site=str(n)) for n in range(3 * BUCKET_SIZE)]
+    index = Index(1)
+    assert set(decisions(index.add(connection, pages))) == {KEPT}
+    assert set(decisions(index.add(connection, pages))) == {DROPPED}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_page_is_kept_once_in_any_order(seed):
+    pages = [(n, with_teaser(n, copy)) for n in range(20) for copy in range(3)]
+    pages += [(f"job {n}", job(n, f"<p>{k} views</p>")) for n in range(20) for k in range(2)]
+    # A paragraph that two pages share is content, and so is a notice that many carry.
+    pages += [(f"twin {n}", job(n, story("shared", 1))) for n in range(2)]
+    notice = f"<div class=note>{prose('deprecated', 1)}</div>"
+    pages += [((n, note), page(story((n,)) + note)) for n in range(6) for note in ("", notice)]
+    random.Random(seed).shuffle(pages)
+    numbered = [
+        Document(str(n), doc.site, doc.title, doc.blocks) for n, (_, doc) in enumerate(pages)
+    ]
+    verdicts = list(Filter().judge(numbered))
+    kept = Counter(pages[int(v.url)][0] for v in verdicts if v.decision is KEPT)
+    assert len(verdicts) == len(pages)
+    assert kept == dict.fromkeys((label for label, _ in pages), 1)
+
+
+def test_documents_round_trip_and_can_be_restored(connection):
+    pages = [page(f"<pre>a\n b</pre><img src=x>{story(1)}"), Document.without_text("broken")] * 2
+    verdicts = Index(1).add(connection, pages)
+    assert [load(connection, verdict.id) for verdict in verdicts] == pages
+    assert verdicts[2].decision is DROPPED
+    assert restore(connection, verdicts[2].id).decision is KEPT
+    assert count(connection, documents, documents.c.original_id.is_not(None)) == 0
+    with pytest.raises(KeyError):
+        load(connection, 999)
+
+
+def test_deleting_a_scope_spares_what_another_uses(connection):
+    Index(1).add(connection, [page(story(1)), page(story(2))])
+    [verdict] = Index(2).add(connection, [page(story(1))])
+    delete_scope(connection, 1)
+    assert (count(connection, documents), count(connection, contents)) == (1, 1)
+    assert count(connection, document_keys, document_keys.c.scope == 1) == 0
+    assert load(connection, verdict.id) == page(story(1))
+
+
+def test_copies_that_reach_two_workers_at_once_are_kept_once(postgresql):
+    verdicts, start = [], threading.Barrier(2)
+
+    def work(worker):
+        index = Index(1)
+        for batch in range(10):
+            pages = [page(f"{story((batch, n))}<p>{worker} views</p>") for n in range(4)]
+            start.wait(timeout=30)
+            with postgresql.begin() as connection:
+                verdicts.extend(index.add(connection, pages[:: 1 if worker else -1]))
+
+    workers = [threading.Thread(target=work, args=(n,)) for n in range(2)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    assert Counter(decisions(verdicts)) == {KEPT: 40, DROPPED: 40}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_each_method_drops_a_near_copy_and_keeps_the_rest(connection, method):
+    text = prose(1, 120)
+    texts = [text, prose(2, 120), "", "", "word", "東京", f"{text} {text.split()[1]}"]
+    index = Index(1, method)
+    verdicts = [index.add(connection, [Document.from_text(text)])[0] for text in texts]
+    assert decisions(verdicts) == [KEPT] * 6 + [DROPPED]
+    assert verdicts[-1].original_id == verdicts[0].id
+
+
+def test_bad_choices_are_named():
+    with pytest.raises(ValueError, match="choose from default, simhash"):
+        Filter("minhash")
+    with pytest.raises(ValueError, match="at most 1"):
+        Filter(threshold=80)
