@@ -27,7 +27,8 @@ from typing import Any
 from datasketch import MinHash, MinHashLSH
 from simhash import Simhash, SimhashIndex
 
-from fingerprints import METHODS, Document, Filter
+from fingerprints import Document, Filter
+from fingerprints.methods import METHODS
 
 Collection = list[tuple[Document, str]]
 """Documents in their order of arrival, each with the label of its content."""

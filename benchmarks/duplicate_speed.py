@@ -17,7 +17,10 @@ from statistics import mean
 from simhash import Simhash
 from sqlalchemy import Engine, create_engine, event
 
-from fingerprints import METHODS, Document, Filter, Index, parse_html
+from fingerprints import Document, Filter
+from fingerprints.methods import METHODS
+from fingerprints.reading.markup import parse_html
+from fingerprints.storing.index import Index
 from fingerprints.storing.schema import metadata
 
 SMALL, BATCH = 10_000, 16
@@ -87,10 +90,10 @@ def store(path: Path, pages: int) -> Engine:
     with engine.begin() as connection:
         for statement in (
             "INSERT INTO contents SELECT randomblob(16), body FROM r, contents WHERE n",
-            f"""INSERT INTO documents SELECT id + n * {SMALL}, scope, url, site, title, decision,
+            f"""INSERT INTO documents SELECT id + n * {SMALL}, corpus, url, site, title, decision,
             original_id + n * {SMALL}, reason, similarity, content, method, sketch
             FROM r, documents WHERE n""",
-            f"""INSERT INTO document_keys SELECT scope, random(), document_id + n * {SMALL}
+            f"""INSERT INTO document_keys SELECT corpus, random(), document_id + n * {SMALL}
             FROM r, document_keys WHERE n""",
         ):
             connection.exec_driver_sql(f"{rounds} {statement}")

@@ -31,7 +31,7 @@ from crawler.messages import Rating, Visit
 from crawler.options import Options
 from crawler.topic import forecast, profile
 from crawler.topic.focus import Limits, TopicFocus
-from crawler.topic.link_texts import read_anchors
+from crawler.topic.link_texts import read_link_texts
 from crawler.topic.logistic import fit
 from crawler.topic.meaning import Embed, Meaning, load_model
 from crawler.topic.phrases import Vector, keywords
@@ -72,7 +72,7 @@ class Encyclopedia:
         if url not in self.visits:
             html = {"Content-Type": "text/html; charset=utf-8"}
             response = HtmlResponse(url, body=self._html(url).encode(), headers=html)
-            self.visits[url] = read_page(response, url, observe=lambda t, _: read_anchors(t))
+            self.visits[url] = read_page(response, url, observe=lambda t, _: read_link_texts(t))
         return self.visits[url]
 
     def title(self, url: str) -> str:

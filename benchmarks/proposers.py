@@ -14,7 +14,7 @@ from pathlib import Path
 from dust import RuleSet
 from dust.learning.batch import Proposer, forms_of, learn_from_forms, propose
 from dust.learning.candidates import from_alignment, from_pair
-from dust.learning.evaluation import outcome
+from dust.learning.evaluation import score
 from dust.learning.proposals import SAMPLE, candidates
 from dust.logs.reading import read_logs
 from dust.url import Url, cleanliness
@@ -50,7 +50,7 @@ def judge(pages: dict[str, Hashable], proposer: Proposer) -> str:
     learned = learn_from_forms(dict(shuffled[::2]), RuleSet(), proposer)
     seconds = time.process_time() - started
     rules = RuleSet(learned={site: [f.rule for f in found] for site, found in learned.items()})
-    result = outcome(dict(shuffled[1::2]), rules, sum(map(len, learned.values())))
+    result = score(dict(shuffled[1::2]), rules, sum(map(len, learned.values())))
     lost = 1 - result.found / result.pages
     return f"avoided {result.avoided:6.1%}  lost {lost:.2%} {result.rules:3} rules {seconds:5.1f} s"
 

@@ -25,7 +25,8 @@ from crawler.store import crawls, rules, schema, urls
 from crawler.store.database import opened
 from dust import Rule
 from dust.rules.actions import Drop
-from fingerprints import Document, Index
+from fingerprints import Document
+from fingerprints.storing.index import Index
 from fingerprints.storing.schema import documents
 
 PAGE = "https://site0.example/section0/story?id=0"

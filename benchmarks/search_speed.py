@@ -19,13 +19,13 @@ import numpy as np
 from sqlalchemy import Connection
 
 from crawler.frontier.entry import Entry, State
-from crawler.search.index import Index
+from crawler.search.index import SearchIndex
 from crawler.search.ranking import phrases_of
 from crawler.search.results import search
 from crawler.store import crawls, urls
 from crawler.store.database import opened
 from fingerprints import Document
-from fingerprints.storing import rows as store
+from fingerprints.storing import store
 
 VOCABULARY = np.array([f"w{n}" for n in range(50_000)], object)
 ZIPF = np.cumsum(1 / np.arange(1, len(VOCABULARY) + 1))
@@ -58,8 +58,8 @@ def fill(
         }
         spent += cpu(peer.executemany, "INSERT INTO pages VALUES (?)", zip(batch.values()))
         made = [Document.from_text(text, url=url) for url, text in batch.items()]
-        rows = [store.Entry(one.url, one.site, b"", document=one) for one in made]
-        store.insert_entries(connection, crawl.id, 0, rows)
+        rows = [store.Filing(one.url, one.site, b"", document=one) for one in made]
+        store.insert_filings(connection, crawl.id, 0, rows)
         kept = [Entry(r.url, r.site, state=State.KEPT, document=r.id, cluster=r.id) for r in rows]
         urls.save(connection, crawl.id, kept)
         connection.commit()
@@ -74,13 +74,13 @@ def main() -> None:
         peer, file = sqlite3.connect(f"{folder}/peer.db"), Path(folder, "a.db")
         crawl, theirs = fill(connection, peer, pages)
         size = file.stat().st_size
-        ours = cpu(Index(connection, crawl).update, lambda pages, total: pages)
+        ours = cpu(SearchIndex(connection, crawl).update)
         grown = (file.stat().st_size - size) / pages
         print(f"indexing: {ours:.0f} s and {grown:,.0f} bytes a page; FTS5 {theirs:.0f} s")
 
         def ask(query: str) -> None:
-            index = Index(connection, crawl)
-            index.update(lambda pages, total: pages)
+            index = SearchIndex(connection, crawl)
+            index.update()
             search([index], phrases_of(query), 10)
 
         def ask_peer(query: str) -> None:

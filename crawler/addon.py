@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
 _COMPONENTS = {
-    "EXTENSIONS": {"crawler.relay.Ledger": 0, "crawler.output.progress.Progress": 0},
+    "EXTENSIONS": {"crawler.relay.Relay": 0, "crawler.output.progress.Progress": 0},
     # After the offsite and robots.txt checks, and before retries and redirects.
     "DOWNLOADER_MIDDLEWARES": {"crawler.middleware.UrlMiddleware": 150},
     "SPIDER_MIDDLEWARES": {"crawler.middleware.PageMiddleware": 950},

@@ -7,18 +7,24 @@ import sys
 from abc import abstractmethod
 from argparse import ArgumentParser, Namespace
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 from crawler.errors import UserError
-from crawler.output.terminal import FORMATS, printable
+from crawler.output.terminal import FORMATS, note, printable
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
     from crawler.options import Options
+
+SHARED_OPTIONS: dict[str, dict[str, Any]] = {
+    "--crawl": {"metavar": "CRAWL", "help": "number or name (default: the latest)"},
+    "--format": {"choices": FORMATS, "default": "table", "type": str.lower},
+    "--limit": {"type": int, "default": 10, "help": "pages to list (default: 10)"},
+}
 
 
 class Command(ScrapyCommand):
@@ -26,10 +32,21 @@ class Command(ScrapyCommand):
 
     requires_project = True
     requires_crawler_process = False
+    usage = "[options]"
+    shared_options: tuple[str, ...] = ()
+    """Of those in SHARED_OPTIONS, the ones that it takes."""
 
     @abstractmethod
     def work(self, args: list[str], opts: Namespace) -> None:
         """Do the job, or raise UserError."""
+
+    def syntax(self) -> str:
+        return self.usage
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        super().add_options(parser)
+        for name in self.shared_options:
+            parser.add_argument(name, **SHARED_OPTIONS[name])
 
     def short_desc(self) -> str:
         return self.long_desc().partition("\n")[0].rstrip(".")
@@ -63,15 +80,7 @@ class Command(ScrapyCommand):
         return opened(self.options.db, create)
 
 
-def add_format(parser: ArgumentParser) -> None:
-    parser.add_argument("--format", choices=FORMATS, default="table", type=str.lower)
-
-
-def add_crawl(parser: ArgumentParser) -> None:
-    parser.add_argument("--crawl", metavar="CRAWL", help="number or name (default: the latest)")
-
-
 def report(error: object) -> int:
     """Print an error, and return the exit status for it."""
-    print(f"error: {printable(error)}", file=sys.stderr)
+    note(f"error: {error}")
     return 1

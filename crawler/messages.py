@@ -114,8 +114,16 @@ UNJUDGED = Fate(State.KEPT, True)
 """A page that gets no verdict is output rather than lost."""
 
 
+class Release(NamedTuple):
+    """A page whose fate is decided after its arrival, with its document if it is output."""
+
+    url: str
+    fate: Fate
+    document: Document | None
+
+
 @dataclass
-class Step:
+class Reaction:
     """What the worker made of a batch of events. All of it is in the store by now."""
 
     fetches: list[Fetch] = field(default_factory=list)
@@ -123,8 +131,7 @@ class Step:
     """For each offer in order, whether to request the URL."""
     fates: list[Fate] = field(default_factory=list)
     """For each visit in order."""
-    released: list[tuple[str, Fate, Document | None]] = field(default_factory=list)
-    """Pages whose fate is decided only now, with their documents if they are output."""
+    released: list[Release] = field(default_factory=list)
     tally: Counter[State] = field(default_factory=Counter)
     rules: int | None = None
     """How many are in use, when they have been counted."""

@@ -1,4 +1,4 @@
-"""The middlewares that put another project's requests and pages before the ledger.
+"""The middlewares that put another project's requests and pages before the worker.
 
 dustcrawl's own spiders need neither: the same frontier hands them only the URLs that passed it.
 """
@@ -20,11 +20,11 @@ from crawler.fetching.reading import read_page
 from crawler.frontier.entry import Kind, State
 from crawler.frontier.links import target
 from crawler.messages import Fate, Fetch, NoPage, Offer, Redirect, Robots, Visit
-from crawler.relay import Ledger
+from crawler.relay import Relay
 from dust.url import site_of
 
 _TICKET = "dustcrawl_url"
-"""In a request's meta, the URL that the ledger admitted."""
+"""In a request's meta, the URL that the frontier admitted."""
 _REWRITTEN = "dustcrawl_rewritten"
 
 
@@ -34,8 +34,8 @@ class Skipped(IgnoreRequest):
 
 class _ForOtherSpiders:
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._ledger = crawler, Ledger.of(crawler)
-        if self._ledger.plan is not None:
+        self._crawler, self._relay = crawler, Relay.of(crawler)
+        if self._relay.plan is not None:
             raise NotConfigured
 
     @classmethod
@@ -49,7 +49,7 @@ class UrlMiddleware(_ForOtherSpiders):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._parked: dict[str, Request] = {}
-        self._ledger.on_fetch = self._send
+        self._relay.on_fetch = self._send
         crawler.signals.connect(self._scheduled, signals.request_scheduled)
 
     async def process_request(self, request: Request) -> None:
@@ -61,7 +61,7 @@ class UrlMiddleware(_ForOtherSpiders):
             return
         self._parked[url] = request
         parent = _address((request.headers.get("Referer") or b"").decode("latin-1"))
-        if not await self._ledger.offer(Offer(url, parent, insists=request.dont_filter)):
+        if not await self._relay.offer(Offer(url, parent, insists=request.dont_filter)):
             raise Skipped(f"an alias: {url}")
         self._parked.pop(url, None)
         request.meta[_TICKET] = url
@@ -69,28 +69,28 @@ class UrlMiddleware(_ForOtherSpiders):
     def process_response(self, request: Request, response: Response) -> Response:
         if request.meta.get("dont_obey_robotstxt") and request.url.endswith("/robots.txt"):
             text = response.body.decode("utf-8", "replace") if response.status == 200 else ""
-            self._ledger.report(Robots(request.url, text))
+            self._relay.report(Robots(request.url, text))
         if not (url := request.meta.get(_TICKET)) or _is_page(response):
             return response
         succeeded = 200 <= response.status < 300
         state, reason = (
             (State.READ, None) if succeeded else (State.FAILED, f"HTTP {response.status}")
         )
-        self._ledger.report(NoPage(url, response.status, state=state, reason=reason))
+        self._relay.report(NoPage(url, response.status, state=state, reason=reason))
         if request.meta.get(_REWRITTEN) == url:
             raise Skipped(f"the normal form is no page: {url}")
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
         if url := request.meta.get(_TICKET):
-            self._ledger.report(NoPage(url, state=State.FAILED, reason=str(exception)))
+            self._relay.report(NoPage(url, state=State.FAILED, reason=str(exception)))
 
     def _scheduled(self, request: Request) -> None:
         """Note a redirect now, since the project's dupefilter may discard it."""
         ticket, url = request.meta.get(_TICKET), _address(request.url)
         if ticket and url and ticket != url and (reasons := request.meta.get("redirect_reasons")):
             status = reasons[-1] if isinstance(reasons[-1], int) else 200
-            self._ledger.report(Redirect(ticket, status, target=url))
+            self._relay.report(Redirect(ticket, status, target=url))
             if request.meta.get(_REWRITTEN) == ticket:
                 raise Skipped(f"the normal form redirects, so the link is followed: {ticket}")
 
@@ -108,7 +108,7 @@ class UrlMiddleware(_ForOtherSpiders):
             meta = linked.meta | {_TICKET: fetch.url, _REWRITTEN: fetch.url}
             engine.crawl(linked.replace(url=fetch.url, dont_filter=True, errback=None, meta=meta))
         else:
-            self._ledger.report(NoPage(fetch.url, state=State.FAILED, reason="no request for it"))
+            self._relay.report(NoPage(fetch.url, state=State.FAILED, reason="no request for it"))
 
 
 class PageMiddleware(_ForOtherSpiders):
@@ -120,12 +120,12 @@ class PageMiddleware(_ForOtherSpiders):
 
     def process_spider_input(self, response: Response) -> None:
         if (url := response.meta.get(_TICKET)) and _is_page(response):
-            selector = self._ledger.rules.written(site_of(url)).content
+            selector = self._relay.rules.written(site_of(url)).content
             answer = read_page(response, url, selector)
             if isinstance(answer, Visit):
-                self._fates[response] = url, self._ledger.submit(answer)
+                self._fates[response] = url, self._relay.submit(answer)
             else:
-                self._ledger.report(answer)
+                self._relay.report(answer)
 
     def process_spider_output(self, response: Response, result: Iterable[Any]) -> Iterable[Any]:
         return (self._attached(response, output) for output in result)
@@ -138,12 +138,12 @@ class PageMiddleware(_ForOtherSpiders):
 
     def _attached(self, response: Response, output: Any) -> Any:
         if output is not None and not isinstance(output, Request) and response in self._fates:
-            self._ledger.attach(output, *self._fates[response])
+            self._relay.items.attach(output, *self._fates[response])
         return output
 
 
 def _address(url: str) -> str | None:
-    link = target(url, "about:blank")
+    link = target(url)
     return link[0] if link else None
 
 

@@ -13,7 +13,7 @@ from scrapy.exceptions import DropItem
 from scrapy.logformatter import LogFormatter, LogFormatterResult
 from scrapy.pipelines import ItemPipelineManager
 
-from crawler.relay import Ledger
+from crawler.relay import Relay
 
 
 class NotOutput(DropItem):
@@ -21,15 +21,15 @@ class NotOutput(DropItem):
 
 
 class DuplicatePipeline:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(Ledger.of(crawler))
+        return cls(Relay.of(crawler))
 
     async def process_item(self, item: Any) -> Any:
-        if (fate := await self._ledger.fate_of(item)) is None:
+        if (fate := await self._relay.items.fate_of(item)) is None:
             return item
         if not fate.is_output:
             raise NotOutput(f"{fate.state}, {fate.reason}")
@@ -45,7 +45,7 @@ class Pipelines(ItemPipelineManager):
 
     async def close_spider_async(self) -> None:
         assert self.crawler is not None
-        await Ledger.of(self.crawler).drain()
+        await Relay.of(self.crawler).drain()
         await super().close_spider_async()
 
 

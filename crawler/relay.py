@@ -1,4 +1,4 @@
-"""Scrapy's side of the ledger. It passes events to the worker in batches, and never waits on it."""
+"""Joins Scrapy to the worker: it passes events on in batches, so that the reactor never waits."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections import Counter, deque
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
@@ -18,24 +18,24 @@ from scrapy.utils.asyncio import is_asyncio_available
 from crawler.errors import UserError
 from crawler.frontier.entry import State
 from crawler.frontier.frontier import Policy
-from crawler.messages import UNJUDGED, Busy, Event, Fate, Fetch, Idle, Offer, Plan, Step, Visit
+from crawler.messages import UNJUDGED, Busy, Event, Fate, Fetch, Idle, Offer, Plan, Reaction, Visit
 from crawler.options import Options
-from crawler.output.items import page_item
+from crawler.output.pending import PendingItems
 from crawler.output.summary import Summary
 from crawler.store.crawls import FAILED
 from crawler.worker.worker import Worker
 from dust.rules.ruleset import RuleSet
-from fingerprints import METHODS
+from fingerprints.methods import METHODS
 
 logger = logging.getLogger(__name__)
 
-BATCH_PATIENCE = 0.05
+BATCH_WAIT = 0.05
 """Seconds that an event waits for others to share its transaction."""
 
 _T = TypeVar("_T")
 
 
-class Ledger:
+class Relay:
     def __init__(self, crawler: Crawler) -> None:
         if not is_asyncio_available():
             raise UserError("dustcrawl needs Scrapy's default, the asyncio reactor")
@@ -46,6 +46,7 @@ class Ledger:
         plan = getattr(crawler.spider, "plan", None)
         self.plan = plan if isinstance(plan, Plan) else None
         self.rules = RuleSet(options.rule_files())
+        self.items = PendingItems(crawler, are_ours=self.plan is not None)
         self.tally: Counter[State] = Counter()
         self.rules_in_use = 0
         self.failure: str | None = None
@@ -60,28 +61,24 @@ class Ledger:
         self._events: list[Event] = []
         self._fates: deque[asyncio.Future[Fate]] = deque()
         self._offers: deque[asyncio.Future[bool]] = deque()
-        self._attached: dict[int, tuple[object, str, asyncio.Future[Fate]]] = {}
-        self._held_items: dict[str, list[Any]] = {}
-        self._revised: dict[str, Fate] = {}
-        self._releasing: set[asyncio.Task[None]] = set()
         self._wake = asyncio.Event()
         self._batch = 1
         self._pump: asyncio.Task[None] | None = None
-        self._done = self._closing = False
+        self._is_done = self._closing = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        ledger = cls(crawler)
-        crawler.signals.connect(ledger._open, signals.engine_started)
-        crawler.signals.connect(ledger._idle, signals.spider_idle)
-        crawler.signals.connect(ledger._close, signals.spider_closed)
-        return ledger
+        relay = cls(crawler)
+        crawler.signals.connect(relay._open, signals.engine_started)
+        crawler.signals.connect(relay._idle, signals.spider_idle)
+        crawler.signals.connect(relay._close, signals.spider_closed)
+        return relay
 
     @classmethod
     def of(cls, crawler: Crawler) -> Self:
-        if (ledger := crawler.get_extension(cls)) is None:
+        if (relay := crawler.get_extension(cls)) is None:
             raise UserError('dustcrawl is not enabled; set ADDONS = {"crawler.Addon": 100}')
-        return ledger
+        return relay
 
     async def fetches(self) -> AsyncIterator[Fetch]:
         while fetch := await self._fetches.get():
@@ -89,11 +86,11 @@ class Ledger:
 
     def report(self, event: Event) -> None:
         self._events.append(event)
-        self._done = False
+        self._is_done = False
         if len(self._events) >= self._batch or isinstance(event, Busy):
             self._wake.set()
         elif len(self._events) == 1:
-            asyncio.get_running_loop().call_later(BATCH_PATIENCE, self._wake_if, self._events)
+            asyncio.get_running_loop().call_later(BATCH_WAIT, self._wake_if, self._events)
 
     def stop(self, cause: str) -> None:
         """End the crawl as a failure."""
@@ -107,34 +104,15 @@ class Ledger:
     def submit(self, visit: Visit) -> asyncio.Future[Fate]:
         return self._ask(visit, self._fates, UNJUDGED)
 
-    def attach(self, item: object, url: str, fate: asyncio.Future[Fate]) -> None:
-        """Note which page an item came from, for the pipeline."""
-        self._attached[id(item)] = item, url, fate
-
-    async def fate_of(self, item: object) -> Fate | None:
-        if (attached := self._attached.pop(id(item), None)) is None:
-            return None
-        _, url, future = attached
-        fate = await future
-        if fate.state is State.HELD and self.plan is None:
-            fate = self._revised.get(url, fate)
-            if fate.state is State.HELD:
-                # Another project's items cannot be made again from the store, so they wait here.
-                self._held_items.setdefault(url, []).append(item)
-        return fate
-
     async def drain(self) -> None:
         """Store the last events, and send the pages that are still held through the pipelines."""
         self._closing = True
         self._wake.set()
         if self._pump:
             await self._pump
-        if step := await self._call(self._worker.release_held):
-            self._dispatch(step)
-        else:
-            for url in list(self._held_items):
-                self._release(self._held_items.pop(url), UNJUDGED)
-        await asyncio.gather(*self._releasing)
+        if reaction := await self._call(self._worker.release_held):
+            self._dispatch(reaction)
+        await self.items.flush()
 
     def _ask(
         self, event: Event, queue: deque[asyncio.Future[_T]], otherwise: _T
@@ -159,15 +137,16 @@ class Ledger:
         while self._events or not self._closing:
             self._wake.clear()
             events, self._events = self._events, []
-            if not (step := await self._call(self._worker.step, events)):
+            if not (reaction := await self._call(self._worker.react, events)):
                 self._fail()
                 return
-            self._dispatch(step)
-            self._done = (step.done or (self._done and not step.fetches)) and not self._events
-            if self._done and step.done and not self._releasing:
+            self._dispatch(reaction)
+            self._is_done = reaction.done and not self._events
+            is_releasing = self.items.are_being_released
+            if self._is_done and not is_releasing:
                 self.on_fetch(None)
             if not self._wake.is_set():
-                timer = loop.call_later(0.01 if self._releasing else step.wake_in, self._wake.set)
+                timer = loop.call_later(0.01 if is_releasing else reaction.wake_in, self._wake.set)
                 await self._wake.wait()
                 timer.cancel()
 
@@ -184,30 +163,17 @@ class Ledger:
             )
             return None
 
-    def _dispatch(self, step: Step) -> None:
-        self.tally, self._batch = step.tally or self.tally, step.batch
-        self.rules_in_use = self.rules_in_use if step.rules is None else step.rules
-        for fate in step.fates:
+    def _dispatch(self, reaction: Reaction) -> None:
+        self.tally, self._batch = reaction.tally or self.tally, reaction.batch
+        self.rules_in_use = self.rules_in_use if reaction.rules is None else reaction.rules
+        for fate in reaction.fates:
             self._fates.popleft().set_result(fate)
-        for admitted in step.admitted:
+        for admitted in reaction.admitted:
             self._offers.popleft().set_result(admitted)
-        for fetch in step.fetches:
+        for fetch in reaction.fetches:
             self.on_fetch(fetch)
-        for url, fate, document in step.released:
-            if self.plan is None:
-                self._revised[url] = fate
-                self._release(self._held_items.pop(url, []), fate)
-            elif document is not None:
-                self._release([page_item(document)], fate)
-
-    def _release(self, items: list[Any], fate: Fate) -> None:
-        future = asyncio.get_running_loop().create_future()
-        future.set_result(fate)
-        for item in items:
-            self.attach(item, "", future)
-            work = self._crawler.engine.scraper.start_itemproc_async(item, response=None)
-            self._releasing.add(task := asyncio.ensure_future(work))
-            task.add_done_callback(self._releasing.discard)
+        for page in reaction.released:
+            self.items.release(page)
 
     def _fail(self) -> None:
         while self._fates:
@@ -217,7 +183,8 @@ class Ledger:
         self._closer = asyncio.ensure_future(self._crawler.engine.close_spider_async(reason=FAILED))
 
     def _idle(self) -> None:
-        if self.plan is None and not self.failure and (self._releasing or not self._done):
+        is_busy = self.items.are_being_released or not self._is_done
+        if self.plan is None and is_busy and not self.failure:
             self.report(Idle())
             raise DontCloseSpider
 

@@ -10,6 +10,10 @@ PROSE_LENGTH = 60
 missed, and lets more of the frame delay a drop."""
 
 
+class Unreadable(Exception):
+    """A file has no blocks to give; the message says why."""
+
+
 class Kind(IntEnum):
     """The values are stored."""
 
@@ -42,6 +46,11 @@ class Block(NamedTuple):
     """A hash of the path from the root of the page."""
     linked: bool = False
     """Whether most of the text is links."""
+
+    @classmethod
+    def embedded(cls, checksum: int) -> Block:
+        """A picture within a file, which has no address."""
+        return cls(f"embedded:{checksum:x}", Kind.PICTURE)
 
     @property
     def is_prose(self) -> bool:

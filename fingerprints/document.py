@@ -12,11 +12,13 @@ import numpy as np
 from lxml.cssselect import CSSSelector
 from lxml.etree import _Element
 
-from fingerprints.blocks import PROSE_LENGTH, Block, Kind, Zone
-from fingerprints.reading import files
+from fingerprints.blocks import PROSE_LENGTH, Block, Kind, Unreadable, Zone
 from fingerprints.reading.extraction import extract
 from fingerprints.reading.markup import TOO_DEEP, parse_html
+from fingerprints.reading.pdf import PDF, read_pdf
 from fingerprints.reading.shells import has_script, is_shell
+from fingerprints.reading.text import clean, text_blocks
+from fingerprints.reading.word import WORD, read_word
 from fingerprints.volatile import steady
 from fingerprints.words import Hashes, distinct, hashes, shingles, signed_hash, words
 
@@ -69,19 +71,19 @@ class Document:
     def from_text(
         cls, text: str, *, url: str = "", site: str | None = None, title: str = ""
     ) -> Self:
-        return cls._made(url, site, title, files.text_blocks(files.clean(text)), TEXT)
+        return cls._made(url, site, title, text_blocks(clean(text)), TEXT)
 
     @classmethod
     def from_file(
         cls, body: bytes, *, media_type: str, url: str = "", site: str | None = None
     ) -> Self:
         """From a PDF or .docx file. One that gives no text is `unreadable`; nothing is raised."""
-        read = {files.PDF: files.read_pdf, files.WORD: files.read_word}.get(media_type)
+        read = {PDF: read_pdf, WORD: read_word}.get(media_type)
         try:
             if read is None:
-                raise files.Unreadable("neither PDF nor Word")
+                raise Unreadable("neither PDF nor Word")
             title, blocks = read(body)
-        except files.Unreadable as error:
+        except Unreadable as error:
             return cls.without_text(str(error), url=url, site=site)
         return cls._made(url, site, title, blocks, media_type)
 
@@ -102,7 +104,7 @@ class Document:
         shell: bool = False,
     ) -> Self:
         site = _host(url) if site is None else site
-        url, site, title = map(files.clean, (url, site, " ".join(title.split())))
+        url, site, title = map(clean, (url, site, " ".join(title.split())))
         return cls(url, site, title, tuple(blocks), media_type, unreadable, shell)
 
     @cached_property

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain
 
+from more_itertools import chunked
 from sqlalchemy import create_engine
 
 from fingerprints.document import Document
-from fingerprints.methods import Method
+from fingerprints.methods.base import Method
 from fingerprints.storing.index import Index
 from fingerprints.storing.schema import metadata
 from fingerprints.verdict import Decision, Verdict
@@ -39,15 +40,11 @@ class Filter:
 
     def judge(self, documents: Iterable[Document]) -> Iterator[Verdict]:
         """One verdict a document, kept or dropped. Those on doubtful documents come later."""
-        documents = iter(documents)
-        while True:
-            batch = list(islice(documents, _BATCH))
+        for batch in chain(chunked(documents, _BATCH), [[]]):
             with self._engine.begin() as connection:
                 verdicts = self._index.add(connection, batch)
-                verdicts += self._index.review(connection, final=not batch)
+                verdicts += self._index.rejudge(connection, final=not batch)
             yield from (verdict for verdict in verdicts if verdict.decision is not Decision.HELD)
-            if not batch:
-                return
 
     def close(self) -> None:
         self._engine.dispose()

@@ -22,7 +22,7 @@ class Command(crawl.Command):
         assert process is not None
         if len(args) != 1 or args[0] not in process.spider_loader.list():
             raise UsageError(f"name one spider: {', '.join(sorted(process.spider_loader.list()))}")
-        from crawler.relay import Ledger
+        from crawler.relay import Relay
 
         crawler = self._create_crawler(args[0])
         running = process.crawl(crawler, **opts.spargs)
@@ -30,21 +30,21 @@ class Command(crawl.Command):
             running.addErrback(lambda failure: self._failed(failure.value))
         elif isinstance(running, asyncio.Task):
             running.add_done_callback(lambda task: self._failed(task.exception()))
-        on_feed_failure(lambda cause: Ledger.of(crawler).stop(cause))
+        on_feed_failure(lambda cause: Relay.of(crawler).stop(cause))
         # A page makes many short-lived objects, and the collector would rescan all the others.
         gc.freeze()
         gc.set_threshold(20_000, 10, 50)
         process.start()
         if self.exitcode:
             return
-        ledger = Ledger.of(crawler)
-        if ledger.failure:
+        relay = Relay.of(crawler)
+        if relay.failure:
             advice = "-s DUSTCRAWL_RESUME=1 continues the crawl, and `scrapy export` has its pages"
-            self.exitcode = report(f"{ledger.failure}; {advice}")
-        elif ledger.summary is None:
+            self.exitcode = report(f"{relay.failure}; {advice}")
+        elif relay.summary is None:
             self.exitcode = report("the crawl was cut short; -s DUSTCRAWL_RESUME=1 continues it")
-        elif not ledger.summary.pages:
-            self.exitcode = report(f"no page was fetched: {ledger.summary.seed}")
+        elif not relay.summary.pages:
+            self.exitcode = report(f"no page was fetched: {relay.summary.seed}")
 
     def _failed(self, error: BaseException | None) -> None:
         if isinstance(error, UserError):

@@ -21,12 +21,11 @@ class Command(command.Command):
     Pruning deletes a crawl's URLs and pages. Rules and marks stay.
     """
 
-    def syntax(self) -> str:
-        return "[list] | prune CRAWL... | prune --keep N"
+    usage = "[list] | prune CRAWL... | prune --keep N"
+    shared_options = ("--format",)
 
     def add_options(self, parser: ArgumentParser) -> None:
         super().add_options(parser)
-        command.add_format(parser)
         parser.add_argument(
             "--keep", type=int, metavar="N", help="keep the last N of the same seeds"
         )

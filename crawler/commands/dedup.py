@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,26 +12,25 @@ from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
 
-from crawler.command import Command, add_format
+from crawler import command
 from crawler.errors import UserError
-from crawler.output.terminal import counted, printable, write_rows
+from crawler.output.terminal import counted, note, with_progress, write_rows
 
 if TYPE_CHECKING:
     from fingerprints import Document, Verdict
 
 
-class Dedup(Command):
+class Command(command.Command):
     """List the duplicates in folders, WARC files or JSON Lines files.
 
     Nothing is changed or deleted, and the store is not used.
     """
 
-    def syntax(self) -> str:
-        return "[options] PATH..."
+    usage = "[options] PATH..."
+    shared_options = ("--format",)
 
     def add_options(self, parser: ArgumentParser) -> None:
         super().add_options(parser)
-        add_format(parser)
         parser.add_argument("--method", type=str.lower, help="default: DUSTCRAWL_METHOD")
         parser.add_argument("--threshold", type=float, help="default: DUSTCRAWL_THRESHOLD")
         instead = parser.add_mutually_exclusive_group()
@@ -76,25 +74,14 @@ class Dedup(Command):
 
 def _read(paths: list[str]) -> Iterator[Document]:
     """The documents, with a progress bar on a terminal and a warning for each without text."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     from fingerprints import read
 
-    console, count = Console(stderr=True), 0
-    columns = *Progress.get_default_columns()[:2], MofNCompleteColumn()
-    with Progress(
-        *columns,
-        console=console,
-        transient=True,
-        redirect_stdout=sys.stdout.isatty(),
-        disable=not console.is_terminal,
-    ) as progress:
-        for document in progress.track(chain(*map(read, paths)), description="Documents"):
-            if document.unreadable:
-                print(printable(f"warning: {document.url}: {document.unreadable}"), file=sys.stderr)
-            count += 1
-            yield document
+    count = 0
+    for document in with_progress(chain(*map(read, paths)), "Documents"):
+        if document.unreadable:
+            note(f"warning: {document.url}: {document.unreadable}")
+        count += 1
+        yield document
     if not count:
         raise UserError(f"no HTML, text, PDF or Word document in {', '.join(paths)}")
 
@@ -115,4 +102,4 @@ def _report(verdicts: Iterable[Verdict], list_kept: bool, format: str) -> None:
     columns = ("url",) if list_kept else ("url", "original", "similarity", "reason")
     write_rows(columns, rows(), format)
     total, kept, dropped = counted(counts.total(), "document"), counts["kept"], counts["dropped"]
-    print(f"{total}: {kept:,} kept, {dropped:,} dropped", file=sys.stderr)
+    note(f"{total}: {kept:,} kept, {dropped:,} dropped")

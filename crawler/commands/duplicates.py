@@ -15,13 +15,10 @@ COLUMNS = ("state", "url", "original", "reason", "similarity", "rules")
 class Command(command.Command):
     """List what a crawl dropped or skipped, and why."""
 
-    def syntax(self) -> str:
-        return "[options]"
+    shared_options = ("--crawl", "--format")
 
     def add_options(self, parser: ArgumentParser) -> None:
         super().add_options(parser)
-        command.add_crawl(parser)
-        command.add_format(parser)
         parser.add_argument("--site", help="a host name")
         parser.add_argument("--state", choices=STATES + OTHER_STATES, type=str.lower)
         parser.add_argument("--reason", metavar="TEXT", help="part of a reason or state, or a rule")
@@ -29,17 +26,16 @@ class Command(command.Command):
     def work(self, args: list[str], opts: Namespace) -> None:
         from sqlalchemy import ColumnElement, case, or_, select
 
+        from crawler.review.typed import typed_site
         from crawler.store import crawls
         from crawler.store.schema import urls
-        from dust.url import resolve, site_of
 
         if args:
             raise UsageError("duplicates takes no URL; see `scrapy why`")
         row = urls.c
         where: list[ColumnElement[bool]] = [row.state.in_([opts.state] if opts.state else STATES)]
         if opts.site:
-            url = resolve(opts.site if "://" in opts.site else f"http://{opts.site}")
-            where.append(row.site == site_of(url or ""))
+            where.append(row.site == typed_site(opts.site))
         if opts.reason:
             said = (
                 column.icontains(opts.reason, autoescape=True) for column in (row.reason, row.state)

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
@@ -9,10 +8,10 @@ from scrapy import Spider
 from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
 
-from crawler.command import add_crawl, report
+from crawler.command import SHARED_OPTIONS, report
 from crawler.errors import UserError
 from crawler.output.feeds import on_feed_failure
-from crawler.output.terminal import counted
+from crawler.output.terminal import counted, note
 
 _FEEDS_ALONE = {
     "ADDONS": {},
@@ -49,7 +48,7 @@ class Command(BaseRunSpiderCommand):
 
     def add_options(self, parser: ArgumentParser) -> None:
         super().add_options(parser)
-        add_crawl(parser)
+        parser.add_argument("--crawl", **SHARED_OPTIONS["--crawl"])
 
     def process_options(self, args: list[str], opts: Namespace) -> None:
         if not (opts.output or opts.overwrite_output):
@@ -87,4 +86,4 @@ class Command(BaseRunSpiderCommand):
             raise UserError("the output was not written whole")
         unfinished = "" if crawl.outcome == crawls.FINISHED else ", which is unfinished"
         pages = counted(stats.get("item_scraped_count", 0), "page")
-        print(f"Exported {pages} of crawl {crawl.id}{unfinished}", file=sys.stderr)
+        note(f"Exported {pages} of crawl {crawl.id}{unfinished}")

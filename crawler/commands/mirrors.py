@@ -1,14 +1,13 @@
 from __future__ import annotations
 
-import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from scrapy.exceptions import UsageError
 
 from crawler import command
-from crawler.output.terminal import counted, printable, write_rows
+from crawler.output.terminal import counted, note, printable, write_rows
 
 if TYPE_CHECKING:
     from crawler.overlap.mirrors import Mirror
@@ -26,13 +25,7 @@ SHOWN = 5
 class Command(command.Command):
     """Find hosts and folders that replicate each other, and propose rules for them."""
 
-    def syntax(self) -> str:
-        return "[options]"
-
-    def add_options(self, parser: ArgumentParser) -> None:
-        super().add_options(parser)
-        command.add_crawl(parser)
-        command.add_format(parser)
+    shared_options = ("--crawl", "--format")
 
     def work(self, args: list[str], opts: Namespace) -> None:
         from crawler.overlap.graph import find_mirrors
@@ -44,7 +37,7 @@ class Command(command.Command):
             crawl = crawls.find(connection, opts.crawl).id
             mirrors, skipped = find_mirrors(connection, crawl)
         if not mirrors:
-            print(f"Crawl {crawl} has no mirrors.", file=sys.stderr)
+            note(f"Crawl {crawl} has no mirrors.")
         rows = [_row(mirror, skipped) for mirror in mirrors]
         if opts.format == "table":
             for line in (line for row in rows for line in _lines(row)):

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from scrapy.exceptions import UsageError
 
@@ -16,25 +16,20 @@ class Command(command.Command):
     takes marks back, and `list` shows them all.
     """
 
-    def syntax(self) -> str:
-        return "restore|same|unmark|list [options] [URL...]"
-
-    def add_options(self, parser: ArgumentParser) -> None:
-        super().add_options(parser)
-        command.add_crawl(parser)
-        command.add_format(parser)
+    usage = "restore|same|unmark|list [options] [URL...]"
+    shared_options = ("--crawl", "--format")
 
     def work(self, args: list[str], opts: Namespace) -> None:
         from sqlalchemy import select
 
         from crawler.review import overruling
-        from crawler.review.story import address
+        from crawler.review.typed import typed_url
         from crawler.store import crawls
         from crawler.store.schema import marks
 
         verb, *typed = args or ["list"]
         with self.store() as connection:
-            match verb, [address(connection, text) for text in typed]:
+            match verb, [typed_url(connection, text) for text in typed]:
                 case "restore", [_, *_] as urls:
                     crawl = crawls.find(connection, opts.crawl).id
                     done = [overruling.restore(connection, crawl, url) for url in urls]

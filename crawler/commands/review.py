@@ -13,12 +13,10 @@ PORT = 8765
 class Command(command.Command):
     """See in a browser why each page was dropped, and overrule it."""
 
-    def syntax(self) -> str:
-        return "[options]"
+    shared_options = ("--crawl",)
 
     def add_options(self, parser: ArgumentParser) -> None:
         super().add_options(parser)
-        command.add_crawl(parser)
         parser.add_argument("--port", type=int, default=PORT, help="0 picks a free one")
 
     def work(self, args: list[str], opts: Namespace) -> None:

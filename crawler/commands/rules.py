@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.exceptions import UsageError
 
-from crawler.command import Command
+from crawler import command
 from crawler.output.terminal import FORMATS, printable
 
 EXPORT_FORMATS = ("toml", "clean-param", "duplicate-url-discarder")
@@ -21,7 +21,7 @@ _OPTIONS = {
 }
 
 
-class Rules(Command):
+class Command(command.Command):
     """List, learn, apply, export, import, disable, enable or pin URL rules.
 
     `list` shows each rule with its evidence. `learn [LOG...]` learns from crawl logs, or from a
@@ -32,8 +32,7 @@ class Rules(Command):
     to their sites' rule files.
     """
 
-    def syntax(self) -> str:
-        return f"{'|'.join(_OPTIONS)} [options]"
+    usage = f"{'|'.join(_OPTIONS)} [options]"
 
     def add_options(self, parser: ArgumentParser) -> None:
         super().add_options(parser)

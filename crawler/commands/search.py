@@ -1,37 +1,29 @@
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from typing import TypeVar
 
 from scrapy.exceptions import UsageError
 
 from crawler import command
-from crawler.output.terminal import printable, write_rows
+from crawler.output.terminal import note, printable, write_rows
 
 MAX_LIMIT = 1000
-
-_T = TypeVar("_T")
 
 
 class Command(command.Command):
     """Search the kept pages of one or more stores."""
 
-    def syntax(self) -> str:
-        return "[options] WORDS"
+    usage = "[options] WORDS"
+    shared_options = ("--crawl", "--format", "--limit")
 
     def add_options(self, parser: ArgumentParser) -> None:
         super().add_options(parser)
-        command.add_crawl(parser)
-        command.add_format(parser)
-        parser.add_argument("--limit", type=int, default=10, help="pages to list (default: 10)")
         stores = "search this store instead of DUSTCRAWL_DB; may be repeated"
         parser.add_argument("--store", action="append", metavar="DB", help=stores)
 
     def work(self, args: list[str], opts: Namespace) -> None:
-        from crawler.search.index import Index
+        from crawler.search.index import SearchIndex
         from crawler.search.ranking import phrases_of
         from crawler.search.results import Result, search
         from crawler.store import crawls
@@ -43,11 +35,11 @@ class Command(command.Command):
         with ExitStack() as stack:
             for address in dict.fromkeys(opts.store or [self.options.db]):
                 connection = stack.enter_context(opened(address))
-                indexes.append(Index(connection, crawls.find(connection, opts.crawl)))
-                indexes[-1].update(_with_progress)
+                indexes.append(SearchIndex(connection, crawls.find(connection, opts.crawl)))
+                indexes[-1].update()
             results = search(indexes, sought, opts.limit)
         if not results:
-            print("No kept page has any of these words.", file=sys.stderr)
+            note("No kept page has any of these words.")
         if opts.format != "table":
             spell = list if opts.format == "jsonl" else " ".join
             rows = ((*result[:-1], spell(result.copies)) for result in results)
@@ -57,12 +49,3 @@ class Command(command.Command):
             print(printable(f"{result.score:.2f}  {result.url}  {result.title}"))
             for line in filter(None, [result.snippet, *(f"also at {u}" for u in result.copies)]):
                 print(printable(f"      {line}"))
-
-
-def _with_progress(pages: Iterator[_T], total: int) -> Iterable[_T]:
-    from rich.console import Console
-    from rich.progress import track
-
-    console = Console(stderr=True)
-    hidden = not console.is_terminal
-    return track(pages, "Indexing", total, console=console, transient=True, disable=hidden)

@@ -1,12 +1,11 @@
 from __future__ import annotations
 
-import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from scrapy.exceptions import UsageError
 
 from crawler import command
-from crawler.output.terminal import counted, printable, write_rows
+from crawler.output.terminal import counted, note, printable, write_rows
 
 SHOWN = 3
 """Passages of each page that the table shows."""
@@ -15,14 +14,8 @@ SHOWN = 3
 class Command(command.Command):
     """Find stored pages that share passages with a file, or with another stored page."""
 
-    def syntax(self) -> str:
-        return "[options] FILE_OR_URL"
-
-    def add_options(self, parser: ArgumentParser) -> None:
-        super().add_options(parser)
-        command.add_crawl(parser)
-        command.add_format(parser)
-        parser.add_argument("--limit", type=int, default=10, help="pages to list (default: 10)")
+    usage = "[options] FILE_OR_URL"
+    shared_options = ("--crawl", "--format", "--limit")
 
     def work(self, args: list[str], opts: Namespace) -> None:
         from crawler.overlap import similar
@@ -34,11 +27,11 @@ class Command(command.Command):
             crawl = crawls.find(connection, opts.crawl).id
             document = similar.sought(connection, crawl, args[0])
             if new := similar.unindexed(connection, crawl):
-                print(f"Indexing {counted(len(new), 'page')}, once…", file=sys.stderr)
+                note(f"Indexing {counted(len(new), 'page')}, once…")
                 similar.index(connection, crawl, new)
             matches = similar.search(connection, crawl, document, opts.limit)
         if not matches:
-            print(f"No page of crawl {crawl} shares a passage with it.", file=sys.stderr)
+            note(f"No page of crawl {crawl} shares a passage with it.")
         if opts.format != "table":
             spell = list if opts.format == "jsonl" else " … ".join
             rows = ((p.url, p.title, round(s.share, 3), spell(s.passages)) for p, s in matches)

@@ -1,12 +1,11 @@
 from __future__ import annotations
 
-import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from scrapy.exceptions import UsageError
 
 from crawler import command
-from crawler.output.terminal import counted, write_rows
+from crawler.output.terminal import counted, note, write_rows
 
 COLUMNS = ("would_be", "url", "similarity", "reason")
 
@@ -14,13 +13,8 @@ COLUMNS = ("would_be", "url", "similarity", "reason")
 class Command(command.Command):
     """List the pages that a plain similarity threshold would judge otherwise."""
 
-    def syntax(self) -> str:
-        return "[options] THRESHOLD"
-
-    def add_options(self, parser: ArgumentParser) -> None:
-        super().add_options(parser)
-        command.add_crawl(parser)
-        command.add_format(parser)
+    usage = "[options] THRESHOLD"
+    shared_options = ("--crawl", "--format")
 
     def work(self, args: list[str], opts: Namespace) -> None:
         from crawler.review import whatif
@@ -38,4 +32,4 @@ class Command(command.Command):
             )
             write_rows(COLUMNS, rows, opts.format)
             kept, dropped = (counted(whatif.count(connection, pages), "page") for pages in changes)
-        print(f"It would keep {kept} now dropped, and drop {dropped} now kept.", file=sys.stderr)
+        note(f"It would keep {kept} now dropped, and drop {dropped} now kept.")

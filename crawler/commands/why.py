@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from scrapy.exceptions import UsageError
 
@@ -11,20 +11,17 @@ from crawler.output.terminal import printable
 class Command(command.Command):
     """Tell what became of a URL, and why."""
 
-    def syntax(self) -> str:
-        return "[options] URL"
-
-    def add_options(self, parser: ArgumentParser) -> None:
-        super().add_options(parser)
-        command.add_crawl(parser)
+    usage = "[options] URL"
+    shared_options = ("--crawl",)
 
     def work(self, args: list[str], opts: Namespace) -> None:
-        from crawler.review.story import address, story
+        from crawler.review.story import story
+        from crawler.review.typed import typed_url
         from crawler.store import crawls
 
         if len(args) != 1:
             raise UsageError("give one URL")
         with self.store() as connection:
             crawl = crawls.find(connection, opts.crawl).id if opts.crawl else None
-            for line in story(connection, address(connection, args[0]), crawl):
+            for line in story(connection, typed_url(connection, args[0]), crawl):
                 print(printable(line))

@@ -17,7 +17,7 @@ from twisted.internet.error import DNSLookupError
 
 from crawler.fetching.failures import Refused
 from crawler.frontier.links import origin_of
-from crawler.relay import Ledger
+from crawler.relay import Relay
 
 _NAT64 = ip_network("64:ff9b::/96")
 
@@ -36,10 +36,10 @@ class AddressGuard:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        ledger = Ledger.of(crawler)
-        if ledger.plan is None or ledger.options.allow_private:
+        relay = Relay.of(crawler)
+        if relay.plan is None or relay.options.allow_private:
             raise NotConfigured
-        return cls(ledger.plan.seeds)
+        return cls(relay.plan.seeds)
 
     async def process_request(self, request: Request) -> None:
         if await self.refuses(urlparse_cached(request).hostname or ""):

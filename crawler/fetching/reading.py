@@ -1,4 +1,4 @@
-"""From a response to what the ledger needs of it, in one parse."""
+"""From a response to what the worker needs of it, in one parse."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ from crawler.frontier.links import target
 from crawler.messages import NoPage, Visit
 from dust.rules.hints import no_vary_search_rules
 from dust.url import split
-from fingerprints import PDF, WORD, Document, parse_html
+from fingerprints import Document
+from fingerprints.reading.markup import parse_html
+from fingerprints.reading.pdf import PDF
+from fingerprints.reading.word import WORD
 
 MAX_LINKS = 100_000
 """Distinct links of one page. A sitemap may list half as many."""

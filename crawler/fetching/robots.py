@@ -16,7 +16,8 @@ from scrapy.http.request import NO_CALLBACK
 
 from crawler.fetching.failures import Refused, in_words
 from crawler.messages import Robots
-from crawler.relay import Ledger
+from crawler.relay import Relay
+from dust.url import resolve
 
 MAX_BYTES = 512 * 1024
 """Of a longer file only the start counts. The RFC asks for at least 500 KiB."""
@@ -41,12 +42,12 @@ class RobotsMiddleware:
         settings = crawler.settings
         if not settings.getbool("ROBOTSTXT_OBEY"):
             raise NotConfigured
-        self._crawler, self._ledger = crawler, Ledger.of(crawler)
+        self._crawler, self._relay = crawler, Relay.of(crawler)
         self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
         self._files: LRUCache[str, asyncio.Future[_File]] = LRUCache(MAX_ORIGINS)
         self._failures: Counter[str] = Counter()
-        plan = self._ledger.plan
-        self._wants_sitemaps = self._ledger.options.sitemaps and not (plan and plan.focus)
+        plan = self._relay.plan
+        self._wants_sitemaps = self._relay.options.sitemaps and not (plan and plan.focus)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -55,7 +56,7 @@ class RobotsMiddleware:
     async def process_request(self, request: Request) -> None:
         if request.meta.get("dont_obey_robotstxt"):
             return
-        url = "/".join([*request.url.split("/", 3)[:3], "robots.txt"])
+        url = resolve("/robots.txt", request.url) or ""
         future = self._files.get(url)
         if future is None or (future.done() and future.result().expires < time.time()):
             future = self._files[url] = asyncio.ensure_future(self._fetch(url, request))
@@ -83,7 +84,7 @@ class RobotsMiddleware:
             text = body.decode("utf-8-sig", "replace")
         parser = Protego.parse(text)
         sitemaps = list(parser.sitemaps) if self._wants_sitemaps else []
-        self._ledger.report(Robots(url, text, parser.crawl_delay(self._agent) or 0, sitemaps))
+        self._relay.report(Robots(url, text, parser.crawl_delay(self._agent) or 0, sitemaps))
         self._failures.pop(url, None)
         return _File(parser, "", time.time() + KEPT_FOR)
 

@@ -1,4 +1,4 @@
-"""The scheduler of dustcrawl's own spiders. The frontier is in the ledger, so it does little."""
+"""The scheduler of dustcrawl's own spiders. The frontier does the choosing, so it does little."""
 
 from __future__ import annotations
 
@@ -10,22 +10,22 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
 from crawler.messages import Fetch, Retry
-from crawler.relay import Ledger
+from crawler.relay import Relay
 
 FETCH = "dustcrawl_fetch"
-"""In a request's meta, what the ledger handed out."""
+"""In a request's meta, what the frontier handed out."""
 
 
 class Scheduler(BaseScheduler):
-    """Passes on what the ledger hands out. Retries go back to it, to wait for their turn."""
+    """Passes on what the frontier hands out. Retries go back to it, to wait for their turn."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
         self._requests: deque[Request] = deque()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(Ledger.of(crawler))
+        return cls(Relay.of(crawler))
 
     def has_pending_requests(self) -> bool:
         return bool(self._requests)
@@ -33,7 +33,7 @@ class Scheduler(BaseScheduler):
     def enqueue_request(self, request: Request) -> bool:
         fetch: Fetch | None = request.meta.get(FETCH)
         if fetch and request.meta.get("retry_times", 0) > fetch.tries:
-            self._ledger.report(Retry(fetch.url))
+            self._relay.report(Retry(fetch.url))
         else:
             self._requests.append(request)
         return True

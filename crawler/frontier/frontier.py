@@ -71,7 +71,7 @@ class Frontier:
         self._turns = count()
         self._redirects = Redirects(self.intake)
 
-    def hold(
+    def take_up(
         self,
         name: str,
         pace: Pace,
@@ -83,7 +83,7 @@ class Frontier:
         """Take up a site as the store has it."""
         site = self.sites[name] = Site(name, pace, Media(self.intake.scope.media))
         site.marks, site.was_settled = marks or {}, was_settled
-        self.book.hold(name, stored if self.policy.learns else ())
+        self.book.take_up(name, stored if self.policy.learns else ())
         if self.policy.learns:
             self.book.hint(name, TRACKERS, Source.BUILT_IN)
         for entry in sorted(entries, key=lambda entry: (entry.document or 0, len(entry.url))):
@@ -97,10 +97,10 @@ class Frontier:
         self.aliases.recount([name])
         return site
 
-    def release(self, site: Site) -> None:
+    def let_go(self, site: Site) -> None:
         self.intake.free_followers_of(site)
-        self.aliases.tutor.release(site)
-        self.book.release(site.name)
+        self.aliases.tutor.let_go(site)
+        self.book.let_go(site.name)
         self._redirects.forget(site.entries.values())
         del self.sites[site.name]
 

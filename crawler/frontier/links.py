@@ -39,7 +39,7 @@ def relative(links: Links) -> Links:
 
 
 @lru_cache(maxsize=32768)
-def target(href: str, base: str) -> tuple[str, str] | None:
+def target(href: str, base: str = "about:blank") -> tuple[str, str] | None:
     """A link's URL, less any user name and password, and its site."""
     if not (url := resolve(href, base)):
         return None

@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 from crawler.frontier.entry import Entry, State
 
-PATIENCE = 40
+ECHOES = 40
 """Echoes in a row that end a run. A real pagination may have a gap of almost that many pages."""
-PATIENCE_WHEN_KNOWN = 12
+ECHOES_WHEN_KNOWN = 12
 """The same for a run that echoes what has already turned out to be a trap."""
 KNOWN_AFTER = 3
 """Traps of one shape after which further runs of that shape count as known."""
@@ -97,7 +97,7 @@ class Traps:
 
     def catch(self, entry: Entry) -> str | None:
         """Why a URL is a trap, if it is."""
-        if self._maze.echoes >= PATIENCE and self._is_in_maze(entry) and entry not in self.spared:
+        if self._maze.echoes >= ECHOES and self._is_in_maze(entry) and entry not in self.spared:
             self._maze.trapped.append(entry)
             return f"{self._maze.echoes} pages with paths that grow like it brought nothing new"
         trail = self._trails.get(entry.parent or "")
@@ -106,12 +106,12 @@ class Traps:
         run, gist = trail.run, trail.gists[-1]
         ended = self._ended.setdefault(_shape(entry.url), set())
         is_known = gist in self._trap_gists or len(ended) >= KNOWN_AFTER
-        patience = PATIENCE_WHEN_KNOWN if is_known else PATIENCE
+        needed = ECHOES_WHEN_KNOWN if is_known else ECHOES
         family = _family(entry.url)
-        if run.sides[family] >= patience and family != _family(entry.parent or ""):
+        if run.sides[family] >= needed and family != _family(entry.parent or ""):
             run.trapped.append(entry)
             return f"{run.sides[family]} pages like it below {run.start} brought nothing new"
-        if run.echoes < patience or _shape(entry.url) not in run.shapes:
+        if run.echoes < needed or _shape(entry.url) not in run.shapes:
             return None
         self._trap_gists.add(gist)
         ended.add(run)

@@ -12,7 +12,7 @@ from crawler.store.crawls import Crawl
 from crawler.store.database import explained
 from crawler.store.schema import responses, urls
 from fingerprints import Document
-from fingerprints.storing.rows import load_many
+from fingerprints.storing.store import load_documents
 
 _BATCH = 100
 
@@ -31,7 +31,7 @@ def stored_items(connection: Connection, crawl: Crawl) -> Iterator[dict[str, Any
     query = query.order_by(urls.c.document).execution_options(yield_per=_BATCH)
     with explained(connection.engine.url):
         for rows in connection.execute(query).partitions():
-            documents = load_many(connection, [row.document for row in rows])
+            documents = load_documents(connection, [row.document for row in rows])
             for document, state, original, fields in rows:
                 item = page_item(documents[document]) | (fields or {})
                 if crawl.marking:

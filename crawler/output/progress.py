@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.utils.log import get_scrapy_root_handler
 
 from crawler.frontier.entry import PAGES, State
-from crawler.relay import Ledger
+from crawler.relay import Relay
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -32,8 +32,8 @@ class Progress:
         return progress
 
     def _start(self) -> None:
-        self._ledger = Ledger.of(self._crawler)
-        self._is_shown = bool(self._ledger.plan) and self._crawler.settings.getbool("LOG_ENABLED")
+        self._relay = Relay.of(self._crawler)
+        self._is_shown = bool(self._relay.plan) and self._crawler.settings.getbool("LOG_ENABLED")
         if not (self._is_shown and sys.stderr.isatty()):
             return
         from rich.console import Console
@@ -47,14 +47,14 @@ class Progress:
         _log_to_stderr()
 
     def _line(self) -> str:
-        tally = self._ledger.tally
+        tally = self._relay.tally
         answered = (*PAGES, State.READ, State.REDIRECTED, State.FAILED)
         figures = {
             "fetched": sum(tally[state] for state in answered),
             "kept": tally[State.KEPT],
             "dropped": tally[State.DROPPED] + tally[State.MARKED],
             "skipped": tally[State.SKIPPED],
-            "rules": self._ledger.rules_in_use,
+            "rules": self._relay.rules_in_use,
             "waiting": tally[State.WAITING] + tally[State.FETCHING],
         }
         return "   ".join(f"{name} [bold]{count:,}[/]" for name, count in figures.items())
@@ -63,8 +63,8 @@ class Progress:
         if self._live:
             self._live.stop()
             _log_to_stderr()
-        if self._ledger.summary:
-            text = "\n".join(self._ledger.summary.lines())
+        if self._relay.summary:
+            text = "\n".join(self._relay.summary.lines())
             if self._is_shown:
                 print(text, file=sys.stderr)
             if not self._is_shown or self._crawler.settings["LOG_FILE"]:

@@ -16,7 +16,6 @@ from crawler.store.database import name_of
 from crawler.store.schema import rules as rule_table
 from crawler.store.schema import urls
 from dust.audit import error_bound
-from dust.rules.wording import tidy
 
 SHOWN = 8
 """Rules, and reasons for failures, that a summary lists."""
@@ -44,14 +43,14 @@ class Summary:
 
     def lines(self) -> list[str]:
         ended = "finished" if self.outcome == crawls.FINISHED else f"stopped ({self.outcome})"
-        lines = [f"Crawl {self.crawl} {ended}; its ledger is {self.store}"]
+        lines = [f"Crawl {self.crawl} {ended}; its store is {self.store}"]
         for name, count, note in self._figures():
             if count or name == "kept":
                 lines.append(f"  {name:<9}{count:>9,}  {note}".rstrip())
         if self.rules:
             lines.append(f"{counted(len(self.rules), 'rule')} saved fetches:")
         for rule in self.rules[:SHOWN]:
-            lines.append(f"  {rule.id}  {rule.site}: {tidy(rule.rule).describe()}")
+            lines.append(f"  {rule.id}  {rule.site}: {rule.in_words}")
             lines.append(f"{'':14}{_evidence(rule)}")
         if len(self.rules) > SHOWN:
             lines.append("  `scrapy rules list` has the others")

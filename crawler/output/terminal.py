@@ -6,10 +6,12 @@ import csv
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 FORMATS = ("table", "csv", "jsonl")
 
+_T = TypeVar("_T")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
@@ -55,3 +57,25 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     ('1 page', '1,200 fetches')
     """
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def with_progress(items: Iterable[_T], label: str, total: int | None = None) -> Iterator[_T]:
+    """The items, counted in a bar while standard error is a terminal."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    with Progress(
+        *Progress.get_default_columns()[:2],
+        MofNCompleteColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+        disable=not console.is_terminal,
+    ) as progress:
+        yield from progress.track(items, total, description=label)
+
+
+def note(text: str) -> None:
+    """Tell the user something that is no part of the output."""
+    print(printable(text), file=sys.stderr)

@@ -26,7 +26,7 @@ MAX_EXCEPTIONS = 20
 """Differing pages that a rule may name. With more, it would likely miss the next one."""
 
 Pair = tuple[str, str]
-Links = Callable[[str], Iterable[str]]
+LinksOf = Callable[[str], Iterable[str]]
 
 
 class Roots(NamedTuple):
@@ -75,7 +75,7 @@ class Mirror:
 class Web:
     """Pages, each with its cluster, and the links between them."""
 
-    def __init__(self, clusters: Mapping[str, int], links: Links) -> None:
+    def __init__(self, clusters: Mapping[str, int], links: LinksOf) -> None:
         self._clusters, self._links = clusters, links
         self._urls = sorted(clusters)
 

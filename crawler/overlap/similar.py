@@ -7,19 +7,20 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from more_itertools import chunked
 from sqlalchemy import Connection, bindparam, select
 
-import fingerprints
 from crawler.errors import UserError
 from crawler.frontier.entry import State
 from crawler.review import story
+from crawler.review.typed import typed_url
 from crawler.store import urls
 from crawler.store.database import insert
 from crawler.store.schema import anchored, anchors
-from fingerprints import Decision, Document
+from fingerprints import Decision, Document, InputError, read
 from fingerprints import anchors as anchoring
-from fingerprints.storing.rows import load_many
 from fingerprints.storing.schema import documents
+from fingerprints.storing.store import load_document, load_documents
 
 COMMON = 200
 """Pages that are read for one anchor. A passage that more have is boilerplate, and counts least."""
@@ -34,7 +35,7 @@ _HOLDERS = (
 )
 
 
-class Match(NamedTuple):
+class Overlap(NamedTuple):
     page: Document
     shared: anchoring.Shared
 
@@ -42,13 +43,13 @@ class Match(NamedTuple):
 def sought(connection: Connection, crawl: int, typed: str) -> Document:
     """A file, or the stored page of a URL. Nothing is fetched."""
     if "://" in typed:
-        return _stored(connection, crawl, story.address(connection, typed))
+        return _stored(connection, crawl, typed_url(connection, typed))
     if Path(typed).is_dir():
         raise UserError(f"{typed} is a folder; name one file")
     try:
-        found = iter(fingerprints.read(typed))
+        found = iter(read(typed))
         document, another = next(found, None), next(found, None)
-    except fingerprints.InputError as error:
+    except InputError as error:
         raise UserError(str(error)) from None
     if document is None or another:
         raise UserError(f"{typed} must hold exactly one document")
@@ -63,14 +64,14 @@ def unindexed(connection: Connection, crawl: int) -> list[int]:
     done = select(anchored).where(anchored.c.crawl == crawl, anchored.c.document == row.id)
     wanted = row.decision.in_([Decision.KEPT.value, Decision.HELD.value])
     return sorted(
-        connection.scalars(select(row.id).where(row.scope == crawl, wanted, ~done.exists()))
+        connection.scalars(select(row.id).where(row.corpus == crawl, wanted, ~done.exists()))
     )
 
 
 def index(connection: Connection, crawl: int, ids: list[int]) -> None:
     """Commits often, so that a running crawl is not held up and an interruption loses little."""
-    for start in range(0, len(ids), _BATCH):
-        pages = load_many(connection, ids[start : start + _BATCH])
+    for batch in chunked(ids, _BATCH):
+        pages = load_documents(connection, batch)
         pairs = sorted((a, id) for id, page in pages.items() for a in anchoring.anchors(page.terms))
         for table, rows in (
             (anchors, [{"crawl": crawl, "anchor": anchor, "document": id} for anchor, id in pairs]),
@@ -82,17 +83,17 @@ def index(connection: Connection, crawl: int, ids: list[int]) -> None:
         connection.commit()
 
 
-def search(connection: Connection, crawl: int, document: Document, most: int) -> list[Match]:
+def search(connection: Connection, crawl: int, document: Document, most: int) -> list[Overlap]:
     """The pages that have the most of a document's text, apart from the document itself."""
     text = anchoring.Text(document.text)
     if len(text.terms) < anchoring.PASSAGE:
         raise UserError(f"{document.url} has fewer than {anchoring.PASSAGE} words to look for")
     matches = []
     for id in _candidates(connection, crawl, anchoring.anchors(text.terms), SPARE * most + 1):
-        page = fingerprints.load(connection, id)
+        page = load_document(connection, id)
         shared = text.shared_with(page.terms)
         if page.url != document.url and round(shared.share * len(text.terms)) >= anchoring.PASSAGE:
-            matches.append(Match(page, shared))
+            matches.append(Overlap(page, shared))
     return sorted(matches, key=lambda match: (-match.shared.share, match.page.url))[:most]
 
 
@@ -111,4 +112,4 @@ def _stored(connection: Connection, crawl: int, url: str) -> Document:
             entry = urls.find(connection, crawl, entry.original or "")
     if entry is None or entry.document is None:
         raise UserError(f"crawl {crawl} has no page for {url}; save it, and name the file")
-    return fingerprints.load(connection, entry.document)
+    return load_document(connection, entry.document)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from sqlalchemy import Connection, update
 
-import fingerprints
 from crawler.errors import UserError
 from crawler.frontier.entry import Entry, State
 from crawler.store import marks, urls
 from crawler.store.schema import urls as url_table
 from dust.url import site_of
+from fingerprints.storing.store import restore_document
 
 STORED = (State.DROPPED, State.MARKED, State.HELD)
 UNFETCHED = (State.SKIPPED, State.TRAPPED)
@@ -55,7 +55,7 @@ def mark_of(connection: Connection, url: str) -> str | None:
 
 def _keep(connection: Connection, crawl: int, entry: Entry) -> None:
     assert entry.document is not None
-    verdict = fingerprints.restore(connection, entry.document)
+    verdict = restore_document(connection, entry.document)
     row = url_table.c
     join = update(url_table).where(row.crawl == crawl).values(cluster=entry.document)
     kept = {"state": State.KEPT, "reason": verdict.reason, "original": None, "similarity": None}

@@ -8,13 +8,12 @@ from textwrap import shorten
 
 from sqlalchemy import Connection
 
-import fingerprints
 from crawler.errors import UserError
 from crawler.frontier.entry import Entry, Kind, State
-from crawler.frontier.links import target
 from crawler.store import marks, rules, urls
 from crawler.store.schema import rules as rule_table
-from dust.rules.wording import tidy
+from fingerprints import compare
+from fingerprints.storing.store import load_document
 
 MAX_HOPS = 5
 """Originals and redirects that a story follows."""
@@ -42,15 +41,6 @@ _FATES = {
     State.REFUSED: "Refused",
     State.FAILED: "Failed",
 }
-
-
-def address(connection: Connection, typed: str) -> str:
-    """A typed URL as the store spells it. Without a scheme, it has the one that a crawl met."""
-    spellings = [typed] if "://" in typed else [f"https://{typed}", f"http://{typed}"]
-    found = [link[0] for text in spellings if (link := target(text, "about:blank"))]
-    if not found:
-        raise UserError(f"{typed!r} is not an http or https URL")
-    return next((url for url in found if urls.history(connection, url)), found[0])
 
 
 def story(connection: Connection, url: str, crawl: int | None = None) -> Iterator[str]:
@@ -85,8 +75,7 @@ def _chapter(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]:
         yield from _differences(connection, entry)
     for record in rules.load(connection, rule_table.c.id.in_((entry.rules or "").split())):
         role = "Rule" if entry.state is State.SKIPPED else "It was a check of rule"
-        words = tidy(record.rule).describe()
-        yield f"{role} {record.id} ({record.source}, {record.state}): {words}"
+        yield f"{role} {record.id} ({record.source}, {record.state}): {record.in_words}"
     if entry.state is State.TRAPPED:
         yield "To follow it, list it under never_trap in the site's rule file"
     marked = marks.of_sites(connection, [entry.site])[entry.site]
@@ -101,10 +90,8 @@ def _chapter(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]:
 
 
 def _differences(connection: Connection, entry: Entry) -> Iterator[str]:
-    page, original = (
-        fingerprints.load(connection, n or 0) for n in (entry.document, entry.cluster)
-    )
-    found = fingerprints.compare(page, original)
+    page, original = (load_document(connection, n or 0) for n in (entry.document, entry.cluster))
+    found = compare(page, original)
     for label, passages in (("Only here", found.only_here), ("Only there", found.only_there)):
         yield from (f"{label}: {shorten(text, 200, placeholder='…')}" for text in passages[:SHOWN])
 

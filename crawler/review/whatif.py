@@ -24,7 +24,7 @@ class Changes(NamedTuple):
 
 def changes(crawl: int, threshold: float) -> Changes:
     row = documents.c
-    pages = select(row.url, row.title, row.similarity, row.reason).where(row.scope == crawl)
+    pages = select(row.url, row.title, row.similarity, row.reason).where(row.corpus == crawl)
     kept = pages.where(row.decision == Decision.DROPPED.value, row.similarity < threshold)
     dropped = pages.where(row.decision == Decision.KEPT.value, row.similarity >= threshold)
     return Changes(

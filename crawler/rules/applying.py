@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from crawler.options import Options
-from crawler.output.terminal import printable
+from crawler.output.terminal import note, printable
 from crawler.rules import known
 from crawler.store.database import is_missing
 
@@ -14,7 +14,7 @@ def apply(options: Options, urls: list[str]) -> None:
     """One line out for each line in, at once, so that another program can wait for it."""
     rules = known.rule_set(options)
     if options.db != Options.db and is_missing(options.db):
-        known.note("The store does not exist, so only rule files apply.")
+        note("The store does not exist, so only rule files apply.")
     lines = (line.decode("utf-8-sig", "surrogateescape") for line in sys.stdin.buffer)
     for line in urls or lines:
         form = printable(rules.normal_form(line.rstrip("\r\n")))

@@ -8,7 +8,7 @@ from pathlib import Path
 from crawler.errors import UserError
 from crawler.frontier.aliases.record import RuleRecord, RuleState, Source
 from crawler.options import Options
-from crawler.output.terminal import counted, printable
+from crawler.output.terminal import counted, note, printable
 from crawler.rules import known
 from dust import Rule, RuleFileError
 from dust.exchange import files as exchange
@@ -34,7 +34,7 @@ def export(options: Options, site: str | None, format: str, folder: str | None) 
     )
     print(exported.text, end="")
     for cause in exported.left_out:
-        known.note(f"Left out: {cause}")
+        note(f"Left out: {cause}")
 
 
 def import_files(options: Options, names: list[str]) -> None:
@@ -48,7 +48,7 @@ def import_files(options: Options, names: list[str]) -> None:
         for hosts, rules in imported.rules.items():
             files[hosts] += [(rule, f"From {path.name}") for rule in dict.fromkeys(rules)]
         for cause in imported.left_out:
-            known.note(f"Left out: {path}: {cause}")
+            note(f"Left out: {path}: {cause}")
     if not files:
         raise UserError(f"{', '.join(names)}: no rule can be imported")
     _save(Path(options.rules), files)
@@ -63,10 +63,9 @@ def _is_trusted(record: RuleRecord) -> bool:
 def _export_files(records: list[RuleRecord], folder: str | None) -> None:
     files: _Files = defaultdict(list)
     for record in records:
-        evidence = f"support {record.support}, {counted(record.checks, 'check')}"
-        files[record.site,].append((tidy(record.rule), f"{record.id}: {record.source}, {evidence}"))
+        files[record.site,].append((tidy(record.rule), record.credentials))
     if not files:
-        known.note("There are no learned rules to export.")
+        note("There are no learned rules to export.")
     elif folder:
         _save(Path(folder), files)
     elif len(files) == 1:

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import sys
-
-from crawler.errors import UserError
 from crawler.frontier.aliases.record import RuleRecord, Source
 from crawler.options import Options
-from crawler.output.terminal import printable
+from crawler.review.typed import typed_site
 from crawler.store import rules as stored
 from crawler.store.database import is_missing, opened
 from dust import RuleSet
-from dust.url import resolve, site_of
 
 
 def records(options: Options, site: str | None = None) -> list[RuleRecord]:
@@ -20,7 +16,7 @@ def records(options: Options, site: str | None = None) -> list[RuleRecord]:
     if site is None:
         pairs = [(h.removeprefix("www."), f.rules) for f in written.files for h in f.hosts]
     else:
-        site = _site(site)
+        site = typed_site(site)
         pairs = [(site, written.written(site).rules)]
     found = [RuleRecord(host, rule, Source.WRITTEN) for host, rules in pairs for rule in rules]
     for record in stored_records(options):
@@ -43,14 +39,3 @@ def rule_set(options: Options) -> RuleSet:
         return RuleSet(options.rule_files())
     with opened(options.db) as connection:
         return stored.rule_set(connection, options.rule_files())
-
-
-def note(text: str) -> None:
-    """Tell the user something that is no part of the output."""
-    print(printable(text), file=sys.stderr)
-
-
-def _site(text: str) -> str:
-    if not (url := resolve(text if "://" in text else f"http://{text}")):
-        raise UserError(f"{text!r} is not a host name")
-    return site_of(url)

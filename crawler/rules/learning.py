@@ -17,9 +17,8 @@ from crawler.store import rules as stored
 from crawler.store.database import opened
 from dust import RuleSet
 from dust.learning.batch import forms_of, learn_from_forms
-from dust.learning.evaluation import compare
+from dust.learning.evaluation import evaluate
 from dust.logs.reading import LogError, read_logs
-from dust.rules.wording import tidy
 from dust.url import site_of, split
 
 COMPARED_SITES = 100
@@ -42,7 +41,7 @@ def learn(options: Options, logs: list[str], crawl: str | None, dry_run: bool) -
     done = "Found, and did not store," if dry_run else "Stored"
     print(f"\n{done} {counted(len(records), 'new rule')}, learned from all the clusters.")
     if records:
-        rows = [(r.id, r.site, r.support, tidy(r.rule).describe()) for r in records]
+        rows = [(r.id, r.site, r.support, r.in_words) for r in records]
         write_rows(("id", "site", "support", "rule"), rows, "table")
 
 
@@ -68,7 +67,7 @@ def _set_apart(pages: dict[str, Hashable], disabled: list[RuleRecord]) -> None:
     for record in disabled:
         vetoes[record.site].append(record.rule)
     for url in pages if vetoes else ():
-        if any(rule.apply(split(url)) != split(url) for rule in vetoes.get(site_of(url), ())):
+        if any(rule.changes(split(url)) for rule in vetoes.get(site_of(url), ())):
             pages[url] = url
 
 
@@ -88,13 +87,13 @@ def _compare(pages: dict[str, Hashable], rules: RuleSet) -> None:
         pages = {url: digest for url, digest in pages.items() if site_of(url) in largest}
         scope = f" of the {COMPARED_SITES} largest sites"
     print(f"\nOn a half of the clusters{scope}, with the rules that the other half gives:")
-    outcomes = compare(pages, rules)
+    scores = evaluate(pages, rules)
     rows = [
-        ["URLs", *(f"{one.fetched:,}" for one in outcomes)],
-        ["distinct pages", *(f"{one.found:,}" for one in outcomes)],
-        ["reduction", *(f"{one.reduction:.1%}" for one in outcomes)],
-        ["duplicates avoided", *(f"{one.avoided:.1%}" for one in outcomes)],
-        ["false-positive rate", *(f"{one.false_positive_rate:.2%}" for one in outcomes)],
-        ["new rules", *(str(one.rules) for one in outcomes)],
+        ["URLs", *(f"{one.fetched:,}" for one in scores)],
+        ["distinct pages", *(f"{one.found:,}" for one in scores)],
+        ["reduction", *(f"{one.reduction:.1%}" for one in scores)],
+        ["duplicates avoided", *(f"{one.avoided:.1%}" for one in scores)],
+        ["false-positive rate", *(f"{one.false_positive_rate:.2%}" for one in scores)],
+        ["new rules", *(str(one.rules) for one in scores)],
     ]
     write_rows(("", "before", "after"), rows, "table")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from crawler.frontier.aliases.record import RuleRecord
 from crawler.options import Options
-from crawler.output.terminal import write_rows
+from crawler.output.terminal import note, write_rows
 from crawler.rules import known
 from dust.audit import error_bound
 from dust.rules.files import format_inline
@@ -16,7 +16,7 @@ _COLUMNS = ("id", "site", "source", "state", "support", "checks", "saved", "erro
 def show(options: Options, site: str | None, format: str) -> None:
     records = known.records(options, site)
     if not records:
-        known.note("No rules yet. A crawl learns them, and so does `scrapy rules learn LOG`.")
+        note("No rules yet. A crawl learns them, and so does `scrapy rules learn LOG`.")
     write_rows([*_COLUMNS, "rule", "notation"], (_row(r, format) for r in records), format)
 
 

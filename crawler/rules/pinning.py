@@ -7,7 +7,6 @@ from pathlib import Path
 from crawler.errors import UserError
 from crawler.frontier.aliases.record import RuleRecord
 from crawler.options import Options
-from crawler.output.terminal import counted
 from dust import RuleFileError, RuleSet
 from dust.exchange import files as exchange
 from dust.rules.files import format_rule, parse_rules
@@ -19,17 +18,15 @@ def pin(options: Options, record: RuleRecord) -> str:
     files, rule = options.rule_files(), tidy(record.rule)
     if is_pinned(RuleSet(files), record):
         return f"Rule {record.id} is in a rule file already."
-    evidence = f"support {record.support}, {counted(record.checks, 'check')}"
-    comment = f"{record.id}: {record.source}, {evidence}"
     own = (f.file for f in files if {h.removeprefix("www.") for h in f.hosts} == {record.site})
     try:
         if path := next(own, None):
-            _append(path, format_rule(rule, comment))
+            _append(path, format_rule(rule, record.credentials))
         elif Path(options.rules).is_file():
             advice = "set DUSTCRAWL_RULES to a folder"
             raise UserError(f"{options.rules} is not for {record.site} alone; {advice}")
         else:
-            path = exchange.save(Path(options.rules), [record.site], [(rule, comment)])
+            path = exchange.save(Path(options.rules), [record.site], [(rule, record.credentials)])
     except OSError as error:
         raise UserError(f"cannot write {error.filename}: {error.strerror}") from None
     return f"Pinned rule {record.id} in {path}."

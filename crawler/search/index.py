@@ -6,22 +6,24 @@ bucket is one row that holds an array. A query therefore reads a few rows, howev
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from more_itertools import chunked
 from numpy.typing import NDArray
 from sqlalchemy import Connection, delete, func, select, update
 
 from crawler.frontier.entry import State
+from crawler.output.terminal import with_progress
 from crawler.search.grains import grains_of
 from crawler.store.crawls import Crawl
 from crawler.store.database import insert, key_of
 from crawler.store.schema import postings, segments, urls
 from crawler.topic.phrases import Vector
 from fingerprints import Document
-from fingerprints.storing.rows import load_many
+from fingerprints.storing.store import load_documents
 
 SEARCHED = (State.KEPT, State.HELD)
 """An original stands for its duplicates. Held pages count as kept, as they do in an export."""
@@ -33,9 +35,6 @@ _ENTRY = np.dtype([("phrase", "<u4"), ("page", "<u2"), ("weight", "<f2")])
 _BUCKET_SHIFT = 54
 _BATCH = 200
 
-Track = Callable[[Iterator[tuple[int, Document]], int], Iterable[tuple[int, Document]]]
-"""Is given the pages to be indexed and their number, and can show the progress."""
-
 
 class Postings(NamedTuple):
     """The pages that have a phrase, and its weight in their vectors of length one."""
@@ -44,7 +43,7 @@ class Postings(NamedTuple):
     weights: NDArray[np.float64]
 
 
-class Index:
+class SearchIndex:
     def __init__(self, connection: Connection, crawl: Crawl) -> None:
         self.connection, self.crawl = connection, crawl
         self._ours = segments.c.crawl == crawl.id
@@ -52,13 +51,15 @@ class Index:
         self.stamp = key_of(repr([crawl.id, crawl.started, counts]))
         """Changes whenever a page is added, dropped or restored."""
 
-    def update(self, track: Track) -> None:
+    def update(self) -> None:
         """Index what is new. Each segment is committed, so an interruption loses little."""
         stamps = set(self.connection.scalars(select(segments.c.stamp).where(self._ours)))
         if stamps == {self.stamp}:
             return
         pending = self._pending()
-        pages = iter(track(self._load(pending), len(pending)) if pending else ())
+        pages = iter(
+            with_progress(self._load(pending), "Indexing", len(pending)) if pending else ()
+        )
         while self._save(islice(pages, SEGMENT_PAGES)):
             self.connection.commit()
         self.connection.execute(update(segments).where(self._ours).values(stamp=self.stamp))
@@ -110,8 +111,8 @@ class Index:
         return sorted(pending)
 
     def _load(self, ids: Sequence[int]) -> Iterator[tuple[int, Document]]:
-        for start in range(0, len(ids), _BATCH):
-            yield from sorted(load_many(self.connection, ids[start : start + _BATCH]).items())
+        for batch in chunked(ids, _BATCH):
+            yield from sorted(load_documents(self.connection, batch).items())
 
     def _save(self, documents: Iterable[tuple[int, Document]]) -> bool:
         """Write one segment. Returns whether there were any documents for it."""

@@ -9,7 +9,7 @@ from itertools import islice
 from sqlalchemy import select
 
 from crawler.search.grains import MAX_MISMATCHES, mismatches
-from crawler.search.index import SEARCHED, Index
+from crawler.search.index import SEARCHED, SearchIndex
 from crawler.search.ranking import Candidate
 from crawler.store import urls
 from dust.url import site_of
@@ -38,7 +38,9 @@ def is_copy(a: Hit, b: Hit) -> bool:
     return different <= MAX_MISMATCHES
 
 
-def merged(indexes: Sequence[Index], ranking: Iterator[Candidate], most: int) -> list[list[Hit]]:
+def merged(
+    indexes: Sequence[SearchIndex], ranking: Iterator[Candidate], most: int
+) -> list[list[Hit]]:
     """The best groups, each led by its best page."""
     groups: list[list[Hit]] = []
     while len(groups) < most and (batch := list(islice(ranking, SPARE * most * len(indexes)))):
@@ -51,7 +53,7 @@ def merged(indexes: Sequence[Index], ranking: Iterator[Candidate], most: int) ->
     return groups
 
 
-def _hit(indexes: Sequence[Index], candidate: Candidate) -> Hit | None:
+def _hit(indexes: Sequence[SearchIndex], candidate: Candidate) -> Hit | None:
     """None if the page has been dropped since it was indexed."""
     query = select(documents.c.url, documents.c.title).where(documents.c.id == candidate.document)
     url, title = indexes[candidate.store].connection.execute(query).one()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crawler.errors import UserError
-from crawler.search.index import Index
+from crawler.search.index import SearchIndex
 from crawler.topic.phrases import keywords, phrases, stems
 from fingerprints.words import words
 
@@ -34,7 +34,7 @@ def phrases_of(query: str) -> list[int]:
     return sorted({*keywords(query), *phrases(terms)[len(terms) :].tolist()})
 
 
-def ranked(indexes: Sequence[Index], sought: Sequence[int]) -> Iterator[Candidate]:
+def ranked(indexes: Sequence[SearchIndex], sought: Sequence[int]) -> Iterator[Candidate]:
     """The best first. A phrase's rarity is counted over all the stores, so scores compare."""
     found = [index.look_up(sought) for index in indexes]
     total = sum(len(pages) for pages, _ in found)

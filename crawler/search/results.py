@@ -9,13 +9,13 @@ from typing import NamedTuple
 from sqlalchemy import delete, select
 from sqlalchemy.exc import DBAPIError
 
-import fingerprints
-from crawler.search.index import Index
+from crawler.search.index import SearchIndex
 from crawler.search.merging import merged
 from crawler.search.ranking import ranked
 from crawler.search.snippets import snippet
 from crawler.store.database import insert, key_of, name_of
 from crawler.store.schema import queries
+from fingerprints.storing.store import load_document
 
 REMEMBERED = 1000
 """The latest queries of a crawl that the first of the stores keeps."""
@@ -31,7 +31,7 @@ class Result(NamedTuple):
     """The other URLs that were collapsed into this one."""
 
 
-def search(indexes: Sequence[Index], sought: Sequence[int], most: int) -> list[Result]:
+def search(indexes: Sequence[SearchIndex], sought: Sequence[int], most: int) -> list[Result]:
     """The indexes must be up to date."""
     home, row = indexes[0], queries.c
     key = key_of(repr([sought, most, [_name(index) for index in indexes]]))
@@ -48,18 +48,18 @@ def search(indexes: Sequence[Index], sought: Sequence[int], most: int) -> list[R
     return results
 
 
-def _find(indexes: Sequence[Index], sought: Sequence[int], most: int) -> list[Result]:
+def _find(indexes: Sequence[SearchIndex], sought: Sequence[int], most: int) -> list[Result]:
     results = []
     for best, *others in merged(indexes, ranked(indexes, sought), most):
         score, store, document, _ = best.candidate
-        passage = snippet(fingerprints.load(indexes[store].connection, document), sought)
+        passage = snippet(load_document(indexes[store].connection, document), sought)
         copies = [*dict.fromkeys(other.url for other in others if other.url != best.url)]
         name = _name(indexes[store])
         results.append(Result(best.url, best.title, round(score, 4), passage, name, copies))
     return results
 
 
-def _remember(home: Index, key: int, stamp: int, results: list[Result] | None) -> None:
+def _remember(home: SearchIndex, key: int, stamp: int, results: list[Result] | None) -> None:
     connection, ours = home.connection, queries.c.crawl == home.crawl.id
     values = {"at": time.time(), "stamp": stamp, "results": results}
     statement = insert(connection.dialect.name, queries).values(
@@ -73,5 +73,5 @@ def _remember(home: Index, key: int, stamp: int, results: list[Result] | None) -
     connection.commit()
 
 
-def _name(index: Index) -> str:
+def _name(index: SearchIndex) -> str:
     return name_of(index.connection.engine.url)

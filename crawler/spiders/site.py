@@ -27,7 +27,7 @@ from crawler.frontier.scope import Scope
 from crawler.messages import Answer, Busy, Fetch, NoPage, Plan, Retry, Visit
 from crawler.options import Options
 from crawler.output.items import page_item
-from crawler.relay import Ledger
+from crawler.relay import Relay
 from crawler.spiders.seeds import Seeds
 from dust.rules.notation import NotationError, host_pattern, url_pattern
 from dust.url import site_of
@@ -89,8 +89,8 @@ class SiteSpider(Spider):
         return Plan(seeds.urls, scope)
 
     async def start(self) -> AsyncIterator[Request]:
-        self._ledger = Ledger.of(self.crawler)
-        async for fetch in self._ledger.fetches():
+        self._relay = Relay.of(self.crawler)
+        async for fetch in self._relay.fetches():
             yield self._request(fetch)
 
     def _request(self, fetch: Fetch) -> Request:
@@ -127,13 +127,13 @@ class SiteSpider(Spider):
     def _conclude(self, answer: Answer) -> dict[str, Any] | None:
         if shell := self._shells.pop(answer.url, None):
             answer = rendering.combined(shell, answer) if isinstance(answer, Visit) else shell
-        elif isinstance(answer, Visit) and answer.document.shell and self._ledger.options.render:
+        elif isinstance(answer, Visit) and answer.document.shell and self._relay.options.render:
             self._shells[answer.url], answer = answer, Retry(answer.url)
         if not isinstance(answer, Visit):
-            self._ledger.report(answer)
+            self._relay.report(answer)
             return None
         item = page_item(answer.document)
-        self._ledger.attach(item, answer.url, self._ledger.submit(answer))
+        self._relay.items.attach(item, answer.url, self._relay.submit(answer))
         return item
 
     def _read(self, response: Response, fetch: Fetch) -> Answer:
@@ -141,7 +141,7 @@ class SiteSpider(Spider):
         return other_answer(response, fetch, redirects) or self._read_page(response, fetch.url)
 
     def _read_page(self, response: Response, url: str, **more: Any) -> Answer:
-        options, selector = self._ledger.options, self._ledger.rules.written(site_of(url)).content
+        options, selector = self._relay.options, self._relay.rules.written(site_of(url)).content
         return read_page(
             response, url, selector, documents=options.documents, nofollow=options.nofollow, **more
         )
@@ -158,11 +158,11 @@ class SiteSpider(Spider):
         fetch: Fetch | None = request.meta.get(FETCH)
         if fetch is None or fetch.kind is Kind.SITEMAP:
             return
-        documents = self._ledger.options.documents
+        documents = self._relay.options.documents
         if media_type(headers.get("Content-Type"), fetch.url, documents) is None:
             raise StopDownload(fail=False)
 
     def _downloaded(self, response: Response, request: Request) -> None:
         if response.status in (429, 503):
             tries = request.meta.get("retry_times", 0)
-            self._ledger.report(Busy(response.url, retry_after(response), tries))
+            self._relay.report(Busy(response.url, retry_after(response), tries))

@@ -14,11 +14,11 @@ from crawler.fetching.failures import in_words
 from crawler.fetching.reading import read_page
 from crawler.messages import Answer, Plan, Visit
 from crawler.options import Options
-from crawler.relay import Ledger
+from crawler.relay import Relay
 from crawler.spiders.site import SiteSpider
 from crawler.topic.examples import read_examples
 from crawler.topic.focus import Limits, TopicFocus
-from crawler.topic.link_texts import read_anchors
+from crawler.topic.link_texts import read_link_texts
 from crawler.topic.meaning import Meaning, load_model
 from crawler.topic.phrases import keywords
 from crawler.topic.profile import Profile
@@ -55,7 +55,7 @@ class TopicSpider(SiteSpider):
         try:
             fetched = [await self._fetch_example(url) for url in self._example_urls]
         except UserError as error:
-            Ledger.of(self.crawler).stop(str(error))
+            Relay.of(self.crawler).stop(str(error))
             return
         self._focus.learn_from([*self._examples, *fetched])
         async for request in super().start():
@@ -74,4 +74,6 @@ class TopicSpider(SiteSpider):
         return page.document
 
     def _read_page(self, response: Response, url: str, **more: Any) -> Answer:
-        return super()._read_page(response, url, observe=lambda tree, _: read_anchors(tree), **more)
+        return super()._read_page(
+            response, url, observe=lambda tree, _: read_link_texts(tree), **more
+        )

@@ -99,12 +99,12 @@ def tally(connection: Connection, crawl: int) -> Counter[State]:
 
 def prune(connection: Connection, crawl: int) -> None:
     """Delete a crawl with its URLs and pages. Rules and marks stay."""
-    from fingerprints import delete_scope
+    from fingerprints.storing.store import delete_corpus
 
     for table in reversed(metadata.sorted_tables):
         if "crawl" in table.c and table is not rules:
             connection.execute(delete(table).where(table.c.crawl == crawl))
-    delete_scope(connection, crawl)
+    delete_corpus(connection, crawl)
     connection.execute(delete(crawls).where(crawls.c.id == crawl))
 
 

@@ -16,7 +16,7 @@ from xxhash import xxh3_64_intdigest
 from crawler.errors import StoreError
 from crawler.store.migrate import migrate
 
-LOCK_PATIENCE = 30
+LOCK_WAIT = 30
 """Seconds to wait for another process that is writing to an SQLite store."""
 
 _ADVICE = {
@@ -39,7 +39,7 @@ def connect(address: str, create: bool = False) -> Connection:
         raise StoreError(f"there is no store at {file}; {advice}")
     arguments: dict[str, Any] = {"connect_timeout": 10}
     if url.get_backend_name() == "sqlite":
-        arguments = {"timeout": LOCK_PATIENCE, "check_same_thread": False}
+        arguments = {"timeout": LOCK_WAIT, "check_same_thread": False}
     try:
         engine = create_engine(url, poolclass=NullPool, connect_args=arguments)
     except (ImportError, ArgumentError):

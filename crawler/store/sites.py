@@ -69,14 +69,14 @@ def register(connection: Connection, crawl: int, names: Iterable[str]) -> None:
         connection.execute(insert(connection.dialect.name, sites).on_conflict_do_nothing(), rows)
 
 
-def claim(connection: Connection, crawl: int, held: Container[str], most: int) -> list[Lease]:
+def claim(connection: Connection, crawl: int, ours: Container[str], most: int) -> list[Lease]:
     """Take sites that have work and no worker."""
     leases: list[Lease] = []
     query = select(sites.c.id, sites.c.site).where(_has_work(crawl)).order_by(sites.c.id)
     for row, name in connection.execute(query).all():
         if len(leases) == most:
             break
-        if name not in held and _lock(connection, crawl, row, "pg_try_advisory_lock"):
+        if name not in ours and _lock(connection, crawl, row, "pg_try_advisory_lock"):
             leases.append(lease(connection, crawl, name))
     return leases
 
@@ -93,7 +93,7 @@ def save(connection: Connection, leases: Iterable[Lease]) -> None:
         connection.execute(_UPDATE, rows)
 
 
-def release(connection: Connection, crawl: int, lease: Lease) -> None:
+def let_go(connection: Connection, crawl: int, lease: Lease) -> None:
     _lock(connection, crawl, lease.row, "pg_advisory_unlock")
 
 

@@ -8,6 +8,7 @@ from functools import cache
 from operator import attrgetter
 from typing import Any
 
+from more_itertools import chunked
 from sqlalchemy import ColumnElement, Connection, Executable, Row, and_, select, update
 
 from crawler.frontier.entry import Entry, Kind, State
@@ -19,7 +20,8 @@ from dust.url import site_of
 _FIELDS = [column.name for column in urls.c if column.name not in ("crawl", "key", "at")]
 _values = attrgetter(*_FIELDS)
 _COLUMNS = [urls.c[name] for name in _FIELDS]
-_BATCH = 5000
+BATCH = 5000
+"""Rows in one statement."""
 
 
 def save(connection: Connection, crawl: int, entries: Iterable[Entry]) -> None:
@@ -27,9 +29,9 @@ def save(connection: Connection, crawl: int, entries: Iterable[Entry]) -> None:
     now = time.time()
     # In one order for all workers, so that they cannot deadlock.
     ordered = sorted(entries, key=attrgetter("url"))
-    for start in range(0, len(ordered), _BATCH):
+    for batch in chunked(ordered, BATCH):
         rows = []
-        for entry in ordered[start : start + _BATCH]:
+        for entry in batch:
             row = dict(zip(_FIELDS, _values(entry), strict=True), crawl=crawl, at=now)
             row["key"] = key_of(entry.url)
             row["state"] = State.WAITING if entry.state is State.FETCHING else entry.state

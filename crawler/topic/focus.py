@@ -11,9 +11,9 @@ from crawler.frontier.entry import Entry
 from crawler.frontier.links import each_target
 from crawler.messages import Rating, Visit
 from crawler.topic.forecast import Forecast
-from crawler.topic.graph import Graph, Source
+from crawler.topic.graph import Graph, Parent
 from crawler.topic.keyphrases import keyphrases
-from crawler.topic.link_texts import Anchor
+from crawler.topic.link_texts import LinkText
 from crawler.topic.meaning import Meaning
 from crawler.topic.phrases import Vector
 from crawler.topic.profile import Page, Profile
@@ -94,7 +94,7 @@ class TopicFocus:
         """A URL that no page linked to stands for the one that redirected to it."""
         graph = self.graph
         linked = graph.ids.get(entry.parent or "")
-        if linked is not None and linked not in graph.sources:
+        if linked is not None and linked not in graph.parents:
             graph.ids.setdefault(entry.url, linked)
         if entry.url not in graph.ids:
             graph.add([entry.url], gap=0)
@@ -104,12 +104,12 @@ class TopicFocus:
         """Enter a page's links into the graph. Returns the nodes of which there is news."""
         graph, said = self.graph, visit.context or {}
         links = zip(visit.links.hrefs, each_target(visit.links, entry.url), strict=True)
-        anchors = {link[0]: said.get(href, Anchor()) for href, link in links if link}
+        link_texts = {link[0]: said.get(href, LinkText()) for href, link in links if link}
         is_near = page.relevance >= self._limits.relevance / 2
-        targets = graph.add(anchors, gap=0 if is_near else int(graph.nodes["gap"][node]) + 1)
-        self.forecast.read(targets, anchors)
-        graph.arrive(node, Source(page, targets))
-        parent = graph.sources.get(graph.ids.get(entry.parent or "", -1))
+        targets = graph.add(link_texts, gap=0 if is_near else int(graph.nodes["gap"][node]) + 1)
+        self.forecast.read(targets, link_texts)
+        graph.arrive(node, Parent(page, targets))
+        parent = graph.parents.get(graph.ids.get(entry.parent or "", -1))
         if parent is None or not is_near:
             return targets
         # A list that leads to the topic is no tunnel, though it may say nothing of it itself.

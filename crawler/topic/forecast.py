@@ -14,7 +14,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from crawler.topic.graph import NAME_WIDTH, Graph
-from crawler.topic.link_texts import Anchor
+from crawler.topic.link_texts import LinkText
 from crawler.topic.logistic import Floats, chance, fit
 from crawler.topic.meaning import Meaning
 from crawler.topic.phrases import possible_words
@@ -61,18 +61,18 @@ class Forecast:
         """For each word of a name and of a URL, how much better than usual its pages were."""
         self._harvest = 0.0
 
-    def read(self, ids: Slots, anchors: Mapping[str, Anchor]) -> None:
+    def read(self, ids: Slots, link_texts: Mapping[str, LinkText]) -> None:
         """Take in what a page says of its links."""
         nodes, names = self._graph.nodes, {}
-        for node, (url, anchor) in zip(ids.tolist(), anchors.items(), strict=True):
+        for node, (url, link_text) in zip(ids.tolist(), link_texts.items(), strict=True):
             known = nodes["name"][node]
-            if not known.any() or self._is_more_telling(anchor.text, known[0]):
+            if not known.any() or self._is_more_telling(link_text.text, known[0]):
                 address = unquote(url.partition("//")[2])
-                names[node] = anchor.text or address.rstrip("/").rpartition("/")[2]
+                names[node] = link_text.text or address.rstrip("/").rpartition("/")[2]
                 known[:] = self._name(_slots(names[node])), self._name(_slots(address)[::-1])
         if self._meaning:
             self._meaning.read(names)
-        around = [_slots(anchor.around) for anchor in anchors.values()]
+        around = [_slots(link_text.around) for link_text in link_texts.values()]
         lengths = np.array([len(said) for said in around], np.intp)
         links, at = np.repeat(np.arange(len(ids)), lengths), np.concatenate([ids[:0], *around])
         named = maxima(links, self._profile.strength(at), len(ids))

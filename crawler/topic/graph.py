@@ -27,7 +27,7 @@ _NODE = np.dtype(
 )
 
 
-class Source(NamedTuple):
+class Parent(NamedTuple):
     page: Page
     targets: Slots
 
@@ -37,7 +37,7 @@ class Graph:
         self.ids: dict[str, int] = {}
         self.urls: list[str] = []
         self.nodes: NDArray[Any] = np.zeros(1024, _NODE)
-        self.sources: dict[int, Source] = {}
+        self.parents: dict[int, Parent] = {}
         """The fetched pages, by their nodes."""
         self._relevance = np.zeros(len(self.nodes))
 
@@ -59,15 +59,15 @@ class Graph:
     def bridge(self, ids: Slots, gap: int) -> None:
         self.nodes["gap"][ids] = np.minimum(self.nodes["gap"][ids], gap)
 
-    def arrive(self, node: int, source: Source) -> None:
-        self.sources[node] = source
+    def arrive(self, node: int, parent: Parent) -> None:
+        self.parents[node] = parent
         self.nodes["fetched"][node] = True
-        self._relevance[node] = source.page.relevance
-        self.vote(source)
+        self._relevance[node] = parent.page.relevance
+        self.vote(parent)
 
-    def vote(self, source: Source) -> None:
+    def vote(self, parent: Parent) -> None:
         """A page vouches for its links by its relevance, and by that of those already fetched."""
-        targets, relevance = source.targets, source.page.relevance
+        targets, relevance = parent.targets, parent.page.relevance
         hits, tries = self._relevance[targets].sum(), self.nodes["fetched"][targets].sum()
         promise = (hits + relevance) / (tries + 2)
         share = 1 / max(1, len(targets))
@@ -75,10 +75,10 @@ class Graph:
 
     def recount(self) -> None:
         """Take the votes again, since relevances have been revised."""
-        self._relevance[list(self.sources)] = [s.page.relevance for s in self.sources.values()]
+        self._relevance[list(self.parents)] = [s.page.relevance for s in self.parents.values()]
         self.nodes["votes"] = 0
-        for source in self.sources.values():
-            self.vote(source)
+        for parent in self.parents.values():
+            self.vote(parent)
 
     def relevance(self, ids: Slots) -> Floats:
         return self._relevance[ids]

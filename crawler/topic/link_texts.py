@@ -10,24 +10,24 @@ REACH = 100
 """Characters that are read of a link's text, and on each side of it."""
 
 
-class Anchor(NamedTuple):
+class LinkText(NamedTuple):
     text: str = ""
     around: str = ""
 
 
-def read_anchors(tree: etree._Element) -> dict[str, Anchor]:
+def read_link_texts(tree: etree._Element) -> dict[str, LinkText]:
     """By each link as it is written, less its fragment. Of several, the longest text counts.
 
-    >>> read_anchors(etree.HTML('<p>See <a href="a#b">the <b>owl</b></a> hunt.</p>'))
-    {'a': Anchor(text='the owl', around='See   hunt.')}
+    >>> read_link_texts(etree.HTML('<p>See <a href="a#b">the <b>owl</b></a> hunt.</p>'))
+    {'a': LinkText(text='the owl', around='See   hunt.')}
     """
-    anchors: dict[str, Anchor] = {}
+    link_texts: dict[str, LinkText] = {}
     for link in tree.iter("a"):
         href = link.get("href", "").partition("#")[0].strip()
         text = _text(link).strip() or str(link.xpath("string(@title|.//img/@alt)"))
-        if href not in anchors or len(text) > len(anchors[href].text):
-            anchors[href] = Anchor(text[:REACH], _around(link))
-    return anchors
+        if href not in link_texts or len(text) > len(link_texts[href].text):
+            link_texts[href] = LinkText(text[:REACH], _around(link))
+    return link_texts
 
 
 def _around(link: etree._Element) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from more_itertools import chunked
 
 from crawler.errors import UserError
 from crawler.topic.logistic import Floats
@@ -82,6 +83,4 @@ def load_model(name: str) -> Embed:
         total = (tokens * mask[..., None]).sum(axis=1)
         return np.array(total / np.linalg.norm(total, axis=1, keepdims=True), float)
 
-    return lambda texts: np.concatenate(
-        [pooled(texts[start : start + _BATCH]) for start in range(0, len(texts), _BATCH)]
-    )
+    return lambda texts: np.concatenate([pooled(batch) for batch in chunked(texts, _BATCH)])

@@ -19,10 +19,11 @@ from crawler.messages import (
     Idle,
     NoPage,
     Offer,
+    Reaction,
     Redirect,
+    Release,
     Retry,
     Robots,
-    Step,
     Unchanged,
     Visit,
 )
@@ -43,12 +44,14 @@ class Events:
         site: Callable[[str], Site],
     ) -> None:
         self._frontier, self._pages, self._versions, self._site = frontier, pages, versions, site
+        self.spider_is_idle = False
 
-    def take_in(self, events: Sequence[Event], step: Step, now: float) -> None:
+    def take_in(self, events: Sequence[Event], reaction: Reaction, now: float) -> None:
         """Pages are judged together, after all other events."""
         visits: list[tuple[Entry, Visit]] = []
         places: list[int | Fate] = []
         for event in events:
+            self.spider_is_idle = isinstance(event, Idle)
             match event:
                 case Answer() if probe := self._probe(event.url):
                     self._frontier.answered(probe, now)
@@ -69,16 +72,16 @@ class Events:
                     if site.pace.given_up:
                         self._frontier.intake.free_followers_of(site)
                 case Offer():
-                    step.admitted.append(self._admit(event))
+                    reaction.admitted.append(self._admit(event))
                 case Idle():
                     for entry in list(self._frontier.fetching):
                         self._frontier.answered(entry, now)
                         self._frontier.ended(entry, State.FAILED, "its answer never came")
         fates = self._pages.judge(visits) if visits else []
-        step.fates = [place if isinstance(place, Fate) else fates[place] for place in places]
+        reaction.fates = [place if isinstance(place, Fate) else fates[place] for place in places]
         for (entry, visit), fate in zip(visits, fates, strict=True):
             if visit.status == 304 and fate.is_output:
-                step.released.append((entry.url, fate, visit.document))
+                reaction.released.append(Release(entry.url, fate, visit.document))
 
     def _probe(self, url: str) -> Entry | None:
         site = self._frontier.sites.get(site_of(url))

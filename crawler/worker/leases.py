@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Iterable
-from itertools import islice
 
+from more_itertools import chunked
 from sqlalchemy import Connection
 
 from crawler.frontier.entry import Entry, State
@@ -24,7 +24,7 @@ POLL = 1.0
 """Seconds between looks at what other workers and the user have written."""
 
 
-class Holdings:
+class Leases:
     def __init__(
         self,
         connection: Connection,
@@ -49,13 +49,12 @@ class Holdings:
         """A site, taken without a lock: another project's scheduler decides who fetches what."""
         if name not in self._leases:
             sites.register(self._connection, self._crawl, [name])
-            self._hold(sites.lease(self._connection, self._crawl, name))
+            self._take_up(sites.lease(self._connection, self._crawl, name))
         return self._frontier.sites[name]
 
     def sow(self, entries: Iterable[Entry]) -> None:
         """Put the URLs that a crawl starts from into the store, however many they are."""
-        entries = iter(entries)
-        while batch := list(islice(entries, 5000)):
+        for batch in chunked(entries, urls.BATCH):
             self._frontier.intake.changed.update(batch)
             self.save(0)
             self._connection.commit()
@@ -97,21 +96,21 @@ class Holdings:
 
     def balance(self, now: float) -> None:
         """Claim sites up to a fair share of those with work, and let go of the others."""
-        held = list(self._frontier.sites.values())
-        busy = [s for s in held if s.pending and s.is_served]
+        ours = list(self._frontier.sites.values())
+        busy = [s for s in ours if s.pending and s.is_served]
         if self._may_claim and (len(busy) < self._most / 2 or self._polled_at == now):
             self._may_claim = False
             self._claim(busy)
-        done = [site for site in held if site.leaving and not site.pace.fetching]
+        done = [site for site in ours if site.leaving and not site.pace.fetching]
         if self.is_crowded:
-            done += [site for site in held if site.settled and not site.leaving]
+            done += [site for site in ours if site.settled and not site.leaving]
         if done:
             self.save(now, everything=True)
             self._connection.commit()
         for site in done:
-            self._frontier.release(site)
+            self._frontier.let_go(site)
             self._forget(site.name)
-            sites.release(self._connection, self._crawl, self._leases.pop(site.name))
+            sites.let_go(self._connection, self._crawl, self._leases.pop(site.name))
 
     def others_have_work(self) -> bool:
         given_up = sum(s.pace.given_up and not s.settled for s in self._frontier.sites.values())
@@ -127,9 +126,9 @@ class Holdings:
             leases = sites.claim(self._connection, self._crawl, self._leases, wanted)
             self._may_claim = len(leases) == wanted
             for lease in leases:
-                self._hold(lease, is_claimed=True)
+                self._take_up(lease, is_claimed=True)
 
-    def _hold(self, lease: Lease, is_claimed: bool = False) -> None:
+    def _take_up(self, lease: Lease, is_claimed: bool = False) -> None:
         connection, name = self._connection, lease.site
         entries = urls.of_site(connection, self._crawl, name)
         pace = Pace(lease.delay, lease.ready_at)
@@ -138,7 +137,7 @@ class Holdings:
             pace.take_over(time.time(), self._least_delay)
         self._leases[name] = lease
         stored, marked = rules.of_site(connection, name), marks.of_sites(connection, [name])[name]
-        self._frontier.hold(name, pace, entries, stored, marked, lease.settled)
+        self._frontier.take_up(name, pace, entries, stored, marked, lease.settled)
 
     def _lease(self, name: str, now: float) -> Lease:
         site, lease = self._frontier.sites[name], self._leases[name]

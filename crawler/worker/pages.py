@@ -9,17 +9,18 @@ from typing import Any
 from cachetools import LRUCache
 from sqlalchemy import Connection
 
-import fingerprints
 from crawler.frontier.aliases.record import Source
 from crawler.frontier.entry import Entry, Links, State
 from crawler.frontier.frontier import Frontier
-from crawler.messages import Fate, Focus, Rating, Step, Visit
+from crawler.messages import Fate, Focus, Rating, Reaction, Release, Visit
 from crawler.options import Options
 from crawler.store import marks, responses
 from crawler.store.crawls import Crawl
 from crawler.worker.versions import Versions
 from dust.url import site_of
-from fingerprints import Decision, Document, Index, Verdict
+from fingerprints import Decision, Document, Verdict, compare
+from fingerprints.storing.index import Index
+from fingerprints.storing.store import load_document, restore_document
 
 logger = logging.getLogger(__name__)
 
@@ -77,8 +78,8 @@ class Pages:
 
     def differs(self, probe: Entry, visit: Visit) -> bool:
         """Whether a page has certainly changed since it was stored."""
-        stored = fingerprints.load(self._connection, probe.document or 0)
-        found = fingerprints.compare(visit.document, stored, threshold=self._threshold(probe.site))
+        stored = load_document(self._connection, probe.document or 0)
+        found = compare(visit.document, stored, threshold=self._threshold(probe.site))
         return not (found.duplicate or found.doubtful) and visit.document.digest != stored.digest
 
     def links_of(self, entry: Entry) -> Links:
@@ -88,31 +89,31 @@ class Pages:
             ).links
         return self._links[entry.document]
 
-    def review(self, step: Step, sites: Collection[str], final: bool = False) -> None:
+    def rejudge(self, reaction: Reaction, sites: Collection[str], final: bool = False) -> None:
         """Judge held pages again."""
-        for verdict in self.index.review(self._connection, sites, final):
-            self._revise(step, verdict)
+        for verdict in self.index.rejudge(self._connection, sites, final):
+            self._revise(reaction, verdict)
 
-    def obey_marks(self, step: Step) -> None:
+    def obey_marks(self, reaction: Reaction) -> None:
         """Act on what the user has marked while the crawl runs."""
         for name, marked in marks.of_sites(self._connection, self._frontier.sites).items():
             site = self._frontier.sites[name]
             fresh, site.marks = marked.items() - site.marks.items(), marked
             for entry in (site.entries.get(url) for url, same_as in fresh if same_as is None):
                 if entry and entry.document is not None and entry.cluster != entry.document:
-                    self._revise(step, fingerprints.restore(self._connection, entry.document))
+                    self._revise(reaction, restore_document(self._connection, entry.document))
 
-    def _revise(self, step: Step, verdict: Verdict) -> None:
+    def _revise(self, reaction: Reaction, verdict: Verdict) -> None:
         entry = self._frontier.intake.find(verdict.url, site_of(verdict.url))
         if entry is None:
             return
         was_output = entry.state is State.MARKED
-        document = fingerprints.load(self._connection, verdict.id)
+        document = load_document(self._connection, verdict.id)
         fields = responses.load(self._connection, verdict.id).fields
         off_topic = entry.reason if entry.state is State.OFF_TOPIC else None
         fate = self._apply(entry, verdict, document, fields, off_topic)
         if fate.state is not State.HELD and not was_output:
-            step.released.append((entry.url, fate, document if fate.is_output else None))
+            reaction.released.append(Release(entry.url, fate, document if fate.is_output else None))
 
     def _apply(
         self,
@@ -157,7 +158,7 @@ class Pages:
         """Show a resumed crawl's focus the latest pages again."""
         self._is_reminded = True
         for stored in responses.latest(self._connection, self._crawl.id, RECALLED):
-            document = fingerprints.load(self._connection, stored.document)
+            document = load_document(self._connection, stored.document)
             visit = Visit(document.url, document=document, links=stored.links)
             focus.rate(Entry(document.url, document.site), visit, False)
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-import fingerprints
 from crawler.frontier.entry import Entry, Kind, State
 from crawler.messages import Fetch, Unchanged, Visit
 from crawler.store import responses, urls
 from fingerprints import Document
+from fingerprints.storing.store import load_document
 
 _OUTPUT = (State.KEPT, State.MARKED)
 
@@ -36,7 +36,7 @@ class Versions:
         if not (last := self._last(answer.url)):
             return None
         stored = responses.load(self._connection, last[1])
-        document = fingerprints.load(self._connection, last[1])
+        document = load_document(self._connection, last[1])
         visit = Visit(answer.url, answer.status, document=document, links=stored.links)
         return replace(visit, etag=stored.etag, modified=stored.modified)
 
@@ -45,7 +45,7 @@ class Versions:
         last = self._last(document.url)
         if last is None or last[0] not in _OUTPUT:
             return False
-        return fingerprints.load(self._connection, last[1]).digest == document.digest
+        return load_document(self._connection, last[1]).digest == document.digest
 
     def _last(self, url: str) -> tuple[State, int] | None:
         for crawl, _, entry in urls.history(self._connection, url):

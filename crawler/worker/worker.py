@@ -11,19 +11,13 @@ from crawler.frontier.entry import Entry, Kind
 from crawler.frontier.frontier import Frontier, Policy
 from crawler.frontier.scope import Scope
 from crawler.frontier.site import Site
-from crawler.messages import (
-    Event,
-    Fetch,
-    Idle,
-    Plan,
-    Step,
-)
+from crawler.messages import Event, Fetch, Plan, Reaction
 from crawler.options import Options
 from crawler.output.summary import Summary, summarize
 from crawler.store import crawls, sites
 from crawler.store.database import connect, explained
 from crawler.worker.events import Events
-from crawler.worker.leases import MAX_FOCUSED_SITES, MAX_SITES, POLL, Holdings
+from crawler.worker.leases import MAX_FOCUSED_SITES, MAX_SITES, POLL, Leases
 from crawler.worker.opening import open_crawl, retry_failures
 from crawler.worker.pages import Pages
 from crawler.worker.versions import Versions
@@ -66,53 +60,53 @@ class Worker:
         self._pages = Pages(connection, crawl, frontier, options, self._versions, focus)
         most = MAX_FOCUSED_SITES if focus else MAX_SITES
         forget = self._pages.index.forget
-        self._holdings = Holdings(connection, crawl.id, frontier, forget, most, policy.least_delay)
-        self._events = Events(frontier, self._pages, self._versions, self._holdings.site)
+        self._leases = Leases(connection, crawl.id, frontier, forget, most, policy.least_delay)
+        self._events = Events(frontier, self._pages, self._versions, self._leases.site)
         if crawl.outcome != crawls.FINISHED:
             if options.resume:
                 retry_failures(connection, crawl)
             crawls.set_outcome(connection, crawl.id, None)
         if self._versions:
-            self._holdings.sow(self._versions.kept_before())
-        self._holdings.sow(
+            self._leases.sow(self._versions.kept_before())
+        self._leases.sow(
             Entry(url, site_of(url), Kind.SEED) for url in (plan.seeds if plan else ())
         )
         connection.commit()
 
-    def step(self, events: Sequence[Event]) -> Step:
-        step, now = Step(), time.time()
+    def react(self, events: Sequence[Event]) -> Reaction:
+        reaction, now = Reaction(), time.time()
         with explained(self._connection.engine.url):
-            self._events.take_in(events, step, now)
-            self._pages.review(step, self._frontier.sites)
+            self._events.take_in(events, reaction, now)
+            self._pages.rejudge(reaction, self._frontier.sites)
             self._save(now)
-            polled = self._holdings.poll(now)
+            polled = self._leases.poll(now)
             if polled:
-                self._pages.obey_marks(step)
-            self._hand_out(step, now)
+                self._pages.obey_marks(reaction)
+            self._hand_out(reaction, now)
             is_dry = not self._frontier.fetching and not any(map(_has_work, self._sites))
             if self._plan is None:
-                is_dry = is_dry and any(isinstance(event, Idle) for event in events)
-            if is_dry or (self._plan and (polled or self._holdings.is_crowded)):
-                self._settle(step, now, is_dry)
-            if polled or is_dry or step.released:
+                is_dry = is_dry and self._events.spider_is_idle
+            if is_dry or (self._plan and (polled or self._leases.is_crowded)):
+                self._settle(reaction, now, is_dry)
+            if polled or is_dry or reaction.released:
                 self._save(now, everything=True)
-            step.done = is_dry and self._is_done()
+            reaction.done = is_dry and self._is_done()
             self._connection.commit()
-        step.tally = self._frontier.intake.tally.copy()
+        reaction.tally = self._frontier.intake.tally.copy()
         if polled:
-            step.rules = sum(1 for _ in self._frontier.book.in_use())
-        step.wake_in = self._wake_in(now, is_dry)
+            reaction.rules = sum(1 for _ in self._frontier.book.in_use())
+        reaction.wake_in = self._wake_in(now, is_dry)
         if self._plan and len(self._frontier.fetching) >= 2 * self._policy.concurrency:
-            step.batch = len(self._frontier.fetching) // 2
-        return step
+            reaction.batch = len(self._frontier.fetching) // 2
+        return reaction
 
-    def release_held(self) -> Step:
+    def release_held(self) -> Reaction:
         """Decide on the pages that are still held, since the crawl is closing."""
-        step = Step()
+        reaction = Reaction()
         with explained(self._connection.engine.url):
-            self._pages.review(step, self._frontier.sites, final=True)
+            self._pages.rejudge(reaction, self._frontier.sites, final=True)
             self._save(time.time(), everything=True)
-        return step
+        return reaction
 
     def close(self, reason: str) -> Summary:
         connection, crawl = self._connection, self._crawl
@@ -137,24 +131,24 @@ class Worker:
         return list(self._frontier.sites.values())
 
     def _save(self, now: float, everything: bool = False) -> None:
-        self._holdings.save(now, everything)
+        self._leases.save(now, everything)
         self._connection.commit()
 
-    def _hand_out(self, step: Step, now: float) -> None:
+    def _hand_out(self, reaction: Reaction, now: float) -> None:
         if self._plan:
-            self._holdings.balance(now)
+            self._leases.balance(now)
         self._frontier.aliases.learn()
         for entry in self._frontier.take(time.time()):
             fetch = Fetch(entry.url, entry.kind, entry.parent, entry.depth, entry.tries)
-            step.fetches.append(self._versions.conditional(fetch) if self._versions else fetch)
+            reaction.fetches.append(self._versions.conditional(fetch) if self._versions else fetch)
 
-    def _settle(self, step: Step, now: float, is_dry: bool) -> None:
+    def _settle(self, reaction: Reaction, now: float, is_dry: bool) -> None:
         """Finish the sites that have run dry: last verdicts, last lessons, and the audit."""
         aliases = self._frontier.aliases
         dry = [site for site in self._sites if not (site.pending or site.settled)]
         if dry:
             self._save(now)
-            self._pages.review(step, [site.name for site in dry], final=True)
+            self._pages.rejudge(reaction, [site.name for site in dry], final=True)
             self._save(now)
             aliases.learn(rested=is_dry)
         for site in dry:
@@ -163,13 +157,13 @@ class Worker:
                 site.settled = not site.pending
         if is_dry:
             self._save(now, everything=True)
-            self._holdings.poll(now, at_once=True)
-        self._hand_out(step, now)
+            self._leases.poll(now, at_once=True)
+        self._hand_out(reaction, now)
 
     def _is_done(self) -> bool:
         if not all(site.settled or site.pace.given_up for site in self._sites):
             return False
-        return self._plan is None or not self._holdings.others_have_work()
+        return self._plan is None or not self._leases.others_have_work()
 
     def _wake_in(self, now: float, is_dry: bool) -> float:
         if self._frontier.aliases.tutor.is_busy or self._frontier.intake.changed:

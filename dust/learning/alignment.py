@@ -16,16 +16,16 @@ _PAIRING = 0.01
 """Earned by any two columns, so that unlike tokens at one place pair up rather than leave gaps."""
 
 
-class Kind(Enum):
+class Consensus(Enum):
     INVARIANT = "one token"
     VARIANT = "several tokens"
     IRRELEVANT = "a gap"
 
 
-def kind(column: Column) -> Kind:
+def consensus(column: Column) -> Consensus:
     if None in column:
-        return Kind.IRRELEVANT
-    return Kind.INVARIANT if len(set(column)) == 1 else Kind.VARIANT
+        return Consensus.IRRELEVANT
+    return Consensus.INVARIANT if len(set(column)) == 1 else Consensus.VARIANT
 
 
 def align(sequences: Sequence[Sequence[str]]) -> list[Column]:

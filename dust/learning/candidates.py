@@ -12,7 +12,7 @@ from itertools import count, product, takewhile
 from string import ascii_lowercase
 from urllib.parse import unquote
 
-from dust.learning.alignment import Column, Kind, align, kind
+from dust.learning.alignment import Column, Consensus, align, consensus
 from dust.learning.tokens import is_word, tokenize
 from dust.rules.actions import PATH_PARAM, Action, Drop, Keep, Lowercase, Rewrite, Sort, Unescape
 from dust.rules.patterns import is_literal
@@ -120,12 +120,15 @@ def _outline(tokens: list[str], names: _Names) -> str:
 
 
 def _invariant_run(columns: list[Column]) -> list[str]:
-    return [column[0] or "" for column in takewhile(lambda c: kind(c) is Kind.INVARIANT, columns)]
+    return [
+        column[0] or ""
+        for column in takewhile(lambda c: consensus(c) is Consensus.INVARIANT, columns)
+    ]
 
 
 def _blanks(columns: list[Column]) -> Iterator[Action]:
     """Blank the segments that vary, and remove those that some URLs do without."""
-    if all(kind(column) is Kind.INVARIANT for column in columns):
+    if all(consensus(column) is Consensus.INVARIANT for column in columns):
         return
     for deep in (True, False):
         names = _fresh_names()
@@ -143,7 +146,7 @@ def _blanks(columns: list[Column]) -> Iterator[Action]:
 
 def _blank(column: Column, names: _Names, deep: bool) -> str:
     texts = list(dict.fromkeys(text for text in column if text is not None))
-    if kind(column) is Kind.INVARIANT:
+    if consensus(column) is Consensus.INVARIANT:
         return f"{{{next(names)}}}"
     return next(_parts(texts, names), "*") if deep and len(texts) > 1 else "*"
 
@@ -154,7 +157,7 @@ def _moves(source: Url, target: Url) -> Iterator[Action]:
     sides: list[dict[int | str, list[str]]] = [{}, {}]
     for row, (url, other) in enumerate(((source, target), (target, source))):
         for place, column in enumerate(columns):
-            if kind(column) is not Kind.INVARIANT and (text := column[row]) is not None:
+            if consensus(column) is not Consensus.INVARIANT and (text := column[row]) is not None:
                 sides[row][place] = tokenize(text)
         for name, value in url.params:
             if (name, value) not in other.params:
@@ -165,7 +168,11 @@ def _moves(source: Url, target: Url) -> Iterator[Action]:
         return
     while _name_shared_run(sides[0], sides[1], names):
         pass
-    shared = {n: f"{{{next(names)}}}" for n, c in enumerate(columns) if kind(c) is Kind.INVARIANT}
+    shared = {
+        n: f"{{{next(names)}}}"
+        for n, c in enumerate(columns)
+        if consensus(c) is Consensus.INVARIANT
+    }
     literal, to = ({key: "".join(tokens) for key, tokens in side.items()} for side in sides)
     blanked = {key: _blanked(text) for key, text in literal.items()}
     origins = (source.origin, target.origin) if source.origin != target.origin else ("", "")

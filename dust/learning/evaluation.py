@@ -12,7 +12,7 @@ from dust.url import split
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Score:
     """A crawl that fetches the first URL of each normal form."""
 
     urls: int
@@ -40,9 +40,9 @@ class Outcome:
         return self.false_merges / (self.urls - self.fetched) if self.false_merges else 0
 
 
-def compare(
+def evaluate(
     pages: Mapping[str, Hashable], known: RuleSet, proposer: Proposer = propose, seed: int = 0
-) -> tuple[Outcome, Outcome]:
+) -> tuple[Score, Score]:
     """Learn from a random half of the clusters: the other half before and after the new rules."""
     pick = random.Random(seed)
     held_out = {digest for digest in dict.fromkeys(pages.values()) if pick.random() < 0.5}
@@ -52,14 +52,14 @@ def compare(
     for site, findings in learned.items():
         rules.set_learned(site, [*known.learned(site), *(finding.rule for finding in findings)])
     unseen = {url: digest for url, digest in pages.items() if digest in held_out}
-    before = Outcome(len(unseen), len(held_out), len(unseen), len(held_out), 0, 0)
-    return before, outcome(unseen, rules, sum(map(len, learned.values())))
+    before = Score(len(unseen), len(held_out), len(unseen), len(held_out), 0, 0)
+    return before, score(unseen, rules, sum(map(len, learned.values())))
 
 
-def outcome(pages: Mapping[str, Hashable], rules: RuleSet, count: int) -> Outcome:
+def score(pages: Mapping[str, Hashable], rules: RuleSet, count: int) -> Score:
     fetched: dict[str, Hashable] = {}
     false_merges = 0
     for url, digest in pages.items():
         false_merges += fetched.setdefault(str(rules.trace(split(url))[0]), digest) != digest
     distinct, found = len(set(pages.values())), len(set(fetched.values()))
-    return Outcome(len(pages), distinct, len(fetched), found, false_merges, count)
+    return Score(len(pages), distinct, len(fetched), found, false_merges, count)

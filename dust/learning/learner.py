@@ -115,7 +115,7 @@ class Evidence:
         rule, merged, gain = trial
         if not gain or not all(pair.agree for pair in merged):
             return False
-        if any(rule.apply(form) != form for form in {pair.form for pair in merged}):
+        if any(rule.changes(form) for form in {pair.form for pair in merged}):
             return False
         if not _stars_vary(rule.action, merged) or not can_write(rule):
             return False
@@ -133,7 +133,7 @@ class Evidence:
         affected = [
             url
             for url, (form, fired) in self._traces.items()
-            if new.apply(form) != form or (fired and new.apply(url) != url)
+            if new.changes(form) or (fired and new.changes(url))
         ]
         self._retrace(affected)
         if self._lost() > lost:

@@ -14,7 +14,7 @@ SAMPLE = 10
 """URLs of a cluster that are aligned. A larger cluster costs no more than this."""
 NEAREST = 3
 """Of those, the ones that are also compared pair by pair, which finds tokens that move."""
-PATIENCE = 1.4
+RETRY_FACTOR = 1.4
 """An action that failed is studied again when it has been proposed so many times as often."""
 MEMORY = 20_000
 """Proposals that are counted at a time. Past it, those made only once are forgotten."""
@@ -49,7 +49,7 @@ class Proposals:
             self._counts[action] += 1
             self._counts[action, family] += 1
             count = self._counts[action, family]
-            patient = count >= PATIENCE * self._studied_at.get((action, family), 0)
+            patient = count >= RETRY_FACTOR * self._studied_at.get((action, family), 0)
             if self._counts[action] > 1 and patient:
                 self._studied_at[action, family] = count
                 self._due[action] = None

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 import regex
 
-from dust.rules.patterns import PATIENCE, any_of, fill, path_pattern, text_pattern
+from dust.rules.patterns import MATCH_SECONDS, any_of, fill, path_pattern, text_pattern
 from dust.url import Param, Url, resolve, respell, split, split_query
 
 PATH_PARAM = re.compile(r";([^/;=]+)=([^/;]*)")
@@ -233,7 +233,7 @@ class Substitute(Action):
     def apply(self, url: Url) -> Url:
         text = str(url)
         try:
-            changed = self._compiled.sub(self.replacement, text, timeout=PATIENCE)
+            changed = self._compiled.sub(self.replacement, text, timeout=MATCH_SECONDS)
         except TimeoutError:
             return url
         resolved = changed != text and resolve(changed)

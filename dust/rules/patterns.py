@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 
 import regex
 
-PATIENCE = 0.05
+MATCH_SECONDS = 0.05
 """Seconds after which a match counts as failed, so that no URL can hang a crawl."""
 
 WILDCARD = re.compile(r"\*\*?|\{([A-Za-z_]\w*)(\.\.\.|:digits)?\}")
@@ -44,7 +44,7 @@ class Pattern:
         if self._names and _is_linear(text, in_path):
             self._fullmatch = re.compile(expression).fullmatch
         elif self._names:
-            self._fullmatch = partial(regex.compile(expression).fullmatch, timeout=PATIENCE)
+            self._fullmatch = partial(regex.compile(expression).fullmatch, timeout=MATCH_SECONDS)
 
     def matches(self, text: str) -> bool:
         return self._groups(text) is not None

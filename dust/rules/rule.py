@@ -52,6 +52,9 @@ class Rule:
         changed = self.action.apply(url)
         return changed if changed is url or self.context.covers(url) else url
 
+    def changes(self, url: Url) -> bool:
+        return self.apply(url) != url
+
     def describe(self) -> str:
         """The rule in plain words.
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from fingerprints.document import Document
 from fingerprints.judging.across import across_formats, across_sites, share_frame
 from fingerprints.judging.template import Template
-from fingerprints.judging.within import findings, own_blocks
+from fingerprints.judging.within import differences, own_blocks
 from fingerprints.verdict import Comparison
 from fingerprints.words import jaccard
 
@@ -75,15 +75,15 @@ def _passages(a: Document, b: Document) -> tuple[tuple[str, ...], tuple[str, ...
 def _within_site(document: Document, other: Document, template: Template) -> tuple[bool, str, bool]:
     noise: dict[str, None] = {}
     doubts = []
-    for finding in findings(document, other, template):
-        if finding.doubtful:
-            doubts.append(finding)
-        elif finding.is_content:
-            return False, finding.reason, False
+    for difference in differences(document, other, template):
+        if difference.doubtful:
+            doubts.append(difference)
+        elif difference.is_content:
+            return False, difference.reason, False
         else:
-            noise[finding.reason] = None
+            noise[difference.reason] = None
     if doubts:
-        gravest = max(doubts, key=lambda finding: finding.is_content)
+        gravest = max(doubts, key=lambda difference: difference.is_content)
         return not gravest.is_content, gravest.reason, True
     return True, f"differs only in {_listed(noise)}" if noise else "the same text", False
 

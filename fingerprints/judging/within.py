@@ -45,7 +45,7 @@ _NOUNS = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class Difference:
     """One difference. It is noise, content, or, with a guess, a doubt."""
 
     reason: str
@@ -53,15 +53,15 @@ class Finding:
     doubtful: bool = False
 
 
-def _noise(reason: str) -> Finding:
-    return Finding(reason, is_content=False)
+def _noise(reason: str) -> Difference:
+    return Difference(reason, is_content=False)
 
 
-def _content(reason: str) -> Finding:
-    return Finding(reason, is_content=True)
+def _content(reason: str) -> Difference:
+    return Difference(reason, is_content=True)
 
 
-def findings(document: Document, other: Document, template: Template) -> Iterator[Finding]:
+def differences(document: Document, other: Document, template: Template) -> Iterator[Difference]:
     """The differences between two documents, lazily: the first that is content settles it."""
     here, there = _Side(document, other, template), _Side(other, document, template)
     if here.headings and there.headings and here.headings != there.headings:
@@ -140,7 +140,7 @@ class _Side:
     def has_own_title(self) -> bool:
         return not self._echoes_url(steady(self.document.title), known=words(self.other.title))
 
-    def beside_text(self, block: Block) -> Finding:
+    def beside_text(self, block: Block) -> Difference:
         """Judge a picture, or a block outside the text, that the other document lacks."""
         if block.zone == Zone.ADVERT and self.length >= ENOUGH_TEXT:
             return _noise("advertisements")
@@ -163,7 +163,7 @@ class _Side:
             return _noise("the frame")
         return _content("too little text to tell")
 
-    def _picture(self, block: Block) -> Finding:
+    def _picture(self, block: Block) -> Difference:
         if block.zone >= Zone.FRAME:
             if self.length >= SOME_TEXT or self._has_picture:
                 return _noise("the frame")
@@ -200,16 +200,16 @@ class _Side:
             return len(block.text.encode()) >= PROSE_LENGTH
         return block.is_prose and block.kind == Kind.PARAGRAPH
 
-    def template_or_doubt(self, block: Block) -> Finding:
+    def template_or_doubt(self, block: Block) -> Difference:
         """Short of proof, a block is likely noise if others from a stock have filled its slot."""
         in_slot = self._is_alone(block) and self.template.recurs_at(block.place)
         in_frame = block.zone >= Zone.FRAME and self._dwarfs_the_rest
         if block in self.template or (in_slot and in_frame):
             return _noise("the template")
-        return Finding(_describe(block), is_content=not (in_slot or in_frame), doubtful=True)
+        return Difference(_describe(block), is_content=not (in_slot or in_frame), doubtful=True)
 
 
-def _in_text(here: _Side, there: _Side) -> Iterator[Finding]:
+def _in_text(here: _Side, there: _Side) -> Iterator[Difference]:
     a, b = ([block.text for block in side.lines] for side in (here, there))
     if a == b:
         yield _noise("the order of rows")

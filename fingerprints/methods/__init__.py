@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fingerprints.methods.base import Fingerprint, Method
+from fingerprints.methods.base import Method
 from fingerprints.methods.default import Default
 from fingerprints.methods.imatch import IMatch
 from fingerprints.methods.keyphrases import Keyphrases
@@ -23,17 +23,3 @@ METHODS: dict[str, Method] = {
     "keyphrases-cosine": Keyphrases("cosine"),
     "terms": TermDifference(),
 }
-
-__all__ = [
-    "METHODS",
-    "Default",
-    "Fingerprint",
-    "IMatch",
-    "Keyphrases",
-    "Method",
-    "Shingling",
-    "SimHash",
-    "SpotSigs",
-    "SuperShingles",
-    "TermDifference",
-]

@@ -14,7 +14,7 @@ from lxml.etree import _Element
 
 from fingerprints.blocks import PROSE_LENGTH, Block, Kind, Zone
 from fingerprints.reading.markup import Span, outline
-from fingerprints.reading.roles import HINTING_TAGS, Hint, hint, is_frame
+from fingerprints.reading.roles import ROLE_TAGS, Role, is_frame, role_of
 from fingerprints.volatile import has_price
 from fingerprints.words import words
 
@@ -79,19 +79,24 @@ class _Page:
             self.lengths[n] = self.own_lengths[n] = 0
         self.length, self.unlinked = _Sums(self.lengths), _Sums(self.own_lengths)
         self.titles = _Sums([kind is title for kind in self.kinds])
-        self.hinted = [(span, found) for span in self.spans if (found := self._hint(span))]
+        self.with_roles = [(span, found) for span in self.spans if (found := self._role(span))]
         self.region = self._region()
 
-    def _hint(self, span: Span) -> Hint:
+    def _role(self, span: Span) -> Role:
         if span.tag in ("html", "body", "pre"):
-            return Hint.NONE
+            return Role.NONE
         role, name = span.element.get("role", ""), span.element.get("id")
-        found = hint(span.tag, role, span.classes)
-        if name and span.tag != "dt" and hint("", "", name) and not self._is_anchor(name, span):
-            return hint(span.tag, role, f"{span.classes} {name}")
+        found = role_of(span.tag, role, span.classes)
+        if (
+            name
+            and span.tag != "dt"
+            and role_of("", "", name)
+            and not self._is_link_target(name, span)
+        ):
+            return role_of(span.tag, role, f"{span.classes} {name}")
         return found
 
-    def _is_anchor(self, name: str, span: Span) -> bool:
+    def _is_link_target(self, name: str, span: Span) -> bool:
         """Whether an id names the subject of a section, as manuals do for links."""
         if span.start == span.end or self.kinds[span.start] > Kind.HEADING or name == "comments":
             return False
@@ -100,17 +105,17 @@ class _Page:
 
     def _region(self) -> Span:
         """The one element that the page marks as its content, or else the whole page."""
-        for wanted in (Hint.MAIN, Hint.CONTENT):
-            spans = [s for s, found in self.hinted if found is wanted and s.start < s.end]
+        for wanted in (Role.MAIN, Role.CONTENT):
+            spans = [s for s, found in self.with_roles if found is wanted and s.start < s.end]
             is_single = spans and all(span in spans[-1] for span in spans)
-            if is_single and (wanted is Hint.MAIN or self._leaves_little(spans[-1])):
+            if is_single and (wanted is Role.MAIN or self._leaves_little(spans[-1])):
                 return spans[-1]
         return self.whole
 
     def _leaves_little(self, region: Span) -> bool:
         """A class is weaker evidence than a tag: what it leaves out must be small or marked."""
         rest = self.own_lengths.copy()
-        framed = (span for span, found in self.hinted if is_frame(found) and region not in span)
+        framed = (span for span, found in self.with_roles if is_frame(found) and region not in span)
         for span in (region, *framed):
             rest[span.start : span.end] = [0] * (span.end - span.start)
         return sum(rest) < min(self.length[region], PROSE_LENGTH)
@@ -152,20 +157,20 @@ class _Page:
         """What lies outside the region, and what the markup marks as the site's within it."""
         self._mark_outside(self.region, Zone.FRAME)
         shares: Counter[int] = Counter()
-        for span, _ in self.hinted:
+        for span, _ in self.with_roles:
             shares[span.place] += int(self.unlinked[span])
-        for span, found in self.hinted:
+        for span, found in self.with_roles:
             if span.tag == "form" and self._is_reply_form(span):
                 self._mark(span.start - 1, span.end, Zone.FRAME)
             if not is_frame(found) or (self.region in span and self.region is not self.whole):
                 continue
             holds_most = span in self.region and 2 * shares[span.place] > self.unlinked[self.region]
-            is_sure = span.tag in HINTING_TAGS or (
-                found is Hint.EDGE and self.length[span] < LONGEST_BOX
+            is_sure = span.tag in ROLE_TAGS or (
+                found is Role.EDGE and self.length[span] < LONGEST_BOX
             )
             if holds_most and (self.titles[span] or not is_sure):
                 continue  # a wrapper, or a name that means something else here
-            if found is Hint.ADVERT and not self.titles[span]:
+            if found is Role.ADVERT and not self.titles[span]:
                 self.mark(span, Zone.ADVERT if self.length[span] < LONGEST_BOX else Zone.FRAME)
             elif self._belongs_to_site(span, found):
                 self.mark(span, Zone.FRAME)
@@ -179,21 +184,21 @@ class _Page:
             return False
         return self._first_heading < span.start - 1
 
-    def _belongs_to_site(self, span: Span, found: Hint) -> bool:
+    def _belongs_to_site(self, span: Span, found: Role) -> bool:
         """Content has headers, footers and asides too."""
         is_links = 2 * self.unlinked[span] < self.length[span]
-        if found is Hint.FOREIGN or (found is Hint.MENU and is_links):
+        if found is Role.FOREIGN or (found is Role.MENU and is_links):
             return True
         if self.region is not self.whole or self._in_article[span.start]:
             return False
-        return self._repeats[span.place] <= 2 or found is Hint.MENU
+        return self._repeats[span.place] <= 2 or found is Role.MENU
 
     def trim_to_story(self, declared: bool) -> None:
         """On a page that is mostly one piece of prose, move the rest to the margin."""
         before = self.zones.copy()
         worths = list(map(_worth, self.lengths, self.links, self.kinds))
-        for span, found in self.hinted:
-            if found is Hint.COMMENTS and not self.titles[span] and self.region not in span:
+        for span, found in self.with_roles:
+            if found is Role.COMMENTS and not self.titles[span] and self.region not in span:
                 self.mark(span, Zone.MARGIN)
         story, worth = self._story(worths)
         if worth < STORY_LENGTH:
@@ -202,9 +207,9 @@ class _Page:
         is_article = declared or any(map(self._is_article, self._around(story)))
         if is_article:
             prose = self._main([worth if worth > 0 else 0 for worth in worths])
-            for span, found in self.hinted:
-                is_record = found is Hint.EDGE and self._repeats[span.place] > 2
-                if found < Hint.CONTENT and 2 * prose[span] < prose[story] and not is_record:
+            for span, found in self.with_roles:
+                is_record = found is Role.EDGE and self._repeats[span.place] > 2
+                if found < Role.CONTENT and 2 * prose[span] < prose[story] and not is_record:
                     self.mark(span, Zone.MARGIN)
             story, _ = self._story(worths)
         titles = [n for n, kind in enumerate(self.kinds[: story.end]) if kind is Kind.TITLE]

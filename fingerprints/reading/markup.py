@@ -13,7 +13,7 @@ from lxml import etree
 from lxml.etree import _Element
 
 from fingerprints.blocks import Kind
-from fingerprints.reading.roles import HINTING_TAGS
+from fingerprints.reading.roles import ROLE_TAGS
 
 TOO_DEEP = "data-nested-too-deep"
 """The attribute that `parse_html` sets on the root of a page that it could not read to the end."""
@@ -105,7 +105,7 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
 
     texts, kinds, places, links, spans = page = Outline([], [], [], [], [])
     pieces: list[str] = []  # of the line being read, of which `linked` characters are in links
-    linked = anchors = 0
+    linked = open_links = 0
     box, place, kind = "html", 0, Kind.LINE  # the innermost element that breaks lines
     code = Kind.CODE
 
@@ -132,14 +132,14 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
                 text = child.tail
             elif tag in _IN_LINE or (tag in _CELLS and _is_plain_cell(child)):
                 if tag == "a":
-                    anchors += 1
+                    open_links += 1
                 elif tag in _CELLS:
                     pieces.append(" ")
                 elif address := _address(child):
                     texts.append(address)
                     kinds.append(Kind.PICTURE)
                     places.append(place + 1)
-                    links.append(len(address) if anchors else 0)
+                    links.append(len(address) if open_links else 0)
                 stack.append((children, child, tag, None))
                 children = iter(child)
             else:
@@ -156,10 +156,10 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
                     end_line()
                 inner, (classes, start, box, place, kind) = place, outer
                 count = len(texts) - start
-                if count > 1 or tag in HINTING_TAGS or (count and element.keys()):
+                if count > 1 or tag in ROLE_TAGS or (count and element.keys()):
                     spans.append(Span(element, tag, classes, inner, start, start + count))
             elif tag == "a":
-                anchors -= 1
+                open_links -= 1
             text = element.tail
         else:
             end_line()
@@ -167,7 +167,7 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
             return page
         if text and (pieces or kind is code or not text.isspace()):
             pieces.append(text)
-            if anchors:
+            if open_links:
                 linked += len(text.strip())
 
 

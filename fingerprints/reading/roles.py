@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 
-class Hint(IntEnum):
+class Role(IntEnum):
     """Where an element has several, the highest counts."""
 
     NONE = 0
@@ -21,33 +21,33 @@ class Hint(IntEnum):
     MAIN = 8
 
 
-def _table(names: dict[Hint, str]) -> dict[str, Hint]:
-    return {name: hint for hint, listed in names.items() for name in listed.split()}
+def _table(names: dict[Role, str]) -> dict[str, Role]:
+    return {name: role for role, listed in names.items() for name in listed.split()}
 
 
 _TAGS = _table(
     {
-        Hint.EXTRA: "figure figcaption form button noscript address",
-        Hint.EDGE: "header footer banner contentinfo",
-        Hint.MENU: "aside complementary menu menubar toolbar dialog",
-        Hint.FOREIGN: "nav navigation search",
-        Hint.MAIN: "main",
+        Role.EXTRA: "figure figcaption form button noscript address",
+        Role.EDGE: "header footer banner contentinfo",
+        Role.MENU: "aside complementary menu menubar toolbar dialog",
+        Role.FOREIGN: "nav navigation search",
+        Role.MAIN: "main",
     }
 )
-HINTING_TAGS = frozenset(_TAGS)
-"""A hint from a tag is surer than one from a class."""
+ROLE_TAGS = frozenset(_TAGS)
+"""A role from a tag is surer than one from a class."""
 
 _WORDS = _table(
     {
-        Hint.EXTRA: """author bio byline caption credit credits date dateline gallery hidden meta
+        Role.EXTRA: """author bio byline caption credit credits date dateline gallery hidden meta
             modal more popup print signup slideshow tags timestamp tools topics video widget""",
-        Hint.COMMENTS: "comment comments disqus",
-        Hint.EDGE: "header footer masthead copyright navheader navfooter topbar",
-        Hint.MENU: """banner menu nav navbar navigation pager pagination popular recommended
+        Role.COMMENTS: "comment comments disqus",
+        Role.EDGE: "header footer masthead copyright navheader navfooter topbar",
+        Role.MENU: """banner menu nav navbar navigation pager pagination popular recommended
             recommendations related sidebar tabs toolbar trending""",
-        Hint.FOREIGN: """breadcrumb breadcrumbs consent cookie cookies newsletter respond share
+        Role.FOREIGN: """breadcrumb breadcrumbs consent cookie cookies newsletter respond share
             sharing social subscribe""",
-        Hint.ADVERT: """ad ads adsbygoogle advert adverts advertisement advertising anzeige outbrain
+        Role.ADVERT: """ad ads adsbygoogle advert adverts advertisement advertising anzeige outbrain
             promo promoted publicidad sponsor sponsored taboola werbung""",
     }
 )
@@ -58,20 +58,20 @@ _STATE = re.compile(r"(has|with|no|is|tag|category)[-_]")
 
 
 @lru_cache(maxsize=8192)
-def hint(tag: str, role: str, names: str) -> Hint:
+def role_of(tag: str, aria_role: str, names: str) -> Role:
     """`names` are the element's classes and id.
 
-    >>> hint("div", "", "box siteFooter").name, hint("div", "", "has-sidebar shadow").name
+    >>> role_of("div", "", "box siteFooter").name, role_of("div", "", "has-sidebar shadow").name
     ('EDGE', 'NONE')
     """
-    found = [_TAGS.get(tag, Hint.NONE), _TAGS.get(role, Hint.NONE)]
+    found = [_TAGS.get(tag, Role.NONE), _TAGS.get(aria_role, Role.NONE)]
     for name in names.split():
         if _CONTENT.fullmatch(name):
-            found.append(Hint.CONTENT if max(found) < Hint.EDGE else Hint.NONE)
+            found.append(Role.CONTENT if max(found) < Role.EDGE else Role.NONE)
         elif not _STATE.match(name):
-            found += (_WORDS.get(word.lower(), Hint.NONE) for word in _WORD.findall(name))
+            found += (_WORDS.get(word.lower(), Role.NONE) for word in _WORD.findall(name))
     return max(found)
 
 
-def is_frame(found: Hint) -> bool:
-    return Hint.EDGE <= found <= Hint.ADVERT
+def is_frame(found: Role) -> bool:
+    return Role.EDGE <= found <= Role.ADVERT

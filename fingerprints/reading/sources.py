@@ -15,7 +15,8 @@ from typing import Any
 from w3lib.encoding import html_to_unicode
 
 from fingerprints.document import HTML, TEXT, Document
-from fingerprints.reading.files import PDF, WORD
+from fingerprints.reading.pdf import PDF
+from fingerprints.reading.word import WORD
 
 MAX_BYTES = 100_000_000
 """The largest file, record or line that is read, after decompression."""

@@ -24,7 +24,7 @@ documents = Table(
     "documents",
     metadata,
     Column("id", _ID, primary_key=True),
-    Column("scope", Integer, nullable=False),
+    Column("corpus", Integer, nullable=False),
     Column("url", Text, nullable=False),
     Column("site", Text, nullable=False),
     Column("title", Text, nullable=False),
@@ -35,8 +35,8 @@ documents = Table(
     Column("content", LargeBinary, nullable=False),  # contents.address
     Column("method", BigInteger, nullable=False),  # the identity of the configuration
     Column("sketch", LargeBinary, nullable=False),
-    Index("documents_by_decision", "scope", "decision", "similarity"),
-    Index("documents_by_site", "scope", "site", "id"),
+    Index("documents_by_decision", "corpus", "decision", "similarity"),
+    Index("documents_by_site", "corpus", "site", "id"),
     Index(
         "documents_by_original",
         "original_id",
@@ -55,7 +55,7 @@ contents = Table(
 document_keys = Table(
     "document_keys",
     metadata,
-    Column("scope", Integer, primary_key=True),
+    Column("corpus", Integer, primary_key=True),
     Column("key", BigInteger, primary_key=True),
     Column("document_id", BigInteger, primary_key=True),
     sqlite_with_rowid=False,

@@ -148,16 +148,16 @@ def upgrade() -> None:
     )
     op.create_table(
         "document_keys",
-        sa.Column("scope", sa.Integer(), nullable=False),
+        sa.Column("corpus", sa.Integer(), nullable=False),
         sa.Column("key", sa.BigInteger(), nullable=False),
         sa.Column("document_id", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("scope", "key", "document_id"),
+        sa.PrimaryKeyConstraint("corpus", "key", "document_id"),
         sqlite_with_rowid=False,
     )
     op.create_table(
         "documents",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("scope", sa.Integer(), nullable=False),
+        sa.Column("corpus", sa.Integer(), nullable=False),
         sa.Column("url", sa.Text(), nullable=False),
         sa.Column("site", sa.Text(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
@@ -171,7 +171,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(
-        "documents_by_decision", "documents", ["scope", "decision", "similarity"], unique=False
+        "documents_by_decision", "documents", ["corpus", "decision", "similarity"], unique=False
     )
     op.create_index(
         "documents_by_original",
@@ -181,4 +181,4 @@ def upgrade() -> None:
         sqlite_where=sa.text("original_id IS NOT NULL"),
         postgresql_where=sa.text("original_id IS NOT NULL"),
     )
-    op.create_index("documents_by_site", "documents", ["scope", "site", "id"], unique=False)
+    op.create_index("documents_by_site", "documents", ["corpus", "site", "id"], unique=False)

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from fingerprints import Document, parse_html
+from fingerprints import Document
+from fingerprints.reading.markup import parse_html
 from tests.fingerprints.filler import named, page, prose, semantic, story
 
 MENU = "".join(f"<li><a href=/{n}>Menu entry {n}</a>" for n in range(30))

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from simhash import Simhash
 from xxhash import xxh3_64_intdigest
 
-from fingerprints import METHODS, Document, estimate_pairs
-from fingerprints.methods import SimHash
+from fingerprints import Document, estimate_pairs
+from fingerprints.methods import METHODS, SimHash
 from fingerprints.methods.simhash import simhash
 from fingerprints.words import hashes, jaccard, words
 from tests.fingerprints.filler import prose

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from crawler.store.database import opened
-from fingerprints import Document, Index
+from fingerprints import Document
+from fingerprints.storing.index import Index
 from product import titles
 from web import article
 

@@ -13,6 +13,7 @@ from xxhash import xxh3_64_hexdigest
 
 from dust.rules.notation import to_table
 from dust.rules.rule import Rule
+from dust.rules.wording import tidy
 
 
 class Source(StrEnum):
@@ -48,6 +49,15 @@ class RuleRecord:
     examples: Sequence[Sequence[str]] = ()
     counter_example: Sequence[str] | None = None
     crawl: int | None = None
+
+    @property
+    def in_words(self) -> str:
+        return tidy(self.rule).describe()
+
+    @property
+    def credentials(self) -> str:
+        """The comment above it in a rule file."""
+        return f"{self.id}: {self.source}, support {self.support}, checks {self.checks}"
 
     @cached_property
     def id(self) -> str:

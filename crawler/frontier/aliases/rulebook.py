@@ -12,7 +12,6 @@ from crawler.frontier.entry import Entry
 from dust.learning.learner import Finding
 from dust.rules.rule import Rule
 from dust.rules.ruleset import RuleSet, Step
-from dust.rules.wording import tidy
 
 logger = logging.getLogger(__name__)
 
@@ -59,14 +58,14 @@ class Rulebook:
         self._crawl = crawl
         self._sites: dict[str, dict[Rule, Standing]] = defaultdict(dict)
 
-    def hold(self, site: str, stored: Iterable[RuleRecord]) -> None:
+    def take_up(self, site: str, stored: Iterable[RuleRecord]) -> None:
         written = self.rules.written(site).rules
         for record in stored:
             if record.source is not Source.WRITTEN and record.rule not in written:
                 self._sites[site][record.rule] = Standing(record, record.crawl != self._crawl)
         self._publish(site)
 
-    def release(self, site: str) -> None:
+    def let_go(self, site: str) -> None:
         self._sites.pop(site, None)
         self.rules.set_learned(site, ())
 
@@ -113,7 +112,7 @@ class Rulebook:
         self._sites[site][finding.rule] = standing
         self.changed.add(standing)
         self._publish(site)
-        logger.info("Learned rule %s for %s: %s", record.id, site, tidy(record.rule).describe())
+        logger.info("Learned rule %s for %s: %s", record.id, site, record.in_words)
 
     def withdraw(self, standing: Standing, state: RuleState) -> None:
         record = standing.record
@@ -121,7 +120,7 @@ class Rulebook:
         standing.skipped.clear()
         self.changed.add(standing)
         self._publish(record.site)
-        logger.info("Rule %s is %s: %s", record.id, state, tidy(record.rule).describe())
+        logger.info("Rule %s is %s: %s", record.id, state, record.in_words)
 
     def take_changed(self) -> list[RuleRecord]:
         changed, self.changed = self.changed, set()

@@ -28,7 +28,7 @@ MIRRORS = 3
 """Other sites whose pages it also sees: those that share the most with the site."""
 REST = 3
 """After a study that found nothing, the learner rests this many times as long as it took."""
-PATIENCE = 0.2
+STUDY_WAIT = 0.2
 """Seconds that the crawl waits for a study before it goes on meanwhile."""
 
 
@@ -89,7 +89,7 @@ class Tutor:
             if self._study is None:
                 if not rested and monotonic() < self._rest_until:
                     return
-                site, patience = next(iter(self._due)), PATIENCE
+                site, patience = next(iter(self._due)), STUDY_WAIT
                 del self._due[site]
                 gather, actions = self.evidence(site), self._proposals[site].take_due()
                 self._study = site, self._thread.submit(_study, gather, actions)
@@ -104,11 +104,11 @@ class Tutor:
     def evidence(self, site: str) -> Callable[[], Evidence]:
         """A snapshot, to be made into evidence on any thread."""
         mirrors = [name for name, n in self._shared[site].most_common(MIRRORS) if n >= MIN_SUPPORT]
-        held = [self._sites[name] for name in (site, *mirrors) if name in self._sites]
-        excused = {entry for one in held for entry in one.disputes.excused}
+        seen = [self._sites[name] for name in (site, *mirrors) if name in self._sites]
+        excused = {entry for one in seen for entry in one.disputes.excused}
         pages = {
             e.url: e.cluster
-            for one in held
+            for one in seen
             for e in one.pages[-MAX_PAGES:]
             if not (_is_unknown(e) or e in excused)
         }
@@ -116,7 +116,7 @@ class Tutor:
         declared = dict(self._sites[site].declared)
         return partial(_evidence, site, pages, self._book.rules.copy(), vetoes, declared)
 
-    def release(self, site: Site) -> None:
+    def let_go(self, site: Site) -> None:
         for entry in site.pages:
             self._clusters.pop(entry.cluster or 0, None)
         for table in (self._proposals, self._shared, self._due):
@@ -143,7 +143,7 @@ def _evidence(
     for text, cluster in clusters.items():
         url = split(text)
         if not rules.written(url.site).protects(text):
-            pages[url] = text if any(rule.apply(url) != url for rule in vetoes) else cluster
+            pages[url] = text if any(rule.changes(url) for rule in vetoes) else cluster
     return Evidence(site, pages, rules, {split(a): split(b) for a, b in declared.items()})
 
 

@@ -8,7 +8,8 @@ from sqlalchemy import Connection
 
 from crawler.errors import UserError
 from crawler.output.terminal import counted
-from crawler.review import overruling, story
+from crawler.review import overruling
+from crawler.review.typed import typed_url
 from crawler.review.web.context import review, store
 from crawler.rules import pinning
 from crawler.store import rules
@@ -33,9 +34,9 @@ def act(action: str) -> ResponseReturnValue:
 
 
 def _change_page(connection: Connection, action: str) -> str:
-    url = story.address(connection, request.form["url"])
+    url = typed_url(connection, request.form["url"])
     if action == "same":
-        original = story.address(connection, request.form["original"].strip())
+        original = typed_url(connection, request.form["original"])
         return overruling.equate(connection, url, original)
     if action == "unmark":
         return overruling.unmark(connection, url)

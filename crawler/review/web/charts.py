@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from crawler.frontier.entry import State
-from crawler.review.web.pairs import Pair
+from crawler.review.web.side_by_side import SideBySide
 from crawler.review.web.urlmap import Branch
 
 GROUPS = ("kept", "dropped", "skipped", "other", "waiting")
@@ -32,7 +32,7 @@ _GROUPS: dict[str, str] = {
 }
 
 
-class Span(NamedTuple):
+class Bar(NamedTuple):
     group: str
     number: int
     x: float
@@ -50,12 +50,12 @@ def group_of(state: str) -> str:
     return _GROUPS.get(state, "other")
 
 
-def stack(states: Mapping[str, int], whole: int = 0) -> Iterator[Span]:
+def stack(states: Mapping[str, int], whole: int = 0) -> Iterator[Bar]:
     """A bar of the groups, side by side."""
     x, whole = 0.0, whole or sum(states.values())
     for group in GROUPS:
         if number := sum(n for state, n in states.items() if group_of(state) == group):
-            yield Span(group, number, round(x, 2), round(width := 100 * number / whole, 2))
+            yield Bar(group, number, round(x, 2), round(width := 100 * number / whole, 2))
             x += width
 
 
@@ -93,7 +93,7 @@ def icicle(
             x += share
 
 
-def ribbons(pair: Pair) -> Iterator[tuple[str, str]]:
+def ribbons(pair: SideBySide) -> Iterator[tuple[str, str]]:
     """The kind and the SVG path of a band from each run of one page to its match in the other."""
     upper, lower = (list(accumulate(map(len, side), initial=0)) for side in (pair.left, pair.right))
     scale = 100 / max(upper[-1], lower[-1], 1)
@@ -104,7 +104,7 @@ def ribbons(pair: Pair) -> Iterator[tuple[str, str]]:
         yield kind, f"M{a},0V14C{a},50 {c},50 {c},86V100H{d}V86C{d},50 {b},50 {b},14V0Z"
 
 
-def lengths(pair: Pair) -> list[float]:
+def lengths(pair: SideBySide) -> list[float]:
     """The widths of the two pages that the ribbons join."""
     sizes = [sum(map(len, side)) for side in (pair.left, pair.right)]
     return [round(100 * size / max(*sizes, 1), 2) for size in sizes]

@@ -7,20 +7,21 @@ from functools import partial
 from flask import Blueprint, g, render_template, request
 from sqlalchemy import Connection, select
 
-import fingerprints
 from crawler.errors import UserError
 from crawler.frontier.entry import Entry, State
 from crawler.review import overruling, story, whatif
+from crawler.review.typed import typed_url
 from crawler.review.web import paging
 from crawler.review.web.context import snapshot, store
-from crawler.review.web.pairs import Pair
-from crawler.review.web.site_views import typed_site
-from crawler.review.web.snapshot import BINS, COPIES, Filter
+from crawler.review.web.side_by_side import SideBySide
+from crawler.review.web.site_views import asked_site
+from crawler.review.web.snapshot import BINS, COPIES, Selection
 from crawler.store import rules, urls
 from crawler.store.schema import marks
 from crawler.store.schema import rules as rule_table
-from fingerprints.storing.rows import buckets
+from fingerprints.methods import METHODS
 from fingerprints.storing.schema import documents as document_table
+from fingerprints.storing.store import buckets, load_document
 
 SHOWN = 3
 """Copies of each cluster in the list of clusters."""
@@ -32,7 +33,7 @@ routes = Blueprint("pages", __name__)
 
 @routes.get("/duplicates")
 def duplicates() -> str:
-    wanted = _filter()
+    wanted = _selection()
     with store() as connection:
         taken = snapshot()
         clusters = paging.page(partial(taken.clusters, wanted), size=15)
@@ -53,7 +54,7 @@ def duplicates() -> str:
 def cluster() -> str:
     original = request.args.get("original", "")
     with store() as connection:
-        copies = paging.page(partial(snapshot().copies, original, _filter()))
+        copies = paging.page(partial(snapshot().copies, original, _selection()))
         title = _title(connection, original)
     return render_template("cluster.html", original=original, title=title, copies=copies)
 
@@ -61,18 +62,18 @@ def cluster() -> str:
 @routes.get("/url")
 def url() -> str:
     with store() as connection:
-        address = story.address(connection, request.args.get("url", "").strip())
+        address = typed_url(connection, request.args.get("url", ""))
         if (entry := urls.find(connection, g.crawl.id, address)) is None:
             raise UserError(f"crawl {g.crawl.id} never met {address}")
         other = _counterpart(connection, entry)
         ids = [one.document for one in (entry, other) if one and one.document is not None]
-        documents = [fingerprints.load(connection, id) for id in ids]
+        documents = [load_document(connection, id) for id in ids]
         used = rules.load(connection, rule_table.c.id.in_((entry.rules or "").split()))
         mark = overruling.mark_of(connection, address)
     sections = []
     if entry.document is not None:
         for key, is_main in (("text", True), ("frame", False)):
-            pair = Pair(documents[0], documents[-1], is_main)
+            pair = SideBySide(documents[0], documents[-1], is_main)
             rows = pair.rows if "all" in request.args or len(documents) == 1 else pair.folded()
             sections.append((pair, paging.of_list(rows, SENTENCES, key)))
     return render_template(
@@ -107,9 +108,9 @@ def marked() -> str:
     return render_template("marks.html", marks=page)
 
 
-def _filter() -> Filter:
-    typed = Filter(*(request.args.get(name, "").strip() for name in Filter._fields))
-    return typed._replace(site=typed_site())
+def _selection() -> Selection:
+    typed = Selection(*(request.args.get(name, "").strip() for name in Selection._fields))
+    return typed._replace(site=asked_site())
 
 
 def _title(connection: Connection, url: str) -> str:
@@ -121,13 +122,13 @@ def _title(connection: Connection, url: str) -> str:
 def _counterpart(connection: Connection, entry: Entry) -> Entry | None:
     """What to show beside a URL: the one asked for, its original, or its nearest look-alike."""
     if asked := request.args.get("with", "").strip():
-        if other := urls.find(connection, g.crawl.id, story.address(connection, asked)):
+        if other := urls.find(connection, g.crawl.id, typed_url(connection, asked)):
             return other
         raise UserError(f"crawl {g.crawl.id} never met {asked}")
     url = entry.original
     if entry.state is State.KEPT and entry.document and entry.similarity is not None:
-        method = fingerprints.METHODS["default"]
-        keys, sketch, _ = method.fingerprint(fingerprints.load(connection, entry.document))
+        method = METHODS["default"]
+        keys, sketch, _ = method.fingerprint(load_document(connection, entry.document))
         found = buckets(connection, g.crawl.id, method.identity, keys).values()
         alike = [page for bucket in found for page in bucket if page.id != entry.document]
         nearest = max(alike, key=lambda page: method.similarity(sketch, page.sketch), default=None)

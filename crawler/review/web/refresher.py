@@ -12,7 +12,7 @@ from crawler.review.web.snapshot import Snapshot
 from crawler.store import crawls
 from crawler.store.database import opened
 
-PATIENCE = 0.25
+SNAPSHOT_WAIT = 0.25
 """Seconds that a view waits for a new snapshot, if that is how long the last one took."""
 REST = 4
 """A snapshot stands this many times as long as it took, which leaves the machine to the crawl."""
@@ -47,8 +47,8 @@ class Refresher:
                 watch.due = float("inf")
                 watch.thread = Thread(target=self._refresh, args=(crawl, watch), daemon=True)
                 watch.thread.start()
-        if watch.thread and watch.seconds < PATIENCE:
-            watch.thread.join(PATIENCE)
+        if watch.thread and watch.seconds < SNAPSHOT_WAIT:
+            watch.thread.join(SNAPSHOT_WAIT)
         failure, watch.failure = watch.failure, None
         if failure or watch.snapshot is None:
             raise failure or NotReady

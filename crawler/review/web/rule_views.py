@@ -10,16 +10,16 @@ from flask import Blueprint, g, render_template, request
 from sqlalchemy import Connection, select
 
 from crawler.frontier.aliases.record import RuleRecord, RuleState, Source
-from crawler.review import story
+from crawler.review.typed import typed_url
 from crawler.review.web import paging
 from crawler.review.web.context import review, snapshot, store
-from crawler.review.web.site_views import typed_site
+from crawler.review.web.site_views import asked_site
 from crawler.rules import pinning
 from crawler.store import rules, urls
 from crawler.store.schema import rules as table
 from dust import RuleSet
 from dust.audit import error_bound
-from dust.learning.alignment import align, kind
+from dust.learning.alignment import align, consensus
 from dust.learning.tokens import tokenize
 from dust.rules.files import format_rule
 from dust.rules.wording import tidy
@@ -33,7 +33,7 @@ routes = Blueprint("rules", __name__)
 routes.add_app_template_filter(error_bound)
 
 
-class Trial(NamedTuple):
+class Tracing(NamedTuple):
     url: str
     form: str
     steps: list[RuleRecord]
@@ -42,7 +42,7 @@ class Trial(NamedTuple):
 
 @routes.get("/rules")
 def listing() -> str:
-    written, site = RuleSet(review().options.rule_files()), typed_site()
+    written, site = RuleSet(review().options.rule_files()), asked_site()
     order = table.c.state != RuleState.ACTIVE, table.c.skipped.desc(), table.c.id
     query = select(table.c.id).where(*[table.c.site == site] if site else []).order_by(*order)
     with store() as connection:
@@ -50,9 +50,9 @@ def listing() -> str:
         ids = [row.id for row in page.items]
         records = sorted(rules.load(connection, table.c.id.in_(ids)), key=lambda r: ids.index(r.id))
         typed = request.args.get("url", "").strip()
-        trial = _try(connection, written, story.address(connection, typed)) if typed else None
+        tracing = _try(connection, written, typed_url(connection, typed)) if typed else None
     states = {record: _state(written, record) for record in records}
-    return render_template("rules.html", page=page, states=states, trial=trial)
+    return render_template("rules.html", page=page, states=states, tracing=tracing)
 
 
 @routes.get("/rules/<id>")
@@ -72,7 +72,7 @@ def rule(id: str) -> str:
 
 @routes.app_template_filter()
 def in_words(record: RuleRecord) -> str:
-    words = tidy(record.rule).describe()
+    words = record.in_words
     return words[:1].upper() + words[1:]
 
 
@@ -85,7 +85,7 @@ def aligned(addresses: Sequence[str]) -> list[list[tuple[str, str]]]:
     columns = align([[*s[:MAX_TOKENS], "".join(s[MAX_TOKENS:])] for s in sequences])
     rows: list[list[tuple[str, str]]] = [[] for _ in addresses]
     for column in columns:
-        name = kind(column).name.lower()
+        name = consensus(column).name.lower()
         for row, token in zip(rows, column, strict=True):
             before = row.pop()[0] if row and row[-1][1] == name else ""
             row.append((before + (token or ""), name))
@@ -98,7 +98,7 @@ def _state(written: RuleSet, record: RuleRecord) -> str:
     return "removed" if record.source is Source.WRITTEN else record.state
 
 
-def _try(connection: Connection, known: RuleSet, url: str) -> Trial:
+def _try(connection: Connection, known: RuleSet, url: str) -> Tracing:
     """Only the sites that the URL passes through are loaded."""
     records: dict[str, list[RuleRecord]] = {}
     site = site_of(url)
@@ -110,4 +110,4 @@ def _try(connection: Connection, known: RuleSet, url: str) -> Trial:
         site = form.site
     stored = {(one.site, one.rule): one for ones in records.values() for one in ones}
     applied = [stored.get(step) or RuleRecord(*step, Source.WRITTEN) for step in steps]
-    return Trial(url, str(form), applied, urls.find(connection, g.crawl.id, url) is not None)
+    return Tracing(url, str(form), applied, urls.find(connection, g.crawl.id, url) is not None)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from flask import Blueprint, g, render_template, request
 from sqlalchemy import select
 
+from crawler.review.typed import typed_site
 from crawler.review.web import paging, urlmap
 from crawler.review.web.context import snapshot, store
 from crawler.store import crawls
 from crawler.store.schema import urls
-from dust.url import site_of
 
 routes = Blueprint("sites", __name__)
 
@@ -26,7 +26,7 @@ def overview() -> str:
 def url_map() -> str:
     with store() as connection:
         sites = snapshot().sites
-        site = typed_site() or next(iter(sites), "")
+        site = asked_site() or next(iter(sites), "")
         # Keys are hashes, so the first ones are a fair sample.
         query = select(urls.c.url, urls.c.state).order_by(urls.c.key).limit(urlmap.SAMPLE)
         tree = urlmap.grow(
@@ -52,7 +52,6 @@ def others() -> str:
         return render_template("crawls.html", crawls=paging.of_list(crawls.every(connection)[::-1]))
 
 
-def typed_site() -> str:
-    """The request's site, which may have been typed as a URL."""
-    typed = request.args.get("site", "").strip().lower()
-    return site_of(typed if "//" in typed else f"//{typed}")
+def asked_site() -> str:
+    typed = request.args.get("site", "").strip()
+    return typed and typed_site(typed)

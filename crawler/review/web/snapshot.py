@@ -55,7 +55,7 @@ class Tally:
         return self.states[State.SKIPPED] * self.sizes.total() / (pages or 1)
 
 
-class Filter(NamedTuple):
+class Selection(NamedTuple):
     """Empty fields match all."""
 
     site: str = ""
@@ -67,7 +67,7 @@ class Filter(NamedTuple):
     def sql(self, within: str = "1") -> str:
         """The rest of a query for a page of the matching copies, in their order."""
         like = r"LIKE :like ESCAPE '\'"
-        tests = Filter(
+        tests = Selection(
             site="site = :site",
             state="state = :state",
             reason="reason = :reason",
@@ -102,12 +102,14 @@ class Snapshot:
         self._read(connection, crawl)
         self._db.executescript(_SORT)
 
-    def clusters(self, wanted: Filter, limit: int, offset: int) -> list[sqlite3.Row]:
+    def clusters(self, wanted: Selection, limit: int, offset: int) -> list[sqlite3.Row]:
         """Those with a copy that matches, the least certain drops first."""
         query = f"SELECT * FROM clusters WHERE rank IN (SELECT DISTINCT rank {wanted.sql()})"
         return self._rows(f"{query} ORDER BY rank", wanted.values(limit=limit, offset=offset))
 
-    def copies(self, original: str, wanted: Filter, limit: int, offset: int) -> list[sqlite3.Row]:
+    def copies(
+        self, original: str, wanted: Selection, limit: int, offset: int
+    ) -> list[sqlite3.Row]:
         """Trapped URLs have the empty original."""
         head = "SELECT min(rowid) FROM copies WHERE rank = clusters.rank"
         query = f"SELECT rank, size, ({head}) AS start FROM clusters WHERE original = :original"

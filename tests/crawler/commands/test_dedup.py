@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from product import ROOT
 from tests.fingerprints.filler import prose
 
 
 def dedup(*args):
     command = [sys.executable, "-m", "scrapy", "dedup", *map(str, args)]
-    return subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
 
 def rows(*args):

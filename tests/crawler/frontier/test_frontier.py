@@ -20,7 +20,7 @@ SEEDS = range(5)
 
 @pytest.fixture(autouse=True)
 def wait_for_the_learner(monkeypatch):
-    monkeypatch.setattr(tutor, "PATIENCE", 60)
+    monkeypatch.setattr(tutor, "STUDY_WAIT", 60)
 
 
 class Crawl:
@@ -34,7 +34,7 @@ class Crawl:
             Policy(concurrency=4, seed=seed, **policy),
             lambda entry: links[entry.url],
         )
-        sites = [frontier.hold(name, Pace(), marks=marks) for name in ("a.example", "b.example")]
+        sites = [frontier.take_up(name, Pace(), marks=marks) for name in ("a.example", "b.example")]
         frontier.intake.add(f"{HOME}/", "a.example", kind=Kind.SEED)
         pick, under_way = random.Random(seed), []
         while True:

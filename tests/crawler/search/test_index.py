@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import func, select
 
-import fingerprints
 from crawler.frontier.entry import Entry, State
 from crawler.review import overruling
 from crawler.search import index, results
@@ -16,6 +15,7 @@ from crawler.store import crawls, urls
 from crawler.store.database import opened
 from crawler.store.schema import postings, queries, segments
 from fingerprints import Document
+from fingerprints.storing.index import Index
 from web import prose
 
 
@@ -27,28 +27,30 @@ class Store:
 
     def put(self, name, text, state=State.KEPT):
         document = Document.from_text(text, url=f"http://a.test/{name}", title=str(name))
-        [verdict] = fingerprints.Index(self.crawl.id).add(self.connection, [document])
+        [verdict] = Index(self.crawl.id).add(self.connection, [document])
         entry = Entry(document.url, "a.test", state=state, document=verdict.id, cluster=verdict.id)
         urls.save(self.connection, self.crawl.id, [entry])
         return entry
 
     def search(self, query):
-        searched = index.Index(self.connection, self.crawl)
-        searched.update(self._track)
+        searched = index.SearchIndex(self.connection, self.crawl)
+        searched.update()
         return [result.title for result in results.search([searched], phrases_of(query), 100)]
 
     def count(self, table):
         return self.connection.scalar(select(func.count()).select_from(table))
 
-    def _track(self, pages, total):
+    def track(self, pages, label, total):
         self.indexed += total
         return pages
 
 
 @pytest.fixture
-def store(database):
+def store(database, monkeypatch):
     with opened(database, create=True) as connection:
-        yield Store(connection)
+        store = Store(connection)
+        monkeypatch.setattr(index, "with_progress", store.track)
+        yield store
 
 
 def test_an_index_that_grew_bit_by_bit_finds_what_a_scan_finds(store, monkeypatch):

@@ -104,7 +104,7 @@ def test_a_locked_or_read_only_store(tmp_path, monkeypatch):
         opened(f"sqlite:///file:{path}?mode=ro&uri=true", True) as connection,
     ):
         crawls.begin(connection, "site", [], 1, None, False)
-    monkeypatch.setattr(database, "LOCK_PATIENCE", 0.1)
+    monkeypatch.setattr(database, "LOCK_WAIT", 0.1)
     with closing(sqlite3.connect(path)) as db:
         db.execute("BEGIN IMMEDIATE")
         with pytest.raises(StoreError, match="holds it locked"), opened(str(path)) as connection:

@@ -7,7 +7,7 @@ from crawler.frontier.entry import Entry, Links
 from crawler.messages import Visit
 from crawler.topic import profile
 from crawler.topic.focus import Limits, TopicFocus
-from crawler.topic.link_texts import Anchor
+from crawler.topic.link_texts import LinkText
 from crawler.topic.logistic import chance, fit
 from crawler.topic.meaning import Meaning, load_model
 from crawler.topic.profile import Profile
@@ -25,7 +25,9 @@ def focus_on(topic, avoid="", tunnel=2, meaning=None):
 
 def rate(focus, path, text, links=(), parent=None, is_duplicate=False):
     """Links are paths, or a dict from each to its text."""
-    said = {href: Anchor(text) for href, text in links.items()} if isinstance(links, dict) else None
+    said = (
+        {href: LinkText(text) for href, text in links.items()} if isinstance(links, dict) else None
+    )
     url = ORIGIN + path
     visit = Visit(url, document=Document.from_text(text), links=Links("", (*links,)), context=said)
     return focus.rate(Entry(url, "a.test", parent=parent and ORIGIN + parent), visit, is_duplicate)

@@ -2,7 +2,7 @@ import random
 
 from dust import RuleSet, learn
 from dust.learning import sampling
-from dust.learning.evaluation import compare
+from dust.learning.evaluation import evaluate
 from dust.rules.actions import Drop
 from dust.rules.rule import Rule
 from dust.rules.ruleset import SiteRules
@@ -78,7 +78,7 @@ def test_a_huge_cluster():
 
 
 def test_the_comparison_is_on_clusters_that_were_held_out():
-    before, after = compare(dict(tracked("a.example", range(100))), RuleSet())
+    before, after = evaluate(dict(tracked("a.example", range(100))), RuleSet())
     assert 100 < before.urls == before.fetched == 3 * after.fetched < 200
     assert (before.avoided, after.avoided, after.false_positive_rate, after.rules) == (0, 1, 0, 1)
     assert round(after.reduction, 2) == 0.67

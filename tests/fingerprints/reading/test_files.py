@@ -10,8 +10,9 @@ from PIL import Image
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
-from fingerprints import PDF, WORD, Decision, Document, Filter, compare
-from fingerprints.reading import files
+from fingerprints import Decision, Document, Filter, compare
+from fingerprints.reading.pdf import PDF
+from fingerprints.reading.word import MAX_WORD_XML_BYTES, WORD
 from tests.fingerprints.filler import page, prose
 
 HEADING = "Annual report"
@@ -117,7 +118,7 @@ def zipped(**members):
         (lambda: word(REPORT)[:-50], WORD, "broken"),
         (lambda: zipped(other="file"), WORD, "broken"),
         (lambda: b"\xd0\xcf\x11\xe0", WORD, "encrypted"),
-        (lambda: zipped(xml=bytes(files.MAX_WORD_XML_BYTES + 1)), WORD, "limit"),
+        (lambda: zipped(xml=bytes(MAX_WORD_XML_BYTES + 1)), WORD, "limit"),
     ],
 )
 def test_a_file_without_text_says_why(make, media_type, reason):
@@ -135,5 +136,5 @@ def test_a_pdf_that_takes_too_long_is_given_up(monkeypatch):
         + b"4 0 obj<</Filter/FlateDecode/Length %d>>stream\n%s\n" % (len(stream), stream)
         + b"endstream endobj\ntrailer<</Root 1 0 R>>"
     )
-    monkeypatch.setattr(files, "MAX_PDF_SECONDS", 0.3)
+    monkeypatch.setattr("fingerprints.reading.pdf.MAX_PDF_SECONDS", 0.3)
     assert "takes more than" in Document.from_file(body, media_type=PDF).unreadable

@@ -6,7 +6,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from fingerprints import InputError, read
-from fingerprints.reading import sources as readers
+from fingerprints.reading import sources
 
 LINES = '{"url": "http://a.test/1", "text": "Grüße"}\n{"id": 7, "html": "<p>Two"}\n'
 
@@ -96,6 +96,6 @@ def test_bad_input_names_the_cause(tmp_path, name, content, message):
 
 
 def test_a_file_past_the_limit_is_not_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(readers, "MAX_BYTES", 10)
+    monkeypatch.setattr(sources, "MAX_BYTES", 10)
     (tmp_path / "a.txt").write_text("more than ten bytes")
     assert [document.unreadable for document in read(tmp_path)] == ["larger than 10 bytes"]

@@ -5,10 +5,12 @@ from collections import Counter
 import pytest
 from sqlalchemy import event, func, select
 
-from fingerprints import METHODS, Decision, Document, Filter, Index, delete_scope, load, restore
-from fingerprints.storing.index import BUCKET_SIZE
+from fingerprints import Decision, Document, Filter
+from fingerprints.methods import METHODS
+from fingerprints.storing.index import BUCKET_SIZE, Index
 from fingerprints.storing.schema import contents, document_keys, documents
-from fingerprints.storing.waiting import PATIENCE
+from fingerprints.storing.store import delete_corpus, load_document, restore_document
+from fingerprints.storing.waiting import HELD_PAGES
 from tests.fingerprints.filler import page, prose, story
 
 KEPT, DROPPED, HELD = Decision.KEPT, Decision.DROPPED, Decision.HELD
@@ -87,9 +89,9 @@ def test_a_doubt_is_held_until_the_template_is_known(connection):
     index = Index(1)
     original, copy = index.add(connection, [with_teaser(0, 0), with_teaser(0, 1)])
     assert decisions([original, copy]) == [KEPT, HELD]
-    assert index.review(connection) == []
+    assert index.rejudge(connection) == []
     index.add(connection, [with_teaser(n, 0) for n in range(1, 16)])
-    [changed] = index.review(connection)
+    [changed] = index.rejudge(connection)
     assert (changed.id, changed.decision, changed.original_id) == (copy.id, DROPPED, original.id)
     assert decisions(index.add(connection, [with_teaser(5, 2)])) == [DROPPED]
 
@@ -99,8 +101,8 @@ def test_a_new_index_carries_on(connection):
     index = Index(1)
     index.add(connection, [with_teaser(n, 0) for n in range(1, 16)])
     index.forget("a.test")
-    assert index.review(connection, ["b.test"], final=True) == []
-    changed = index.review(connection, ["a.test"], final=True)
+    assert index.rejudge(connection, ["b.test"], final=True) == []
+    changed = index.rejudge(connection, ["a.test"], final=True)
     assert {v.url: v.decision for v in changed} == {
         "http://a.test/0/1": DROPPED,
         "http://a.test/job/2": KEPT,
@@ -113,7 +115,7 @@ def test_the_copy_of_a_held_page_follows_it(connection):
     _, held = index.add(connection, [job(1), job(2)])
     [copy] = index.add(connection, [job(2)])
     assert (held.original_id, copy.decision, copy.original_id) == (None, HELD, held.id)
-    first, second = index.review(connection, final=True)
+    first, second = index.rejudge(connection, final=True)
     assert (first.decision, second.decision, second.original_id) == (KEPT, DROPPED, held.id)
 
 
@@ -121,20 +123,20 @@ def test_a_held_page_does_not_wait_for_the_end(sqlite):
     index, changed = Index(1), []
     with sqlite.begin() as connection:
         index.add(connection, [job(1), job(2)])
-        for n in range(0, 2 * PATIENCE, 20):
+        for n in range(0, 2 * HELD_PAGES, 20):
             index.add(connection, [page(f"<p>{prose(n + k, 1)}</p>") for k in range(20)])
-            changed += index.review(connection)
+            changed += index.rejudge(connection)
     assert decisions(changed) == [KEPT]
 
 
 def test_statements_are_few_and_an_idle_review_has_none(connection):
     index, statements = Index(1), []
-    index.review(connection)
+    index.rejudge(connection)
     event.listen(connection, "before_execute", lambda *args: statements.append(args[1]))
     index.add(connection, [page(story(n)) for n in range(16)])
     assert len(statements) <= 5
     statements.clear()
-    assert index.review(connection) == statements == []
+    assert index.rejudge(connection) == statements == []
 
 
 def test_a_copy_is_found_among_many_look_alikes(connection):
@@ -176,21 +178,21 @@ def test_each_page_is_kept_once_in_any_order(seed):
 def test_documents_round_trip_and_can_be_restored(connection):
     pages = [page(f"<pre>a\n b</pre><img src=x>{story(1)}"), Document.without_text("broken")] * 2
     verdicts = Index(1).add(connection, pages)
-    assert [load(connection, verdict.id) for verdict in verdicts] == pages
+    assert [load_document(connection, verdict.id) for verdict in verdicts] == pages
     assert verdicts[2].decision is DROPPED
-    assert restore(connection, verdicts[2].id).decision is KEPT
+    assert restore_document(connection, verdicts[2].id).decision is KEPT
     assert count(connection, documents, documents.c.original_id.is_not(None)) == 0
     with pytest.raises(KeyError):
-        load(connection, 999)
+        load_document(connection, 999)
 
 
 def test_deleting_a_scope_spares_what_another_uses(connection):
     Index(1).add(connection, [page(story(1)), page(story(2))])
     [verdict] = Index(2).add(connection, [page(story(1))])
-    delete_scope(connection, 1)
+    delete_corpus(connection, 1)
     assert (count(connection, documents), count(connection, contents)) == (1, 1)
-    assert count(connection, document_keys, document_keys.c.scope == 1) == 0
-    assert load(connection, verdict.id) == page(story(1))
+    assert count(connection, document_keys, document_keys.c.corpus == 1) == 0
+    assert load_document(connection, verdict.id) == page(story(1))
 
 
 def test_copies_that_reach_two_workers_at_once_are_kept_once(postgresql):

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from crawler.frontier.entry import Entry, State
-from crawler.review.web.snapshot import Filter, Snapshot
+from crawler.review.web.snapshot import Selection, Snapshot
 from crawler.store import urls
 from crawler.store.database import opened
 
@@ -29,7 +29,7 @@ def test_clusters_come_least_certain_first_with_the_copies_that_match(product, s
     for copy in sorted(copies, key=lambda copy: copy.similarity):
         matches = search.lower() in f"{copy.url} {copy.original}"
         expected.setdefault(copy.original, []).extend([copy.url] * matches)
-    wanted = Filter(search=search)
+    wanted = Selection(search=search)
     clusters = [
         row["original"] for at in range(0, 99, 9) for row in snapshot.clusters(wanted, 9, at)
     ]

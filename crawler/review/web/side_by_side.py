@@ -33,7 +33,7 @@ class Row(NamedTuple):
     size: int = 1
 
 
-class Pair:
+class SideBySide:
     """Either the main text of two pages, or all that stands around it."""
 
     def __init__(self, left: Document, right: Document, main: bool) -> None:

@@ -25,7 +25,7 @@ _row, _key = documents.c, document_keys.c
 _CANDIDATES = (
     select(_key.key, _row.id, _row.url, _row.site, _row.decision, _row.sketch, _row.original_id)
     .join_from(document_keys, documents, _key.document_id == _row.id)
-    .where(_key.scope == bindparam("scope"), _key.key.in_(bindparam("keys", expanding=True)))
+    .where(_key.corpus == bindparam("corpus"), _key.key.in_(bindparam("keys", expanding=True)))
     .where(_row.method == bindparam("method"))
 )
 _DOCUMENTS = select(_row.id, _row.url, _row.site, contents.c.body).join_from(
@@ -43,7 +43,7 @@ _LOCK = text("SELECT count(pg_advisory_xact_lock(key)) FROM unnest(CAST(:keys AS
 
 
 @dataclass(eq=False)
-class Entry:
+class Filing:
     """A row of `documents` while it is judged, or while others are judged against it."""
 
     url: str
@@ -52,7 +52,7 @@ class Entry:
     id: int = 0
     """Zero until it is stored."""
     decision: Decision = Decision.KEPT
-    original: Entry | None = None
+    original: Filing | None = None
     reason: str = ""
     comparison: Comparison | None = None
     document: Document | None = None
@@ -79,72 +79,77 @@ class Entry:
         }
 
 
-def lock(connection: Connection, scope: int, keys: Iterable[int]) -> None:
+def lock(connection: Connection, corpus: int, keys: Iterable[int]) -> None:
     """Make other transactions with one of these keys wait. SQLite has one writer anyway."""
     if connection.dialect.name == "postgresql":
-        connection.execute(_LOCK, {"keys": sorted({key ^ scope for key in keys})})
+        connection.execute(_LOCK, {"keys": sorted({key ^ corpus for key in keys})})
 
 
 def buckets(
-    connection: Connection, scope: int, method: int, keys: Collection[int]
-) -> defaultdict[int, list[Entry]]:
+    connection: Connection, corpus: int, method: int, keys: Collection[int]
+) -> defaultdict[int, list[Filing]]:
     """The stored documents under each key."""
-    found: defaultdict[int, list[Entry]] = defaultdict(list)
-    entries: dict[int, Entry] = {}
+    found: defaultdict[int, list[Filing]] = defaultdict(list)
+    filings: dict[int, Filing] = {}
     guesses: dict[int, int] = {}
-    rows = connection.execute(_CANDIDATES, {"scope": scope, "method": method, "keys": list(keys)})
+    rows = connection.execute(_CANDIDATES, {"corpus": corpus, "method": method, "keys": list(keys)})
     for key, id_, url, site, decision, sketch, original_id in rows.all():
-        if id_ not in entries:
-            entries[id_] = Entry(url, site, sketch, id_, Decision(decision))
+        if id_ not in filings:
+            filings[id_] = Filing(url, site, sketch, id_, Decision(decision))
             if original_id:
                 guesses[id_] = original_id
-        found[key].append(entries[id_])
+        found[key].append(filings[id_])
     for id_, original_id in guesses.items():
-        entries[id_].original = entries.get(original_id)
+        filings[id_].original = filings.get(original_id)
     return found
 
 
-def insert_entries(
-    connection: Connection, scope: int, method: int, entries: Sequence[Entry]
+def insert_filings(
+    connection: Connection, corpus: int, method: int, filings: Sequence[Filing]
 ) -> None:
-    """Store new entries with their content and keys, and give them their ids."""
+    """Store new filings with their content and keys, and give them their ids."""
     rows, bodies = [], {}
-    for entry in entries:
-        assert entry.document
-        body = _serialized(entry.document)
+    for filing in filings:
+        assert filing.document
+        body = _serialized(filing.document)
         address = blake2b(body, digest_size=16).digest()
         bodies[address] = body
         rows.append(
-            {"scope": scope, "url": entry.url, "site": entry.site, "title": entry.document.title}
-            | {"content": address, "method": method, "sketch": entry.sketch, **entry.outcome()}
+            {
+                "corpus": corpus,
+                "url": filing.url,
+                "site": filing.site,
+                "title": filing.document.title,
+            }
+            | {"content": address, "method": method, "sketch": filing.sketch, **filing.outcome()}
         )
     connection.execute(
         _INSERT_CONTENTS[connection.dialect.name],
         [{"address": key, "body": zlib.compress(bodies[key], 1)} for key in sorted(bodies)],
     )
-    waiting = [entry for entry in entries if entry.original and not entry.original.id]
-    for entry, id_ in zip(entries, connection.scalars(_INSERT, rows).all(), strict=True):
-        entry.id = id_
-    update_entries(connection, waiting)
-    keys = [{"scope": scope, "key": key, "document_id": e.id} for e in entries for key in e.keys]
+    waiting = [filing for filing in filings if filing.original and not filing.original.id]
+    for filing, id_ in zip(filings, connection.scalars(_INSERT, rows).all(), strict=True):
+        filing.id = id_
+    update_filings(connection, waiting)
+    keys = [{"corpus": corpus, "key": key, "document_id": e.id} for e in filings for key in e.keys]
     if keys:
         connection.execute(_INSERT_KEYS, keys)
 
 
-def update_entries(connection: Connection, entries: Sequence[Entry]) -> None:
-    if entries:
-        connection.execute(_UPDATE, [{"row": entry.id, **entry.outcome()} for entry in entries])
+def update_filings(connection: Connection, filings: Sequence[Filing]) -> None:
+    if filings:
+        connection.execute(_UPDATE, [{"row": filing.id, **filing.outcome()} for filing in filings])
 
 
 def held(
-    connection: Connection, scope: int, method: int, sites: Collection[str] | None, claim: bool
+    connection: Connection, corpus: int, method: int, sites: Collection[str] | None, claim: bool
 ) -> dict[str, dict[int, int | None]]:
     """By site, the ids of held documents, oldest first, each with that of its guessed original.
 
     To `claim` them makes other transactions wait for their verdicts.
     """
     query = select(_row.site, _row.id, _row.original_id).where(
-        _row.scope == scope, _row.decision == Decision.HELD.value, _row.method == method
+        _row.corpus == corpus, _row.decision == Decision.HELD.value, _row.method == method
     )
     if sites is not None and len(sites) < _MAX_SITES:
         # The expression keeps SQLite from scanning each site, of which few documents are held.
@@ -157,37 +162,37 @@ def held(
     return found
 
 
-def load_many(connection: Connection, ids: Collection[int]) -> dict[int, Document]:
+def load_documents(connection: Connection, ids: Collection[int]) -> dict[int, Document]:
     return _documents(connection, _BY_ID, ids=list(ids)) if ids else {}
 
 
 def load_latest(
-    connection: Connection, scope: int, site: str, after: int, limit: int
+    connection: Connection, corpus: int, site: str, after: int, limit: int
 ) -> dict[int, Document]:
-    query = _DOCUMENTS.where(_row.scope == scope, _row.site == site, _row.id > after)
+    query = _DOCUMENTS.where(_row.corpus == corpus, _row.site == site, _row.id > after)
     return _documents(connection, query.order_by(_row.id.desc()).limit(limit))
 
 
-def load(connection: Connection, id: int) -> Document:
+def load_document(connection: Connection, id: int) -> Document:
     """A stored document, whatever its verdict. Raises KeyError if there is none."""
-    return load_many(connection, [id])[id]
+    return load_documents(connection, [id])[id]
 
 
-def restore(connection: Connection, id: int) -> Verdict:
+def restore_document(connection: Connection, id: int) -> Verdict:
     """Keep a document because a user says that it is no duplicate. Raises KeyError likewise."""
-    document = load(connection, id)
-    entry = Entry(document.url, document.site, b"", id, reason="restored by a user")
-    update_entries(connection, [entry])
-    return entry.verdict()
+    document = load_document(connection, id)
+    filing = Filing(document.url, document.site, b"", id, reason="restored by a user")
+    update_filings(connection, [filing])
+    return filing.verdict()
 
 
-def delete_scope(connection: Connection, scope: int) -> None:
-    """Remove a scope's documents, and the contents that no other scope uses."""
-    connection.execute(delete(document_keys).where(_key.scope == scope))
-    ours = select(_row.content).where(_row.scope == scope)
-    unused = ours.except_(select(_row.content).where(_row.scope != scope))
+def delete_corpus(connection: Connection, corpus: int) -> None:
+    """Remove a corpus's documents, and the contents that no other corpus uses."""
+    connection.execute(delete(document_keys).where(_key.corpus == corpus))
+    ours = select(_row.content).where(_row.corpus == corpus)
+    unused = ours.except_(select(_row.content).where(_row.corpus != corpus))
     connection.execute(delete(contents).where(contents.c.address.in_(unused)))
-    connection.execute(delete(documents).where(_row.scope == scope))
+    connection.execute(delete(documents).where(_row.corpus == corpus))
 
 
 def _documents(connection: Connection, query: Executable, **values: Any) -> dict[int, Document]:

@@ -2,14 +2,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.review.web import charts, urlmap
-from crawler.review.web.pairs import Pair
+from crawler.review.web.side_by_side import SideBySide
 from fingerprints import Document
 
 LINES = ["Tea is hot.", "Tea is not hot.", "Rain fell all week.", "Xyzzy", "東京です。", "42"]
 
 
 def pair(left, right):
-    return Pair(*(Document.from_text("\n\n".join(side)) for side in (left, right)), main=True)
+    return SideBySide(*(Document.from_text("\n\n".join(side)) for side in (left, right)), main=True)
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
