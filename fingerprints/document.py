@@ -20,7 +20,7 @@ from fingerprints.reading.shells import has_script, is_shell
 from fingerprints.reading.text import clean, text_blocks
 from fingerprints.reading.word import WORD, read_word
 from fingerprints.volatile import steady
-from fingerprints.words import Hashes, distinct, hashes, shingles, signed_hash, words
+from fingerprints.words import Hashes, distinct, hashes, shingles, signed_hash, without, words
 
 HTML, TEXT = "text/html", "text/plain"
 
@@ -170,23 +170,23 @@ class Document:
         """
         headings = [block.text for block in self.main if block.kind <= Kind.HEADING]
         announced = {*self.url_words, *words(" ".join([self.title, *headings]))}
-        numbers = [int(word) for word in announced if word.isdigit() and len(word) < 20]
+        numbers = {int(word) for word in announced if word.isdigit() and len(word) < 20}
         near = {number + step for number in numbers for step in (-1, 0, 1)}
-        # A pager also counts its items: "51 to 60" on page 5, or at offset 50.
-        pages = [n for n in numbers if b"%d" % n in self.url_words]
-        for size in _PAGE_SIZES:
-            near.update(edge + step for n in pages for edge in _edges(n, size) for step in (0, 1))
-        announced.update(form % number for number in near for form in (b"%d", b"%02d"))
+        near.update(*(_item_numbers(n) for n in numbers if b"%d" % n in self.url_words))
+        announced.update([b"%d" % n for n in near], [b"%02d" % n for n in near if n < 10])
         pictures = [block.text.encode() for block in self.main if block.kind == Kind.PICTURE]
         said = distinct(np.concatenate([self.terms, hashes(pictures)]))
-        return signed_hash(np.setdiff1d(said, hashes(announced), assume_unique=True).tobytes())
+        return signed_hash(without(said, hashes(announced)).tobytes())
 
 
 _PAGE_SIZES = (5, 10, 12, 15, 20, 24, 25, 30, 50, 100)
 
 
-def _edges(number: int, size: int) -> tuple[int, ...]:
-    return (number - 1) * size, number * size, (number + 1) * size, number + size
+def _item_numbers(page: int) -> list[int]:
+    """A pager also counts its items: "51 to 60" on page 5, or at offset 50."""
+    edges = [n * size for n in (page - 1, page, page + 1) for size in _PAGE_SIZES]
+    edges += [page + size for size in _PAGE_SIZES]
+    return edges + [edge + 1 for edge in edges]
 
 
 @lru_cache(maxsize=256)

@@ -88,6 +88,18 @@ def distinct(values: Hashes) -> Hashes:
     return values[first]
 
 
+def without(values: Hashes, unwanted: Hashes) -> Hashes:
+    """A sorted set less some values; several times as fast as `numpy.setdiff1d`.
+
+    >>> without(np.array([1, 3, 5], np.uint64), np.array([6, 3, 0], np.uint64)).tolist()
+    [1, 5]
+    """
+    if not len(values):
+        return values
+    places = values.searchsorted(unwanted)
+    return np.delete(values, places[values.take(places, mode="clip") == unwanted])
+
+
 def overlap(a: Hashes, b: Hashes) -> int:
     """How many values two sets share."""
     return len(np.intersect1d(a, b, assume_unique=True))

@@ -27,8 +27,8 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         *("scrapy.cmdline", "scrapy.crawler", "scrapy.core.downloader.handlers.http11"),
-        *("scrapy.extensions.feedexport", "scrapy.extensions.telnet", "aiohttp.web"),
-        *("alembic.command", "psycopg", "crawler.relay", "product"),
+        *("scrapy.extensions.feedexport", "scrapy.extensions.telnet"),
+        *("psycopg", "crawler.relay", "product"),
     ]
 )
 

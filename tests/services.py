@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from sqlalchemy import NullPool, create_engine
 
 
 def missing(what):
@@ -19,6 +20,12 @@ def missing(what):
 
 def program(name):
     return shutil.which(name) or missing(name)
+
+
+def before_the_first_revision(url):
+    """Make an empty database into a store that all the revisions must be applied to."""
+    with create_engine(url, poolclass=NullPool).begin() as connection:
+        connection.exec_driver_sql("CREATE TABLE dustcrawl_version (version_num text PRIMARY KEY)")
 
 
 def free_port():

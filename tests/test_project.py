@@ -17,7 +17,7 @@ import requests
 
 from crawler.options import Options
 from product import FAST, ROOT, read_jsonl, titles
-from services import free_port, running, wait_until
+from services import before_the_first_revision, free_port, running, wait_until
 from web import article
 
 FORBIDDEN = {
@@ -45,6 +45,13 @@ def test_listing_the_commands_imports_nothing_heavy(product):
     product.env["PYTHONPROFILEIMPORTTIME"] = "1"
     imported = set(re.findall(r"\| +(\w+)\n", product.start("why", "-h").communicate()[1]))
     assert "scrapy" in imported and not imported & {"sqlalchemy", "numpy", "alembic", "flask"}
+
+
+def test_a_first_crawl_imports_only_what_it_uses(product, serve):
+    product.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    log = product.start("crawl", "site", url=serve(SITE).url, **FAST).communicate()[1]
+    imported = set(re.findall(r"\| +(\w+)\n", log))
+    assert "numpy" in imported and not imported & {"aiohttp", "alembic", "flask", "docx", "warcio"}
 
 
 def test_every_setting_is_documented():
@@ -97,6 +104,7 @@ def test_the_wheel_is_whole_and_works_in_an_empty_folder(tmp_path, serve):
     install = ["install", "--quiet", "--no-index", "--no-deps", "--target", target, wheel]
     subprocess.run([sys.executable, "-m", "pip", *install], check=True)
     empty.mkdir()
+    before_the_first_revision(f"sqlite:///{empty}/dustcrawl.db")
     command = [
         target / "bin/dustcrawl",
         "crawl",
@@ -108,11 +116,13 @@ def test_the_wheel_is_whole_and_works_in_an_empty_folder(tmp_path, serve):
     ]
     env = os.environ | {"PYTHONPATH": str(target), "no_proxy": "*"}
     output = subprocess.check_output(command, cwd=empty, env=env, text=True)
-    assert titles(read_jsonl(output)) == ["a", "home"] and (empty / "dustcrawl.db").exists()
+    assert titles(read_jsonl(output)) == ["a", "home"]
+    assert (empty / "dustcrawl.db").stat().st_size > 50_000
 
 
 def test_workers_deploy_and_run_under_scrapyd(product, serve, postgresql):
     product.db, port = postgresql, free_port()
+    before_the_first_revision(postgresql)
     product.write("scrapyd.conf", f"[scrapyd]\nhttp_port = {port}\npoll_interval = 0.2\n")
     egg, sites = (
         built("egg", product.folder),

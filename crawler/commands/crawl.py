@@ -11,7 +11,7 @@ from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 from twisted.internet.defer import Deferred
 
-from crawler.command import report
+from crawler.command import report, spare_remote_control
 from crawler.errors import UserError
 from crawler.output.feeds import on_feed_failure
 
@@ -24,6 +24,7 @@ class Command(crawl.Command):
             raise UsageError(f"name one spider: {', '.join(sorted(process.spider_loader.list()))}")
         from crawler.relay import Relay
 
+        spare_remote_control(process.settings)
         crawler = self._create_crawler(args[0])
         running = process.crawl(crawler, **opts.spargs)
         if isinstance(running, Deferred):

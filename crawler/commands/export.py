@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import asyncio
 from argparse import ArgumentParser, Namespace
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
@@ -8,9 +9,9 @@ from scrapy import Spider
 from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
 
-from crawler.command import SHARED_OPTIONS, report
+from crawler.command import SHARED_OPTIONS, report, spare_remote_control
 from crawler.errors import UserError
-from crawler.output.feeds import on_feed_failure
+from crawler.output.feeds import on_feed_failure, send_to_feeds
 from crawler.output.terminal import counted, note
 
 _FEEDS_ALONE = {
@@ -30,11 +31,14 @@ class _Replay(Spider):
     async def start(self) -> AsyncIterator[Any]:
         try:
             for item in self.items:
-                if self.failure:
-                    return
-                yield item
+                if self.failure or self.crawler.engine.needs_backout():
+                    break
+                await send_to_feeds(self.crawler, item)
+                await asyncio.sleep(0)
         except UserError as error:
             self.failure = error
+        return
+        yield  # Scrapy wants a generator.
 
 
 class Command(BaseRunSpiderCommand):
@@ -56,6 +60,7 @@ class Command(BaseRunSpiderCommand):
         super().process_options(args, opts)
         assert self.settings is not None
         self.settings.setdict(_FEEDS_ALONE, "cmdline")
+        spare_remote_control(self.settings)
 
     def run(self, args: list[str], opts: Namespace) -> None:
         if args:
@@ -82,7 +87,8 @@ class Command(BaseRunSpiderCommand):
         if crawler.spider.failure:
             raise crawler.spider.failure
         stats = crawler.stats.get_stats()
-        if stats.get("log_count/ERROR") or stats.get("finish_reason") != "finished":
+        is_whole = stats.get("finish_reason") in ("finished", "closespider_itemcount")
+        if stats.get("log_count/ERROR") or not is_whole:
             raise UserError("the output was not written whole")
         unfinished = "" if crawl.outcome == crawls.FINISHED else ", which is unfinished"
         pages = counted(stats.get("item_scraped_count", 0), "page")

@@ -9,6 +9,7 @@ from scrapy.crawler import Crawler
 
 from crawler.frontier.entry import State
 from crawler.messages import UNJUDGED, Fate, Release
+from crawler.output.feeds import send_to_feeds
 from crawler.output.items import page_item
 
 
@@ -59,6 +60,7 @@ class PendingItems:
         future.set_result(fate)
         for item in items:
             self.attach(item, "", future)
-            work = self._crawler.engine.scraper.start_itemproc_async(item, response=None)
-            self._in_pipelines.add(task := asyncio.ensure_future(work))
+            self._in_pipelines.add(
+                task := asyncio.ensure_future(send_to_feeds(self._crawler, item))
+            )
             task.add_done_callback(self._in_pipelines.discard)

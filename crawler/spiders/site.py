@@ -53,9 +53,6 @@ class SiteSpider(Spider):
         spider = super().from_crawler(crawler, *args, **kwargs)
         spider.plan = spider._plan(given)
         spider._shells = {}
-        if not crawler.settings.getbool("REMOTE_CONTROL_ENABLED"):
-            # Even when it is off, importing it takes a tenth of the start.
-            crawler.settings["EXTENSIONS"]["scrapy.extensions.remote_control.RemoteControl"] = None
         if Options.from_settings(crawler.settings).render:
             rendering.enable(crawler)
         crawler.signals.connect(spider._headers_received, signals.headers_received)

@@ -6,9 +6,10 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, text
 
 from crawler.errors import StoreError
+from crawler.store.schema import metadata
 
 HEAD = "0001"
 """The latest revision. Stores that have it open without the cost of importing Alembic."""
@@ -23,7 +24,8 @@ def migrate(connection: Connection, name: str) -> None:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         else:
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK})")
-        _upgrade(connection)
+        # Another process may have done it meanwhile.
+        (_create if _revision(connection, name) is None else _upgrade)(connection)
     connection.commit()
 
 
@@ -37,6 +39,16 @@ def _revision(connection: Connection, name: str) -> str | None:
     if revision > HEAD:
         raise StoreError(f"the store {name} was written by a newer dustcrawl; upgrade to open it")
     return revision
+
+
+def _create(connection: Connection) -> None:
+    """A new store is spared Alembic's start. A test shows that the revisions lead to the same."""
+    from fingerprints.storing.schema import metadata as of_documents
+
+    version = Table(VERSION_TABLE, MetaData(), Column("version_num", String(32), primary_key=True))
+    for tables in (metadata, of_documents, version.metadata):
+        tables.create_all(connection, checkfirst=False)
+    connection.execute(version.insert().values(version_num=HEAD))
 
 
 def _upgrade(connection: Connection) -> None:

@@ -12,7 +12,7 @@ from crawler.store import crawls, database, migrate, responses, schema, sites, u
 from crawler.store.database import connect, opened
 from fingerprints.storing import schema as fingerprints_schema
 from product import ROOT
-from services import wait_until
+from services import before_the_first_revision, wait_until
 
 
 @pytest.fixture
@@ -20,12 +20,16 @@ def address(database):
     return database
 
 
-def test_the_migrations_make_the_schema(address):
+@pytest.mark.parametrize("by_revisions", [False, True])
+def test_the_revisions_make_the_schema_that_a_new_store_has(address, by_revisions):
+    if by_revisions:
+        before_the_first_revision(address)
     assert ScriptDirectory(str(ROOT / "migrations")).get_current_head() == migrate.HEAD
     with opened(address, create=True) as connection:
         context = MigrationContext.configure(
             connection, opts={"version_table": migrate.VERSION_TABLE}
         )
+        assert context.get_current_revision() == migrate.HEAD
         assert compare_metadata(context, [schema.metadata, fingerprints_schema.metadata]) == []
 
 

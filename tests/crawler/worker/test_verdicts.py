@@ -159,3 +159,21 @@ def test_pages_that_are_still_held_are_released_when_a_limit_ends_the_crawl(prod
     kept = product.crawl(site.url, CLOSESPIDER_PAGECOUNT=6)
     assert len(kept) + len(product.rows("duplicates")) == len(site.fetched)
     assert titles(product.export()) == titles(kept)
+
+
+SLOW_PIPELINE = """
+import asyncio
+
+
+class Slow:
+    async def process_item(self, item):
+        await asyncio.sleep(0.05)
+        return item
+"""
+
+
+def test_an_export_ends_at_a_limit_while_items_are_in_the_pipelines(product, serve):
+    product.crawl(serve(blog).url)
+    product.write("slow.py", SLOW_PIPELINE)
+    done = product.run("export", CLOSESPIDER_ITEMCOUNT=3, ITEM_PIPELINES='{"slow.Slow": 1}')
+    assert 3 <= done.stdout.count("\n") < 6
