@@ -2,7 +2,7 @@ PYTHON ?= python3
 EXTRAS ?= dev
 BIN := .venv/bin
 
-.PHONY: install demo test lint egg
+.PHONY: install demo bench test lint egg
 
 install: .venv/installed
 
@@ -13,6 +13,9 @@ install: .venv/installed
 
 demo: install
 	$(BIN)/scrapy crawl demo
+
+bench: install
+	$(BIN)/python -m benchmarks
 
 egg: install
 	$(BIN)/python -c 'import setuptools; setuptools.setup()' --quiet bdist_egg

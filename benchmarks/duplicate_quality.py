@@ -1,6 +1,6 @@
 """Precision, recall and speed of each duplicate method, beside the simhash and datasketch packages.
 
-python benchmarks/duplicate_quality.py --news FILE --sites FILE... --abstracts FILE ...
+python -m benchmarks.duplicate_quality --news FILE --sites FILE... --abstracts FILE ...
 
 Each set is optional; docs/duplicates.md says where they come from. All filters get the same
 extracted text. A drop is right if the page and its original have the same label.

@@ -1,17 +1,17 @@
 """CPU time and peak memory of `scrapy rules learn`, on logs that differ tenfold in size.
 
-python benchmarks/log_scale.py [--urls 1000000] [--sites 1 1000]
+python -m benchmarks.log_scale [--urls 1000000] [--sites 1 1000]
 """
 
 import argparse
-import os
 import random
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
+
+from benchmarks.rig.timing import usage_of
+from tests.product import scrapy_command
 
 
 def rows(sites: int) -> Iterator[str]:
@@ -40,16 +40,12 @@ def measure(urls: int, sites: int) -> float:
         with log.open("w") as file:
             file.write("url\tdigest\n")
             file.writelines(islice(rows(sites), urls))
-        command = [sys.executable, "-m", "scrapy", "rules", "learn", str(log)]
+        command = scrapy_command("rules", "learn", log, DUSTCRAWL_DB=f"{folder}/db")
         with report.open("w") as out:
-            child = subprocess.Popen([*command, "-s", f"DUSTCRAWL_DB={folder}/db"], stdout=out)
-            _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise SystemExit("learning failed")
+            seconds, _, megabytes = usage_of(command, stdout=out)
         figures = [line.split()[-1] for line in report.read_text().splitlines() if "%" in line]
-    seconds = usage.ru_utime + usage.ru_stime
     print(
-        f"{urls:>9,} URLs {sites:>5,} sites {seconds:5.0f} s {usage.ru_maxrss / 1024:5.0f} MB"
+        f"{urls:>9,} URLs {sites:>5,} sites {seconds:5.0f} s {megabytes:5.0f} MB"
         f"  avoided {figures[1]}  false positives {figures[2]}",
         flush=True,
     )

@@ -2,7 +2,7 @@
 
 Each learns from a random half of a log's URLs and is judged on the other half.
 
-python benchmarks/proposers.py LOG...
+python -m benchmarks.proposers LOG...
 """
 
 import random

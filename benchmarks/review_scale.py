@@ -1,6 +1,6 @@
 """How long each view of `scrapy review` takes on a large made-up store.
 
-python benchmarks/review_scale.py [--urls 1000000] [--sites 1]
+python -m benchmarks.review_scale [--urls 1000000] [--sites 1]
 
 The peer is the plain query on the store that lists clusters, the least certain first.
 """

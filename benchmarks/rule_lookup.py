@@ -1,6 +1,6 @@
 """Time for a normal form under 10,000 rules on 1,000 hosts, against 10 rules on one host.
 
-python benchmarks/rule_lookup.py
+python -m benchmarks.rule_lookup
 """
 
 import random

@@ -1,6 +1,6 @@
 """What a query costs in a large store, beside SQLite's FTS5 on the same pages.
 
-python benchmarks/search_speed.py [--pages 100000]
+python -m benchmarks.search_speed [--pages 100000]
 
 The pages are made up: 300 words each, drawn by Zipf's law.
 """
@@ -10,14 +10,14 @@ from __future__ import annotations
 import argparse
 import sqlite3
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 from sqlalchemy import Connection
 
+from benchmarks.rig.timing import cpu
 from crawler.frontier.entry import Entry, State
 from crawler.search.index import SearchIndex
 from crawler.search.ranking import phrases_of
@@ -38,12 +38,6 @@ FTS = (
 def texts(seed: int, count: int, length: int) -> Iterator[str]:
     lots = np.random.default_rng(seed).random((count, length)) * ZIPF[-1]
     return map(" ".join, VOCABULARY[ZIPF.searchsorted(lots)])
-
-
-def cpu(work: Callable[..., object], *args: object) -> float:
-    start = time.process_time()
-    work(*args)
-    return time.process_time() - start
 
 
 def fill(

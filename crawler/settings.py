@@ -47,5 +47,7 @@ DEFAULT_REQUEST_HEADERS = {
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {"csv": "crawler.output.exporters.SafeCsvExporter"}
 CONCURRENT_ITEMS = 1  # A page makes one item, and each further slot costs time.
+# The frontier bounds what is under way. At Scrapy's 5 MB, one large page would stop all downloads.
+SCRAPER_SLOT_MAX_ACTIVE_SIZE = 4 * DOWNLOAD_MAXSIZE
 LOG_LEVEL = "WARNING"
 RETRY_GIVE_UP_LOG_LEVEL = "INFO"

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
 import numpy as np
 from lxml.cssselect import CSSSelector
 from lxml.etree import _Element
+from propcache import cached_property  # in Python 3.11, that of functools has one lock for all
 
 from fingerprints.blocks import PROSE_LENGTH, Block, Kind, Unreadable, Zone
 from fingerprints.reading.extraction import extract
@@ -106,6 +107,11 @@ class Document:
         site = _host(url) if site is None else site
         url, site, title = map(clean, (url, site, " ".join(title.split())))
         return cls(url, site, title, tuple(blocks), media_type, unreadable, shell)
+
+    def hash_now(self) -> None:
+        """Do on this thread the work that is otherwise done when a hash is first asked for."""
+        for name in ("shingles", "core", "digest", "gist"):
+            getattr(self, name)
 
     @cached_property
     def main(self) -> list[Block]:

@@ -58,6 +58,14 @@ def _scrapy(argv, folder, env, streams):
     execute()
 
 
+def scrapy_command(*args, **options):
+    """Keyword arguments in capitals are settings, and the others are the spider's."""
+    command = [sys.executable, "-m", "scrapy", *map(str, args)]
+    for name, value in options.items():
+        command += ["-s" if name.isupper() else "-a", f"{name}={value}"]
+    return command
+
+
 def read_jsonl(text):
     return [json.loads(line) for line in text.split("\n") if line]
 
@@ -67,8 +75,6 @@ def titles(pages):
 
 
 class Product:
-    """Keyword arguments in capitals are settings; a crawl's others are the spider's."""
-
     def __init__(self, folder):
         self.folder = folder
         self.db = f"sqlite:///{folder}/dustcrawl.db"
@@ -81,10 +87,7 @@ class Product:
         self._outputs = count()
 
     def command(self, *args, **options):
-        command = [sys.executable, "-m", "scrapy", *map(str, args)]
-        for name, value in {"DUSTCRAWL_DB": self.db, **options}.items():
-            command += ["-s" if name.isupper() else "-a", f"{name}={value}"]
-        return command
+        return scrapy_command(*args, **{"DUSTCRAWL_DB": self.db, **options})
 
     def start(self, *args, **options):
         command = self.command(*args, **options)

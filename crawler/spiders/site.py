@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from functools import partial
 from typing import Any, ClassVar, Self
 
 from scrapy import Request, Spider, signals
@@ -34,6 +33,9 @@ from dust.url import site_of
 
 logger = logging.getLogger(__name__)
 
+SLOW_READINGS = 2
+"""Large documents that are read at a time. Each takes many times its size in memory."""
+
 
 class SiteSpider(Spider):
     """Arguments: url, seeds, and patterns separated by spaces in hosts, include and exclude."""
@@ -41,6 +43,7 @@ class SiteSpider(Spider):
     name = "site"
     arguments: ClassVar[tuple[str, ...]] = ("url", "seeds", "hosts", "include", "exclude")
     plan: Plan
+    _slow_readings: asyncio.Semaphore
     _shells: dict[str, Visit]
     """Pages that were fetched, and wait to be rendered."""
 
@@ -52,7 +55,7 @@ class SiteSpider(Spider):
             raise UserError(f"{cls.name} has no argument {unknown[0]}; its arguments are: {known}")
         spider = super().from_crawler(crawler, *args, **kwargs)
         spider.plan = spider._plan(given)
-        spider._shells = {}
+        spider._shells, spider._slow_readings = {}, asyncio.Semaphore(SLOW_READINGS)
         if Options.from_settings(crawler.settings).render:
             rendering.enable(crawler)
         crawler.signals.connect(spider._headers_received, signals.headers_received)
@@ -113,9 +116,12 @@ class SiteSpider(Spider):
 
     async def _parse_fetch(self, response: Response) -> dict[str, Any] | None:
         fetch: Fetch = response.meta[FETCH]
-        read = partial(self._read, response, fetch)
         try:
-            answer = await asyncio.to_thread(read) if is_slow_to_read(response) else read()
+            if is_slow_to_read(response):
+                async with self._slow_readings:
+                    answer = await asyncio.to_thread(self._read_ahead, response, fetch)
+            else:
+                answer = self._read(response, fetch)
         except Exception as error:
             logger.exception("Could not read %s", fetch.url)
             answer = NoPage(fetch.url, response.status, state=State.FAILED, reason=repr(error))
@@ -136,6 +142,13 @@ class SiteSpider(Spider):
     def _read(self, response: Response, fetch: Fetch) -> Answer:
         redirects = self.settings.getbool("REDIRECT_ENABLED")
         return other_answer(response, fetch, redirects) or self._read_page(response, fetch.url)
+
+    def _read_ahead(self, response: Response, fetch: Fetch) -> Answer:
+        """Also hash the page, or the worker would hand out no URL while it did."""
+        answer = self._read(response, fetch)
+        if isinstance(answer, Visit):
+            answer.document.hash_now()
+        return answer
 
     def _read_page(self, response: Response, url: str, **more: Any) -> Answer:
         options, selector = self._relay.options, self._relay.rules.written(site_of(url)).content

@@ -21,6 +21,10 @@ def simhash(features: Hashes) -> int:
     )
 
 
+def simhash_of(text: str) -> int:
+    return simhash(hashes(set(words(text))))
+
+
 @dataclass(frozen=True)
 class SimHash(Method):
     """64 bits over the set of words. Counting repeats would let stop words decide every bit."""
@@ -39,7 +43,7 @@ class SimHash(Method):
         return [a | b for a, b in combinations(blocks, 2)]
 
     def fingerprint(self, document: Document) -> Fingerprint:
-        value = simhash(hashes(set(words(document.text))))
+        value = simhash_of(document.text)
         keys = self._keys((value & mask).to_bytes(8) for mask in self._masks)
         return Fingerprint(keys, value.to_bytes(8))
 

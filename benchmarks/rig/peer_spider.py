@@ -13,7 +13,8 @@ class PeerSpider(CrawlSpider):
 
     def __init__(self, url, **kwargs):
         super().__init__(**kwargs)
-        self.start_urls, self.allowed_domains = [url], [urlsplit(url).hostname]
+        self.start_urls = url.split()
+        self.allowed_domains = [urlsplit(one).hostname for one in self.start_urls]
 
     def opt_in(self, request, response):
         request.meta["avoid_dup_content"] = True  # MaybeDont looks at no other request.
