@@ -1,13 +1,10 @@
-"""What a response says, short of reading a page: a redirect, a failure, a sitemap or a pause."""
+"""What a response says, short of reading a page: a redirect, a failure or a sitemap."""
 
 from __future__ import annotations
 
-import time
-from email.utils import parsedate_to_datetime
-
 from scrapy.http import Response
 
-from crawler.fetching.reading import header, refresh
+from crawler.fetching.hrefs import refresh
 from crawler.fetching.sitemaps import is_html, read_sitemap
 from crawler.frontier.entry import Kind, State
 from crawler.frontier.links import target
@@ -44,14 +41,3 @@ def other_answer(response: Response, fetch: Fetch, redirects: bool) -> Answer | 
         reason = "no page: an empty body"
         return NoPage(url, status, state=State.REFUSED, reason=reason, pages=refresh(response))
     return None
-
-
-def retry_after(response: Response) -> float | None:
-    """The seconds that a site asks for, given as a number or as a date."""
-    value = header(response, "Retry-After") or ""
-    if value.strip().isdecimal():
-        return float(value)
-    try:
-        return parsedate_to_datetime(value).timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return None

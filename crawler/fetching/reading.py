@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
-from urllib.parse import quote
 
 from lxml import etree
 from scrapy.http import HtmlResponse, Response, TextResponse
 
+from crawler.fetching.headers import header
+from crawler.fetching.hrefs import links_in
 from crawler.frontier.entry import Links, State
 from crawler.frontier.links import target
 from crawler.messages import NoPage, Visit
@@ -27,8 +28,6 @@ HTML_TYPES = ("text/html", "application/xhtml+xml")
 _TEXT_TYPES = ("text/plain", "text/markdown")
 _VAGUE_TYPES = ("", "application/octet-stream", "application/download", "binary/octet-stream")
 _FILE_TYPES = {"pdf": PDF, "docx": WORD}
-
-_REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 
 
 def media_type(content_type: bytes | None, url: str, documents: bool) -> str | None:
@@ -59,7 +58,7 @@ def read_page(
         document = Document.from_file(response.body, media_type=kind, url=url, site=site)
     elif kind is not None and isinstance(response, HtmlResponse):
         tree = parse_html(response.text)
-        links, canonical = _links(tree, response, nofollow)
+        links, canonical = links_in(tree, response, nofollow)
         if len(links.hrefs) > MAX_LINKS:
             return _refused(response, url, f"more than {MAX_LINKS:,} links")
         context = observe(tree, links) if observe else None
@@ -90,61 +89,5 @@ def read_page(
     )
 
 
-def header(response: Response, name: str) -> str | None:
-    value = response.headers.get(name)
-    return value.decode("latin-1").replace("\0", "") if value else None
-
-
-def refresh(response: Response) -> list[str]:
-    """Where the Refresh header leads."""
-    return _REFRESH.findall(header(response, "Refresh") or "")[:1]
-
-
 def _refused(response: Response, url: str, reason: str) -> NoPage:
     return NoPage(url, response.status, state=State.REFUSED, reason=reason)
-
-
-def _links(
-    tree: etree._Element, response: TextResponse, nofollow: bool
-) -> tuple[Links, str | None]:
-    """The page's links, and what it names as its canonical URL."""
-    hrefs: list[str | None] = [*refresh(response)]
-    base = canonical = None
-    robots = header(response, "X-Robots-Tag") or ""
-    for element in tree.iter("a", "area", "link", "base", "meta", "frame", "iframe"):
-        tag = element.tag
-        if tag == "a" or tag == "area":
-            if not (nofollow and "nofollow" in element.get("rel", "").lower()):
-                hrefs.append(element.get("href"))
-        elif tag == "link":
-            relation = element.get("rel", "").lower()
-            if relation == "canonical":
-                canonical = canonical or element.get("href")
-            elif relation in ("next", "prev"):
-                hrefs.append(element.get("href"))
-        elif tag == "base":
-            base = base or element.get("href")
-        elif tag != "meta":
-            hrefs.append(element.get("src"))
-        elif element.get("name", "").lower() == "robots":
-            robots += f" {element.get('content')}"
-        elif element.get("http-equiv", "").lower() == "refresh":
-            hrefs += _REFRESH.findall(element.get("content", ""))[:1]
-    if nofollow and re.search(r"\b(nofollow|none)\b", robots.lower()):
-        hrefs = []
-    return Links((base or "").strip(), _cleaned(hrefs, response.encoding)), canonical
-
-
-def _cleaned(hrefs: Iterable[str | None], encoding: str) -> tuple[str, ...]:
-    distinct = dict.fromkeys([href.partition("#")[0].strip() for href in hrefs if href])
-    distinct.pop("", None)
-    if encoding.startswith("utf"):
-        return tuple(distinct)
-    return tuple(href if href.isascii() else _query_in(encoding, href) for href in distinct)
-
-
-def _query_in(encoding: str, href: str) -> str:
-    """Browsers send a query in the page's encoding, and a path always in UTF-8."""
-    path, mark, query = href.partition("?")
-    escaped = re.sub(r"[^\0-~]+", lambda m: quote(m[0], "", encoding, "xmlcharrefreplace"), query)
-    return path + mark + escaped

@@ -16,8 +16,9 @@ from twisted.python.failure import Failure
 
 from crawler.errors import UserError
 from crawler.fetching import rendering
-from crawler.fetching.answers import is_slow_to_read, other_answer, retry_after
+from crawler.fetching.answers import is_slow_to_read, other_answer
 from crawler.fetching.failures import in_words, is_refusal
+from crawler.fetching.headers import retry_after
 from crawler.fetching.reading import media_type, read_page
 from crawler.fetching.scheduler import FETCH
 from crawler.frontier.entry import Kind, State

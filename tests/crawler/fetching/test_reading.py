@@ -2,6 +2,9 @@ from scrapy.http import HtmlResponse
 
 from crawler.fetching.reading import read_page
 from crawler.fetching.sitemaps import is_html
+from product import titles
+from services import wait_until
+from web import article
 
 
 def test_a_refresh_leads_on_from_the_header_and_without_a_semicolon():
@@ -15,11 +18,26 @@ def test_the_body_tells_a_page_from_a_sitemap():
     assert [is_html(HtmlResponse("http://a.example/", body=b)) for b in bodies] == [True, False]
 
 
+def test_translations_and_the_next_page_are_followed_also_from_a_header():
+    url = "http://a.example/"
+    head = (
+        '<link rel=alternate hreflang=de href=/de><link rel="Next nofollow" href=/2>'
+        "<link rel=alternate type=application/rss+xml href=/feed><link rel=stylesheet href=/css>"
+    )
+    link = (
+        '</3,4>; title="a, b"; rel="next", </font>; rel=preload, </fr>; hreflang=fr; rel=alternate'
+    )
+    headers = {"Content-Type": "text/html", "Link": [link, "</first>; rel=canonical"]}
+    visit = read_page(HtmlResponse(url, body=f"{head}<p>Hi".encode(), headers=headers), url)
+    assert set(visit.links.hrefs) == {"/de", "/2", "/3,4", "/fr"}
+    assert visit.canonical == f"{url}first"
+
+
 HELD_UP = """
+import time
 from pathlib import Path
 
 from crawler.spiders import site
-from services import wait_until
 
 read_page = site.read_page
 
@@ -27,7 +45,8 @@ read_page = site.read_page
 def held_up(response, url, *args, **options):
     if url.endswith("/large"):
         Path("reading").touch()
-        wait_until(Path("others fetched").exists)
+        while not Path("others fetched").exists():
+            time.sleep(0.02)
     return read_page(response, url, *args, **options)
 
 

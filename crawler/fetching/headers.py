@@ -1,0 +1,24 @@
+"""A response's headers as text."""
+
+from __future__ import annotations
+
+import time
+from email.utils import parsedate_to_datetime
+
+from scrapy.http import Response
+
+
+def header(response: Response, name: str) -> str | None:
+    value = response.headers.get(name)
+    return value.decode("latin-1").replace("\0", "") if value else None
+
+
+def retry_after(response: Response) -> float | None:
+    """The seconds that a site asks for, given as a number or as a date."""
+    value = header(response, "Retry-After") or ""
+    if value.strip().isdecimal():
+        return float(value)
+    try:
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return None
