@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +21,8 @@ SHINGLE_WIDTH = 3
 """Wider shingles tell texts on one subject apart better, and suffer more from each changed word."""
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_BEYOND_ASCII = re.compile(
-    rb"([\xc2-\xf4][\x80-\xbf]+(?:[\xc2-\xf4][\x80-\xbf]+){0,15})"
-)  # short, to be cached
+# The runs are short, so that they can be cached.
+_BEYOND_ASCII = re.compile(rb"([\xc2-\xf4][\x80-\xbf]+(?:[\xc2-\xf4][\x80-\xbf]+){0,15})")
 _ASCII = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
 
 
@@ -59,11 +59,28 @@ def words(text: str) -> list[bytes]:
     >>> [word.decode() for word in words("Crème, BRÛLÉE: 東京 2!")]
     ['crème', 'brûlée', '東', '京', '2']
     """
+    return _spelled_out(_spaced(text)).split()
+
+
+def vocabulary(text: str) -> set[bytes]:
+    """The set of a text's words. Only those beyond ASCII are looked at closely, and once each."""
+    found = set(_spaced(text).split())
+    beyond = set(filterfalse(bytes.isascii, found))
+    found -= beyond
+    found.update(_spelled_out(b" ".join(beyond)).split())
+    return found
+
+
+def _spaced(text: str) -> bytes:
+    return unicodedata.normalize("NFC", text).encode().translate(_ASCII)
+
+
+def _spelled_out(text: bytes) -> bytes:
     if text.isascii():
-        return text.encode().translate(_ASCII).split()
-    parts = _BEYOND_ASCII.split(unicodedata.normalize("NFC", text).encode().translate(_ASCII))
+        return text
+    parts = _BEYOND_ASCII.split(text)
     parts[1::2] = map(_spelled, parts[1::2])
-    return b"".join(parts).split()
+    return b"".join(parts)
 
 
 def hashes(terms: Collection[bytes]) -> Hashes:

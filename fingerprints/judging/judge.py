@@ -15,13 +15,7 @@ MAX_PASSAGES = 20
 """Differing passages that a comparison reports for each side."""
 
 
-def compare(
-    document: Document,
-    other: Document,
-    *,
-    template: Template | None = None,
-    threshold: float | None = None,
-) -> Comparison:
+def compare(document: Document, other: Document, *, threshold: float | None = None) -> Comparison:
     """Whether `document` duplicates `other`. With a `threshold`, by the share of shingles alone.
 
     >>> kettle = "<h1>Kettle</h1><p>Viewed {} times</p><p>{} EUR</p><p>It boils water.</p>"
@@ -29,6 +23,13 @@ def compare(
     >>> compare(b, a).duplicate, compare(c, b).duplicate, compare(c, b).only_here
     (True, False, ('25 EUR',))
     """
+    return judge(document, other, None, threshold)
+
+
+def judge(
+    document: Document, other: Document, template: Template | None, threshold: float | None = None
+) -> Comparison:
+    """The same, knowing the site's template."""
     similarity = jaccard(document.shingles, other.shingles)
     is_one_site = document.site == other.site
     doubtful = False

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fingerprints.document import Document
-from fingerprints.judging import judge
 from fingerprints.judging.across import HEADLINE_WORDS
+from fingerprints.judging.judge import judge
 from fingerprints.judging.template import Template
 from fingerprints.methods.base import Fingerprint, Method
 from fingerprints.sketches import agreement, bands, minhashes
@@ -55,4 +55,4 @@ class Default(Method):
         threshold: float | None,
         template: Template | None,
     ) -> Comparison:
-        return judge.compare(document, other, template=template, threshold=threshold)
+        return judge(document, other, template, threshold)

@@ -10,7 +10,7 @@ import numpy as np
 
 from fingerprints.document import Document
 from fingerprints.methods.base import Fingerprint, Method
-from fingerprints.words import Hashes, hashes, words
+from fingerprints.words import Hashes, hashes, vocabulary
 
 
 def simhash(features: Hashes) -> int:
@@ -22,7 +22,7 @@ def simhash(features: Hashes) -> int:
 
 
 def simhash_of(text: str) -> int:
-    return simhash(hashes(set(words(text))))
+    return simhash(hashes(vocabulary(text)))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 from fingerprints import Document, estimate_pairs
 from fingerprints.methods import METHODS, SimHash
 from fingerprints.methods.simhash import simhash
-from fingerprints.words import hashes, jaccard, words
+from fingerprints.words import hashes, jaccard, vocabulary, words
 from tests.fingerprints.filler import prose
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
@@ -33,6 +33,12 @@ def test_simhash_equals_the_package(features, repeats):
 def test_values_within_the_distance_share_a_table(distance, bits):
     flipped = sum(1 << bit for bit in bits[:distance])
     assert any(not flipped & mask for mask in SimHash(distance)._masks)
+
+
+@quick
+@given(st.text() | st.text("aJ<é \u030c\u0338\xad東—ß"))
+def test_the_vocabulary_is_the_set_of_the_words(text):
+    assert vocabulary(text) == set(words(text))
 
 
 @quick

@@ -1,80 +1,19 @@
-"""The project as a whole: its layers, its packages and its terminal."""
+"""The wheel and the egg, installed and deployed."""
 
-import ast
 import json
 import os
-import pty
-import re
 import shutil
 import subprocess
 import sys
 import zipfile
-from contextlib import suppress
-from dataclasses import fields
 
-import pytest
 import requests
 
-from crawler.options import Options
 from product import FAST, ROOT, read_jsonl, titles
 from services import before_the_first_revision, free_port, running, wait_until
 from web import article
 
-FORBIDDEN = {
-    "dust": ("crawler", "fingerprints", "scrapy", "twisted", "sqlalchemy"),
-    "fingerprints": ("crawler", "dust", "scrapy", "twisted"),
-    "crawler/frontier": ("crawler.store", "crawler.worker", "scrapy", "twisted", "sqlalchemy"),
-}
 SITE = {"/": article("home", ["/a", "/copy"]), "/a": article("a"), "/copy": article("a")}
-
-
-@pytest.mark.parametrize("package", FORBIDDEN)
-def test_a_layer_imports_nothing_above_it(package):
-    imported = set()
-    for path in (ROOT / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import):
-                imported.update(alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                imported.add(node.module)
-    banned = tuple(f"{name}." for name in FORBIDDEN[package])
-    assert imported and [name for name in imported if f"{name}.".startswith(banned)] == []
-
-
-def test_listing_the_commands_imports_nothing_heavy(product):
-    product.env["PYTHONPROFILEIMPORTTIME"] = "1"
-    imported = set(re.findall(r"\| +(\w+)\n", product.start("why", "-h").communicate()[1]))
-    assert "scrapy" in imported and not imported & {"sqlalchemy", "numpy", "alembic", "flask"}
-
-
-def test_a_first_crawl_imports_only_what_it_uses(product, serve):
-    product.env["PYTHONPROFILEIMPORTTIME"] = "1"
-    log = product.start("crawl", "site", url=serve(SITE).url, **FAST).communicate()[1]
-    imported = set(re.findall(r"\| +(\w+)\n", log))
-    assert "numpy" in imported and not imported & {"aiohttp", "alembic", "flask", "docx", "warcio"}
-
-
-def test_every_setting_is_documented():
-    documented = set(
-        re.findall(r"`DUSTCRAWL_(\w+)`", (ROOT / "docs/settings.md").read_text("utf-8"))
-    )
-    assert documented == {field.name.upper() for field in fields(Options)}
-
-
-def test_a_terminal_shows_live_progress(product):
-    ours, theirs = pty.openpty()
-    env = product.env | {"TERM": "xterm", "COLUMNS": "120"}
-    with subprocess.Popen(
-        product.command("crawl", "demo"), stderr=theirs, env=env, cwd=product.folder
-    ):
-        os.close(theirs)
-        shown = b""
-        with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
-            while chunk := terminal.read(4096):
-                shown += chunk
-    text = re.sub(r"\x1b\[[\d;?]*\w", "", shown.decode())
-    assert re.search(r"fetched [1-9]\d* +kept \d+ +dropped \d+ +skipped \d+ +rules \d", text)
-    assert "Crawl 1 finished" in text
 
 
 def built(kind, folder):

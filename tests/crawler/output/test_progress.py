@@ -1,0 +1,21 @@
+import os
+import pty
+import re
+import subprocess
+from contextlib import suppress
+
+
+def test_a_terminal_shows_live_progress(product):
+    ours, theirs = pty.openpty()
+    env = product.env | {"TERM": "xterm", "COLUMNS": "120"}
+    with subprocess.Popen(
+        product.command("crawl", "demo"), stderr=theirs, env=env, cwd=product.folder
+    ):
+        os.close(theirs)
+        shown = b""
+        with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
+            while chunk := terminal.read(4096):
+                shown += chunk
+    text = re.sub(r"\x1b\[[\d;?]*\w", "", shown.decode())
+    assert re.search(r"fetched [1-9]\d* +kept \d+ +dropped \d+ +skipped \d+ +rules \d", text)
+    assert "Crawl 1 finished" in text
