@@ -21,7 +21,7 @@ from fingerprints.blocks import Block, Kind, Zone
 from fingerprints.storing.index import Index
 from tests.web import prose
 
-SMALL, JUDGED, MEASURED = 10_000, 1_000_000, 16_000
+SMALL, JUDGED, MEASURED = 10_000, 1_000_000, 4800
 BATCH = 16
 """Pages in a transaction, as in a quick crawl."""
 SENTENCES = [prose(n, 1) for n in range(100_000)]

@@ -44,7 +44,7 @@ def _issue(number: int) -> str:
     for story in range(number * STORIES_PER_ISSUE, (number + 1) * STORIES_PER_ISSUE):
         trackers = [f"?via={random.Random(story * 9 + n).getrandbits(24):x}" for n in range(3)]
         links += [f"/story/{story}{tracker}" for tracker in ("", *trackers)]
-    return _layout(f"Birds of the {_PLACES[number]}", f"<p>{_prose(-1 - number)}</p>", links)
+    return _layout(f"Birds of the {_PLACES[number]}", f"<p>{_prose(1000 + number)}</p>", links)
 
 
 def _story(number: int) -> str:
@@ -58,7 +58,8 @@ def _story(number: int) -> str:
 def _prose(seed: int) -> str:
     pick = random.Random(seed).choice
     return " ".join(
-        f"At {pick(_TIMES)} a {pick(_BIRDS)} {pick(_DEEDS)} in {pick(_THINGS)} or {pick(_THINGS)}."
+        f"At {pick(_TIMES)} the {pick(_BIRDS)} {pick(_DEEDS)} "
+        f"in {pick(_THINGS)} or {pick(_THINGS)}."
         for _ in range(6)
     )
 
