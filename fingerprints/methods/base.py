@@ -22,6 +22,17 @@ class Fingerprint(NamedTuple):
     """What `Method.similarity` compares."""
     exact: int = 0
     """How many of the first keys mean the same content, which outranks any sketch."""
+    headline: int | None = None
+    """The key that stands for the main heading, if one does."""
+
+
+class Lead(NamedTuple):
+    """What is known of a candidate before it is loaded."""
+
+    similarity: float
+    """Of the sketches."""
+    is_one_site: bool
+    has_headline: bool
 
 
 @dataclass(frozen=True)
@@ -46,9 +57,9 @@ class Method(ABC):
     def accepts(self, document: Document) -> bool:
         return len(document.terms) > 0
 
-    def is_promising(self, similarity: float, is_one_site: bool, threshold: float | None) -> bool:
-        """Whether a candidate with this similarity of sketches is worth loading."""
-        return similarity >= (threshold or self.threshold)
+    def is_promising(self, lead: Lead, threshold: float | None) -> bool:
+        """Whether a candidate is worth loading."""
+        return lead.similarity >= (threshold or self.threshold)
 
     def compare(
         self,

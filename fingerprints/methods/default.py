@@ -10,9 +10,13 @@ from fingerprints.document import Document
 from fingerprints.judging.across import HEADLINE_WORDS
 from fingerprints.judging.judge import judge
 from fingerprints.judging.template import Template
-from fingerprints.methods.base import Fingerprint, Method
+from fingerprints.methods.base import Fingerprint, Lead, Method
 from fingerprints.sketches import agreement, bands, minhashes
 from fingerprints.verdict import Comparison
+
+ACROSS_SITES = 0.12
+"""Pages of two sites whose sketches agree less share a sentence or two, as many do in a large
+store. Lower loads more of them, and finds a few more stories that are buried in clutter."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,10 @@ class Default(Method):
         if len(document.shingles):
             parts += bands(samples, self.bands, self.rows)
         if headline := sorted(document.headline):
-            parts.append(
-                b" ".join(headline if len(headline) >= HEADLINE_WORDS else [site, *headline])
-            )
-        return Fingerprint(self._keys(parts), samples.astype(np.uint8).tobytes(), exact=2)
+            is_telling = len(headline) >= HEADLINE_WORDS
+            parts.append(b" ".join(headline if is_telling else [site, *headline]))
+        keys, sketch = self._keys(parts), samples.astype(np.uint8).tobytes()
+        return Fingerprint(keys, sketch, exact=2, headline=keys[-1] if headline else None)
 
     def similarity(self, a: bytes, b: bytes) -> float:
         return agreement(a, b)
@@ -44,8 +48,11 @@ class Default(Method):
     def accepts(self, document: Document) -> bool:
         return True  # the judge also goes by pictures
 
-    def is_promising(self, similarity: float, is_one_site: bool, threshold: float | None) -> bool:
-        return not is_one_site or similarity >= min(self.threshold, (threshold or 1) / 2)
+    def is_promising(self, lead: Lead, threshold: float | None) -> bool:
+        if lead.has_headline and not lead.is_one_site:
+            return True
+        least = self.threshold if lead.is_one_site else ACROSS_SITES
+        return lead.similarity >= min(least, (threshold or 1) / 2)
 
     def compare(
         self,

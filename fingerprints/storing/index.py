@@ -14,7 +14,7 @@ from fingerprints.document import Document
 from fingerprints.judging.judge import exemption
 from fingerprints.judging.template import Template
 from fingerprints.methods import METHODS
-from fingerprints.methods.base import Method
+from fingerprints.methods.base import Lead, Method
 from fingerprints.storing import store
 from fingerprints.storing.store import Filing
 from fingerprints.storing.waiting import HELD_PAGES, Wait
@@ -116,7 +116,9 @@ class Index:
     def _filing(self, document: Document, id: int = 0) -> Filing:
         filing = Filing(document.url, document.site, b"", id, Decision.HELD, document=document)
         if not exemption(document) and self._method.accepts(document):
-            filing.keys, filing.sketch, exact = self._method.fingerprint(document)
+            filing.keys, filing.sketch, exact, filing.headline_key = self._method.fingerprint(
+                document
+            )
             filing.exact_keys = filing.keys[:exact]
         return filing
 
@@ -202,15 +204,15 @@ class Index:
         """Kept documents that share a key, and held ones that came earlier; the likeliest first."""
         exact = Counter(other for key in filing.exact_keys for other in buckets.get(key, ()))
         exact.update([other for other in exact if other.site == filing.site])
-        found = []
+        with_headline = buckets.get(filing.headline_key or 0, ())
+        found, threshold = [], self._threshold(filing.site)
         for other in dict.fromkeys(other for key in filing.keys for other in buckets.get(key, ())):
             is_earlier = not filing.id or other.id < filing.id
             is_waiting = with_held and is_earlier and other.decision is Decision.HELD
             if other.decision is Decision.KEPT or is_waiting:
                 similarity = self._method.similarity(filing.sketch, other.sketch)
-                if exact[other] or self._method.is_promising(
-                    similarity, other.site == filing.site, self._threshold(filing.site)
-                ):
+                lead = Lead(similarity, other.site == filing.site, other in with_headline)
+                if exact[other] or self._method.is_promising(lead, threshold):
                     found.append((other, similarity))
         found.sort(key=lambda pair: (-exact[pair[0]], -pair[1], pair[0].id or math.inf))
         return found[: self._method.candidates]

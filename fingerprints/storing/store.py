@@ -58,6 +58,7 @@ class Filing:
     document: Document | None = None
     keys: list[int] = field(default_factory=list)
     exact_keys: list[int] = field(default_factory=list)
+    headline_key: int | None = None
 
     def verdict(self) -> Verdict:
         original, found = self.original, self.comparison

@@ -128,7 +128,7 @@ def _counterpart(connection: Connection, entry: Entry) -> Entry | None:
     url = entry.original
     if entry.state is State.KEPT and entry.document and entry.similarity is not None:
         method = METHODS["default"]
-        keys, sketch, _ = method.fingerprint(load_document(connection, entry.document))
+        keys, sketch, *_ = method.fingerprint(load_document(connection, entry.document))
         found = buckets(connection, g.crawl.id, method.identity, keys).values()
         alike = [page for bucket in found for page in bucket if page.id != entry.document]
         nearest = max(alike, key=lambda page: method.similarity(sketch, page.sketch), default=None)

@@ -229,3 +229,12 @@ def test_bad_choices_are_named():
         Filter("minhash")
     with pytest.raises(ValueError, match="at most 1"):
         Filter(threshold=80)
+
+
+def test_pages_of_other_sites_that_share_only_a_sentence_are_not_loaded(connection):
+    def text(n):
+        return f"{prose('disclaimer', 2)} {prose(n, 40)}"
+
+    documents = [Document.from_text(text(n), url=f"http://{n}.test/") for n in range(200)]
+    verdicts = Index().add(connection, documents)
+    assert sum(verdict.reason != "like no other" for verdict in verdicts) < 5
