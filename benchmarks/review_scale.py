@@ -54,7 +54,7 @@ def entries(count: int, sites: int) -> Iterator[Entry]:
 
 def fill(connection: Connection, count: int, sites: int) -> None:
     """All pages share one text of 2,000 sentences, so that the pair is a long one."""
-    crawl = crawls.begin(connection, "site", [PAGE], 0, None, marking=False).id
+    crawl = crawls.begin(connection, "site", [PAGE], 0, None, flagging=False).id
     text = "\n\n".join(f"This is sentence {n} of a long page." for n in range(2000))
     Index(crawl).add(connection, [Document.from_text(text, url=PAGE)])
     model = dict(connection.execute(select(documents)).mappings().one())

@@ -1,4 +1,4 @@
-"""All of dustcrawl that knows Scrapy. Its public name is the add-on, `crawler.Addon`."""
+"""All of dustcrawl that knows Scrapy. Public are `Addon` and `dupefilter.StableBloomDupeFilter`."""
 
 from crawler.addon import Addon
 

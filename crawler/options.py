@@ -64,8 +64,8 @@ class Options:
                     name, settings[name], types[name]
                 )
         options = cls(**values)
-        if options.duplicates not in ("drop", "mark"):
-            raise UserError(f"{_PREFIX}DUPLICATES must be drop or mark, not {options.duplicates!r}")
+        if options.duplicates not in ("drop", "flag"):
+            raise UserError(f"{_PREFIX}DUPLICATES must be drop or flag, not {options.duplicates!r}")
         if options.threshold == 0:
             raise UserError(f"{_PREFIX}THRESHOLD must be above 0, or every page is a duplicate")
         return options

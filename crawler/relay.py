@@ -133,17 +133,24 @@ class Relay:
         self._pump = asyncio.ensure_future(self._run())
 
     async def _run(self) -> None:
+        try:
+            await self._pass_events()
+        except Exception as error:
+            self._note_failure(error)
+        if self.failure:
+            self._fail()
+
+    async def _pass_events(self) -> None:
         loop = asyncio.get_running_loop()
         while self._events or not self._closing:
             self._wake.clear()
             events, self._events = self._events, []
             if not (reaction := await self._call(self._worker.react, events)):
-                self._fail()
                 return
             self._dispatch(reaction)
-            self._is_done = reaction.done and not self._events
-            is_releasing = self.items.are_being_released
-            if self._is_done and not is_releasing:
+            was_done, is_releasing = self._is_done, self.items.are_being_released
+            self._is_done = reaction.done and not (self._events or is_releasing)
+            if self._is_done and not was_done:
                 self.on_fetch(None)
             if not self._wake.is_set():
                 timer = loop.call_later(0.01 if is_releasing else reaction.wake_in, self._wake.set)
@@ -157,19 +164,21 @@ class Relay:
         try:
             return await asyncio.get_running_loop().run_in_executor(self._thread, work, *args)
         except Exception as error:
-            self.failure = str(error) if isinstance(error, UserError) else f"a bug: {error!r}"
-            logger.error(
-                "The crawl stops: %s", self.failure, exc_info=not isinstance(error, UserError)
-            )
+            self._note_failure(error)
             return None
+
+    def _note_failure(self, error: Exception) -> None:
+        is_ours = not isinstance(error, UserError)
+        self.failure = f"a bug: {error!r}" if is_ours else str(error)
+        logger.error("The crawl stops: %s", self.failure, exc_info=is_ours)
 
     def _dispatch(self, reaction: Reaction) -> None:
         self.tally, self._batch = reaction.tally or self.tally, reaction.batch
         self.rules_in_use = self.rules_in_use if reaction.rules is None else reaction.rules
         for fate in reaction.fates:
-            self._fates.popleft().set_result(fate)
+            _answer(self._fates, fate)
         for admitted in reaction.admitted:
-            self._offers.popleft().set_result(admitted)
+            _answer(self._offers, admitted)
         for fetch in reaction.fetches:
             self.on_fetch(fetch)
         for page in reaction.released:
@@ -177,14 +186,16 @@ class Relay:
 
     def _fail(self) -> None:
         while self._fates:
-            self._fates.popleft().set_result(UNJUDGED)
+            _answer(self._fates, UNJUDGED)
         while self._offers:
-            self._offers.popleft().set_result(True)
-        self._closer = asyncio.ensure_future(self._crawler.engine.close_spider_async(reason=FAILED))
+            _answer(self._offers, True)
+        if not self._closing:
+            self._closer = asyncio.ensure_future(
+                self._crawler.engine.close_spider_async(reason=FAILED)
+            )
 
     def _idle(self) -> None:
-        is_busy = self.items.are_being_released or not self._is_done
-        if self.plan is None and is_busy and not self.failure:
+        if self.plan is None and not (self._is_done or self.failure):
             self.report(Idle())
             raise DontCloseSpider
 
@@ -197,6 +208,12 @@ class Relay:
         for state, count in self.tally.items():
             if count:
                 self._crawler.stats.set_value(f"dustcrawl/{state.name.lower()}", count)
+
+
+def _answer(queue: deque[asyncio.Future[_T]], answer: _T) -> None:
+    """Whoever asked may have been cancelled meanwhile."""
+    if not (future := queue.popleft()).done():
+        future.set_result(answer)
 
 
 def _policy(crawler: Crawler, options: Options, plan: Plan | None) -> Policy:

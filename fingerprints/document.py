@@ -201,6 +201,7 @@ def _selector(css: str) -> Any:
 
 
 def _host(url: str) -> str:
+    """A crawl names the site itself; this package does not depend on the one that knows URLs."""
     try:
         return (urlsplit(url).hostname or "").removeprefix("www.")
     except ValueError:

@@ -6,6 +6,8 @@ import asyncio
 import gc
 import traceback
 from argparse import Namespace
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
@@ -14,6 +16,9 @@ from twisted.internet.defer import Deferred
 from crawler.command import report, spare_remote_control
 from crawler.errors import UserError
 from crawler.output.feeds import on_feed_failure
+
+if TYPE_CHECKING:
+    from crawler.relay import Relay
 
 
 class Command(crawl.Command):
@@ -40,6 +45,7 @@ class Command(crawl.Command):
             return
         relay = Relay.of(crawler)
         if relay.failure:
+            _record_failure(relay)
             advice = "-s DUSTCRAWL_RESUME=1 continues the crawl, and `scrapy export` has its pages"
             self.exitcode = report(f"{relay.failure}; {advice}")
         elif relay.summary is None:
@@ -53,3 +59,13 @@ class Command(crawl.Command):
         elif error:
             traceback.print_exception(error)
             self.exitcode = 1
+
+
+def _record_failure(relay: Relay) -> None:
+    """A feed can fail after the crawl has closed. An incremental crawl must not count on it."""
+    from crawler.store import crawls
+    from crawler.store.database import opened
+
+    if relay.summary:
+        with suppress(UserError), opened(relay.options.db) as connection:
+            crawls.set_outcome(connection, relay.summary.crawl, crawls.FAILED)

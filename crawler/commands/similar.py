@@ -29,15 +29,15 @@ class Command(command.Command):
             if new := similar.unindexed(connection, crawl):
                 note(f"Indexing {counted(len(new), 'page')}, once…")
                 similar.index(connection, crawl, new)
-            matches = similar.search(connection, crawl, document, opts.limit)
-        if not matches:
+            overlaps = similar.search(connection, crawl, document, opts.limit)
+        if not overlaps:
             note(f"No page of crawl {crawl} shares a passage with it.")
         if opts.format != "table":
             spell = list if opts.format == "jsonl" else " … ".join
-            rows = ((p.url, p.title, round(s.share, 3), spell(s.passages)) for p, s in matches)
+            rows = ((p.url, p.title, round(s.share, 3), spell(s.passages)) for p, s in overlaps)
             write_rows(("url", "title", "share", "passages"), rows, opts.format)
             return
-        for page, (share, passages) in matches:
+        for page, (share, passages) in overlaps:
             print(printable(f"{share:4.0%}  {page.url}  {page.title}"))
             for passage in passages[:SHOWN]:
                 print(printable(f"      “{passage[:200]}{'…' * (len(passage) > 200)}”"))

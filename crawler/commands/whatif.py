@@ -26,8 +26,8 @@ class Command(command.Command):
         with self.store() as connection:
             changes = whatif.changes(crawls.find(connection, opts.crawl).id, threshold)
             rows = (
-                (fate, page.url, round(page.similarity, 3), page.reason)
-                for fate, pages in changes._asdict().items()
+                (would_be, page.url, round(page.similarity, 3), page.reason)
+                for would_be, pages in changes._asdict().items()
                 for page in connection.execute(pages)
             )
             write_rows(COLUMNS, rows, opts.format)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from scrapy.http import Response
 
+from crawler.fetching.headers import escaped_headers
 from crawler.fetching.hrefs import refresh
 from crawler.fetching.sitemaps import is_html, read_sitemap
 from crawler.frontier.entry import Kind, State
@@ -24,9 +25,8 @@ def is_slow_to_read(response: Response) -> bool:
 def other_answer(response: Response, fetch: Fetch, redirects: bool) -> Answer | None:
     """None if the response is to be read as a page."""
     url, status = fetch.url, response.status
-    if redirects and status in _REDIRECTS and (location := response.headers.get("Location")):
-        href = "".join(chr(byte) if 32 <= byte < 127 else f"%{byte:02X}" for byte in location)
-        if link := target(href, url):
+    if redirects and status in _REDIRECTS and response.headers.get("Location"):
+        if link := target(escaped_headers(response, "Location")[-1], url):
             return Redirect(
                 url, status, target=link[0], sets_cookie="Set-Cookie" in response.headers
             )

@@ -3,64 +3,99 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from lxml import etree
-from requests.utils import parse_header_links
 from scrapy.http import Response, TextResponse
 
-from crawler.fetching.headers import header
+from crawler.fetching.headers import escaped_headers
 from crawler.frontier.entry import Links
+from dust.url import resolve
 
-_REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+_REFRESH = re.compile(r"""(?i)\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(["']?)(.+)""")
+_LINK = re.compile(r'<([^<>]*)>((?:"[^"]*"|[^"<])*)')
+_PARAMETER = re.compile(r';\s*([\w*-]+)\s*=\s*(?:"([^"]*)"|([^\s;,]*))')
+
+
+class Outgoing(NamedTuple):
+    links: Links
+    canonical: str | None
+    """The URL that the response names as its own."""
 
 
 def refresh(response: Response) -> list[str]:
     """Where the Refresh header leads."""
-    return _REFRESH.findall(header(response, "Refresh") or "")[:1]
+    hrefs = (href for value in escaped_headers(response, "Refresh") for href in _refreshed(value))
+    return [url for href in hrefs if (url := resolve(href, response.url))]
 
 
-def links_in(
-    tree: etree._Element, response: TextResponse, nofollow: bool
-) -> tuple[Links, str | None]:
-    """The page's links, and what it names as its canonical URL."""
-    hrefs: list[str | None] = [*refresh(response)]
-    base, related = None, list(_in_link_headers(response))
-    robots = header(response, "X-Robots-Tag") or ""
+def in_headers(response: Response, nofollow: bool) -> Outgoing:
+    """They are resolved at once, since a page's `base` does not hold for them."""
+    related = [
+        {name.lower(): quoted or bare for name, quoted, bare in _PARAMETER.findall(parameters)}
+        | {"href": resolve(href, response.url)}
+        for value in escaped_headers(response, "Link")
+        for href, parameters in _LINK.findall(value)
+    ]
+    hrefs = [*refresh(response), *_to_pages(related)]
+    is_closed = nofollow and _says_nofollow(escaped_headers(response, "X-Robots-Tag"))
+    return Outgoing(Links("", () if is_closed else _cleaned(hrefs, "utf-8")), _canonical(related))
+
+
+def in_page(tree: etree._Element, response: TextResponse, nofollow: bool) -> Outgoing:
+    """Those in its headers too."""
+    headers = in_headers(response, nofollow)
+    hrefs: list[str | None] = [*headers.links.hrefs]
+    base, related, robots = "", [], escaped_headers(response, "X-Robots-Tag")
     for element in tree.iter("a", "area", "link", "base", "meta", "frame", "iframe"):
         tag = element.tag
         if tag == "a" or tag == "area":
             if not (nofollow and "nofollow" in element.get("rel", "").lower()):
                 hrefs.append(element.get("href"))
         elif tag == "link":
-            related.append(dict(element.attrib))
+            related.append(dict(element.items()))
         elif tag == "base":
-            base = base or element.get("href")
+            base = base or element.get("href", "").strip()
         elif tag != "meta":
             hrefs.append(element.get("src"))
         elif element.get("name", "").lower() == "robots":
-            robots += f" {element.get('content')}"
+            robots.append(element.get("content", ""))
         elif element.get("http-equiv", "").lower() == "refresh":
-            hrefs += _REFRESH.findall(element.get("content", ""))[:1]
-    hrefs += [link.get("href") for link in related if _leads_to_page(link)]
-    canonical = next((link.get("href") for link in related if "canonical" in _rel(link)), None)
-    if nofollow and re.search(r"\b(nofollow|none)\b", robots.lower()):
-        hrefs = []
-    return Links((base or "").strip(), _cleaned(hrefs, response.encoding)), canonical
+            hrefs += _refreshed(element.get("content", ""))
+    hrefs = [] if nofollow and _says_nofollow(robots) else hrefs + _to_pages(related)
+    named = _canonical(related)
+    canonical = named and resolve(named, resolve(base, response.url) or response.url)
+    return Outgoing(Links(base, _cleaned(hrefs, response.encoding)), headers.canonical or canonical)
 
 
-def _in_link_headers(response: Response) -> Iterator[Mapping[Any, Any]]:
-    for value in response.headers.getlist("Link"):
-        for link in parse_header_links(value.decode("latin-1").replace("\0", "")):
-            yield link | {"href": link["url"]}
+def _refreshed(value: str) -> list[str]:
+    """
+    >>> _refreshed("0; url=/o'brien"), _refreshed("5,URL='/a b' x"), _refreshed("60")
+    (["/o'brien"], ['/a b'], [])
+    """
+    if not (match := _REFRESH.match(value)):
+        return []
+    quotes, href = match.groups()
+    return [href.partition(quotes)[0] if quotes else href]
 
 
-def _leads_to_page(link: Mapping[Any, Any]) -> bool:
-    """Whether a `link` names the next or previous page, or a translation."""
-    relations = _rel(link)
-    return bool(relations & {"next", "prev"}) or ("alternate" in relations and "hreflang" in link)
+def _says_nofollow(directives: list[str]) -> bool:
+    return bool(re.search(r"\b(nofollow|none)\b", " ".join(directives).lower()))
+
+
+def _to_pages(related: Iterable[Mapping[Any, Any]]) -> list[str | None]:
+    """The next and the previous page, and translations."""
+    return [
+        link.get("href")
+        for link in related
+        if _rel(link) & {"next", "prev"} or ("alternate" in _rel(link) and "hreflang" in link)
+    ]
+
+
+def _canonical(related: Iterable[Mapping[Any, Any]]) -> str | None:
+    return next((link.get("href") for link in related if "canonical" in _rel(link)), None)
 
 
 def _rel(link: Mapping[Any, Any]) -> set[str]:
@@ -77,6 +112,6 @@ def _cleaned(hrefs: Iterable[str | None], encoding: str) -> tuple[str, ...]:
 
 def _query_in(encoding: str, href: str) -> str:
     """Browsers send a query in the page's encoding, and a path always in UTF-8."""
-    path, mark, query = href.partition("?")
+    path, asks, query = href.partition("?")
     escaped = re.sub(r"[^\0-~]+", lambda m: quote(m[0], "", encoding, "xmlcharrefreplace"), query)
-    return path + mark + escaped
+    return path + asks + escaped

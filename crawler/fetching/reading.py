@@ -10,7 +10,7 @@ from lxml import etree
 from scrapy.http import HtmlResponse, Response, TextResponse
 
 from crawler.fetching.headers import header
-from crawler.fetching.hrefs import links_in
+from crawler.fetching.hrefs import in_headers, in_page
 from crawler.frontier.entry import Links, State
 from crawler.frontier.links import target
 from crawler.messages import NoPage, Visit
@@ -53,24 +53,26 @@ def read_page(
     """`observe` sees the tree before its text is taken, and gives the visit's context."""
     kind = media_type(response.headers.get("Content-Type"), url, documents)
     site = split(url).site
-    links, canonical, context = Links(), None, None
+    context = None
     if kind in (PDF, WORD):
+        links, canonical = in_headers(response, nofollow)
         document = Document.from_file(response.body, media_type=kind, url=url, site=site)
     elif kind is not None and isinstance(response, HtmlResponse):
         tree = parse_html(response.text)
-        links, canonical = links_in(tree, response, nofollow)
+        links, canonical = in_page(tree, response, nofollow)
         if len(links.hrefs) > MAX_LINKS:
             return _refused(response, url, f"more than {MAX_LINKS:,} links")
         context = observe(tree, links) if observe else None
         document = Document.from_tree(tree, url=url, site=site, selector=selector)
     elif kind is not None and documents and isinstance(response, TextResponse):
+        links, canonical = in_headers(response, nofollow)
         document = Document.from_text(response.text, url=url, site=site)
     else:
         return _refused(response, url, f"no page: {header(response, 'Content-Type') or 'no type'}")
     if document.unreadable:
         return _refused(response, url, document.unreadable)
     varies = header(response, "No-Vary-Search")
-    original = target(canonical, url) if canonical else None
+    original = target(canonical) if canonical else None
     # A shell stays the same while its content changes, so its validators say nothing.
     validators = [
         None if document.shell else header(response, n) for n in ("ETag", "Last-Modified")

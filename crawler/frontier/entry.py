@@ -15,7 +15,7 @@ class State(StrEnum):
     """Only in memory. The store says WAITING until the answer is stored, so a crash loses none."""
     KEPT = "kept"
     DROPPED = "dropped"
-    MARKED = "marked"
+    FLAGGED = "flagged"
     """A duplicate that is in the output all the same, because the user asked for that."""
     HELD = "held"
     OFF_TOPIC = "off topic"
@@ -29,8 +29,11 @@ class State(StrEnum):
     FAILED = "failed"
 
 
-PAGES = (State.KEPT, State.DROPPED, State.MARKED, State.HELD, State.OFF_TOPIC)
+PAGES = (State.KEPT, State.DROPPED, State.FLAGGED, State.HELD, State.OFF_TOPIC)
 PENDING = (State.NEW, State.WAITING, State.FETCHING)
+
+UNCHANGED = "unchanged since the last crawl"
+"""Ends the reason of a page that an incremental crawl does not output."""
 
 
 class Kind(StrEnum):

@@ -1,4 +1,4 @@
-"""Each hop of a redirect is a URL of the ledger, so a page that is known is not fetched again."""
+"""Each hop of a redirect is a URL of the store, so a page that is known is not fetched again."""
 
 from __future__ import annotations
 

@@ -26,6 +26,7 @@ class Site:
         self.declared: dict[str, str] = {}
         """What pages named as their canonical URL, where that is not their own."""
         self.marks: dict[str, str | None] = {}
+        """For each URL that the user has marked, what it is the same as, or None for nothing."""
         self.forced: set[Entry] = set()
         """Waiting entries that are fetched whatever the rules say."""
         self.pending = 0
@@ -43,6 +44,10 @@ class Site:
 
     def __lt__(self, other: Site) -> bool:
         return self.name < other.name
+
+    def is_restored(self, url: str) -> bool:
+        """Whether the user has marked a URL as no duplicate."""
+        return url in self.marks and self.marks[url] is None
 
     @property
     def is_served(self) -> bool:

@@ -26,7 +26,7 @@ def stored_items(connection: Connection, crawl: Crawl) -> Iterator[dict[str, Any
     query = select(urls.c.document, urls.c.state, urls.c.original, responses.c.fields)
     query = query.join_from(urls, responses, urls.c.document == responses.c.document)
     query = query.where(
-        urls.c.crawl == crawl.id, urls.c.state.in_((State.KEPT, State.MARKED, State.HELD))
+        urls.c.crawl == crawl.id, urls.c.state.in_((State.KEPT, State.FLAGGED, State.HELD))
     )
     query = query.order_by(urls.c.document).execution_options(yield_per=_BATCH)
     with explained(connection.engine.url):
@@ -34,6 +34,6 @@ def stored_items(connection: Connection, crawl: Crawl) -> Iterator[dict[str, Any
             documents = load_documents(connection, [row.document for row in rows])
             for document, state, original, fields in rows:
                 item = page_item(documents[document]) | (fields or {})
-                if crawl.marking:
-                    item["duplicate_of"] = original if state == State.MARKED else None
+                if crawl.flagging:
+                    item["duplicate_of"] = original if state == State.FLAGGED else None
                 yield item

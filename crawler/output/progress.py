@@ -52,7 +52,7 @@ class Progress:
         figures = {
             "fetched": sum(tally[state] for state in answered),
             "kept": tally[State.KEPT],
-            "dropped": tally[State.DROPPED] + tally[State.MARKED],
+            "dropped": tally[State.DROPPED] + tally[State.FLAGGED],
             "skipped": tally[State.SKIPPED],
             "rules": self._relay.rules_in_use,
             "waiting": tally[State.WAITING] + tally[State.FETCHING],

@@ -9,13 +9,14 @@ from rich.filesize import decimal
 from sqlalchemy import Connection, func, select
 
 from crawler.frontier.aliases.record import RuleRecord, RuleState
-from crawler.frontier.entry import PAGES, PENDING, Kind, State
+from crawler.frontier.entry import PAGES, PENDING, UNCHANGED, Kind, State
 from crawler.output.terminal import counted, printable
 from crawler.store import crawls, rules
 from crawler.store.database import name_of
 from crawler.store.schema import rules as rule_table
 from crawler.store.schema import urls
 from dust.audit import error_bound
+from fingerprints.judging.judge import NEEDS_RENDERING
 
 SHOWN = 8
 """Rules, and reasons for failures, that a summary lists."""
@@ -66,7 +67,7 @@ class Summary:
             ("fetched", self.answers, ""),
             ("kept", tally[State.KEPT], unchanged),
             ("dropped", tally[State.DROPPED], "duplicates"),
-            ("marked", tally[State.MARKED], "duplicates, output with duplicate_of"),
+            ("flagged", tally[State.FLAGGED], "duplicates, output with duplicate_of"),
             ("off topic", tally[State.OFF_TOPIC], ""),
             ("skipped", skipped, f"aliases: {share:.0%} of the fetches and about {size} saved"),
             ("trapped", tally[State.TRAPPED], "see `scrapy duplicates --state trapped`"),
@@ -81,8 +82,8 @@ def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
     counts = select(
         func.count(url.status),
         func.coalesce(func.sum(url.size), 0),
-        func.count().filter(url.reason.contains("needs rendering")),
-        func.count().filter(url.reason.endswith("unchanged since the last crawl")),
+        func.count().filter(url.reason.contains(NEEDS_RENDERING)),
+        func.count().filter(url.reason.endswith(UNCHANGED)),
     )
     answers, size, shells, unchanged = connection.execute(counts.where(ours)).one()
     missed = select(url.reason, func.count()).where(

@@ -25,7 +25,7 @@ def find_mirrors(connection: Connection, crawl: int) -> tuple[list[Mirror], set[
     for url, state, original, document, cluster in connection.execute(query):
         if document is not None:
             documents[url], clusters[url] = document, cluster
-        if state in (State.DROPPED, State.MARKED, State.SKIPPED):
+        if state in (State.DROPPED, State.FLAGGED, State.SKIPPED):
             originals[url] = original
         if state == State.SKIPPED:
             skipped.add(url)

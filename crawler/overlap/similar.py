@@ -88,13 +88,13 @@ def search(connection: Connection, crawl: int, document: Document, most: int) ->
     text = anchoring.Text(document.text)
     if len(text.terms) < anchoring.PASSAGE:
         raise UserError(f"{document.url} has fewer than {anchoring.PASSAGE} words to look for")
-    matches = []
+    overlaps = []
     for id in _candidates(connection, crawl, anchoring.anchors(text.terms), SPARE * most + 1):
         page = load_document(connection, id)
         shared = text.shared_with(page.terms)
         if page.url != document.url and round(shared.share * len(text.terms)) >= anchoring.PASSAGE:
-            matches.append(Overlap(page, shared))
-    return sorted(matches, key=lambda match: (-match.shared.share, match.page.url))[:most]
+            overlaps.append(Overlap(page, shared))
+    return sorted(overlaps, key=lambda overlap: (-overlap.shared.share, overlap.page.url))[:most]
 
 
 def _candidates(connection: Connection, crawl: int, wanted: Iterable[int], most: int) -> list[int]:

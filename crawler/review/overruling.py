@@ -11,7 +11,7 @@ from crawler.store.schema import urls as url_table
 from dust.url import site_of
 from fingerprints.storing.store import restore_document
 
-STORED = (State.DROPPED, State.MARKED, State.HELD)
+STORED = (State.DROPPED, State.FLAGGED, State.HELD)
 UNFETCHED = (State.SKIPPED, State.TRAPPED)
 RESUME = "A running crawl does the fetching; otherwise crawl again with -s DUSTCRAWL_RESUME=1"
 

@@ -31,7 +31,7 @@ _FATES = {
     State.WAITING: "Waiting to be fetched",
     State.KEPT: "Kept",
     State.DROPPED: "Dropped as a duplicate of {original}",
-    State.MARKED: "Output, marked as a duplicate of {original}",
+    State.FLAGGED: "Output, flagged as a duplicate of {original}",
     State.HELD: "Held until more of the site is known",
     State.OFF_TOPIC: "Not kept, being off the topic",
     State.READ: "Read for its links alone",
@@ -59,10 +59,10 @@ def story(connection: Connection, url: str, crawl: int | None = None) -> Iterato
         if not (further := entry.original and urls.find(connection, crawl, entry.original)):
             break
         entry = further
-        yield f"  In turn, {entry.url}: {fate_of(entry)}"
+        yield f"  In turn, {entry.url}: {fate_in_words(entry)}"
     for other, _, entry in history:
         if other != crawl:
-            yield f"  In crawl {other}: {fate_of(entry)}"
+            yield f"  In crawl {other}: {fate_in_words(entry)}"
 
 
 def _chapter(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]:
@@ -70,7 +70,7 @@ def _chapter(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]:
         yield _FOUND[entry.kind].format(parent=entry.parent, depth=entry.depth)
     if entry.status:
         yield f"Fetched: HTTP {entry.status}" + (f", {entry.size:,} bytes" if entry.size else "")
-    yield fate_of(entry)
+    yield fate_in_words(entry)
     if entry.document is not None and entry.cluster not in (None, entry.document):
         yield from _differences(connection, entry)
     for record in rules.load(connection, rule_table.c.id.in_((entry.rules or "").split())):
@@ -96,7 +96,7 @@ def _differences(connection: Connection, entry: Entry) -> Iterator[str]:
         yield from (f"{label}: {shorten(text, 200, placeholder='…')}" for text in passages[:SHOWN])
 
 
-def fate_of(entry: Entry) -> str:
+def fate_in_words(entry: Entry) -> str:
     fate = _FATES[entry.state].format(original=entry.original)
     reason = (
         f": {entry.reason}"

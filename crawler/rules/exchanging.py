@@ -11,7 +11,7 @@ from crawler.options import Options
 from crawler.output.terminal import counted, note, printable
 from crawler.rules import known
 from dust import Rule, RuleFileError
-from dust.exchange import files as exchange
+from dust.exchange import transfer
 from dust.rules.files import format_rules
 from dust.rules.wording import tidy
 
@@ -29,7 +29,7 @@ def export(options: Options, site: str | None, format: str, folder: str | None) 
     rules = defaultdict(list)
     for record in records:
         rules[record.site].append(tidy(record.rule))
-    exported = (exchange.to_clean_param if format == "clean-param" else exchange.to_discarder)(
+    exported = (transfer.to_clean_param if format == "clean-param" else transfer.to_discarder)(
         rules
     )
     print(exported.text, end="")
@@ -42,7 +42,7 @@ def import_files(options: Options, names: list[str]) -> None:
     files: _Files = defaultdict(list)
     for path in map(Path, names):
         try:
-            imported = exchange.read_foreign(path)
+            imported = transfer.read_foreign(path)
         except RuleFileError as error:
             raise UserError(str(error)) from None
         for hosts, rules in imported.rules.items():
@@ -63,7 +63,7 @@ def _is_trusted(record: RuleRecord) -> bool:
 def _export_files(records: list[RuleRecord], folder: str | None) -> None:
     files: _Files = defaultdict(list)
     for record in records:
-        files[record.site,].append((tidy(record.rule), record.credentials))
+        files[record.site,].append((tidy(record.rule), record.comment))
     if not files:
         note("There are no learned rules to export.")
     elif folder:
@@ -77,7 +77,7 @@ def _export_files(records: list[RuleRecord], folder: str | None) -> None:
 
 def _save(folder: Path, files: _Files) -> None:
     try:
-        paths = [exchange.save(folder, hosts, rules) for hosts, rules in files.items()]
+        paths = [transfer.save(folder, hosts, rules) for hosts, rules in files.items()]
     except OSError as error:
         raise UserError(f"cannot write rule files in {folder}: {error.strerror}") from None
     for path in filter(None, paths):

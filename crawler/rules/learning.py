@@ -18,6 +18,7 @@ from crawler.store.database import opened
 from dust import RuleSet
 from dust.learning.batch import forms_of, learn_from_forms
 from dust.learning.evaluation import evaluate
+from dust.learning.validation import content_under
 from dust.logs.reading import LogError, read_logs
 from dust.url import site_of, split
 
@@ -62,13 +63,11 @@ def _from_store(options: Options, crawl: str | None, rules: RuleSet) -> dict[str
 
 
 def _set_apart(pages: dict[str, Hashable], disabled: list[RuleRecord]) -> None:
-    """What a disabled rule would merge counts as different, so that no variant of it is learned."""
     vetoes = defaultdict(list)
     for record in disabled:
         vetoes[record.site].append(record.rule)
     for url in pages if vetoes else ():
-        if any(rule.changes(split(url)) for rule in vetoes.get(site_of(url), ())):
-            pages[url] = url
+        pages[url] = content_under(vetoes.get(site_of(url), ()), split(url), pages[url])
 
 
 def _learned(pages: dict[str, Hashable], rules: RuleSet, from_log: bool) -> list[RuleRecord]:

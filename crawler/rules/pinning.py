@@ -8,7 +8,7 @@ from crawler.errors import UserError
 from crawler.frontier.aliases.record import RuleRecord
 from crawler.options import Options
 from dust import RuleFileError, RuleSet
-from dust.exchange import files as exchange
+from dust.exchange import transfer
 from dust.rules.files import format_rule, parse_rules
 from dust.rules.wording import tidy
 
@@ -21,12 +21,12 @@ def pin(options: Options, record: RuleRecord) -> str:
     own = (f.file for f in files if {h.removeprefix("www.") for h in f.hosts} == {record.site})
     try:
         if path := next(own, None):
-            _append(path, format_rule(rule, record.credentials))
+            _append(path, format_rule(rule, record.comment))
         elif Path(options.rules).is_file():
             advice = "set DUSTCRAWL_RULES to a folder"
             raise UserError(f"{options.rules} is not for {record.site} alone; {advice}")
         else:
-            path = exchange.save(Path(options.rules), [record.site], [(rule, record.credentials)])
+            path = transfer.save(Path(options.rules), [record.site], [(rule, record.comment)])
     except OSError as error:
         raise UserError(f"cannot write {error.filename}: {error.strerror}") from None
     return f"Pinned rule {record.id} in {path}."

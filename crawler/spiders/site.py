@@ -120,7 +120,7 @@ class SiteSpider(Spider):
         try:
             if is_slow_to_read(response):
                 async with self._slow_readings:
-                    answer = await asyncio.to_thread(self._read_ahead, response, fetch)
+                    answer = await asyncio.to_thread(self._read_and_hash, response, fetch)
             else:
                 answer = self._read(response, fetch)
         except Exception as error:
@@ -144,7 +144,7 @@ class SiteSpider(Spider):
         redirects = self.settings.getbool("REDIRECT_ENABLED")
         return other_answer(response, fetch, redirects) or self._read_page(response, fetch.url)
 
-    def _read_ahead(self, response: Response, fetch: Fetch) -> Answer:
+    def _read_and_hash(self, response: Response, fetch: Fetch) -> Answer:
         """Also hash the page, or the worker would hand out no URL while it did."""
         answer = self._read(response, fetch)
         if isinstance(answer, Visit):

@@ -1,1 +1,1 @@
-"""The SQL store, the ledger of crawls, URLs and rules. Its functions never commit."""
+"""The SQL store of crawls, URLs and rules. Only opening it commits; no query does."""

@@ -24,7 +24,7 @@ class Crawl(NamedTuple):
     spider: str
     seeds: str
     identity: int
-    marking: bool
+    flagging: bool
     started: float
     ended: float | None
     outcome: str | None
@@ -41,11 +41,11 @@ def begin(
     seeds: Sequence[str],
     identity: int,
     name: str | None,
-    marking: bool,
+    flagging: bool,
 ) -> Crawl:
     """A new crawl, or the one that has this name."""
     more = f" and {len(seeds) - 1:,} more" if len(seeds) > 1 else ""
-    row = {"name": name, "spider": spider, "seeds": "".join(seeds[:1]) + more, "marking": marking}
+    row = {"name": name, "spider": spider, "seeds": "".join(seeds[:1]) + more, "flagging": flagging}
     statement = insert(connection.dialect.name, crawls).on_conflict_do_nothing().returning(crawls)
     made = connection.execute(statement, row | {"identity": identity, "started": time.time()})
     crawl = _crawl(made.first()) or find(connection, name)

@@ -29,7 +29,7 @@ crawls = Table(
     Column("spider", Text, nullable=False),
     Column("seeds", Text, nullable=False),  # the first seed, and how many more
     Column("identity", BigInteger, nullable=False),  # a hash of the spider and all seeds
-    Column("marking", Boolean, nullable=False),  # whether items have the field duplicate_of
+    Column("flagging", Boolean, nullable=False),  # whether items have the field duplicate_of
     Column("started", Double, nullable=False),
     Column("ended", Double),
     Column("outcome", Text),  # "finished" or why it stopped; NULL while running or once killed

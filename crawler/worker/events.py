@@ -49,7 +49,8 @@ class Events:
     def take_in(self, events: Sequence[Event], reaction: Reaction, now: float) -> None:
         """Pages are judged together, after all other events."""
         visits: list[tuple[Entry, Visit]] = []
-        places: list[int | Fate] = []
+        fates = reaction.fates
+        places: dict[Entry, int] = {}
         for event in events:
             self.spider_is_idle = isinstance(event, Idle)
             match event:
@@ -58,11 +59,13 @@ class Events:
                     is_new = isinstance(event, Visit) and self._pages.differs(probe, event)
                     self._frontier.probed(probe, is_new or event.status in (404, 410))
                     if isinstance(event, Visit):
-                        places.append(_PROBED)
+                        fates.append(_PROBED)
                 case Answer():
                     entry = self._answered(event, now)
                     if isinstance(event, Visit):
-                        places.append(len(visits) if entry else UNJUDGED)
+                        fates.append(UNJUDGED)
+                        if entry:
+                            places[entry] = len(fates) - 1
                     if entry and (visit := self._conclude(entry, event)):
                         visits.append((entry, visit))
                 case Robots() if site := self._frontier.sites.get(site_of(event.url)):
@@ -77,10 +80,11 @@ class Events:
                     for entry in list(self._frontier.fetching):
                         self._frontier.answered(entry, now)
                         self._frontier.ended(entry, State.FAILED, "its answer never came")
-        fates = self._pages.judge(visits) if visits else []
-        reaction.fates = [place if isinstance(place, Fate) else fates[place] for place in places]
-        for (entry, visit), fate in zip(visits, fates, strict=True):
-            if visit.status == 304 and fate.is_output:
+        judged = self._pages.judge(visits) if visits else []
+        for (entry, visit), fate in zip(visits, judged, strict=True):
+            if entry in places:
+                fates[places[entry]] = fate
+            elif fate.is_output:  # It was unchanged, so no item is waiting.
                 reaction.released.append(Release(entry.url, fate, visit.document))
 
     def _probe(self, url: str) -> Entry | None:

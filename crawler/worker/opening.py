@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 def open_crawl(
-    connection: Connection, spider: str, plan: Plan | None, options: Options, marking: bool
+    connection: Connection, spider: str, plan: Plan | None, options: Options, flagging: bool
 ) -> Crawl:
     if plan is None and (options.resume or options.incremental):
         raise UserError("DUSTCRAWL_RESUME and DUSTCRAWL_INCREMENTAL need dustcrawl's own spiders")
@@ -29,7 +29,7 @@ def open_crawl(
         crawl = crawls.last_unfinished(connection, identity)
         if crawl is None:
             logger.warning("There is no unfinished crawl of these seeds, so a new one begins")
-    crawl = crawl or crawls.begin(connection, spider, seeds, identity, options.crawl, marking)
+    crawl = crawl or crawls.begin(connection, spider, seeds, identity, options.crawl, flagging)
     if crawl.outcome == crawls.FINISHED and plan:
         logger.warning(
             "The crawl %s has finished already; a new crawl needs a new name", crawl.name

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from sqlalchemy import Connection
 
 from crawler.frontier.aliases.record import Source
-from crawler.frontier.entry import Entry, Links, State
+from crawler.frontier.entry import UNCHANGED, Entry, Links, State
 from crawler.frontier.frontier import Frontier
 from crawler.messages import Fate, Focus, Rating, Reaction, Release, Visit
 from crawler.options import Options
@@ -107,7 +107,7 @@ class Pages:
         entry = self._frontier.intake.find(verdict.url, site_of(verdict.url))
         if entry is None:
             return
-        was_output = entry.state is State.MARKED
+        was_output = entry.state is State.FLAGGED
         document = load_document(self._connection, verdict.id)
         fields = responses.load(self._connection, verdict.id).fields
         off_topic = entry.reason if entry.state is State.OFF_TOPIC else None
@@ -124,14 +124,14 @@ class Pages:
         off_topic: str | None,
     ) -> Fate:
         state, reason = _STATES[verdict.decision], verdict.reason
-        marks_only = (self._written(entry.site).duplicates or self._options.duplicates) == "mark"
+        flags_only = (self._written(entry.site).duplicates or self._options.duplicates) == "flag"
         if off_topic and state is not State.DROPPED:
             state, reason = State.OFF_TOPIC, off_topic
-        elif state is State.DROPPED and marks_only and not off_topic:
-            state = State.MARKED
-        is_output = state in (State.KEPT, State.MARKED)
+        elif state is State.DROPPED and flags_only and not off_topic:
+            state = State.FLAGGED
+        is_output = state in (State.KEPT, State.FLAGGED)
         if is_output and self._versions and self._versions.was_output(document):
-            is_output, reason = False, f"{reason}; unchanged since the last crawl"
+            is_output, reason = False, f"{reason}; {UNCHANGED}"
         entry.similarity = verdict.similarity
         cluster = verdict.original_id or verdict.id
         self._frontier.judged(entry, state, cluster, reason, verdict.original_url)
@@ -140,8 +140,8 @@ class Pages:
                 f"a duplicate of {entry.original}: {reason} (similarity {verdict.similarity:.2f})"
             )
             logger.info("Dropped %s, %s", entry.url, reason)
-        mark = {"duplicate_of": entry.original} if self._crawl.marking else {}
-        return Fate(state, is_output, reason, {**(fields or {}), **mark})
+        flag = {"duplicate_of": entry.original} if self._crawl.flagging else {}
+        return Fate(state, is_output, reason, {**(fields or {}), **flag})
 
     def _follow(self, entry: Entry, visit: Visit, late: bool, rating: Rating | None) -> None:
         intake = self._frontier.intake
@@ -170,8 +170,8 @@ class Pages:
             site.declared[entry.url] = visit.canonical
 
     def _is_protected(self, entry: Entry) -> bool:
-        is_marked = self._frontier.sites[entry.site].marks.get(entry.url, "") is None
-        return is_marked or self._written(entry.site).protects(entry.url)
+        is_restored = self._frontier.sites[entry.site].is_restored(entry.url)
+        return is_restored or self._written(entry.site).protects(entry.url)
 
     def _threshold(self, site: str) -> float | None:
         return self._written(site).threshold or self._options.threshold

@@ -13,7 +13,7 @@ from crawler.store import responses, urls
 from fingerprints import Document
 from fingerprints.storing.store import load_document
 
-_OUTPUT = (State.KEPT, State.MARKED)
+_OUTPUT = (State.KEPT, State.FLAGGED)
 
 
 class Versions:

@@ -1,4 +1,4 @@
-"""One process's part of a crawl: events in, requests and fates out, a transaction at a time."""
+"""One process's part of a crawl: events in, requests and fates out."""
 
 from __future__ import annotations
 
@@ -46,8 +46,8 @@ class Worker:
 
     def _open(self, spider: str, rules: RuleSet) -> None:
         connection, plan, options = self._connection, self._plan, self._options
-        marking = "mark" in (options.duplicates, *(file.duplicates for file in rules.files))
-        self._crawl = crawl = open_crawl(connection, spider, plan, options, marking)
+        flagging = "flag" in (options.duplicates, *(file.duplicates for file in rules.files))
+        self._crawl = crawl = open_crawl(connection, spider, plan, options, flagging)
         self._resources.enter_context(sites.joined(connection, crawl.id))
         earlier = crawls.earlier(connection, crawl) if options.incremental else []
         self._versions = Versions(connection, earlier) if earlier else None
@@ -83,9 +83,7 @@ class Worker:
             if polled:
                 self._pages.obey_marks(reaction)
             self._hand_out(reaction, now)
-            is_dry = not self._frontier.fetching and not any(map(_has_work, self._sites))
-            if self._plan is None:
-                is_dry = is_dry and self._events.spider_is_idle
+            is_dry = self._is_dry()
             if is_dry or (self._plan and (polled or self._leases.is_crowded)):
                 self._settle(reaction, now, is_dry)
             if polled or is_dry or reaction.released:
@@ -159,6 +157,12 @@ class Worker:
             self._save(now, everything=True)
             self._leases.poll(now, at_once=True)
         self._hand_out(reaction, now)
+
+    def _is_dry(self) -> bool:
+        """Whether nothing is left to fetch for now. Another project's spider must say so too."""
+        if self._frontier.fetching or any(map(_has_work, self._sites)):
+            return False
+        return self._plan is not None or self._events.spider_is_idle
 
     def _is_done(self) -> bool:
         if not all(site.settled or site.pace.given_up for site in self._sites):

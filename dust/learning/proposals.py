@@ -49,8 +49,8 @@ class Proposals:
             self._counts[action] += 1
             self._counts[action, family] += 1
             count = self._counts[action, family]
-            patient = count >= RETRY_FACTOR * self._studied_at.get((action, family), 0)
-            if self._counts[action] > 1 and patient:
+            is_due = count >= RETRY_FACTOR * self._studied_at.get((action, family), 0)
+            if self._counts[action] > 1 and is_due:
                 self._studied_at[action, family] = count
                 self._due[action] = None
         if len(self._counts) > MEMORY:

@@ -43,6 +43,11 @@ def pairs_of(rule: Rule, urls: Iterable[Url], pages: Pages) -> list[Pair]:
     return pairs
 
 
+def content_under(vetoes: Iterable[Rule], url: Url, content: Hashable) -> Hashable:
+    """What a disabled rule would merge counts as different, so that no variant of it is learned."""
+    return url if any(rule.changes(url) for rule in vetoes) else content
+
+
 def spread(pairs: Sequence[_T], most: int) -> list[_T]:
     """So many of the pairs, from all over the list."""
     count = min(most, len(pairs))

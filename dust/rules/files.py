@@ -132,7 +132,7 @@ def _option(key: str, value: object) -> object:
     ):
         raise NotationError(key, f"expected a number above 0 and at most 1, not {value!r}")
     if key == "duplicates":
-        return notation.choice(key, value, ("drop", "mark"))
+        return notation.choice(key, value, ("drop", "flag"))
     if key == "content":
         try:
             HTMLTranslator().css_to_xpath(selector := notation.text(key, value))

@@ -11,6 +11,7 @@ from fingerprints.judging.within import differences, own_blocks
 from fingerprints.verdict import Comparison
 from fingerprints.words import jaccard
 
+NEEDS_RENDERING = "needs rendering"
 MAX_PASSAGES = 20
 """Differing passages that a comparison reports for each side."""
 
@@ -59,7 +60,7 @@ def by_threshold(
 def exemption(document: Document) -> str | None:
     """Why a document can be neither a duplicate nor an original."""
     if document.shell:
-        return "needs rendering"
+        return NEEDS_RENDERING
     return document.unreadable or (None if document.blocks else "no text")
 
 

@@ -63,7 +63,7 @@ class Index:
         is in `protected` are always kept.
         """
         filings = [self._filing(document) for document in documents]
-        ordered = sorted(filings, key=lambda e: (e.url not in protected, _untidiness(e.url)))
+        ordered = sorted(filings, key=lambda f: (f.url not in protected, _untidiness(f.url)))
         store.lock(connection, self._corpus, (key for filing in filings for key in filing.keys))
         for chunk in chunked(ordered, _CHUNK):
             buckets = self._buckets(connection, chunk)

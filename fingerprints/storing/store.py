@@ -132,7 +132,7 @@ def insert_filings(
     for filing, id_ in zip(filings, connection.scalars(_INSERT, rows).all(), strict=True):
         filing.id = id_
     update_filings(connection, waiting)
-    keys = [{"corpus": corpus, "key": key, "document_id": e.id} for e in filings for key in e.keys]
+    keys = [{"corpus": corpus, "key": key, "document_id": f.id} for f in filings for key in f.keys]
     if keys:
         connection.execute(_INSERT_KEYS, keys)
 

@@ -30,7 +30,7 @@ def upgrade() -> None:
         sa.Column("spider", sa.Text(), nullable=False),
         sa.Column("seeds", sa.Text(), nullable=False),
         sa.Column("identity", sa.BigInteger(), nullable=False),
-        sa.Column("marking", sa.Boolean(), nullable=False),
+        sa.Column("flagging", sa.Boolean(), nullable=False),
         sa.Column("started", sa.Double(), nullable=False),
         sa.Column("ended", sa.Double(), nullable=True),
         sa.Column("outcome", sa.Text(), nullable=True),

@@ -93,3 +93,35 @@ def test_beneath_the_scheduler_of_scrapy_redis(crawl, product):
             REDIS_URL=f"redis://127.0.0.1:{port}",
         )
     assert len(site.fetched) < 2.5 * ITEMS
+
+
+IMPATIENT = """
+import asyncio
+
+import scrapy
+
+
+class Impatient(scrapy.Spider):
+    name = "impatient"
+
+    async def start(self):
+        extra = self.crawler.engine.download_async(scrapy.Request(f"{self.home}extra"))
+        task = asyncio.ensure_future(extra)
+        while not self.crawler.get_extension(Relay)._offers:
+            await asyncio.sleep(0)
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+        yield scrapy.Request(self.home)
+
+    def parse(self, response):
+        yield {"url": response.url}
+"""
+
+
+def test_a_cancelled_request_does_not_hold_up_the_crawl(product, serve):
+    site = serve({"/": article("home")})
+    product.env["SCRAPY_SETTINGS_MODULE"] = "theirs"
+    product.write("theirs.py", SETTINGS)
+    spider = product.write("impatient.py", f"from crawler.relay import Relay{IMPATIENT}")
+    crawl = product.start("runspider", spider, "-o", "-:jsonl", "-a", f"home={site.url}", **FAST)
+    assert read_jsonl(crawl.communicate(timeout=120)[0]) == [{"url": site.url}]

@@ -33,10 +33,10 @@ class Match(NamedTuple):
 
 
 class Classes:
-    def __init__(self, sites: Mapping[str, Site], book: Rulebook, probes: bool) -> None:
+    def __init__(self, sites: Mapping[str, Site], book: Rulebook, may_probe: bool) -> None:
         self._sites = sites
         self._book = book
-        self._probes = probes
+        self._may_probe = may_probe
 
     def form(self, entry: Entry, marked: bool = True) -> Form:
         site = self._sites.get(entry.site)
@@ -84,7 +84,7 @@ class Classes:
     def _is_disputed(self, entry: Entry, other: Entry, rules: list[Standing]) -> bool:
         """Whether the difference may be due to a change of the page. If so, have that probed."""
         site = self._sites.get(other.site)
-        if not (self._probes and site and other.document) or all(s.is_written for s in rules):
+        if not (self._may_probe and site and other.document) or all(s.is_written for s in rules):
             return False
         if site.disputes.is_upheld(entry) or not site.is_served:
             return False

@@ -14,7 +14,7 @@ class Disputes:
 
     def __init__(self) -> None:
         self.probes: dict[str, Entry] = {}
-        """By URL. A probe is no part of the ledger."""
+        """By URL. A probe is no part of the store."""
         self.excused: set[Entry] = set()
         """Aliases whose difference is no evidence, or none yet."""
         self._waiting: dict[str, list[Entry]] = {}

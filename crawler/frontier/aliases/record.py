@@ -55,7 +55,7 @@ class RuleRecord:
         return tidy(self.rule).describe()
 
     @property
-    def credentials(self) -> str:
+    def comment(self) -> str:
         """The comment above it in a rule file."""
         return f"{self.id}: {self.source}, support {self.support}, checks {self.checks}"
 

@@ -32,7 +32,7 @@ class Aliases:
     ) -> None:
         self._intake, self._book, self._checks = intake, book, checks
         self._learns, self._follows_links = learns, follows_links
-        self._classes = Classes(intake.sites, book, probes=follows_links)
+        self._classes = Classes(intake.sites, book, may_probe=follows_links)
         self._stale: set[str] = set()
         self._inheritance = Inheritance(self._classes, intake.links_of)
         self.tutor = Tutor(intake.sites, book, self._classes)
@@ -40,7 +40,7 @@ class Aliases:
     def must_fetch(self, site: Site, entry: Entry) -> bool:
         """If not, the entry is skipped, or waits for another of its class."""
         match = form, other, rules = self._classes.match(entry)
-        forced = entry in site.forced or site.marks.get(entry.url, "") is None
+        forced = entry in site.forced or site.is_restored(entry.url)
         if other is None:
             if not forced and (cleaner := self._cleaner(site, entry, form)):
                 if cleaner.state is State.WAITING:
@@ -251,7 +251,7 @@ _OURS = (Source.LEARNED, Source.LOG)
 
 
 def _original(representative: Entry) -> str:
-    is_copy = representative.state in (State.DROPPED, State.MARKED, State.REDIRECTED)
+    is_copy = representative.state in (State.DROPPED, State.FLAGGED, State.REDIRECTED)
     return representative.original or "" if is_copy else representative.url
 
 

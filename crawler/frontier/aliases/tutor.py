@@ -15,6 +15,7 @@ from crawler.frontier.entry import Entry, State
 from crawler.frontier.site import Site
 from dust.learning.learner import Evidence, Lesson
 from dust.learning.proposals import SAMPLE, Proposals
+from dust.learning.validation import content_under
 from dust.rules.actions import Action
 from dust.rules.rule import Rule
 from dust.rules.ruleset import RuleSet
@@ -84,17 +85,17 @@ class Tutor:
 
     def lessons(self, rested: bool) -> Iterator[tuple[str, Lesson]]:
         """Start the studies that are due, and give those that have ended."""
-        patience = 0.0
+        to_wait = 0.0
         while self.is_busy:
             if self._study is None:
                 if not rested and monotonic() < self._rest_until:
                     return
-                site, patience = next(iter(self._due)), STUDY_WAIT
+                site, to_wait = next(iter(self._due)), STUDY_WAIT
                 del self._due[site]
                 gather, actions = self.evidence(site), self._proposals[site].take_due()
                 self._study = site, self._thread.submit(_study, gather, actions)
             site, future = self._study
-            if not wait([future], patience).done:
+            if not wait([future], to_wait).done:
                 return
             self._study, (lesson, seconds) = None, future.result()
             self._rest_until = 0 if lesson.found else monotonic() + REST * seconds
@@ -138,12 +139,11 @@ def _evidence(
     vetoes: list[Rule],
     declared: Mapping[str, str],
 ) -> Evidence:
-    """What a disabled rule would merge counts as different, so that no variant of it is learned."""
     pages = {}
     for text, cluster in clusters.items():
         url = split(text)
         if not rules.written(url.site).protects(text):
-            pages[url] = text if any(rule.changes(url) for rule in vetoes) else cluster
+            pages[url] = content_under(vetoes, url, cluster)
     return Evidence(site, pages, rules, {split(a): split(b) for a, b in declared.items()})
 
 

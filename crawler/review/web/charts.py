@@ -23,7 +23,7 @@ _RIBBONS = 300
 _GROUPS: dict[str, str] = {
     State.KEPT: "kept",
     State.DROPPED: "dropped",
-    State.MARKED: "dropped",
+    State.FLAGGED: "dropped",
     State.SKIPPED: "skipped",
     State.TRAPPED: "skipped",
     State.NEW: "waiting",

@@ -79,7 +79,7 @@ def url() -> str:
     return render_template(
         "url.html",
         entry=entry,
-        fate=story.fate_of(entry),
+        fate=story.fate_in_words(entry),
         other=other,
         documents=documents if sections else [],
         sections=sections,
@@ -94,8 +94,8 @@ def what_if() -> str:
     with store() as connection:
         similarities = snapshot().similarities
         sides = {
-            fate: (whatif.count(connection, query), paging.of_query(connection, query, fate))
-            for fate, query in whatif.changes(g.crawl.id, threshold)._asdict().items()
+            side: (whatif.count(connection, query), paging.of_query(connection, query, side))
+            for side, query in whatif.changes(g.crawl.id, threshold)._asdict().items()
         }
     bins = [(similarities[place, False], similarities[place, True]) for place in range(BINS)]
     return render_template("whatif.html", threshold=threshold, sides=sides, bins=bins)

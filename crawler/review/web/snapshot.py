@@ -17,7 +17,7 @@ from sqlalchemy import Connection, select
 from crawler.frontier.entry import PAGES, State
 from crawler.store.schema import urls
 
-COPIES = (State.DROPPED, State.MARKED, State.SKIPPED, State.TRAPPED)
+COPIES = (State.DROPPED, State.FLAGGED, State.SKIPPED, State.TRAPPED)
 BINS = 20
 """Of the histogram of similarities."""
 _LONGEST_SEARCH = 8000  # no URL is longer, and SQLite limits patterns

@@ -182,6 +182,7 @@ def test_an_output_that_cannot_be_written_is_an_error(product, serve, output):
     assert "error: the output could not be written" in done.stderr
     assert "could not be written" in product.run("export", "-O", output, status=1).stderr
     assert titles(product.export()) == ["home"]
+    assert titles(product.crawl(site.url, DUSTCRAWL_INCREMENTAL=1)) == ["home"]
 
 
 def test_a_crawl_that_fetched_nothing_says_why(product, serve):

@@ -84,9 +84,9 @@ def test_written_rules_rewrite_at_once_and_fall_back(product, serve):
     assert not {"/a?s=1", "/a?s=2"} & set(site.fetched)
 
 
-def test_duplicates_can_be_marked_instead_and_learning_turned_off(product, serve):
+def test_duplicates_can_be_flagged_instead_and_learning_turned_off(product, serve):
     site = serve(blog)
-    product.write("rules/127.0.0.1.toml", 'learn = false\nduplicates = "mark"')
+    product.write("rules/127.0.0.1.toml", 'learn = false\nduplicates = "flag"')
     pages = product.crawl(site.url)
     assert len(pages) == len(site.fetched) == 4 * POSTS + 2
     assert titles(page for page in pages if page["duplicate_of"] is None) == EVERYTHING

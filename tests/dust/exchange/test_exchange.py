@@ -4,7 +4,7 @@ from xml.sax.saxutils import escape
 import pytest
 
 from dust import RuleFileError, RuleSet, read_rules
-from dust.exchange import files as exchange
+from dust.exchange import transfer
 from dust.rules.hints import clean_param_rules
 from dust.rules.notation import from_table
 
@@ -24,9 +24,9 @@ def nutch(pattern, substitution=""):
 def imported(tmp_path, source):
     """The rules after they have gone through rule files, and what was left out."""
     (tmp_path / "source").write_text(source, "utf-8-sig")
-    found = exchange.read_foreign(tmp_path / "source")
+    found = transfer.read_foreign(tmp_path / "source")
     for hosts, rules in found.rules.items():
-        exchange.save(tmp_path, hosts, [(rule, "imported") for rule in rules])
+        transfer.save(tmp_path, hosts, [(rule, "imported") for rule in rules])
     return RuleSet(read_rules(tmp_path)), found.left_out
 
 
@@ -83,8 +83,8 @@ def test_a_file_of_another_kind(tmp_path, source):
 def test_no_file_is_overwritten_and_none_is_written_twice(tmp_path):
     (tmp_path / "a.example.toml").write_text("learn = false")
     rules = [(from_table({"drop": "s"}), "")]
-    assert exchange.save(tmp_path, ["a.example"], rules).name == "a.example-2.toml"
-    assert exchange.save(tmp_path, ["a.example"], rules) is None
+    assert transfer.save(tmp_path, ["a.example"], rules).name == "a.example-2.toml"
+    assert transfer.save(tmp_path, ["a.example"], rules) is None
     assert (tmp_path / "a.example.toml").read_text() == "learn = false"
 
 
@@ -100,7 +100,7 @@ def test_no_file_is_overwritten_and_none_is_written_twice(tmp_path):
 )
 def test_rules_exported_for_the_discarder_come_back_alike(tmp_path, table):
     rules = {"a.example": [from_table(table)]}
-    exported = exchange.to_discarder(rules)
+    exported = transfer.to_discarder(rules)
     back, left_out = imported(tmp_path, exported.text)
     assert exported.left_out == left_out == []
     for path in ("/", "/p", "/px", "/p/1", "/p/1/2"):
@@ -110,7 +110,7 @@ def test_rules_exported_for_the_discarder_come_back_alike(tmp_path, table):
 
 def test_clean_param_lines_are_short_and_warn_where_they_are_wider():
     many = from_table({"drop": sorted(f"name-{n}" for n in range(200)), "path": "/shop/**"})
-    text = exchange.to_clean_param(
+    text = transfer.to_clean_param(
         {"a.example": [many, from_table({"drop": "s", "path": "/p/*"})]}
     ).text
     assert max(map(len, text.splitlines())) <= 500
@@ -119,7 +119,7 @@ def test_clean_param_lines_are_short_and_warn_where_they_are_wider():
     assert text.endswith("longer paths.\nClean-param: s /p/\n")
 
 
-@pytest.mark.parametrize("export", [exchange.to_clean_param, exchange.to_discarder])
+@pytest.mark.parametrize("export", [transfer.to_clean_param, transfer.to_discarder])
 @pytest.mark.parametrize("table", [{"sort": True}, {"drop": "utm_*"}, {"from": "/a", "to": "/b"}])
 def test_what_cannot_be_exported_is_told(export, table):
     rule = from_table(table)

@@ -231,9 +231,9 @@ def test_bad_choices_are_named():
         Filter(threshold=80)
 
 
-def test_pages_of_other_sites_that_share_only_a_sentence_are_not_loaded(connection):
+def test_pages_of_other_sites_that_share_only_a_disclaimer_are_not_loaded(connection):
     def text(n):
-        return f"{prose('disclaimer', 2)} {prose(n, 40)}"
+        return f"{prose('disclaimer', 4)} {prose(n, 40)}"
 
     documents = [Document.from_text(text(n), url=f"http://{n}.test/") for n in range(200)]
     verdicts = Index().add(connection, documents)
