@@ -10,7 +10,7 @@ import tempfile
 from benchmarks.rig.applications import running, testbed
 from benchmarks.rig.crawlers import OURS, PEERS, crawl
 
-SITES = ("wordpress", "dokuwiki", "docs", "cgit")
+SITES = ("wordpress", "dokuwiki", "docs", "cgit", "mediawiki", "gitweb", "hgweb")
 
 
 def measure(site, url, crawler):

@@ -233,8 +233,8 @@ def test_bad_choices_are_named():
 
 def test_pages_of_other_sites_that_share_only_a_disclaimer_are_not_loaded(connection):
     def text(n):
-        return f"{prose('disclaimer', 4)} {prose(n, 40)}"
+        return f"{prose(('d', n % 10), 2)} {prose(n, 30)}"
 
-    documents = [Document.from_text(text(n), url=f"http://{n}.test/") for n in range(200)]
+    documents = [Document.from_text(text(n), url=f"http://{n}.test/") for n in range(400)]
     verdicts = Index().add(connection, documents)
     assert sum(verdict.reason != "like no other" for verdict in verdicts) < 5
