@@ -14,11 +14,11 @@ import gzip
 import json
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from heapq import heappop, heappush
 from html import escape
-from itertools import count, cycle, islice
+from itertools import count, cycle, islice, product
 from pathlib import Path
 from urllib.parse import quote
 
@@ -37,8 +37,8 @@ from crawler.topic.meaning import Embed, Meaning, load_model
 from crawler.topic.phrases import Vector, keywords
 from crawler.topic.vectors import Table
 
-TOPICS: dict[str, str] = json.loads(Path(__file__).with_suffix(".json").read_text())
-"""The words that stand for each category."""
+TOPICS: dict[str, dict[str, str]] = json.loads(Path(__file__).with_suffix(".json").read_text())
+"""The words that stand for each category, in two lists. Only `tuning` may set a weight."""
 STARTS = ("Earth", "United_States", "Science", "Water", "Europe")
 IN_FLIGHT = 4
 MARKS = (0.25, 0.5, 0.75, 1)
@@ -95,6 +95,8 @@ class Encyclopedia:
 
 
 Strategy = Callable[[Entry], Rating]
+Task = tuple[str, str, set[str]]
+"""Words, start page and wanted URLs."""
 
 
 def crawl(
@@ -135,10 +137,10 @@ def focused(site: Encyclopedia, start: str, focus: TopicFocus) -> Iterator[tuple
     return crawl(start, lambda e: focus.rate(e, site.visit(e.url), False), focus.refusal)
 
 
-def tasks(site: Encyclopedia, turn: int = 0) -> list[tuple[str, str, set[str]]]:
-    """Words, start page and wanted URLs. Each turn gives every topic another start."""
-    starts = islice(cycle(STARTS), turn, None)
-    return [(w, url_of(next(starts)), site.category(name)) for name, w in TOPICS.items()]
+def tasks(site: Encyclopedia, topics: str, starts: Sequence[str]) -> Iterator[Task]:
+    """The topics of a list take the start pages in turn."""
+    for (name, words), start in zip(TOPICS[topics].items(), cycle(starts)):
+        yield words, url_of(start), site.category(name)
 
 
 def measure(pages: Iterator[tuple[str, bool]], wanted: set[str]) -> list[float]:
@@ -160,18 +162,20 @@ def compare(site: Encyclopedia, embed: Embed | None) -> None:
             site, start, new_focus(words, embed)
         )
     columns = (*(f"{mark:.0%}" for mark in MARKS), "precision", "recall")
-    print(f"{'':15}", *(f"{column:>9}" for column in columns))
-    for name, strategy in strategies.items():
-        work = tasks(site)
-        rows = np.array([measure(strategy(words, start), wanted) for words, start, wanted in work])
-        figures = np.nanmean(rows, axis=0)
-        print(f"{name:15}", *(f"{figure:9.0%}" for figure in figures), flush=True)
+    for topics, starts in product(TOPICS, (STARTS, STARTS[:1])):
+        print(f"\n{topics}, from {', '.join(starts)}")
+        print(f"{'':15}", *(f"{column:>9}" for column in columns))
+        for name, strategy in strategies.items():
+            work = tasks(site, topics, starts)
+            rows = [measure(strategy(words, start), wanted) for words, start, wanted in work]
+            figures = np.nanmean(rows, axis=0)
+            print(f"{name:15}", *(f"{figure:9.0%}" for figure in figures), flush=True)
 
 
 def refit(site: Encyclopedia, embed: Embed | None) -> dict[str, np.ndarray]:
     """Weights that fit what crawls with the present weights came across."""
     links, cues, evidence, lots = [], [], [], np.random.default_rng(0)
-    for words, start, wanted in tasks(site, turn=1):
+    for words, start, wanted in tasks(site, "tuning", STARTS[1:] + STARTS[:1]):
         focus = new_focus(words, embed)
         for step, _ in enumerate(islice(focused(site, start, focus), 2 * len(wanted))):
             ids, graph, topic = focus.graph.waiting(), focus.graph, focus.profile
