@@ -14,6 +14,7 @@ from lxml.etree import _Element
 from propcache import cached_property  # in Python 3.11, that of functools has one lock for all
 
 from fingerprints.blocks import PROSE_LENGTH, Block, Kind, Unreadable, Zone
+from fingerprints.packing import Packed, pack, unpack
 from fingerprints.reading.extraction import extract
 from fingerprints.reading.markup import TOO_DEEP, parse_html
 from fingerprints.reading.pdf import PDF, read_pdf
@@ -21,7 +22,16 @@ from fingerprints.reading.shells import has_script, is_shell
 from fingerprints.reading.text import clean, text_blocks
 from fingerprints.reading.word import WORD, read_word
 from fingerprints.volatile import steady
-from fingerprints.words import Hashes, distinct, hashes, shingles, signed_hash, without, words
+from fingerprints.words import (
+    Hashes,
+    distinct,
+    hashes,
+    shingles,
+    signed_hash,
+    without,
+    word_hashes,
+    words,
+)
 
 HTML, TEXT = "text/html", "text/plain"
 
@@ -108,9 +118,18 @@ class Document:
         url, site, title = map(clean, (url, site, " ".join(title.split())))
         return cls(url, site, title, tuple(blocks), media_type, unreadable, shell)
 
-    def hash_now(self) -> None:
-        """Do on this thread the work that is otherwise done when a hash is first asked for."""
-        for name in ("shingles", "core", "digest", "gist"):
+    @classmethod
+    def unpacked(cls, url: str, site: str, body: bytes) -> Self:
+        (title, *others), blocks = unpack(body)
+        return cls(url, site, title, blocks, *others)
+
+    @cached_property
+    def packed(self) -> Packed:
+        return pack([self.title, self.media_type, self.unreadable, self.shell], self.blocks)
+
+    def prepare(self) -> None:
+        """Do on this thread the work that is otherwise done when it is first needed."""
+        for name in ("shingles", "core", "digest", "gist", "packed"):
             getattr(self, name)
 
     @cached_property
@@ -126,7 +145,7 @@ class Document:
     @cached_property
     def terms(self) -> Hashes:
         """The hash of each word of the text, in order."""
-        return hashes(words(self.text))
+        return word_hashes(self.text)
 
     @cached_property
     def shingles(self) -> Hashes:

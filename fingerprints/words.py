@@ -20,6 +20,7 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\U0
 SHINGLE_WIDTH = 3
 """Wider shingles tell texts on one subject apart better, and suffer more from each changed word."""
 
+_PIECE = 100_000
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 # The runs are short, so that they can be cached.
 _BEYOND_ASCII = re.compile(rb"([\xc2-\xf4][\x80-\xbf]+(?:[\xc2-\xf4][\x80-\xbf]+){0,15})")
@@ -85,6 +86,15 @@ def _spelled_out(text: bytes) -> bytes:
 
 def hashes(terms: Collection[bytes]) -> Hashes:
     return np.fromiter(map(xxh3_64_intdigest, terms), np.uint64, len(terms))
+
+
+def word_hashes(text: str) -> Hashes:
+    """A long text is taken in pieces, between which other threads get their turn."""
+    pieces, start = [], 0
+    while (end := text.find("\n", start + _PIECE)) > 0:
+        pieces.append(hashes(words(text[start:end])))
+        start = end
+    return np.concatenate([*pieces, hashes(words(text[start:]))])
 
 
 def shingles(terms: Hashes, width: int = SHINGLE_WIDTH) -> Hashes:

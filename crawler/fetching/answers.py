@@ -11,15 +11,7 @@ from crawler.frontier.entry import Kind, State
 from crawler.frontier.links import target
 from crawler.messages import Answer, Fetch, NoPage, Redirect, Unchanged
 
-LARGE = 500_000
-"""Bytes from which a response is read on a thread, so that it does not hold up downloads."""
-
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
-_PACKED = (b"%PDF", b"PK", b"\x1f\x8b")
-
-
-def is_slow_to_read(response: Response) -> bool:
-    return len(response.body) >= LARGE or response.body.startswith(_PACKED)
 
 
 def other_answer(response: Response, fetch: Fetch, redirects: bool) -> Answer | None:

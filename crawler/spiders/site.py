@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Any, ClassVar, Self
 
 from scrapy import Request, Spider, signals
@@ -16,7 +16,8 @@ from twisted.python.failure import Failure
 
 from crawler.errors import UserError
 from crawler.fetching import rendering
-from crawler.fetching.answers import is_slow_to_read, other_answer
+from crawler.fetching.answers import other_answer
+from crawler.fetching.aside import Aside
 from crawler.fetching.failures import in_words, is_refusal
 from crawler.fetching.headers import retry_after
 from crawler.fetching.reading import media_type, read_page
@@ -34,9 +35,6 @@ from dust.url import site_of
 
 logger = logging.getLogger(__name__)
 
-SLOW_READINGS = 2
-"""Large documents that are read at a time. Each takes many times its size in memory."""
-
 
 class SiteSpider(Spider):
     """Arguments: url, seeds, and patterns separated by spaces in hosts, include and exclude."""
@@ -44,7 +42,7 @@ class SiteSpider(Spider):
     name = "site"
     arguments: ClassVar[tuple[str, ...]] = ("url", "seeds", "hosts", "include", "exclude")
     plan: Plan
-    _slow_readings: asyncio.Semaphore
+    _aside: Aside
     _shells: dict[str, Visit]
     """Pages that were fetched, and wait to be rendered."""
 
@@ -56,7 +54,7 @@ class SiteSpider(Spider):
             raise UserError(f"{cls.name} has no argument {unknown[0]}; its arguments are: {known}")
         spider = super().from_crawler(crawler, *args, **kwargs)
         spider.plan = spider._plan(given)
-        spider._shells, spider._slow_readings = {}, asyncio.Semaphore(SLOW_READINGS)
+        spider._shells, spider._aside = {}, Aside()
         if Options.from_settings(crawler.settings).render:
             rendering.enable(crawler)
         crawler.signals.connect(spider._headers_received, signals.headers_received)
@@ -118,11 +116,7 @@ class SiteSpider(Spider):
     async def _parse_fetch(self, response: Response) -> dict[str, Any] | None:
         fetch: Fetch = response.meta[FETCH]
         try:
-            if is_slow_to_read(response):
-                async with self._slow_readings:
-                    answer = await asyncio.to_thread(self._read_and_hash, response, fetch)
-            else:
-                answer = self._read(response, fetch)
+            answer = await self._aside.read(response, partial(self._read, response, fetch))
         except Exception as error:
             logger.exception("Could not read %s", fetch.url)
             answer = NoPage(fetch.url, response.status, state=State.FAILED, reason=repr(error))
@@ -143,13 +137,6 @@ class SiteSpider(Spider):
     def _read(self, response: Response, fetch: Fetch) -> Answer:
         redirects = self.settings.getbool("REDIRECT_ENABLED")
         return other_answer(response, fetch, redirects) or self._read_page(response, fetch.url)
-
-    def _read_and_hash(self, response: Response, fetch: Fetch) -> Answer:
-        """Also hash the page, or the worker would hand out no URL while it did."""
-        answer = self._read(response, fetch)
-        if isinstance(answer, Visit):
-            answer.document.hash_now()
-        return answer
 
     def _read_page(self, response: Response, url: str, **more: Any) -> Answer:
         options, selector = self._relay.options, self._relay.rules.written(site_of(url)).content

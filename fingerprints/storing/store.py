@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import json
-import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from hashlib import blake2b
 from typing import Any
 
 from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, text, update
 from sqlalchemy.dialects import postgresql, sqlite
 
-from fingerprints.blocks import Block, Kind, Zone
 from fingerprints.document import Document
 from fingerprints.storing.schema import contents, document_keys, documents
 from fingerprints.verdict import Comparison, Decision, Verdict
 
 _MAX_SITES = 1000  # in one statement
-_KINDS, _ZONES = list(Kind), list(Zone)
 _row, _key = documents.c, document_keys.c
 
 _CANDIDATES = (
@@ -112,8 +107,7 @@ def insert_filings(
     rows, bodies = [], {}
     for filing in filings:
         assert filing.document
-        body = _serialized(filing.document)
-        address = blake2b(body, digest_size=16).digest()
+        address, body = filing.document.packed
         bodies[address] = body
         rows.append(
             {
@@ -126,7 +120,7 @@ def insert_filings(
         )
     connection.execute(
         _INSERT_CONTENTS[connection.dialect.name],
-        [{"address": key, "body": zlib.compress(bodies[key], 1)} for key in sorted(bodies)],
+        [{"address": key, "body": bodies[key]} for key in sorted(bodies)],
     )
     waiting = [filing for filing in filings if filing.original and not filing.original.id]
     for filing, id_ in zip(filings, connection.scalars(_INSERT, rows).all(), strict=True):
@@ -198,19 +192,4 @@ def delete_corpus(connection: Connection, corpus: int) -> None:
 
 def _documents(connection: Connection, query: Executable, **values: Any) -> dict[int, Document]:
     rows = connection.execute(query, values)
-    return {id_: _deserialized(url, site, zlib.decompress(body)) for id_, url, site, body in rows}
-
-
-def _serialized(document: Document) -> bytes:
-    """JSON, and then the texts. NUL separates them, since no text contains it."""
-    texts, *columns = list(zip(*document.blocks, strict=True)) or [()] * len(Block._fields)
-    head = [document.title, document.media_type, document.unreadable, document.shell, *columns]
-    return "\0".join([json.dumps(head, separators=(",", ":")), *texts]).encode()
-
-
-def _deserialized(url: str, site: str, body: bytes) -> Document:
-    head, *texts = body.decode().split("\0")
-    title, media_type, unreadable, shell, kinds, zones, places, linked = json.loads(head)
-    kinds, zones = map(_KINDS.__getitem__, kinds), map(_ZONES.__getitem__, zones)
-    blocks = tuple(map(Block, texts, kinds, zones, places, linked))
-    return Document(url, site, title, blocks, media_type, unreadable, shell)
+    return {id_: Document.unpacked(url, site, body) for id_, url, site, body in rows}

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 from fingerprints import Document, estimate_pairs
 from fingerprints.methods import METHODS, SimHash
 from fingerprints.methods.simhash import simhash
-from fingerprints.words import hashes, jaccard, vocabulary, words
+from fingerprints.words import hashes, jaccard, vocabulary, word_hashes, words
 from tests.fingerprints.filler import prose
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
@@ -39,6 +39,11 @@ def test_values_within_the_distance_share_a_table(distance, bits):
 @given(st.text() | st.text("aJ<é \u030c\u0338\xad東—ß"))
 def test_the_vocabulary_is_the_set_of_the_words(text):
     assert vocabulary(text) == set(words(text))
+
+
+def test_a_long_text_is_hashed_in_pieces_like_a_whole():
+    text = "\n".join(f"é{prose(n)}" for n in range(1000))
+    assert word_hashes(text).tolist() == hashes(words(text)).tolist()
 
 
 @quick

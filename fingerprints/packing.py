@@ -1,0 +1,35 @@
+"""The form in which a document's content is stored. A change needs a migration.
+
+It is JSON and then the blocks' texts, compressed. NUL separates them, since no text contains it.
+"""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Sequence
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+from fingerprints.blocks import Block, Kind, Zone
+
+_KINDS, _ZONES = list(Kind), list(Zone)
+
+
+class Packed(NamedTuple):
+    address: bytes
+    """Equal contents have one address, and are stored once."""
+    body: bytes
+
+
+def pack(fields: Sequence[object], blocks: Sequence[Block]) -> Packed:
+    texts, *columns = list(zip(*blocks, strict=True)) or [()] * len(Block._fields)
+    plain = "\0".join([json.dumps([*fields, *columns], separators=(",", ":")), *texts]).encode()
+    return Packed(blake2b(plain, digest_size=16).digest(), zlib.compress(plain, 1))
+
+
+def unpack(body: bytes) -> tuple[list[Any], tuple[Block, ...]]:
+    head, *texts = zlib.decompress(body).decode().split("\0")
+    *fields, kinds, zones, places, linked = json.loads(head)
+    kinds, zones = map(_KINDS.__getitem__, kinds), map(_ZONES.__getitem__, zones)
+    return fields, tuple(map(Block, texts, kinds, zones, places, linked))
