@@ -8,6 +8,9 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.rig.crawlers import OURS, crawl
+from crawler.frontier.entry import PENDING
+from crawler.store import crawls
+from crawler.store.database import opened
 from tests.web import Site, article
 
 URLS, HOSTS, LINKS = 1_000_000, 10_000, 1000
@@ -20,24 +23,26 @@ def url_of(n):
 
 
 def web(url):
-    if listing := re.fullmatch(r"http://index.example/(\d+)", url):
+    if listing := re.fullmatch(r"http://index(\d+).example/", url):
         first = int(listing[1]) * LINKS
         return article(url, map(url_of, range(first, first + LINKS)))
     return None if url.endswith(".txt") else article(url)
 
 
-def megabytes(seeds, **options):
+def measure(name, seeds, **options):
     proxy = Site(web)
     options |= {"HTTPPROXY_ENABLED": True, "DUSTCRAWL_ALLOW_PRIVATE": True, "hosts": "*"}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "seeds.txt").write_text("\n".join(seeds))
         env = {"http_proxy": proxy.origin, "no_proxy": ""}
-        return crawl(OURS, folder, env, seeds="seeds.txt", **options).usage.megabytes
+        run = crawl(OURS, folder, env, seeds="seeds.txt", **options)
+        with opened(f"{folder}/dustcrawl.db") as connection:
+            waiting = sum(crawls.tally(connection, 1)[state] for state in PENDING)
+    print(f"As {name}: {run.usage.megabytes:.0f} MB, with {waiting:,} URLs still waiting")
 
 
 if __name__ == "__main__":
-    print(f"As seeds: {megabytes(map(url_of, range(URLS)), CLOSESPIDER_PAGECOUNT=PAGES):.0f} MB")
-    listings = [f"http://index.example/{n}" for n in range(URLS // LINKS)]
-    # Seeds go before deeper URLs, so all the listings are read within the budget.
-    options = {"DEPTH_PRIORITY": 1, "CLOSESPIDER_PAGECOUNT": len(listings) + PAGES}
-    print(f"As links: {megabytes(listings, **options):.0f} MB")
+    measure("seeds", map(url_of, range(URLS)), CLOSESPIDER_PAGECOUNT=PAGES)
+    # Sites are taken up in the order in which they were met, so all the listings are read first.
+    listings = [f"http://index{n}.example/" for n in range(URLS // LINKS)]
+    measure("links", listings, CLOSESPIDER_PAGECOUNT=2 * len(listings) + PAGES)

@@ -1,6 +1,6 @@
 """How much of a topic a crawl finds in Wikipedia's link graph, beside two plain strategies.
 
-python benchmarks/harvest.py ARTICLES.jsonl.gz [--embeddings MODEL] [--fit]
+python -m benchmarks.harvest ARTICLES.jsonl.gz [--embeddings MODEL] [--fit]
 
 Each line of the input is a Wikispeedia article: `name`, `paragraphs`, `links` and `categories`.
 A crawl gets twice as many fetches as its category has reachable articles; no page shows its

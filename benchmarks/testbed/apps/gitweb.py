@@ -19,6 +19,7 @@ class Gitweb(Site):
         "//div[@class='page_header' or @class='page_nav' or @class='page_footer']",
         "//div[@class='header' or @class='title' or @class='page_path']",
         "//form",
+        "//title",  # an HTML parser finds it in the body
         "//i[contains(., ' ago')]",
     )
 
