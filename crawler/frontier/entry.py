@@ -30,6 +30,7 @@ class State(StrEnum):
 
 
 PAGES = (State.KEPT, State.DROPPED, State.FLAGGED, State.HELD, State.OFF_TOPIC)
+OUTPUT = (State.KEPT, State.FLAGGED)
 PENDING = (State.NEW, State.WAITING, State.FETCHING)
 
 UNCHANGED = "unchanged since the last crawl"

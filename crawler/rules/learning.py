@@ -67,7 +67,8 @@ def _set_apart(pages: dict[str, Hashable], disabled: list[RuleRecord]) -> None:
     for record in disabled:
         vetoes[record.site].append(record.rule)
     for url in pages if vetoes else ():
-        pages[url] = content_under(vetoes.get(site_of(url), ()), split(url), pages[url])
+        if of_site := vetoes.get(site_of(url)):
+            pages[url] = content_under(of_site, split(url), pages[url])
 
 
 def _learned(pages: dict[str, Hashable], rules: RuleSet, from_log: bool) -> list[RuleRecord]:

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from sqlalchemy import Connection
 
 from crawler.frontier.aliases.record import Source
-from crawler.frontier.entry import UNCHANGED, Entry, Links, State
+from crawler.frontier.entry import OUTPUT, UNCHANGED, Entry, Links, State
 from crawler.frontier.frontier import Frontier
 from crawler.messages import Fate, Focus, Rating, Reaction, Release, Visit
 from crawler.options import Options
@@ -129,7 +129,7 @@ class Pages:
             state, reason = State.OFF_TOPIC, off_topic
         elif state is State.DROPPED and flags_only and not off_topic:
             state = State.FLAGGED
-        is_output = state in (State.KEPT, State.FLAGGED)
+        is_output = state in OUTPUT
         if is_output and self._versions and self._versions.was_output(document):
             is_output, reason = False, f"{reason}; {UNCHANGED}"
         entry.similarity = verdict.similarity

@@ -7,13 +7,11 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from crawler.frontier.entry import Entry, Kind, State
+from crawler.frontier.entry import OUTPUT, Entry, Kind, State
 from crawler.messages import Fetch, Unchanged, Visit
 from crawler.store import responses, urls
 from fingerprints import Document
 from fingerprints.storing.store import load_document
-
-_OUTPUT = (State.KEPT, State.FLAGGED)
 
 
 class Versions:
@@ -43,7 +41,7 @@ class Versions:
     def was_output(self, document: Document) -> bool:
         """Whether the user has had this very page from the last crawl that fetched its URL."""
         last = self._last(document.url)
-        if last is None or last[0] not in _OUTPUT:
+        if last is None or last[0] not in OUTPUT:
             return False
         return load_document(self._connection, last[1]).digest == document.digest
 
