@@ -25,10 +25,11 @@ from urllib.parse import quote
 import numpy as np
 from scrapy.http import HtmlResponse
 
-from crawler.fetching.reading import read_page
-from crawler.frontier.entry import Entry
-from crawler.messages import Rating, Visit
+from crawler.engine.entry import Entry
+from crawler.engine.events import Page
+from crawler.engine.job import Rating
 from crawler.options import Options
+from crawler.reading.page import read_page
 from crawler.topic import forecast, profile
 from crawler.topic.focus import Limits, TopicFocus
 from crawler.topic.link_texts import read_link_texts
@@ -62,17 +63,17 @@ class Encyclopedia:
             if (url := waiting.pop()) not in self.reachable:
                 self.reachable.add(url)
                 waiting += self.links[url]
-        self.visits: dict[str, Visit] = {}
+        self.visits: dict[str, Page] = {}
 
     def category(self, name: str) -> set[str]:
         named = ((url, self.articles[url]["categories"]) for url in self.reachable)
         return {url for url, paths in named if name in (path.split(".")[-1] for path in paths)}
 
-    def visit(self, url: str) -> Visit:
+    def visit(self, url: str) -> Page:
         if url not in self.visits:
             html = {"Content-Type": "text/html; charset=utf-8"}
             response = HtmlResponse(url, body=self._html(url).encode(), headers=html)
-            self.visits[url] = read_page(response, url, observe=lambda t, _: read_link_texts(t))
+            self.visits[url] = read_page(response, url, observe=read_link_texts)
         return self.visits[url]
 
     def title(self, url: str) -> str:

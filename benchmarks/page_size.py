@@ -4,8 +4,8 @@ from scrapy.http import HtmlResponse
 
 from benchmarks.rig.pages import large_page
 from benchmarks.rig.timing import cpu
-from crawler.fetching.reading import read_page
-from crawler.frontier.links import targets
+from crawler.engine.links import targets
+from crawler.reading.page import read_page
 from fingerprints import Filter
 
 URL = "http://a.example/"

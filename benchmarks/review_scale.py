@@ -17,12 +17,12 @@ from urllib.parse import quote
 from flask.testing import FlaskClient
 from sqlalchemy import Connection, func, select, update
 
-from crawler.frontier.aliases.record import RuleRecord, Source
-from crawler.frontier.entry import Entry, State
+from crawler.engine.aliases.record import RuleRecord, Source
+from crawler.engine.entry import Entry, State
 from crawler.options import Options
-from crawler.review.web.app import create_app
 from crawler.store import crawls, rules, schema, urls
 from crawler.store.database import opened
+from crawler.tools.review.web.app import create_app
 from dust import Rule
 from dust.rules.actions import Drop
 from fingerprints import Document

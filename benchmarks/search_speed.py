@@ -18,12 +18,12 @@ import numpy as np
 from sqlalchemy import Connection
 
 from benchmarks.rig.timing import cpu
-from crawler.frontier.entry import Entry, State
-from crawler.search.index import SearchIndex
-from crawler.search.ranking import phrases_of
-from crawler.search.results import search
+from crawler.engine.entry import Entry, State
 from crawler.store import crawls, urls
 from crawler.store.database import opened
+from crawler.tools.search.index import SearchIndex
+from crawler.tools.search.ranking import phrases_of
+from crawler.tools.search.results import search
 from fingerprints import Document
 from fingerprints.storing import store
 
@@ -52,8 +52,8 @@ def fill(
         }
         spent += cpu(peer.executemany, "INSERT INTO pages VALUES (?)", zip(batch.values()))
         made = [Document.from_text(text, url=url) for url, text in batch.items()]
-        rows = [store.Filing(one.url, one.site, b"", document=one) for one in made]
-        store.insert_filings(connection, crawl.id, 0, rows)
+        rows = [store.Record(one.url, one.site, b"", document=one) for one in made]
+        store.insert_records(connection, crawl.id, 0, rows)
         kept = [Entry(r.url, r.site, state=State.KEPT, document=r.id, cluster=r.id) for r in rows]
         urls.save(connection, crawl.id, kept)
         connection.commit()

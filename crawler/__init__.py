@@ -1,5 +1,14 @@
-"""All of dustcrawl that knows Scrapy. Public are `Addon` and `dupefilter.StableBloomDupeFilter`."""
+"""The crawler. Public are the names below, and `dupefilter.StableBloomDupeFilter`."""
 
+from typing import TYPE_CHECKING
+
+from crawler import paths
 from crawler.addon import Addon
 
-__all__ = ["Addon"]
+if TYPE_CHECKING:
+    from crawler.spiders.site import SiteSpider
+    from crawler.spiders.topic import TopicSpider
+
+__all__ = ["Addon", "SiteSpider", "TopicSpider"]
+
+paths.register()

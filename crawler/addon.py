@@ -1,28 +1,70 @@
-"""The add-on, which gives any Scrapy project the URL middleware and the duplicate pipeline."""
+"""The add-on, which puts dustcrawl's components into a project's settings."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+from scrapy.utils.conf import build_component_list
+from scrapy.utils.misc import load_object
 
-if TYPE_CHECKING:
-    from scrapy.settings import BaseSettings
+from crawler import compat
+from crawler.options import Options
 
+INNER_SCHEDULER = "SCHEDULER_BENEATH_DUSTCRAWL"
+"""The setting to which the project's own scheduler moves."""
+
+_SCHEDULER = "crawler.scheduler.Scheduler"
+_STOCK_ROBOTS = "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware"
+_EXTENSIONS = {"crawler.extension.Extension": 0, "crawler.output.progress.Progress": 1}
 _COMPONENTS = {
-    "EXTENSIONS": {"crawler.relay.Relay": 0, "crawler.output.progress.Progress": 0},
-    # After the offsite and robots.txt checks, and before retries and redirects.
-    "DOWNLOADER_MIDDLEWARES": {"crawler.middleware.UrlMiddleware": 150},
-    "SPIDER_MIDDLEWARES": {"crawler.middleware.PageMiddleware": 950},
-    # First, so that a page which is held back and let go later passes each other pipeline once.
-    "ITEM_PIPELINES": {"crawler.pipeline.DuplicatePipeline": 1},
+    # Outermost: a skip costs the others nothing, and a response is read when it is final.
+    "DOWNLOADER_MIDDLEWARES": {
+        "crawler.middlewares.url.UrlMiddleware": 40,
+        "crawler.middlewares.page.PageMiddleware": 45,
+        "crawler.middlewares.addresses.AddressGuard": 60,
+    },
+    # Nothing comes between these two, so no item is replaced on its way to its verdict.
+    "SPIDER_MIDDLEWARES": {"crawler.middlewares.items.ItemMiddleware": -1000},
+    "ITEM_PIPELINES": {"crawler.pipelines.DuplicatePipeline": -1000},
 }
 
 
 class Addon:
     """Enable it with `ADDONS = {"crawler.Addon": 100}`."""
 
+    @classmethod
+    def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
+        compat.log_user_errors_plainly()
+        if "crawler.spiders" not in (modules := settings.getlist("SPIDER_MODULES")):
+            ours = [f"crawler.spiders.{name}" for name in ("site", "topic")]
+            _replace(settings, "SPIDER_MODULES", list(dict.fromkeys([*ours, *modules])))
+
     def update_settings(self, settings: BaseSettings) -> None:
-        for name, components in _COMPONENTS.items():
-            for path, place in components.items():
-                settings[name].setdefault(path, place)
-        settings.set("ITEM_PROCESSOR", "crawler.pipeline.Pipelines", "addon")
-        settings.set("LOG_FORMATTER", "crawler.pipeline.QuietFormatter", "addon")
+        for path, place in _EXTENSIONS.items():
+            settings.setdefault_in_component_priority_dict("EXTENSIONS", load_object(path), place)
+        settings.set("LOG_FORMATTER", "crawler.pipelines.QuietFormatter", "addon")
+
+
+def install(crawler: Crawler) -> None:
+    """Add the other components, now that there is a crawl. The project may place or disable any."""
+    settings = crawler.settings
+    for name, components in _COMPONENTS.items():
+        for path, place in components.items():
+            settings.setdefault_in_component_priority_dict(name, load_object(path), place)
+    name, stock = "DOWNLOADER_MIDDLEWARES", load_object(_STOCK_ROBOTS)
+    enabled = build_component_list(settings.get_component_priority_dict_with_base(name))
+    if stock in map(load_object, enabled):
+        robots = load_object("crawler.middlewares.robots.RobotsMiddleware")
+        settings.setdefault_in_component_priority_dict(name, robots, 100)
+        settings.set_in_component_priority_dict(name, stock, None)
+    is_ours = load_object(settings["SCHEDULER"]) is load_object(_SCHEDULER)
+    inner = "scrapy.core.scheduler.Scheduler" if is_ours else settings["SCHEDULER"]
+    settings.set(INNER_SCHEDULER, inner, "addon")
+    _replace(settings, "SCHEDULER", _SCHEDULER)
+    settings.set("ITEM_PROCESSOR", "crawler.pipelines.Pipelines", "addon")
+    if Options.from_settings(settings).render:
+        load_object("crawler.middlewares.rendering.enable")(crawler)
+
+
+def _replace(settings: BaseSettings, name: str, value: object) -> None:
+    settings.set(name, value, settings.getpriority(name) or 0)

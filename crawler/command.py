@@ -16,7 +16,6 @@ from crawler.errors import UserError
 from crawler.output.terminal import FORMATS, note, printable
 
 if TYPE_CHECKING:
-    from scrapy.settings import BaseSettings
     from sqlalchemy import Connection
 
     from crawler.options import Options
@@ -79,12 +78,6 @@ class Command(ScrapyCommand):
         from crawler.store.database import opened
 
         return opened(self.options.db, create)
-
-
-def spare_remote_control(settings: BaseSettings) -> None:
-    """Scrapy imports that extension even when it is off, which takes a tenth of the start."""
-    if not settings.getbool("REMOTE_CONTROL_ENABLED"):
-        settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
 
 
 def report(error: object) -> int:

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from configparser import ConfigParser
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Self
-
-from scrapy.settings import BaseSettings
+from typing import TYPE_CHECKING, Any, Self
 
 from crawler.errors import UserError
 from dust.audit import DEFAULT_RISK
 from dust.rules.files import RuleFileError, read_rules
 from dust.rules.ruleset import SiteRules
 
+if TYPE_CHECKING:
+    from scrapy.settings import BaseSettings
+
 _PREFIX = "DUSTCRAWL_"
-_TRUTH = {"1": True, "true": True, "yes": True, "on": True}
-_TRUTH |= {"0": False, "false": False, "no": False, "off": False}
+_FORMS: dict[str, tuple[Callable[[str], float], float, str]] = {
+    "bool": (ConfigParser.BOOLEAN_STATES.__getitem__, 1, "1 or 0"),
+    "int": (int, 2**63, "a whole number"),
+    "float": (float, 1, "a number from 0 to 1, such as 0.05"),
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,7 @@ class Options:
     method: str = "default"
     threshold: float | None = None
     duplicates: str = "drop"
+    ignore_fields: frozenset[str] = frozenset()
 
     relevance: float = 0.5
     tunnel: int = 4
@@ -60,9 +68,7 @@ class Options:
                 close = get_close_matches(name.upper(), types, n=1, cutoff=0)
                 raise UserError(f"there is no setting {name}; did you mean {close[0]}?")
             if settings[name] not in (None, ""):
-                values[name.removeprefix(_PREFIX).lower()] = _read(
-                    name, settings[name], types[name]
-                )
+                values[name.removeprefix(_PREFIX).lower()] = _read(settings, name, types[name])
         options = cls(**values)
         if options.duplicates not in ("drop", "flag"):
             raise UserError(f"{_PREFIX}DUPLICATES must be drop or flag, not {options.duplicates!r}")
@@ -80,22 +86,14 @@ class Options:
             raise UserError(str(error)) from None
 
 
-def _read(name: str, value: object, kind: str) -> Any:
-    text = str(value).strip()
-    if kind == "bool":
-        if text.lower() not in _TRUTH:
-            raise UserError(f"{name} must be 1 or 0, not {text!r}")
-        return _TRUTH[text.lower()]
-    if kind == "int":
-        if not text.isdecimal():
-            raise UserError(f"{name} must be a whole number, not {text!r}")
-        return int(text)
-    if kind.startswith("float"):
-        try:
-            share = float(text)
-        except ValueError:
-            share = -1
-        if not 0 <= share <= 1:
-            raise UserError(f"{name} must be a number from 0 to 1, such as 0.05, not {text!r}")
-        return share
-    return text
+def _read(settings: BaseSettings, name: str, kind: str) -> Any:
+    text = str(settings[name]).strip()
+    if kind.startswith("frozenset"):
+        return frozenset(word.strip() for word in settings.getlist(name))
+    if (form := _FORMS.get(kind.partition(" ")[0])) is None:
+        return text
+    convert, most, words = form
+    with suppress(KeyError, ValueError):
+        if 0 <= (value := convert(text.lower())) <= most:
+            return value
+    raise UserError(f"{name} must be {words}, not {text!r}")

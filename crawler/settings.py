@@ -1,9 +1,9 @@
-"""Scrapy's settings for dustcrawl's own spiders. Those of dustcrawl itself are in `options`."""
+"""Scrapy's settings for this project. Those of dustcrawl itself are in `options`."""
 
 import os
 
-# Otherwise the first cookie makes tldextract download the public suffix list.
-os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+from crawler.spiders import defaults
+
 # Nothing here multiplies matrices, and starting NumPy's threads for that costs time.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -11,43 +11,5 @@ BOT_NAME = "dustcrawl"
 SPIDER_MODULES = ["crawler.spiders"]
 COMMANDS_MODULE = "crawler.commands"
 ADDONS = {"crawler.Addon": 100}
-SCHEDULER = "crawler.fetching.scheduler.Scheduler"
-
-# Polite
-USER_AGENT = "dustcrawl/0.1 (a crawler built on Scrapy)"
-ROBOTSTXT_OBEY = True
-CONCURRENT_REQUESTS = 32
-CONCURRENT_REQUESTS_PER_DOMAIN = 2
-DOWNLOAD_DELAY = 0.25
-AUTOTHROTTLE_ENABLED = True
-AUTOTHROTTLE_START_DELAY = 1.0
-
-# Safe
-TELNETCONSOLE_ENABLED = False
-REMOTE_CONTROL_ENABLED = False
-DOWNLOAD_VERIFY_CERTIFICATES = True
-DOWNLOAD_HANDLERS = dict.fromkeys(("data", "file", "ftp", "s3"))
-DOWNLOAD_MAXSIZE = 64 * 2**20
-DOWNLOAD_WARNSIZE = 0
-DOWNLOAD_TIMEOUT = 120
-URLLENGTH_LIMIT = 8000
-
-DOWNLOADER_MIDDLEWARES = {
-    "crawler.fetching.addresses.AddressGuard": 60,
-    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
-    "crawler.fetching.robots.RobotsMiddleware": 100,
-    # It would discard the content of a page that only reloads itself. The spider reads the tag.
-    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
-}
-DEFAULT_REQUEST_HEADERS = {
-    "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
-    "Accept-Language": "*",
-}
-
-FEED_EXPORT_ENCODING = "utf-8"
-FEED_EXPORTERS = {"csv": "crawler.output.exporters.SafeCsvExporter"}
-CONCURRENT_ITEMS = 1  # A page makes one item, and each further slot costs time.
-# The frontier bounds what is under way. At Scrapy's 5 MB, one large page would stop all downloads.
-SCRAPER_SLOT_MAX_ACTIVE_SIZE = 4 * DOWNLOAD_MAXSIZE
 LOG_LEVEL = "WARNING"
-RETRY_GIVE_UP_LOG_LEVEL = "INFO"
+globals().update(defaults.DEFAULTS)

@@ -100,6 +100,10 @@ def site_of(url: str) -> str:
     return match[1] if match else ""
 
 
+def site_named(host: str) -> str:
+    return site_of(f"//{host}")
+
+
 def cleanliness(url: Url) -> tuple[int, bool, int, str]:
     """Sorts first the alias that a person would write down."""
     text = str(url)

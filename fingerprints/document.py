@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
@@ -21,6 +21,7 @@ from fingerprints.reading.pdf import PDF, read_pdf
 from fingerprints.reading.shells import has_script, is_shell
 from fingerprints.reading.text import clean, text_blocks
 from fingerprints.reading.word import WORD, read_word
+from fingerprints.sketches import simhash
 from fingerprints.volatile import steady
 from fingerprints.words import (
     Hashes,
@@ -56,6 +57,8 @@ class Document:
     """Why there is no text, or not all of it: encrypted, scanned, broken, past a limit."""
     shell: bool = False
     """Whether this is a page with next to no text, which scripts would build."""
+    fields: tuple[tuple[str, str], ...] = ()
+    """Named values that were taken from it. Documents that differ in one are no duplicates."""
 
     @classmethod
     def from_tree(
@@ -120,16 +123,21 @@ class Document:
 
     @classmethod
     def unpacked(cls, url: str, site: str, body: bytes) -> Self:
-        (title, *others), blocks = unpack(body)
-        return cls(url, site, title, blocks, *others)
+        (title, media_type, unreadable, shell, *fields), blocks = unpack(body)
+        return cls(url, site, title, blocks, media_type, unreadable, shell, (*map(tuple, fields),))
+
+    def with_fields(self, fields: tuple[tuple[str, str], ...]) -> Self:
+        return replace(self, fields=tuple((clean(name), clean(value)) for name, value in fields))
 
     @cached_property
     def packed(self) -> Packed:
-        return pack([self.title, self.media_type, self.unreadable, self.shell], self.blocks)
+        return pack(
+            [self.title, self.media_type, self.unreadable, self.shell, *self.fields], self.blocks
+        )
 
     def prepare(self) -> None:
         """Do on this thread the work that is otherwise done when it is first needed."""
-        for name in ("shingles", "core", "digest", "gist", "packed"):
+        for name in ("shingles", "simhash", "core", "digest", "gist", "packed"):
             getattr(self, name)
 
     @cached_property
@@ -151,6 +159,11 @@ class Document:
     def shingles(self) -> Hashes:
         """The set of the text's shingles, sorted."""
         return distinct(shingles(self.terms))
+
+    @cached_property
+    def simhash(self) -> int:
+        """64 bits over the set of its words. Counting repeats would let stop words decide."""
+        return simhash(distinct(self.terms))
 
     @cached_property
     def headline(self) -> frozenset[bytes]:
@@ -200,7 +213,8 @@ class Document:
         near.update(*(_item_numbers(n) for n in numbers if b"%d" % n in self.url_words))
         announced.update([b"%d" % n for n in near], [b"%02d" % n for n in near if n < 10])
         pictures = [block.text.encode() for block in self.main if block.kind == Kind.PICTURE]
-        said = distinct(np.concatenate([self.terms, hashes(pictures)]))
+        values = (word_hashes(value) for _, value in self.fields)
+        said = distinct(np.concatenate([self.terms, hashes(pictures), *values]))
         return signed_hash(without(said, hashes(announced)).tobytes())
 
 

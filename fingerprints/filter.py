@@ -12,6 +12,7 @@ from fingerprints.document import Document
 from fingerprints.methods.base import Method
 from fingerprints.storing.index import Index
 from fingerprints.storing.schema import metadata
+from fingerprints.storing.upgrade import add_simhashes
 from fingerprints.verdict import Decision, Verdict
 
 _BATCH = 64
@@ -36,13 +37,20 @@ class Filter:
             raise ValueError(f"a threshold is above 0 and at most 1, not {threshold}")
         self._index = Index(method=method, threshold=lambda site: threshold)
         self._engine = create_engine(database)
-        metadata.create_all(self._engine)
+        with self._engine.begin() as connection:
+            metadata.create_all(connection)
+            add_simhashes(connection)
 
     def judge(self, documents: Iterable[Document]) -> Iterator[Verdict]:
-        """One verdict a document, kept or dropped. Those on doubtful documents come later."""
+        """One verdict a document, kept or dropped. Those on doubtful documents come later.
+
+        Of copies that come close together, the one with the shortest URL is kept.
+        """
         for batch in chain(chunked(documents, _BATCH), [[]]):
             with self._engine.begin() as connection:
-                verdicts = self._index.add(connection, batch)
+                places = sorted(range(len(batch)), key=lambda n: len(batch[n].url))
+                judged = self._index.add(connection, [batch[n] for n in places])
+                verdicts = [verdict for _, verdict in sorted(zip(places, judged, strict=True))]
                 verdicts += self._index.rejudge(connection, final=not batch)
             yield from (verdict for verdict in verdicts if verdict.decision is not Decision.HELD)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
+from itertools import combinations
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -38,6 +39,30 @@ def agreement(a: bytes, b: bytes, dtype: type[np.unsignedinteger] = np.uint8) ->
     """The share of positions in which two sketches hold the same value."""
     same = np.frombuffer(a, dtype) == np.frombuffer(b, dtype)
     return int(np.count_nonzero(same)) / len(same)
+
+
+def simhash(features: Hashes) -> int:
+    """Each bit by majority (Charikar, 2002). It equals the `simhash` package's for these hashes."""
+    bits = np.unpackbits(features.astype(">u8").view(np.uint8)).reshape(-1, 64)
+    majority = 2 * bits.sum(axis=0, dtype=np.int32) > len(features)
+    return int.from_bytes(np.packbits(majority).tobytes())
+
+
+def blocks(value: int, distance: int = 3) -> list[bytes]:
+    """SimHashes within `distance` bits share one of these (Manku, Jain and Das Sarma, 2007)."""
+    return [(value & mask).to_bytes(8) for mask in _masks(distance)]
+
+
+@cache
+def _masks(distance: int) -> list[int]:
+    """Cut the bits into `distance` + 2 parts: near values agree in at least two of them."""
+    count = distance + 2
+    parts = [sum(1 << bit for bit in range(part, 64, count)) for part in range(count)]
+    return [a | b for a, b in combinations(parts, 2)]
+
+
+def equal_bits(a: bytes, b: bytes) -> float:
+    return 1 - (int.from_bytes(a) ^ int.from_bytes(b)).bit_count() / (8 * len(a))
 
 
 class Bag(NamedTuple):

@@ -28,7 +28,7 @@ _FORKS.set_forkserver_preload(
     [
         *("scrapy.cmdline", "scrapy.crawler", "scrapy.core.downloader.handlers.http11"),
         *("scrapy.extensions.feedexport", "scrapy.extensions.telnet"),
-        *("psycopg", "crawler.relay", "product"),
+        *("psycopg", "crawler.extension", "product"),
     ]
 )
 

@@ -8,11 +8,15 @@ import pytest
 from product import FAST, ROOT
 from web import article
 
+SHELL = ("scrapy", "twisted", "crawler.extension", "crawler.reading", "crawler.output")
+SHELL += ("crawler.middlewares", "crawler.spiders", "crawler.tools", "crawler.commands")
 FORBIDDEN = {
     "dust": ("crawler", "fingerprints", "scrapy", "twisted", "sqlalchemy"),
     "fingerprints": ("crawler", "dust", "scrapy", "twisted"),
-    "crawler/store": ("crawler.worker", "scrapy", "twisted"),
-    "crawler/frontier": ("crawler.store", "crawler.worker", "scrapy", "twisted", "sqlalchemy"),
+    "crawler/engine": (*SHELL, "crawler.store", "crawler.options", "sqlalchemy"),
+    "crawler/store": SHELL,
+    "crawler/reading": ("crawler.store", "crawler.extension", "crawler.middlewares"),
+    "crawler/topic": (*SHELL, "crawler.store"),
 }
 SITE = {"/": article("home", ["/a", "/copy"]), "/a": article("a"), "/copy": article("a")}
 

@@ -1,5 +1,6 @@
 """Made-up sites on loopback."""
 
+import os
 import random
 import sys
 import threading
@@ -8,6 +9,8 @@ from dataclasses import dataclass, field
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+_JITTER = float(os.environ.get("JITTER", 0))
+"""Seconds by which answers may be late, to expose a test that counts on their order."""
 _SYLLABLES = [c + v for c in "bdfghklmnprstv" for v in ("a", "e", "i", "o", "u", "an", "el")]
 
 
@@ -87,6 +90,7 @@ class _Handler(BaseHTTPRequestHandler):
             reply = site.app.get(self.path) if isinstance(site.app, dict) else site.app(self.path)
         if not isinstance(reply, Reply):
             reply = Reply("Not found", 404) if reply is None else Reply(reply)
+        time.sleep(random.random() * _JITTER)
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         self.send_response(reply.status)
         usual = {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(body)}

@@ -43,7 +43,7 @@ class Command(command.Command):
 
 
 def _list(connection: Connection, format: str) -> None:
-    from crawler.frontier.entry import State
+    from crawler.engine.entry import State
     from crawler.store import crawls
 
     rows = []

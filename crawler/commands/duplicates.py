@@ -26,9 +26,9 @@ class Command(command.Command):
     def work(self, args: list[str], opts: Namespace) -> None:
         from sqlalchemy import ColumnElement, case, or_, select
 
-        from crawler.review.typed import typed_site
         from crawler.store import crawls
         from crawler.store.schema import urls
+        from crawler.tools.review.typed import typed_site
 
         if args:
             raise UsageError("duplicates takes no URL; see `scrapy why`")

@@ -9,16 +9,10 @@ from scrapy import Spider
 from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
 
-from crawler.command import SHARED_OPTIONS, report, spare_remote_control
+from crawler.command import SHARED_OPTIONS, report
+from crawler.compat import create_crawler, on_feed_failure, send_to_pipelines, spare_remote_control
 from crawler.errors import UserError
-from crawler.output.feeds import on_feed_failure, send_to_feeds
 from crawler.output.terminal import counted, note
-
-_FEEDS_ALONE = {
-    "ADDONS": {},
-    "DOWNLOADER_MIDDLEWARES": {},
-    "SCHEDULER": "scrapy.core.scheduler.Scheduler",
-}
 
 
 class _Replay(Spider):
@@ -33,7 +27,7 @@ class _Replay(Spider):
             for item in self.items:
                 if self.failure or self.crawler.engine.needs_backout():
                     break
-                await send_to_feeds(self.crawler, item)
+                await send_to_pipelines(self.crawler, item)
                 await asyncio.sleep(0)
         except UserError as error:
             self.failure = error
@@ -59,7 +53,7 @@ class Command(BaseRunSpiderCommand):
             opts.output = ["-:jsonl"]
         super().process_options(args, opts)
         assert self.settings is not None
-        self.settings.setdict(_FEEDS_ALONE, "cmdline")
+        self.settings.set("ADDONS", {}, "cmdline")
         spare_remote_control(self.settings)
 
     def run(self, args: list[str], opts: Namespace) -> None:
@@ -72,15 +66,14 @@ class Command(BaseRunSpiderCommand):
 
     def _export(self, wanted: str | None) -> None:
         from crawler.options import Options
-        from crawler.output.items import stored_items
-        from crawler.store import crawls
+        from crawler.store import crawls, responses
         from crawler.store.database import opened
 
         assert self.settings is not None and self.crawler_process is not None
         with opened(Options.from_settings(self.settings).db) as connection:
             crawl = crawls.find(connection, wanted)
-            crawler = self._create_crawler(_Replay)
-            self.crawler_process.crawl(crawler, items=stored_items(connection, crawl))
+            crawler = create_crawler(self, _Replay)
+            self.crawler_process.crawl(crawler, items=responses.output(connection, crawl))
             on_feed_failure(lambda cause: setattr(crawler.spider, "failure", UserError(cause)))
             self.crawler_process.start()
         assert isinstance(crawler.spider, _Replay)

@@ -10,7 +10,7 @@ from crawler import command
 from crawler.output.terminal import counted, note, printable, write_rows
 
 if TYPE_CHECKING:
-    from crawler.overlap.mirrors import Mirror
+    from crawler.tools.overlap.mirrors import Mirror
 
 LISTS = {
     "differing": "Differing",
@@ -28,8 +28,8 @@ class Command(command.Command):
     shared_options = ("--crawl", "--format")
 
     def work(self, args: list[str], opts: Namespace) -> None:
-        from crawler.overlap.graph import find_mirrors
         from crawler.store import crawls
+        from crawler.tools.overlap.graph import find_mirrors
 
         if args:
             raise UsageError("mirrors takes only options")

@@ -22,10 +22,10 @@ class Command(command.Command):
     def work(self, args: list[str], opts: Namespace) -> None:
         from sqlalchemy import select
 
-        from crawler.review import overruling
-        from crawler.review.typed import typed_url
         from crawler.store import crawls
         from crawler.store.schema import marks
+        from crawler.tools.review import overruling
+        from crawler.tools.review.typed import typed_url
 
         verb, *typed = args or ["list"]
         with self.store() as connection:

@@ -22,8 +22,8 @@ class Command(command.Command):
     def work(self, args: list[str], opts: Namespace) -> None:
         from waitress.server import create_server
 
-        from crawler.review.web.app import create_app
         from crawler.store import crawls
+        from crawler.tools.review.web.app import create_app
 
         if args or not 0 <= opts.port < 2**16:
             raise UsageError("review takes only options, and a port from 0 to 65535")

@@ -44,7 +44,7 @@ class Command(command.Command):
         parser.add_argument("--dry-run", action="store_true", help="learn: store nothing")
 
     def work(self, args: list[str], opts: Namespace) -> None:
-        from crawler.rules import applying, exchanging, learning, listing, switching
+        from crawler.tools.rules import applying, exchanging, learning, listing, switching
 
         verb, *rest = args or ["list"]
         _check_options(verb, opts)

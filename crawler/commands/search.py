@@ -23,11 +23,11 @@ class Command(command.Command):
         parser.add_argument("--store", action="append", metavar="DB", help=stores)
 
     def work(self, args: list[str], opts: Namespace) -> None:
-        from crawler.search.index import SearchIndex
-        from crawler.search.ranking import phrases_of
-        from crawler.search.results import Result, search
         from crawler.store import crawls
         from crawler.store.database import opened
+        from crawler.tools.search.index import SearchIndex
+        from crawler.tools.search.ranking import phrases_of
+        from crawler.tools.search.results import Result, search
 
         if not 1 <= opts.limit <= MAX_LIMIT:
             raise UsageError(f"the limit must be from 1 to {MAX_LIMIT}")

@@ -18,8 +18,8 @@ class Command(command.Command):
     shared_options = ("--crawl", "--format", "--limit")
 
     def work(self, args: list[str], opts: Namespace) -> None:
-        from crawler.overlap import similar
         from crawler.store import crawls
+        from crawler.tools.overlap import similar
 
         if len(args) != 1 or opts.limit < 1:
             raise UsageError("give one file or URL, and a limit of at least 1")

@@ -17,8 +17,8 @@ class Command(command.Command):
     shared_options = ("--crawl", "--format")
 
     def work(self, args: list[str], opts: Namespace) -> None:
-        from crawler.review import whatif
         from crawler.store import crawls
+        from crawler.tools.review import whatif
 
         if len(args) != 1:
             raise UsageError("give one threshold, such as 0.9")

@@ -15,9 +15,9 @@ class Command(command.Command):
     shared_options = ("--crawl",)
 
     def work(self, args: list[str], opts: Namespace) -> None:
-        from crawler.review.story import story
-        from crawler.review.typed import typed_url
         from crawler.store import crawls
+        from crawler.tools.review.story import story
+        from crawler.tools.review.typed import typed_url
 
         if len(args) != 1:
             raise UsageError("give one URL")

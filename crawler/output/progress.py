@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.utils.log import get_scrapy_root_handler
+from scrapy.exceptions import NotConfigured
 
-from crawler.frontier.entry import PAGES, State
-from crawler.relay import Relay
+from crawler.compat import is_crawl, log_to_stderr
+from crawler.engine.entry import PAGES, State
+from crawler.extension import Extension
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -26,14 +27,17 @@ class Progress:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        if not is_crawl(crawler):
+            raise NotConfigured
         progress = cls(crawler)
         crawler.signals.connect(progress._start, signals.engine_started)
         crawler.signals.connect(progress._stop, signals.engine_stopped)
         return progress
 
     def _start(self) -> None:
-        self._relay = Relay.of(self._crawler)
-        self._is_shown = bool(self._relay.plan) and self._crawler.settings.getbool("LOG_ENABLED")
+        self._extension, settings = Extension.of(self._crawler), self._crawler.settings
+        is_logged = settings["LOG_LEVEL"] in ("DEBUG", "INFO", 10, 20) and not settings["LOG_FILE"]
+        self._is_shown = settings.getbool("LOG_ENABLED") and not is_logged
         if not (self._is_shown and sys.stderr.isatty()):
             return
         from rich.console import Console
@@ -44,17 +48,17 @@ class Progress:
             console=console, get_renderable=self._line, transient=True, redirect_stdout=False
         )
         self._live.start()
-        _log_to_stderr()
+        log_to_stderr()
 
     def _line(self) -> str:
-        tally = self._relay.tally
+        tally = self._extension.tally
         answered = (*PAGES, State.READ, State.REDIRECTED, State.FAILED)
         figures = {
             "fetched": sum(tally[state] for state in answered),
             "kept": tally[State.KEPT],
             "dropped": tally[State.DROPPED] + tally[State.FLAGGED],
             "skipped": tally[State.SKIPPED],
-            "rules": self._relay.rules_in_use,
+            "rules": self._extension.rules_in_use,
             "waiting": tally[State.WAITING] + tally[State.FETCHING],
         }
         return "   ".join(f"{name} [bold]{count:,}[/]" for name, count in figures.items())
@@ -62,16 +66,10 @@ class Progress:
     def _stop(self) -> None:
         if self._live:
             self._live.stop()
-            _log_to_stderr()
-        if self._relay.summary:
-            text = "\n".join(self._relay.summary.lines())
+            log_to_stderr()
+        if self._extension.summary:
+            text = "\n".join(self._extension.summary.lines())
             if self._is_shown:
                 print(text, file=sys.stderr)
             if not self._is_shown or self._crawler.settings["LOG_FILE"]:
                 logger.info("%s", text)
-
-
-def _log_to_stderr() -> None:
-    """The live line replaces sys.stderr, so that log lines scroll above it."""
-    if type(handler := get_scrapy_root_handler()) is logging.StreamHandler:
-        handler.setStream(sys.stderr)

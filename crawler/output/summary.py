@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from rich.filesize import decimal
 from sqlalchemy import Connection, func, select
 
-from crawler.frontier.aliases.record import RuleRecord, RuleState
-from crawler.frontier.entry import PAGES, PENDING, UNCHANGED, Kind, State
+from crawler.engine.aliases.record import RuleRecord, RuleState
+from crawler.engine.entry import PAGES, PENDING, UNCHANGED, Kind, State
 from crawler.output.terminal import counted, printable
 from crawler.store import crawls, rules
 from crawler.store.database import name_of
@@ -17,6 +17,7 @@ from crawler.store.schema import rules as rule_table
 from crawler.store.schema import urls
 from dust.audit import error_bound
 from fingerprints.judging.judge import NEEDS_RENDERING
+from fingerprints.storing.index import OTHER_ITEMS
 
 SHOWN = 8
 """Rules, and reasons for failures, that a summary lists."""
@@ -35,6 +36,8 @@ class Summary:
     """Why URLs failed or were refused, the commonest first."""
     shells: int
     unchanged: int
+    other_items: int
+    """Pages that are kept only since a spider's own items differ."""
     seed: str
     """What became of the first seed."""
 
@@ -66,6 +69,11 @@ class Summary:
         return [
             ("fetched", self.answers, ""),
             ("kept", tally[State.KEPT], unchanged),
+            (
+                "of these",
+                self.other_items,
+                "copies whose items differ; see DUSTCRAWL_IGNORE_FIELDS",
+            ),
             ("dropped", tally[State.DROPPED], "duplicates"),
             ("flagged", tally[State.FLAGGED], "duplicates, output with duplicate_of"),
             ("off topic", tally[State.OFF_TOPIC], ""),
@@ -84,8 +92,9 @@ def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
         func.coalesce(func.sum(url.size), 0),
         func.count().filter(url.reason.contains(NEEDS_RENDERING)),
         func.count().filter(url.reason.endswith(UNCHANGED)),
+        func.count().filter(url.reason.startswith(OTHER_ITEMS)),
     )
-    answers, size, shells, unchanged = connection.execute(counts.where(ours)).one()
+    answers, size, shells, unchanged, other_items = connection.execute(counts.where(ours)).one()
     missed = select(url.reason, func.count()).where(
         ours, url.state.in_((State.FAILED, State.REFUSED))
     )
@@ -108,6 +117,7 @@ def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
         [(reason or "", count) for reason, count in connection.execute(missed)],
         shells,
         unchanged,
+        other_items,
         _told(*seed) if seed else "",
     )
 

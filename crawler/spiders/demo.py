@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from crawler.messages import Plan
+from crawler.engine.job import Job
 from crawler.spiders.site import SiteSpider
 
 
@@ -17,11 +17,11 @@ class DemoSpider(SiteSpider):
         "HTTPPROXY_ENABLED": False,
     }
 
-    def _plan(self, given: dict[str, str]) -> Plan:
+    def _make_job(self, given: dict[str, str]) -> Job:
         from crawler.spiders.magazine import serve
 
         self._server = serve()
-        return super()._plan({"url": f"http://127.0.0.1:{self._server.server_port}/"})
+        return super()._make_job({"url": f"http://127.0.0.1:{self._server.server_port}/"})
 
     def closed(self, reason: str) -> None:
         self._server.shutdown()

@@ -1,20 +1,25 @@
-"""Where a crawl starts: URLs as people type and save them."""
+"""Where a crawl starts and may go: URLs and patterns as people type and save them."""
 
 from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from charset_normalizer import from_bytes
+from scrapy.linkextractors import IGNORED_EXTENSIONS
+from scrapy.settings import BaseSettings
 from w3lib.http import basic_auth_header
 
+from crawler.engine.job import Job
+from crawler.engine.links import origin_of, without_login
+from crawler.engine.scope import Scope
 from crawler.errors import UserError
-from crawler.frontier.links import origin_of, without_login
-from dust.url import resolve
+from dust.rules.notation import NotationError, host_pattern, url_pattern
+from dust.url import resolve, site_of
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -24,6 +29,32 @@ _URL = re.compile(r"""(?i)https?://[^\s"<>]+""")
 _HEADING = re.compile(r"""(?i)(^|[\t;,|])["' ]*(url|link|address|seed|site)s?["' ]*($|[\t;,|])""")
 _PADDING = "\"',; \t\xa0\u200b\ufeff\x1a"
 _LOCAL = re.compile(r"(?:localhost|[\d.]+)(?:[:/]|$)")
+
+
+def job_of(given: Mapping[str, str], settings: BaseSettings) -> Job:
+    """From the arguments of a site spider."""
+    seeds = Seeds(given["url"], given.get("seeds"))
+    try:
+        hosts = [
+            host_pattern("-a hosts", h) for h in given.get("hosts", "").replace(",", " ").split()
+        ]
+        include, exclude = (
+            tuple(url_pattern(f"-a {name}", word) for word in given.get(name, "").split())
+            for name in ("include", "exclude")
+        )
+    except NotationError as error:
+        raise UserError(str(error)) from None
+    scope = Scope(
+        frozenset(map(site_of, seeds.urls)),
+        tuple(host.partition(":")[0] for host in hosts),
+        include,
+        exclude,
+        max_depth=settings.getint("DEPTH_LIMIT"),
+        max_length=settings.getint("URLLENGTH_LIMIT"),
+        max_redirects=settings.getint("REDIRECT_MAX_TIMES"),
+        media=frozenset(IGNORED_EXTENSIONS) - {"pdf", "docx"} | {"gz", "json", "xml", "woff2"},
+    )
+    return Job(seeds.urls, scope, seeds.authorizations)
 
 
 class Seeds:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, delete, func, select, update
 
+from crawler.engine.entry import State
 from crawler.errors import UserError
-from crawler.frontier.entry import State
 from crawler.store.database import insert, key_of
 from crawler.store.schema import crawls, metadata, rules, urls
 

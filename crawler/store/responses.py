@@ -1,15 +1,21 @@
-"""What is kept of a response beside its document: links, validators and item fields."""
+"""What is kept of a response beside its document: links, validators and items."""
 
 from __future__ import annotations
 
+import json
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, insert, select
 
-from crawler.frontier.entry import Links
-from crawler.store.schema import responses
+from crawler.engine.entry import OUTPUT, Links, State
+from crawler.engine.events import usual_item
+from crawler.store.crawls import Crawl
+from crawler.store.database import explained
+from crawler.store.schema import responses, urls
+from fingerprints import Document
+from fingerprints.storing.store import load_document
 
 _INSERT = insert(responses)
 _SELECT = select(responses).where(responses.c.document == bindparam("document"))
@@ -21,6 +27,10 @@ class Stored(NamedTuple):
     etag: str | None
     modified: str | None
     fields: Mapping[str, Any] | None
+    items: str | None = None
+
+    def items_of(self, document: Document) -> list[dict[str, Any]]:
+        return [usual_item(document)] if self.items is None else json.loads(self.items)
 
 
 def save(connection: Connection, crawl: int, stored: Iterable[Stored]) -> None:
@@ -31,7 +41,9 @@ def save(connection: Connection, crawl: int, stored: Iterable[Stored]) -> None:
 
 def load(connection: Connection, document: int) -> Stored:
     row = connection.execute(_SELECT, {"document": document}).one()
-    return Stored(document, unpacked(row.links), row.etag, row.modified, row.fields)
+    return Stored(
+        document, unpacked(row.links), row.etag, row.modified, row.fields, row._mapping["items"]
+    )
 
 
 def latest(connection: Connection, crawl: int, most: int) -> list[Stored]:
@@ -39,6 +51,25 @@ def latest(connection: Connection, crawl: int, most: int) -> list[Stored]:
     query = select(responses.c.document).where(responses.c.crawl == crawl)
     ids = connection.scalars(query.order_by(responses.c.document.desc()).limit(most)).all()
     return [load(connection, document) for document in reversed(ids)]
+
+
+def output(connection: Connection, crawl: Crawl) -> Iterator[dict[str, Any]]:
+    """A crawl's items again. Pages that an unfinished crawl still holds count as kept."""
+    query = select(urls.c.document, urls.c.state, urls.c.original).order_by(urls.c.document)
+    query = query.where(urls.c.crawl == crawl.id, urls.c.state.in_((*OUTPUT, State.HELD)))
+    with explained(connection.engine.url):
+        for document, state, original in connection.execute(query.execution_options(yield_per=100)):
+            stored, original = (
+                load(connection, document),
+                original if state == State.FLAGGED else None,
+            )
+            added = {
+                **(stored.fields or {}),
+                **({"duplicate_of": original} if crawl.flagging else {}),
+            }
+            yield from (
+                item | added for item in stored.items_of(load_document(connection, document))
+            )
 
 
 def unpacked(packed: bytes) -> Links:

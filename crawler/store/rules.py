@@ -8,9 +8,9 @@ from dataclasses import fields
 
 from sqlalchemy import ColumnElement, Connection, case, func, select, update
 
+from crawler.engine.aliases.record import RuleRecord, RuleState, Source
+from crawler.engine.entry import State
 from crawler.errors import UserError
-from crawler.frontier.aliases.record import RuleRecord, RuleState, Source
-from crawler.frontier.entry import State
 from crawler.store import urls as url_rows
 from crawler.store.database import insert
 from crawler.store.schema import crawls, rules, urls

@@ -87,7 +87,8 @@ responses = Table(
     Column("links", LargeBinary, nullable=False),
     Column("etag", Text),
     Column("modified", Text),
-    Column("fields", JSON(none_as_null=True)),  # of the item, beyond url, title and text
+    Column("fields", JSON(none_as_null=True)),  # that the crawl adds to each item
+    Column("items", Text),  # JSON; NULL for the one item with url, title and text
 )
 
 rules = Table(
@@ -134,7 +135,7 @@ anchored = Table(
     sqlite_with_rowid=False,
 )
 
-# `scrapy search` fills these three when it runs. `crawler.search.index` describes the arrays.
+# `scrapy search` fills these three when it runs. `crawler.tools.search.index` describes the arrays.
 segments = Table(
     "segments",
     metadata,

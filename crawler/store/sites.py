@@ -6,15 +6,15 @@ moment that it dies. An SQLite crawl has one worker, which holds a lock file.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select, text, update
 
+from crawler.engine.entry import State
 from crawler.errors import UserError
-from crawler.frontier.entry import State
 from crawler.store.database import insert, sqlite_file
 from crawler.store.schema import sites, urls
 
@@ -69,14 +69,16 @@ def register(connection: Connection, crawl: int, names: Iterable[str]) -> None:
         connection.execute(insert(connection.dialect.name, sites).on_conflict_do_nothing(), rows)
 
 
-def claim(connection: Connection, crawl: int, ours: Container[str], most: int) -> list[Lease]:
+def claim(
+    connection: Connection, crawl: int, is_wanted: Callable[[str], bool], most: int
+) -> list[Lease]:
     """Take sites that have work and no worker."""
     leases: list[Lease] = []
     query = select(sites.c.id, sites.c.site).where(_has_work(crawl)).order_by(sites.c.id)
     for row, name in connection.execute(query).all():
         if len(leases) == most:
             break
-        if name not in ours and _lock(connection, crawl, row, "pg_try_advisory_lock"):
+        if is_wanted(name) and _lock(connection, crawl, row, "pg_try_advisory_lock"):
             leases.append(lease(connection, crawl, name))
     return leases
 
@@ -97,8 +99,8 @@ def let_go(connection: Connection, crawl: int, lease: Lease) -> None:
     _lock(connection, crawl, lease.row, "pg_advisory_unlock")
 
 
-def with_work(connection: Connection, crawl: int) -> int:
-    return connection.scalar(select(func.count()).select_from(sites).where(_has_work(crawl))) or 0
+def with_work(connection: Connection, crawl: int) -> Sequence[str]:
+    return connection.scalars(select(sites.c.site).where(_has_work(crawl))).all()
 
 
 def _has_work(crawl: int) -> ColumnElement[bool]:

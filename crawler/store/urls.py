@@ -9,9 +9,9 @@ from operator import attrgetter
 from typing import Any
 
 from more_itertools import chunked
-from sqlalchemy import ColumnElement, Connection, Executable, Row, and_, select, update
+from sqlalchemy import ColumnElement, Connection, Executable, Row, and_, or_, select, update
 
-from crawler.frontier.entry import Entry, Kind, State
+from crawler.engine.entry import Entry, Kind, State
 from crawler.store.crawls import FINISHED
 from crawler.store.database import insert, key_of
 from crawler.store.schema import crawls, urls
@@ -83,6 +83,12 @@ def requeue(connection: Connection, crawl: int, *where: ColumnElement[bool]) -> 
         finished = and_(crawls.c.id == crawl, crawls.c.outcome == FINISHED)
         connection.execute(update(crawls).where(finished).values(outcome="reopened"))
     return count
+
+
+def retry_failures(connection: Connection, crawl: int) -> None:
+    """Ask again where the failure may have passed."""
+    passing = or_(urls.c.status.is_(None), urls.c.status >= 500, urls.c.status.in_((408, 429)))
+    requeue(connection, crawl, urls.c.state == State.FAILED, urls.c.kind != Kind.REQUEST, passing)
 
 
 def is_url(url: str) -> ColumnElement[bool]:

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crawler.frontier.entry import Entry
-from crawler.frontier.links import each_target
-from crawler.messages import Rating, Visit
+from crawler.engine.entry import Entry
+from crawler.engine.events import Page
+from crawler.engine.job import Rating
+from crawler.engine.links import each_target
 from crawler.topic.forecast import Forecast
 from crawler.topic.graph import Graph, Parent
 from crawler.topic.keyphrases import keyphrases
-from crawler.topic.link_texts import LinkText
+from crawler.topic.link_texts import LinkText, read_link_texts
 from crawler.topic.meaning import Meaning
 from crawler.topic.phrases import Vector
-from crawler.topic.profile import Page, Profile
+from crawler.topic.profile import Profile, Rated
 from crawler.topic.vectors import MAX_WORDS, Slots
 from fingerprints import Document
 
@@ -56,26 +57,28 @@ class TopicFocus:
         if examples and self._meaning:
             self._meaning.aim_at([document.title or document.text[:200] for document in examples])
 
-    def rate(self, entry: Entry, visit: Visit, is_duplicate: bool) -> Rating:
-        graph, vector = self.graph, Vector.of(visit.document, MAX_WORDS)
-        page, node = self.profile.rate(vector), self._node(entry)
+    observe = staticmethod(read_link_texts)
+
+    def rate(self, entry: Entry, page: Page, is_duplicate: bool) -> Rating:
+        graph, vector = self.graph, Vector.of(page.document, MAX_WORDS)
+        rated, node = self.profile.rate(vector), self._node(entry)
         self.forecast.note(node)
         self._rated += 1
         if not is_duplicate:
-            self.profile.add(page, vector)
+            self.profile.add(rated, vector)
         if is_due := not is_duplicate and self._rated >= self._refit_at:
             self._refit_at = self._rated * GROWTH
             self.profile.refit()
-        relevance, least = round(page.relevance, 3), self._limits.relevance
+        relevance, least = round(rated.relevance, 3), self._limits.relevance
         # A copy brings nothing new, however relevant it is.
-        touched = self._follow(entry, visit, node, Page(0) if is_duplicate else page)
+        touched = self._follow(entry, page, node, Rated(0) if is_duplicate else rated)
         reopened = self._reopen(touched)
         if is_due:
             graph.recount()
             self.forecast.refit()
             touched = graph.waiting()
         on_topic = relevance >= least
-        phrases = keyphrases(visit.document.text, self.profile.rarity) if on_topic else []
+        phrases = keyphrases(page.document.text, self.profile.rarity) if on_topic else []
         reason = f"relevance {relevance:g} is below {least:g} (DUSTCRAWL_RELEVANCE)"
         fields = {"relevance": relevance, "keyphrases": phrases}
         return Rating(on_topic, reason, fields, self._rank(touched), reopened)
@@ -100,15 +103,15 @@ class TopicFocus:
             graph.add([entry.url], gap=0)
         return graph.ids[entry.url]
 
-    def _follow(self, entry: Entry, visit: Visit, node: int, page: Page) -> Slots:
+    def _follow(self, entry: Entry, page: Page, node: int, rated: Rated) -> Slots:
         """Enter a page's links into the graph. Returns the nodes of which there is news."""
-        graph, said = self.graph, visit.context or {}
-        links = zip(visit.links.hrefs, each_target(visit.links, entry.url), strict=True)
+        graph, said = self.graph, page.context or {}
+        links = zip(page.links.hrefs, each_target(page.links, entry.url), strict=True)
         link_texts = {link[0]: said.get(href, LinkText()) for href, link in links if link}
-        is_near = page.relevance >= self._limits.relevance / 2
+        is_near = rated.relevance >= self._limits.relevance / 2
         targets = graph.add(link_texts, gap=0 if is_near else int(graph.nodes["gap"][node]) + 1)
         self.forecast.read(targets, link_texts)
-        graph.arrive(node, Parent(page, targets))
+        graph.arrive(node, Parent(rated, targets))
         parent = graph.parents.get(graph.ids.get(entry.parent or "", -1))
         if parent is None or not is_near:
             return targets

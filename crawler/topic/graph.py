@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawler.topic.logistic import Floats
-from crawler.topic.profile import Page
+from crawler.topic.profile import Rated
 from crawler.topic.vectors import Slots
 
 NAME_WIDTH = 6
@@ -28,7 +28,7 @@ _NODE = np.dtype(
 
 
 class Parent(NamedTuple):
-    page: Page
+    page: Rated
     targets: Slots
 
 

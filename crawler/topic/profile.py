@@ -41,7 +41,7 @@ WEIGHTS = np.array([1.1, 0.5, 2.9, -1.5])
 
 
 @dataclass(eq=False)
-class Page:
+class Rated:
     relevance: float
     """From 0 to 1. It is revised for as long as the page is in the profile's sample."""
     is_example: bool = False
@@ -59,7 +59,7 @@ class Profile:
         self._typed = {key: substance(word.encode()) for key, word in keywords(topic).items()}
         self._drawn: dict[int, float] = {}
         self._avoided = slots(np.array([*keywords(avoid)], np.uint64))
-        self._sample: dict[Page, Vector] = {}
+        self._sample: dict[Rated, Vector] = {}
         self._examples = np.zeros(SLOTS)
         self._typical = 0.0
         """The likeness of the best pages."""
@@ -67,7 +67,7 @@ class Profile:
         self._weigh_keywords()
 
     def add_example(self, document: Document) -> None:
-        self._sample[Page(1, is_example=True)] = Vector.of(document, MAX_WORDS)
+        self._sample[Rated(1, is_example=True)] = Vector.of(document, MAX_WORDS)
         text = " ".join([document.title] * 2 + [document.text[: 6 * MAX_WORDS]])
         counts = Counter(possible_words(text).tolist())
         for key, word in keywords(text).items():
@@ -75,12 +75,12 @@ class Profile:
                 worth = counts[key] ** 1.5 * substance(word.encode()) / counts.total()
                 self._drawn[key] = self._drawn.get(key, 0) + worth
 
-    def rate(self, vector: Vector) -> Page:
+    def rate(self, vector: Vector) -> Rated:
         table = Table([vector])
         odds = self._odds(table, table.tf_idf(self.rarity))
-        return Page(float(self._relevance(table, odds, self.likeness(table))[0]))
+        return Rated(float(self._relevance(table, odds, self.likeness(table))[0]))
 
-    def add(self, page: Page, vector: Vector) -> None:
+    def add(self, page: Rated, vector: Vector) -> None:
         """The next refit takes the page into account."""
         self._sample[page] = vector
 

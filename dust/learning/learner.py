@@ -29,7 +29,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Study:
     found: list[Finding] = field(default_factory=list)
     superseded: list[Rule] = field(default_factory=list)
     """Rules that the new ones make redundant."""
@@ -70,7 +70,7 @@ class Evidence:
     def forms(self) -> dict[Url, Hashable]:
         return self._view(frozenset()).pages
 
-    def study(self, actions: Iterable[Action], min_support: int) -> Lesson:
+    def study(self, actions: Iterable[Action], min_support: int) -> Study:
         """Adopt rules for the actions, those that explain the most first."""
         known = self.rules.learned(self.site)
         trials = [trial for action in actions for trial in self._trials(action, min_support)]
@@ -83,7 +83,7 @@ class Evidence:
             if self._adopt(trial.rule):
                 found.append(Finding(trial.rule, len(trial.merged), _examples(trial.merged)))
         now = self.rules.learned(self.site)
-        return Lesson([f for f in found if f.rule in now], [r for r in known if r not in now])
+        return Study([f for f in found if f.rule in now], [r for r in known if r not in now])
 
     def support_beyond_luck(self, rule: Rule) -> int:
         own, pages = self._view(self._rivals(rule.action))

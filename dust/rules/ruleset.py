@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from dust.rules.actions import Keep
 from dust.rules.patterns import is_literal, text_pattern, url_matches
 from dust.rules.rule import Rule
-from dust.url import Url, cleanliness, resolve, split
+from dust.url import Url, cleanliness, resolve, site_named, split
 
 MAX_STEPS = 32
 """Rules that have not settled after so many steps are taken to feed each other for ever."""
@@ -62,7 +62,7 @@ class RuleSet:
         for file in self.files:
             for host in file.hosts:
                 if is_literal(host):
-                    self._exact.setdefault(host.removeprefix("www."), []).append(file)
+                    self._exact.setdefault(site_named(host), []).append(file)
                 else:
                     self._wild.append((host, file))
         self._wild.sort(key=lambda pair: -len(pair[0]))

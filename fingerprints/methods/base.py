@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -24,9 +24,11 @@ class Fingerprint(NamedTuple):
     """How many of the first keys mean the same content, which outranks any sketch."""
     headline: int | None = None
     """The key that stands for the main heading, if one does."""
+    reserve: Sequence[int] = ()
+    """Further keys, which are stored only if look-alikes have filled one of the others."""
 
 
-class Lead(NamedTuple):
+class Candidate(NamedTuple):
     """What is known of a candidate before it is loaded."""
 
     similarity: float
@@ -54,12 +56,16 @@ class Method(ABC):
     def similarity(self, a: bytes, b: bytes) -> float:
         """How alike the documents with these sketches are, from 0 to 1."""
 
+    def nearness(self, a: bytes, b: bytes) -> float:
+        """What candidates are ranked by."""
+        return self.similarity(a, b)
+
     def accepts(self, document: Document) -> bool:
         return len(document.terms) > 0
 
-    def is_promising(self, lead: Lead, threshold: float | None) -> bool:
+    def is_promising(self, candidate: Candidate, threshold: float | None) -> bool:
         """Whether a candidate is worth loading."""
-        return lead.similarity >= (threshold or self.threshold)
+        return candidate.similarity >= (threshold or self.threshold)
 
     def compare(
         self,
@@ -76,5 +82,7 @@ class Method(ABC):
         """Stored with each fingerprint and mixed into each key, so that unlike ones never meet."""
         return signed_hash(repr(self).encode())
 
-    def _keys(self, parts: Iterable[bytes]) -> list[int]:
-        return [signed_hash(part, (self.identity + n) % 2**64) for n, part in enumerate(parts)]
+    def _keys(self, parts: Iterable[bytes], first: int = 0) -> list[int]:
+        return [
+            signed_hash(part, (self.identity + n) % 2**64) for n, part in enumerate(parts, first)
+        ]

@@ -38,7 +38,7 @@ _LOCK = text("SELECT count(pg_advisory_xact_lock(key)) FROM unnest(CAST(:keys AS
 
 
 @dataclass(eq=False)
-class Filing:
+class Record:
     """A row of `documents` while it is judged, or while others are judged against it."""
 
     url: str
@@ -47,12 +47,13 @@ class Filing:
     id: int = 0
     """Zero until it is stored."""
     decision: Decision = Decision.KEPT
-    original: Filing | None = None
+    original: Record | None = None
     reason: str = ""
     comparison: Comparison | None = None
     document: Document | None = None
     keys: list[int] = field(default_factory=list)
     exact_keys: list[int] = field(default_factory=list)
+    reserve: Sequence[int] = ()
     headline_key: int | None = None
 
     def verdict(self) -> Verdict:
@@ -83,57 +84,57 @@ def lock(connection: Connection, corpus: int, keys: Iterable[int]) -> None:
 
 def buckets(
     connection: Connection, corpus: int, method: int, keys: Collection[int]
-) -> defaultdict[int, list[Filing]]:
+) -> defaultdict[int, list[Record]]:
     """The stored documents under each key."""
-    found: defaultdict[int, list[Filing]] = defaultdict(list)
-    filings: dict[int, Filing] = {}
+    found: defaultdict[int, list[Record]] = defaultdict(list)
+    records: dict[int, Record] = {}
     guesses: dict[int, int] = {}
     rows = connection.execute(_CANDIDATES, {"corpus": corpus, "method": method, "keys": list(keys)})
     for key, id_, url, site, decision, sketch, original_id in rows.all():
-        if id_ not in filings:
-            filings[id_] = Filing(url, site, sketch, id_, Decision(decision))
+        if id_ not in records:
+            records[id_] = Record(url, site, sketch, id_, Decision(decision))
             if original_id:
                 guesses[id_] = original_id
-        found[key].append(filings[id_])
+        found[key].append(records[id_])
     for id_, original_id in guesses.items():
-        filings[id_].original = filings.get(original_id)
+        records[id_].original = records.get(original_id)
     return found
 
 
-def insert_filings(
-    connection: Connection, corpus: int, method: int, filings: Sequence[Filing]
+def insert_records(
+    connection: Connection, corpus: int, method: int, records: Sequence[Record]
 ) -> None:
-    """Store new filings with their content and keys, and give them their ids."""
+    """Store new records with their content and keys, and give them their ids."""
     rows, bodies = [], {}
-    for filing in filings:
-        assert filing.document
-        address, body = filing.document.packed
+    for record in records:
+        assert record.document
+        address, body = record.document.packed
         bodies[address] = body
         rows.append(
             {
                 "corpus": corpus,
-                "url": filing.url,
-                "site": filing.site,
-                "title": filing.document.title,
+                "url": record.url,
+                "site": record.site,
+                "title": record.document.title,
             }
-            | {"content": address, "method": method, "sketch": filing.sketch, **filing.outcome()}
+            | {"content": address, "method": method, "sketch": record.sketch, **record.outcome()}
         )
     connection.execute(
         _INSERT_CONTENTS[connection.dialect.name],
         [{"address": key, "body": bodies[key]} for key in sorted(bodies)],
     )
-    waiting = [filing for filing in filings if filing.original and not filing.original.id]
-    for filing, id_ in zip(filings, connection.scalars(_INSERT, rows).all(), strict=True):
-        filing.id = id_
-    update_filings(connection, waiting)
-    keys = [{"corpus": corpus, "key": key, "document_id": f.id} for f in filings for key in f.keys]
+    waiting = [record for record in records if record.original and not record.original.id]
+    for record, id_ in zip(records, connection.scalars(_INSERT, rows).all(), strict=True):
+        record.id = id_
+    update_records(connection, waiting)
+    keys = [{"corpus": corpus, "key": key, "document_id": f.id} for f in records for key in f.keys]
     if keys:
         connection.execute(_INSERT_KEYS, keys)
 
 
-def update_filings(connection: Connection, filings: Sequence[Filing]) -> None:
-    if filings:
-        connection.execute(_UPDATE, [{"row": filing.id, **filing.outcome()} for filing in filings])
+def update_records(connection: Connection, records: Sequence[Record]) -> None:
+    if records:
+        connection.execute(_UPDATE, [{"row": record.id, **record.outcome()} for record in records])
 
 
 def held(
@@ -176,9 +177,9 @@ def load_document(connection: Connection, id: int) -> Document:
 def restore_document(connection: Connection, id: int) -> Verdict:
     """Keep a document because a user says that it is no duplicate. Raises KeyError likewise."""
     document = load_document(connection, id)
-    filing = Filing(document.url, document.site, b"", id, reason="restored by a user")
-    update_filings(connection, [filing])
-    return filing.verdict()
+    record = Record(document.url, document.site, b"", id, reason="restored by a user")
+    update_records(connection, [record])
+    return record.verdict()
 
 
 def delete_corpus(connection: Connection, corpus: int) -> None:

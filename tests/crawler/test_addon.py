@@ -107,8 +107,7 @@ class Impatient(scrapy.Spider):
     async def start(self):
         extra = self.crawler.engine.download_async(scrapy.Request(f"{self.home}extra"))
         task = asyncio.ensure_future(extra)
-        while not self.crawler.get_extension(Relay)._offers:
-            await asyncio.sleep(0)
+        await asyncio.sleep(0)
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)
         yield scrapy.Request(self.home)
@@ -122,6 +121,6 @@ def test_a_cancelled_request_does_not_hold_up_the_crawl(product, serve):
     site = serve({"/": article("home")})
     product.env["SCRAPY_SETTINGS_MODULE"] = "theirs"
     product.write("theirs.py", SETTINGS)
-    spider = product.write("impatient.py", f"from crawler.relay import Relay{IMPATIENT}")
+    spider = product.write("impatient.py", IMPATIENT)
     crawl = product.start("runspider", spider, "-o", "-:jsonl", "-a", f"home={site.url}", **FAST)
     assert read_jsonl(crawl.communicate(timeout=120)[0]) == [{"url": site.url}]

@@ -8,7 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from fingerprints import Document, estimate_pairs
 from fingerprints.methods import METHODS, SimHash
-from fingerprints.methods.simhash import simhash
+from fingerprints.sketches import blocks, simhash
 from fingerprints.words import hashes, jaccard, vocabulary, word_hashes, words
 from tests.fingerprints.filler import prose
 
@@ -32,7 +32,7 @@ def test_simhash_equals_the_package(features, repeats):
 @given(st.integers(0, 7), st.permutations(range(64)))
 def test_values_within_the_distance_share_a_table(distance, bits):
     flipped = sum(1 << bit for bit in bits[:distance])
-    assert any(not flipped & mask for mask in SimHash(distance)._masks)
+    assert any(map(bytes.__eq__, blocks(flipped, distance), blocks(0, distance)))
 
 
 @quick

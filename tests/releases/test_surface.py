@@ -14,9 +14,9 @@ import crawler
 import dust
 import fingerprints
 from crawler.options import Options
-from crawler.review.web.app import create_app
 from crawler.spiders.site import SiteSpider
 from crawler.spiders.topic import TopicSpider
+from crawler.tools.review.web.app import create_app
 
 METHODS = {
     dust: ("Rule.describe", "RuleSet.normal_form"),
@@ -26,7 +26,15 @@ METHODS = {
     ),
     crawler: (),
 }
-NOT_MADE_BY_USERS = ("Rule", "Document", "Decision", "InputError", "RuleFileError")
+NOT_MADE_BY_USERS = (
+    "SiteSpider",
+    "TopicSpider",
+    "Rule",
+    "Document",
+    "Decision",
+    "InputError",
+    "RuleFileError",
+)
 
 
 def python():

@@ -6,8 +6,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
+from crawler.engine.entry import Entry, Links, State
 from crawler.errors import StoreError, UserError
-from crawler.frontier.entry import Entry, Links, State
 from crawler.store import crawls, database, migrate, responses, schema, sites, urls
 from crawler.store.database import connect, opened
 from fingerprints.storing import schema as fingerprints_schema
@@ -45,7 +45,7 @@ def test_entries_and_links_come_back_as_they_were(address):
         found = {entry.url[16:]: entry for entry in urls.of_site(connection, 1, "a.example")}
         assert (found["/"].state, found["/"].gist) == (State.KEPT, -(2**63))
         assert found["/x"].state is State.WAITING
-        assert responses.load(connection, 2**40)[1:] == (links, None, None, {"x": 1})
+        assert responses.load(connection, 2**40)[1:] == (links, None, None, {"x": 1}, None)
 
 
 def test_a_running_crawl_cannot_be_pruned(address):
@@ -61,10 +61,12 @@ def test_on_postgresql_a_site_has_one_worker_until_that_dies(postgresql):
         with connect(postgresql) as one:
             sites.register(one, 1, ["a.example", "b.example"])
             one.commit()
-            assert [lease.site for lease in sites.claim(one, 1, (), 1)] == ["a.example"]
-            assert [lease.site for lease in sites.claim(other, 1, (), 5)] == ["b.example"]
+            assert [lease.site for lease in sites.claim(one, 1, bool, 1)] == ["a.example"]
+            assert [lease.site for lease in sites.claim(other, 1, bool, 5)] == ["b.example"]
 
-        assert wait_until(lambda: sites.claim(other, 1, {"b.example"}, 5))[0].site == "a.example"
+        assert (
+            wait_until(lambda: sites.claim(other, 1, "b.example".__ne__, 5))[0].site == "a.example"
+        )
 
 
 def _newer(path):

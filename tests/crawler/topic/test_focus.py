@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from crawler.frontier.entry import Entry, Links
-from crawler.messages import Visit
+from crawler.engine.entry import Entry, Links
+from crawler.engine.events import Page
 from crawler.topic import profile
 from crawler.topic.focus import Limits, TopicFocus
 from crawler.topic.link_texts import LinkText
@@ -29,7 +29,7 @@ def rate(focus, path, text, links=(), parent=None, is_duplicate=False):
         {href: LinkText(text) for href, text in links.items()} if isinstance(links, dict) else None
     )
     url = ORIGIN + path
-    visit = Visit(url, document=Document.from_text(text), links=Links("", (*links,)), context=said)
+    visit = Page(url, document=Document.from_text(text), links=Links("", (*links,)), context=said)
     return focus.rate(Entry(url, "a.test", parent=parent and ORIGIN + parent), visit, is_duplicate)
 
 

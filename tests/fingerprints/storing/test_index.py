@@ -3,7 +3,7 @@ import threading
 from collections import Counter
 
 import pytest
-from sqlalchemy import event, func, select
+from sqlalchemy import create_engine, event, func, select
 
 from fingerprints import Decision, Document, Filter
 from fingerprints.methods import METHODS
@@ -34,9 +34,9 @@ def job(n, extra=""):
     return page(f"<p>{prose(n, 2)}</p>{story('about us', 9)}{extra}", f"http://a.test/job/{n}")
 
 
-def test_the_cleanest_url_of_a_batch_is_kept(connection):
+def test_the_first_copy_of_a_batch_is_kept(connection):
     urls = ["http://a.test/1?s=2", "http://a.test/articles/1", "http://a.test/articles/1/print"]
-    first, second, third = Index(1).add(connection, [page(story(1), url) for url in urls])
+    second, first, third = Index(1).add(connection, [page(story(1), urls[n]) for n in (1, 0, 2)])
     assert decisions([first, second, third]) == [DROPPED, KEPT, DROPPED]
     assert (first.url, first.original_url, first.original_id) == (urls[0], urls[1], second.id)
     assert (first.reason, first.similarity) == ("an exact copy", 1)
@@ -46,8 +46,8 @@ def test_the_cleanest_url_of_a_batch_is_kept(connection):
 
 def test_protected_urls_are_kept(connection):
     copies = [page(story(1), f"http://a.test/{n}") for n in range(3)]
-    verdicts = Index(1).add(connection, copies, protected={copies[1].url, copies[2].url})
-    assert decisions(verdicts) == [DROPPED, KEPT, KEPT]
+    verdicts = Index(1).add(connection, copies, protected={copies[0].url, copies[2].url})
+    assert decisions(verdicts) == [KEPT, DROPPED, KEPT]
 
 
 def test_pages_without_readable_text_are_never_duplicates(connection):
@@ -238,3 +238,28 @@ def test_pages_of_other_sites_that_share_only_a_disclaimer_are_not_loaded(connec
     documents = [Document.from_text(text(n), url=f"http://{n}.test/") for n in range(400)]
     verdicts = Index().add(connection, documents)
     assert sum(verdict.reason != "like no other" for verdict in verdicts) < 5
+
+
+def test_a_retyped_copy_is_found_among_many_look_alikes(sqlite):
+    def retyped(n):
+        blocks = [b._replace(text=b.text.replace(" the ", " teh ", 1)) for b in job(n).blocks[:3]]
+        return Document(f"{n} again", "a.test", "Notes", (*blocks, *job(n).blocks[3:]))
+
+    with sqlite.begin() as connection:
+        index = Index(1)
+        index.add(connection, [job(n) for n in range(200)])
+        index.rejudge(connection, final=True)
+        copies = index.add(connection, [retyped(n) for n in range(200)])
+    assert sum(v.original_url == job(n).url for n, v in enumerate(copies)) >= 180
+
+
+def test_a_filters_database_from_before_simhashes_gets_them(tmp_path):
+    url = f"sqlite:///{tmp_path}/index.db"
+    list(Filter(database=url).judge([page(story(1))]))
+    with create_engine(url).begin() as connection:
+        [whole] = connection.scalars(select(documents.c.sketch))
+        connection.execute(documents.update().values(sketch=whole[:64]))
+    [verdict] = Filter(database=url).judge([page(story(1))])
+    with create_engine(url).begin() as connection:
+        assert set(connection.scalars(select(documents.c.sketch))) == {whole}
+    assert verdict.decision is DROPPED and int.from_bytes(whole[64:]) == page(story(1)).simhash

@@ -1,0 +1,89 @@
+"""Every use of a name that Scrapy does not promise to keep. A test fails when one changes."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Callable, Container
+
+from scrapy import Request, Spider
+from scrapy.commands import BaseRunSpiderCommand
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+from scrapy.utils.log import get_scrapy_root_handler
+from twisted.python.failure import Failure
+
+from crawler.errors import UserError
+
+_FEEDS = "scrapy.extensions.feedexport"
+
+
+def is_crawl(crawler: Crawler) -> bool:
+    """`scrapy shell` never starts its crawler; `fetch`, `parse` and `check` replace `start`."""
+    return crawler.crawling and not crawler.spidercls.start.__module__.startswith("scrapy.commands")
+
+
+def create_crawler(command: BaseRunSpiderCommand, spider: type[Spider] | str) -> Crawler:
+    return command._create_crawler(spider)
+
+
+def wake_engine(crawler: Crawler) -> None:
+    """Have Scrapy ask the scheduler again, and see whether the spider is idle."""
+    if slot := crawler.engine._slot:
+        slot.nextcall.schedule()
+
+
+def in_progress(crawler: Crawler) -> Container[Request]:
+    """The requests that are in the downloader, or whose outcome is with the spider."""
+    return slot.inprogress if (slot := crawler.engine._slot) else ()
+
+
+async def call_errback(crawler: Crawler, request: Request, error: Exception) -> None:
+    await crawler.engine.scraper._scrape(Failure(error), request)  # type: ignore[no-untyped-call]
+
+
+async def send_to_pipelines(crawler: Crawler, item: object) -> None:
+    """For an item that comes from no response."""
+    scraper = crawler.engine.scraper
+    await scraper.start_itemproc_async(item, response=None)
+    # A scraper that began to close meanwhile looks again only when a response ends: perhaps never.
+    if (slot := scraper.slot) and slot.closing and not slot.closing.called:
+        scraper._check_if_closing()
+
+
+def spare_remote_control(settings: BaseSettings) -> None:
+    """Scrapy imports that extension even when it is off, which takes a tenth of the start."""
+    if not settings.getbool("REMOTE_CONTROL_ENABLED"):
+        settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
+
+
+def on_feed_failure(tell: Callable[[str], None]) -> None:
+    """Scrapy only logs a traceback for each item, and exits as if all were well."""
+
+    def intercept(record: logging.LogRecord) -> bool:
+        error = record.exc_info[1] if record.exc_info else None
+        if error is None or not (record.name == _FEEDS or "FeedExporter" in record.getMessage()):
+            return True
+        tell(f"the output could not be written: {error}")
+        return False
+
+    for name in (_FEEDS, "scrapy.utils.signal", "asyncio"):
+        logging.getLogger(name).addFilter(intercept)
+
+
+def log_to_stderr() -> None:
+    """A live line replaces sys.stderr, so that log lines scroll above it."""
+    if type(handler := get_scrapy_root_handler()) is logging.StreamHandler:
+        handler.setStream(sys.stderr)
+
+
+def log_user_errors_plainly() -> None:
+    """Scrapy's own commands leave a crawl that could not start to the event loop's log."""
+    for name in ("asyncio", "twisted"):
+        logging.getLogger(name).addFilter(_without_traceback)
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    if record.exc_info and isinstance(error := record.exc_info[1], UserError):
+        record.msg, record.args, record.exc_info = str(error), (), None
+    return True

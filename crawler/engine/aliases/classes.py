@@ -1,0 +1,122 @@
+"""Classes of URLs with one normal form, and what their fetched members say about the rules."""
+
+from __future__ import annotations
+
+import logging
+from collections import defaultdict
+from typing import NamedTuple
+
+from crawler.engine.aliases.disputes import Disputes
+from crawler.engine.aliases.record import RuleState
+from crawler.engine.aliases.rulebook import RuleAudit, Rulebook
+from crawler.engine.entry import Entry, State
+from crawler.engine.frontier import Frontier
+from crawler.engine.site import Site
+from dust.rules.ruleset import Step
+from dust.url import Url, split
+
+logger = logging.getLogger(__name__)
+
+
+class Form(NamedTuple):
+    url: Url
+    text: str
+    steps: list[Step]
+
+
+class Match(NamedTuple):
+    """A URL's place in its class."""
+
+    form: Form
+    representative: Entry | None
+    """Another member, which has arrived or is being fetched."""
+    rules: list[RuleAudit]
+    """Those without which the two would not be in one class."""
+
+
+class Classes:
+    def __init__(self, frontier: Frontier, book: Rulebook) -> None:
+        self._sites, self.book, self.disputes = frontier.sites, book, Disputes(frontier)
+        self._representatives: dict[str, dict[str, Entry]] = defaultdict(dict)
+        """By site and normal form, the URL that was fetched for it or is being fetched."""
+
+    def let_go(self, site: Site) -> None:
+        self._representatives.pop(site.name, None)
+
+    def form(self, entry: Entry, marked: bool = True) -> Form:
+        site = self._sites.get(entry.site)
+        same_as = site.marks.get(entry.url) if site and marked else None
+        url, steps = self.book.rules.trace(split(same_as or entry.url))
+        text = str(url)
+        return Form(url, entry.url if text == entry.url else text, [] if same_as else steps)
+
+    def match(self, entry: Entry) -> Match:
+        form = self.form(entry)
+        other = self._table(entry, form).get(form.text)
+        if other is None or other is entry or not _may_represent(other):
+            return Match(form, None, [])
+        # The rules may have changed since it was chosen.
+        if (theirs := self.form(other)).text != form.text:
+            return Match(form, None, [])
+        steps = list(dict.fromkeys(form.steps + theirs.steps))
+        if len(steps) > 1:
+            steps = [step for step in steps if self._needs(step, entry, other)] or steps
+        return Match(form, other, [self.book.audit(step) for step in steps])
+
+    def represent(self, entry: Entry, form: Form) -> None:
+        self._table(entry, form)[form.text] = entry
+
+    def weigh(self, entry: Entry) -> Match | RuleAudit:
+        """Count a fetched URL for the rules that cover it, or return the rule that it refutes."""
+        match = form, other, rules = self.match(entry)
+        if other is None or other.cluster is None:
+            if entry.cluster is not None:
+                self.represent(entry, form)
+            return Match(form, None, [])
+        if entry.cluster not in (None, other.cluster):
+            if State.HELD in (entry.state, other.state) or self._is_disputed(entry, other, rules):
+                return Match(form, other, [])  # It counts once the doubt is settled.
+            return self._blame(entry, other, rules) or Match(form, None, [])
+        if entry.cluster is not None or _has_no_page(entry):
+            for audit in rules:
+                audit.checked.add(entry)
+                audit.forms_answered += any(
+                    member.url == form.text and member.document for member in (entry, other)
+                )
+                self.book.changed.add(audit)
+        return match
+
+    def _is_disputed(self, entry: Entry, other: Entry, rules: list[RuleAudit]) -> bool:
+        """Whether the difference may be due to a change of the page. If so, have that probed."""
+        site = self._sites.get(other.site)
+        if not (site and site.is_served and other.document) or all(s.is_written for s in rules):
+            return False
+        return self.disputes.open(entry, other)
+
+    def _blame(self, entry: Entry, other: Entry, rules: list[RuleAudit]) -> RuleAudit | None:
+        """Retire the least proven of the rules that took two different pages for one."""
+        suspects = [audit for audit in rules if not audit.is_written]
+        if not suspects:
+            return None
+        guilty = min(suspects, key=lambda audit: len(audit.checked))
+        guilty.record.counter_example = (entry.url, other.url)
+        logger.info("%s differs from %s", entry.url, other.url)
+        self.book.withdraw(guilty, RuleState.RETIRED)
+        return guilty
+
+    def _needs(self, step: Step, one: Entry, other: Entry) -> bool:
+        forms = (self.book.rules.trace(split(e.url), {step.rule})[0] for e in (one, other))
+        return len(set(forms)) > 1
+
+    def _table(self, entry: Entry, form: Form) -> dict[str, Entry]:
+        return self._representatives[form.url.site if form.url.site in self._sites else entry.site]
+
+
+def _may_represent(entry: Entry) -> bool:
+    return entry.cluster is not None or entry.state is State.FETCHING
+
+
+def _has_no_page(entry: Entry) -> bool:
+    """Whether skipping a URL would certainly have lost nothing."""
+    gone = entry.status is not None and 400 <= entry.status < 500 and entry.status != 429
+    return gone or entry.state in (State.REFUSED, State.REDIRECTED)

@@ -1,0 +1,164 @@
+"""What fetched URLs say about the rules: which are adopted, audited and retired."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import islice
+
+from crawler.engine.aliases.checks import Checks, gateway_rule
+from crawler.engine.aliases.classes import Classes
+from crawler.engine.aliases.learning import Learner
+from crawler.engine.aliases.record import RuleState, Source
+from crawler.engine.aliases.rulebook import MAX_ADOPTIONS, RuleAudit, ids_of
+from crawler.engine.aliases.skipping import Skipping
+from crawler.engine.entry import PENDING, Entry, Kind, State
+from crawler.engine.frontier import Frontier
+from crawler.engine.site import Site
+from dust.rules.rule import Rule
+from dust.url import split
+
+logger = logging.getLogger(__name__)
+
+LIKE_EXCEPTION = 6
+"""URLs like a counter-example that go first. They must be fetched anyway, so only order changes."""
+
+
+class RuleEvidence:
+    def __init__(
+        self, frontier: Frontier, classes: Classes, checks: Checks, skipping: Skipping, learns: bool
+    ) -> None:
+        self._frontier, self._classes, self._book = frontier, classes, classes.book
+        self._checks, self._skipping, self._learns = checks, skipping, learns
+        self._stale: set[str] = set()
+        self.learner = Learner(frontier.sites, classes, learns)
+
+    def weigh(self, entry: Entry) -> None:
+        """Learn from a URL that was fetched, or whose content has become known."""
+        if entry.kind is Kind.FORM and entry.document is None and entry.cluster is None:
+            linked = self._frontier.find(entry.parent)
+            for step in self._classes.form(linked).steps if linked else ():
+                self._book.audit(step).forms_failed += 1
+        result = self._classes.weigh(entry)
+        if isinstance(result, RuleAudit):
+            self.learner.insist(result.record.site, result.record.rule.action)
+            self.recount({entry.site, result.record.site})
+            self._hurry_alike(entry, result.record.rule)
+        elif result.representative:
+            self._attribute(entry, result.rules)
+        elif entry.cluster is not None:
+            self.learner.note(entry, result.form, propose=True)
+
+    def reweigh(self, entry: Entry) -> None:
+        """A page's verdict has changed, so the evidence is counted anew before the next fetch."""
+        self._stale.add(entry.site)
+        self.learner.note(entry, self._classes.form(entry), propose=True)
+
+    def probed(self, probe: Entry, has_changed: bool) -> None:
+        for alias in self._classes.disputes.close(probe, has_changed):
+            if alias.site in self._frontier.sites:
+                self.weigh(alias)
+
+    def note_mark(self, entry: Entry) -> None:
+        """The learner takes the user's word for a URL that is marked as the same as another."""
+        if entry.cluster is None and (other := self._classes.match(entry).representative):
+            entry.cluster = other.cluster
+            self._frontier.sites[entry.site].pages.append(entry)
+            self.learner.note(entry, self._classes.form(entry, marked=False), propose=True)
+
+    def hint(self, site: Site, rules: Sequence[Rule], source: Source) -> None:
+        if self._learns and sum(self._book.hint(site.name, rule, source) for rule in rules):
+            self.recount([site.name])
+
+    def learn(self, rested: bool = False) -> None:
+        if self._stale:
+            self.recount(self._stale)
+            self._stale.clear()
+        for name, study in self.learner.studies(rested):
+            if not (found := [f for f in study.found if self._book.may_adopt(name, f.rule)]):
+                continue
+            for finding in found:
+                self._book.adopt(name, finding)
+            for audit in self._book.of_site(name):
+                is_learned = audit.record.source in (Source.LEARNED, Source.LOG)
+                if is_learned and audit.record.rule in study.superseded:
+                    self._book.withdraw(audit, RuleState.SUPERSEDED)
+            self.recount([name])
+
+    def disable(self, ids: set[str]) -> None:
+        for name in self._frontier.sites if ids else ():
+            for audit in self._book.of_site(name):
+                if audit.record.id in ids and not audit.is_written:
+                    self._book.withdraw(audit, RuleState.DISABLED)
+                    self.recount([name])
+
+    def audit(self, site: Site) -> None:
+        """Queue the checks that a site's rules still need."""
+        while gateway := gateway_rule(self._book.of_site(site.name), site.entries):
+            logger.info("The aliases of rule %s link to pages of their own", gateway.record.id)
+            self._book.withdraw(gateway, RuleState.RETIRED)
+            gateway.adoptions = MAX_ADOPTIONS
+            self.recount([site.name])
+        evidence = cache(self.learner.evidence(site.name))
+        audits = self._book.of_site(site.name)
+        retired = self._book.of_site(site.name, RuleState.RETIRED)
+        for audit in audits:
+            others = [other for other in audits + retired if other is not audit]
+            for entry in self._checks.due(
+                audit, others, lambda r: evidence().support_beyond_luck(r)
+            ):
+                self._skipping.unskip(entry)
+
+    def recount(self, names: Iterable[str]) -> None:
+        """Rules or verdicts have changed: weigh all pages anew, and requeue skips that fell."""
+        sites = [self._frontier.sites[name] for name in names if name in self._frontier.sites]
+        while guilty := self._weigh_all(sites):
+            self.learner.insist(guilty.record.site, guilty.record.rule.action)
+        skipped = {e for site in sites for e in site.entries.values() if e.state is State.SKIPPED}
+        for audit in (one for site in sites for one in self._book.of_site(site.name)):
+            if audit.skipped:
+                skipped |= audit.skipped
+                audit.skipped.clear()
+                self._book.changed.add(audit)
+        for entry in skipped:
+            if entry.state is State.SKIPPED and entry.site in self._frontier.sites:
+                self._skipping.reconsider(entry)
+
+    def let_go(self, site: Site) -> None:
+        for part in (self.learner, self._classes):
+            part.let_go(site)
+        self._book.let_go(site.name)
+
+    def _weigh_all(self, sites: list[Site]) -> RuleAudit | None:
+        """Returns the first rule that is refuted."""
+        for site in sites:
+            for audit in self._book.of_site(site.name):
+                audit.checked = {e for e in audit.checked if e.site != site.name}
+                audit.forms_answered = 0
+        for site in sites:
+            ended = [e for e in site.entries.values() if e.status and e.cluster is None]
+            for entry in (*site.pages, *ended):
+                result = self._classes.weigh(entry)
+                if isinstance(result, RuleAudit):
+                    return result
+                if entry.state is not State.SKIPPED:
+                    self._attribute(entry, result.rules)
+                if entry.cluster is not None and not result.representative:
+                    self.learner.note(entry, result.form, propose=False)
+        return None
+
+    def _hurry_alike(self, exception: Entry, rule: Rule) -> None:
+        """Fetch first what shares a discarded value with a counter-example, to narrow the rule."""
+        discarded = rule.action.discarded
+        if values := set(discarded(split(exception.url))):
+            entries = self._frontier.sites[exception.site].entries.values()
+            waiting = (entry for entry in entries if entry.state is State.WAITING)
+            alike = (e for e in waiting if not values.isdisjoint(discarded(split(e.url))))
+            for entry in list(islice(alike, LIKE_EXCEPTION)):
+                self._frontier.hurry(entry)
+
+    def _attribute(self, entry: Entry, rules: list[RuleAudit]) -> None:
+        if entry.state not in PENDING and entry.rules != (ids := ids_of(rules)):
+            entry.rules = ids
+            self._frontier.changed.add(entry)

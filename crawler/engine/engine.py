@@ -1,0 +1,249 @@
+"""The engine: it decides on each request, and learns from each answer."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+
+from crawler.engine.aliases.checks import Checks
+from crawler.engine.aliases.classes import Classes
+from crawler.engine.aliases.evidence import RuleEvidence
+from crawler.engine.aliases.inheritance import Inheritance
+from crawler.engine.aliases.record import RuleRecord, Source
+from crawler.engine.aliases.rulebook import Rulebook
+from crawler.engine.aliases.skipping import Skipping
+from crawler.engine.entry import PENDING, Entry, Kind, Links, State
+from crawler.engine.events import (
+    Action,
+    Answer,
+    Busy,
+    NoPage,
+    Page,
+    Redirect,
+    Requested,
+    Retry,
+    Robots,
+)
+from crawler.engine.frontier import Frontier
+from crawler.engine.job import Job, Policy, Rating
+from crawler.engine.links import target
+from crawler.engine.pace import MAX_PAUSE, Pace
+from crawler.engine.redirects import Redirects
+from crawler.engine.site import Site
+from dust.rules.hints import TRACKERS, clean_param_rules
+from dust.rules.patterns import url_matches
+from dust.rules.ruleset import RuleSet
+from dust.url import site_of
+
+logger = logging.getLogger(__name__)
+
+
+class Engine:
+    def __init__(
+        self,
+        job: Job,
+        rules: RuleSet,
+        policy: Policy,
+        links_of: Callable[[Entry], Links],
+        crawl: int = 0,
+    ) -> None:
+        self._focus, self._policy = job.focus, policy
+        checks, self.book = Checks(policy.risk, policy.seed), Rulebook(rules, crawl)
+        self.frontier = frontier = Frontier(job.scope, policy, links_of, checks.lot)
+        self.sites = frontier.sites
+        classes = Classes(frontier, self.book)
+        self.skipping = Skipping(frontier, classes, checks, Inheritance(classes, links_of))
+        self.evidence = RuleEvidence(frontier, classes, checks, self.skipping, policy.learns)
+        self._redirects = Redirects(frontier)
+        self._sent: set[Entry] = set()
+
+    def take_up(
+        self,
+        name: str,
+        pace: Pace,
+        entries: Iterable[Entry] = (),
+        stored: Iterable[RuleRecord] = (),
+        marks: dict[str, str | None] | None = None,
+        was_settled: bool = False,
+    ) -> Site:
+        """Take up a site as the store has it."""
+        site = self.frontier.take_up(name, pace, entries)
+        site.marks, site.was_settled = marks or {}, was_settled
+        self.book.take_up(name, stored if self._policy.learns else ())
+        if self._policy.learns:
+            self.book.hint(name, TRACKERS, Source.BUILT_IN)
+        self.evidence.recount([name])
+        return site
+
+    def let_go(self, site: Site) -> None:
+        self.frontier.free_followers_of(site)
+        self.evidence.let_go(site)
+        self._redirects.forget(site.entries.values())
+        del self.sites[site.name]
+
+    def decide(self, entry: Entry) -> Action:
+        """Whether the request for a URL that has had its turn is sent."""
+        site = self.sites[entry.site]
+        if entry.is_repeat:
+            action = Action.SEND
+        elif entry.kind is not Kind.SEED and self._refuses(site, entry):
+            action = Action.REFUSE
+        else:
+            action = self.skipping.decide(site, entry)
+        if action.sends:
+            site.forced.discard(entry)
+            self._sent.add(entry)
+            return action
+        self.frontier.end_turn(entry)
+        if action is Action.SKIP and site.marks.get(entry.url):
+            self.evidence.note_mark(entry)
+        for source in self._redirects.sources(entry):
+            if (cluster := self._redirects.cluster_behind(source)) is not None:
+                self._set_cluster(source, cluster)
+        return action
+
+    def requested(self, site: Site, event: Requested) -> None:
+        """Queue a spider's own request. Its URL may be known already."""
+        frontier, entry = self.frontier, site.entries.get(event.url)
+        fresh = Entry(event.url, site.name, Kind.REQUEST, event.parent, event.depth, event.priority)
+        fresh.request = event.request
+        if entry is None:
+            frontier.admit(site, entry := fresh)
+        elif entry.document is None and entry.request is None and entry.state is not State.FETCHING:
+            entry.request = event.request
+            frontier.queue(entry)
+        elif event.dont_filter or entry.kind is not Kind.FORM:  # Its callback has had that one.
+            fresh.kind, fresh.state = Kind.REPEAT, State.READ
+            fresh.original = None if event.dont_filter else entry.url
+            frontier.wait_for(fresh, entry)
+            return
+        if event.dont_filter:
+            site.forced.add(entry)
+
+    def heed(self, event: Robots | Busy, now: float) -> None:
+        """Do as a site asks."""
+        if (site := self.sites.get(site_of(event.url))) is None:
+            return
+        if isinstance(event, Robots):
+            site.pace.delay = max(site.pace.delay, min(event.delay, MAX_PAUSE))
+            self.evidence.hint(site, clean_param_rules(event.text), Source.CLEAN_PARAM)
+            self._add_listed(event.sitemaps, Kind.SITEMAP, Entry(event.url, site.name))
+            return
+        site.pace.back_off(now, event.retry_after, event.tries)
+        if site.pace.given_up:
+            self.frontier.free_followers_of(site)
+
+    def answered(self, entry: Entry, answer: Answer, now: float) -> None:
+        """A request has come back. If with a page, `judged` and `follow` come next."""
+        site, request = self.sites[entry.site], entry.request
+        self._sent.discard(entry)
+        self.frontier.end_turn(entry)
+        site.pace.finish(now, answer.status)
+        entry.status = answer.status
+        if isinstance(answer, Retry):
+            entry.tries += 1
+            self.frontier.queue(entry, late=True)
+            site.forced.add(entry)
+            self.frontier.free_followers(entry)
+            return
+        entry.request = None
+        if entry.is_repeat:
+            self.frontier.set_state(entry, State.READ, original=entry.original)
+        elif isinstance(answer, Page):
+            site.model_request = request or site.model_request
+            entry.size, entry.gist = answer.size, answer.document.gist
+            self.evidence.hint(site, answer.hints, Source.NO_VARY_SEARCH)
+            self.evidence.learner.declare(entry, answer.canonical)
+        elif isinstance(answer, Redirect):
+            self._redirected(entry, answer, follow=request is None)
+        elif isinstance(answer, NoPage):
+            self._ended(site, entry, answer)
+
+    def judged(
+        self, entry: Entry, state: State, cluster: int, reason: str, original: str | None
+    ) -> None:
+        """A page has its verdict, or a new one."""
+        site, before = self.sites[entry.site], entry.cluster
+        was_held = entry.state is State.HELD
+        self.frontier.set_state(entry, state, reason, original)
+        if was_held and cluster == before:
+            self.evidence.reweigh(entry)
+        self._set_cluster(entry, cluster)
+        if before is None:
+            site.novel = site.novel + 1 if cluster == entry.document else 0
+            site.media.note(entry.url, is_page=True)
+            for freed in site.traps.note(entry, is_duplicate=cluster != entry.document):
+                if freed.state is State.TRAPPED:
+                    self.frontier.queue(freed)
+
+    def follow(self, entry: Entry, links: Links, rating: Rating | None = None) -> None:
+        """Take in a page's links, and what the focus now thinks of the URLs that wait."""
+        frontier, priorities = self.frontier, rating.priorities if rating else {}
+        frontier.add_links(entry, links, entry.cluster != entry.document, priorities)
+        for url, priority in priorities.items():
+            if other := frontier.find(url):
+                frontier.set_priority(other, priority)
+        for url in rating.reopened if rating else ():
+            if (other := frontier.find(url)) and other.state is State.REFUSED:
+                frontier.queue(other)
+
+    def _refuses(self, site: Site, entry: Entry) -> bool:
+        reason = None
+        if entry not in site.forced and entry.request is None:
+            reason = site.media.refusal(entry.url)
+            if self._focus and not reason:
+                taken = len(site.pages) + sum(other.site == site.name for other in self._sent)
+                reason = self._focus.refusal(entry, taken)
+        if reason:
+            self.frontier.set_state(entry, State.REFUSED, reason)
+        elif reason := self._trap(site, entry):
+            self.frontier.set_state(entry, State.TRAPPED, reason)
+            logger.info("Trapped %s: %s", entry.url, reason)
+        return bool(reason)
+
+    def _trap(self, site: Site, entry: Entry) -> str | None:
+        exempt = self.book.rules.written(site.name).never_trap
+        if not self._policy.traps or any(url_matches(pattern, entry.url) for pattern in exempt):
+            return None
+        is_wanted = entry.url in site.marks or (entry.request and entry in site.forced)
+        return None if is_wanted else site.traps.catch(entry)
+
+    def _ended(self, site: Site, entry: Entry, answer: NoPage) -> None:
+        entry.gist = answer.digest
+        self.frontier.set_state(entry, answer.state, answer.reason)
+        if answer.state is State.REFUSED or entry.status == 404:
+            site.media.note(entry.url, is_page=False)
+        self.evidence.weigh(entry)
+        self._add_listed(answer.pages, Kind.LINK, entry)
+        self._add_listed(answer.sitemaps, Kind.SITEMAP, entry)
+
+    def _add_listed(self, hrefs: Sequence[str], kind: Kind, source: Entry) -> None:
+        for link in filter(None, (target(href, source.url) for href in hrefs)):
+            self.frontier.add(*link, source, 1 if kind is Kind.LINK else 0, kind)
+
+    def _redirected(self, entry: Entry, answer: Redirect, follow: bool) -> None:
+        """Scrapy follows the redirects of a spider's own requests, and the frontier the others."""
+        self._redirects.note(entry, answer.target, follow)
+        if follow:
+            self._redirects.follow(entry, answer.target)
+            if answer.sets_cookie:
+                self._redirects.pass_gate(entry, self._sent)
+        cluster = self._redirects.cluster_behind(entry)
+        if entry.state is State.REDIRECTED and cluster is not None:
+            self._set_cluster(entry, cluster)
+        elif entry.state not in PENDING:
+            self.evidence.weigh(entry)
+
+    def _set_cluster(self, entry: Entry, cluster: int) -> None:
+        """Also for the URLs that redirect to the entry."""
+        if entry.cluster == cluster or entry.site not in self.sites:
+            return
+        is_new, entry.cluster = entry.cluster is None, cluster
+        self.frontier.changed.add(entry)
+        if is_new:
+            self.sites[entry.site].pages.append(entry)
+            self.evidence.weigh(entry)
+        else:
+            self.evidence.reweigh(entry)
+        for source in self._redirects.sources(entry):
+            self._set_cluster(source, cluster)

@@ -1,0 +1,87 @@
+"""One URL of one crawl."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+
+class State(StrEnum):
+    NEW = "new"
+    """Found, and not yet seen by the worker that has its site."""
+    WAITING = "waiting"
+    FETCHING = "fetching"
+    """Only in memory. The store says WAITING until the answer is stored, so a crash loses none."""
+    KEPT = "kept"
+    DROPPED = "dropped"
+    FLAGGED = "flagged"
+    """A duplicate that is in the output all the same, because the user asked for that."""
+    HELD = "held"
+    OFF_TOPIC = "off topic"
+    READ = "read"
+    """Fetched, and no page: a sitemap, or data that a spider asked for."""
+    REDIRECTED = "redirected"
+    SKIPPED = "skipped"
+    TRAPPED = "trapped"
+    REFUSED = "refused"
+    """By robots.txt, by a limit, or for being no page."""
+    FAILED = "failed"
+
+
+PAGES = (State.KEPT, State.DROPPED, State.FLAGGED, State.HELD, State.OFF_TOPIC)
+OUTPUT = (State.KEPT, State.FLAGGED)
+PENDING = (State.NEW, State.WAITING, State.FETCHING)
+
+UNCHANGED = "unchanged since the last crawl"
+"""Ends the reason of a page that an incremental crawl does not output."""
+
+
+class Kind(StrEnum):
+    SEED = "seed"
+    LINK = "link"
+    SITEMAP = "sitemap"
+    FORM = "normal form"
+    """Requested in place of its parent, although no page links to it."""
+    REQUEST = "request"
+    """A spider asked for it, and the frontier cannot fetch it without that request."""
+    REPEAT = "repeat"
+    """A spider asked for it again."""
+    PROBE = "probe"
+    """A page that is fetched again, only to see whether it has changed."""
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    url: str
+    site: str
+    kind: Kind = Kind.LINK
+    parent: str | None = None
+    depth: int = 0
+    priority: float = 0
+    state: State = State.NEW
+    reason: str | None = None
+    original: str | None = None
+    similarity: float | None = None
+    rules: str | None = None
+    status: int | None = None
+    size: int | None = None
+    document: int | None = None
+    cluster: int | None = None
+    """Entries with one cluster have one content. None until that is known."""
+    gist: int | None = None
+    tries: int = 0
+    request: Any = None
+    """The spider's request for it, until that is answered."""
+
+    @property
+    def is_repeat(self) -> bool:
+        """Whether its URL has another entry, which is the one in the store."""
+        return self.kind is Kind.PROBE or self.kind is Kind.REPEAT
+
+
+class Links(NamedTuple):
+    """A page's links as they were written, so that they can be resolved from another address."""
+
+    base: str = ""
+    hrefs: tuple[str, ...] = ()

@@ -1,0 +1,169 @@
+"""What Scrapy's side of a crawl tells the engine, and what it hears back."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from crawler.engine.entry import Entry, Links, State
+
+if TYPE_CHECKING:
+    from dust.rules.rule import Rule
+    from fingerprints import Document
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The end of a request. Every request that is sent gets exactly one."""
+
+    url: str
+    status: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page(Answer):
+    document: Document
+    links: Links = field(default_factory=Links)
+    size: int = 0
+    canonical: str | None = None
+    etag: str | None = None
+    modified: str | None = None
+    hints: Sequence[Rule] = ()
+    context: Any = None
+    """What the crawl's focus has observed in it."""
+    items: str | None = None
+    """What the spider made of it, as JSON. None stands for the usual item."""
+
+
+def usual_item(document: Document) -> dict[str, Any]:
+    return {"url": document.url, "title": document.title, "text": document.text}
+
+
+@dataclass(frozen=True)
+class Unchanged(Answer):
+    """The answer to a conditional request."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Redirect(Answer):
+    target: str
+    sets_cookie: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoPage(Answer):
+    state: State = State.FAILED
+    reason: str | None = None
+    digest: int | None = None
+    """Of a body that only the spider can read, such as JSON."""
+    pages: Sequence[str] = ()
+    sitemaps: Sequence[str] = ()
+    """What it lists, if it is a sitemap."""
+
+
+@dataclass(frozen=True)
+class Retry(Answer):
+    pass
+
+
+class Robots(NamedTuple):
+    url: str
+    text: str
+    delay: float = 0
+    sitemaps: Sequence[str] = ()
+
+
+class Busy(NamedTuple):
+    """A site answered 429 or 503."""
+
+    url: str
+    retry_after: float | None
+    tries: int
+
+
+class Requested(NamedTuple):
+    """A spider has made a request of its own."""
+
+    url: str
+    request: object
+    parent: str | None = None
+    depth: int = 0
+    priority: int = 0
+    dont_filter: bool = False
+
+
+class Answered(NamedTuple):
+    entry: Entry
+    answer: Answer
+
+
+Event = Answered | Robots | Busy | Requested
+
+
+class Action(StrEnum):
+    """What becomes of a request."""
+
+    SEND = "send"
+    CHECK = "check"
+    """It is sent although a rule covers it."""
+    REWRITE = "rewrite"
+    """Its normal form goes in its place. It comes back if that gives no page."""
+    POSTPONE = "postpone"
+    """It comes back when another URL of its class has been answered."""
+    SKIP = "skip"
+    REFUSE = "refuse"
+
+    @property
+    def sends(self) -> bool:
+        return self in (Action.SEND, Action.CHECK)
+
+
+class Turn(NamedTuple):
+    """A URL whose site is ready for it, with the validators of its last version."""
+
+    entry: Entry
+    etag: str | None = None
+    modified: str | None = None
+
+
+class Fate(NamedTuple):
+    """What becomes of a page's items."""
+
+    state: State
+    is_output: bool
+    reason: str = ""
+    fields: Mapping[str, Any] = {}
+
+
+UNJUDGED = Fate(State.KEPT, True)
+"""A page that gets no verdict is output rather than lost."""
+
+
+class Release(NamedTuple):
+    """A page whose fate is decided apart from its arrival, with its stored items."""
+
+    url: str
+    fate: Fate
+    items: Sequence[dict[str, Any]]
+
+
+@dataclass
+class Outcome:
+    """What the engine made of a batch. Fates are in the store by now."""
+
+    replies: dict[Entry, Action | Fate] = field(default_factory=dict)
+    turns: list[Turn] = field(default_factory=list)
+    released: list[Release] = field(default_factory=list)
+    tally: Counter[State] = field(default_factory=Counter)
+    rules: int | None = None
+    """How many are in use, when they have been counted."""
+    backlog: int = 0
+    """The spider's own requests that will have their turn soon."""
+    done: bool = False
+    """Nothing is left to do, unless more events come."""
+    wake_in: float = 1
+    batch: int = 1
+    """Events that are worth waiting for, since enough requests stay under way meanwhile."""

@@ -1,0 +1,252 @@
+"""The frontier: the URLs of a worker's sites, their states, and whose turn is next."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from heapq import heapify, heappop, heappush
+from itertools import count
+
+from crawler.engine.entry import PENDING, Entry, Kind, Links, State
+from crawler.engine.job import Policy
+from crawler.engine.links import targets
+from crawler.engine.media import Media
+from crawler.engine.pace import Pace
+from crawler.engine.scope import Scope
+from crawler.engine.site import Site
+from dust.url import site_of
+
+MAX_SENT = 50_000
+"""URLs of other workers' sites that are remembered, to spare the store their repetition."""
+PRIORITY_SLACK = 0.5
+"""While a site with better URLs is busy, others go ahead only with this share of its priority."""
+PLAIN_AFTER, RUN_AHEAD = 40, 4
+"""After so many pages without a duplicate, this many times a site's concurrency is handed out.
+The downloader still keeps the limit. Batches get larger, but a new rule would act later."""
+
+
+class Frontier:
+    def __init__(
+        self,
+        scope: Scope,
+        policy: Policy,
+        links_of: Callable[[Entry], Links],
+        lot: Callable[[Entry], int],
+    ) -> None:
+        self.scope, self.policy, self._links_of, self._lot = scope, policy, links_of, lot
+        self.sites: dict[str, Site] = {}
+        self.fetching: set[Entry] = set()
+        self.changed: set[Entry] = set()
+        """Entries that the store has yet to hear of."""
+        self.tally: Counter[State] = Counter()
+        self._followers: dict[Entry, list[Entry]] = {}
+        self._sent: set[str] = set()
+        self._turns = count()
+
+    @property
+    def is_dry(self) -> bool:
+        """Whether nothing is left to fetch for now."""
+        sites = self.sites.values()
+        return not (self.fetching or any(s.pending and not s.pace.given_up for s in sites))
+
+    def take_up(self, name: str, pace: Pace, entries: Iterable[Entry]) -> Site:
+        site = self.sites[name] = Site(name, pace, Media(self.scope.media))
+        for entry in sorted(entries, key=lambda entry: (entry.document or 0, len(entry.url))):
+            if entry.state not in PENDING:
+                site.entries[entry.url] = entry
+                self.tally[entry.state] += 1
+            elif entry.kind is not Kind.REQUEST:
+                self.admit(site, entry)
+        pages = (entry for entry in site.entries.values() if entry.cluster is not None)
+        site.pages = sorted(pages, key=lambda entry: entry.document != entry.cluster)
+        return site
+
+    def take(self, now: float) -> list[Entry]:
+        """URLs whose turn it is: by priority across sites, and in turn among equals."""
+        taken: list[Entry] = []
+        active = [s for s in self.sites.values() if s.pending and s.is_served]
+        heap = [(-p, s.turn, s) for s in active if (p := s.queue.priority()) is not None]
+        heapify(heap)
+        floor, policy = None, self.policy
+        while heap and len(self.fetching) < policy.total_concurrency:
+            priority, _, site = heappop(heap)
+            if floor is not None and -priority < floor:
+                break
+            is_plain = policy.may_run_ahead and site.novel >= PLAIN_AFTER
+            if not site.pace.has_room(now, policy.concurrency * (RUN_AHEAD if is_plain else 1)):
+                if floor is None and priority < 0 and now >= site.pace.ready_at:
+                    floor = -priority * PRIORITY_SLACK
+                continue
+            if entry := site.queue.pop():
+                self.set_state(entry, State.FETCHING, original=entry.original)
+                self.fetching.add(entry)
+                site.pace.fetching, site.turn = site.pace.fetching + 1, next(self._turns)
+                taken.append(entry)
+            if (top := site.queue.priority()) is not None:
+                heappush(heap, (-top, site.turn, site))
+        return taken
+
+    def end_turn(self, entry: Entry) -> None:
+        self.fetching.remove(entry)
+        self.sites[entry.site].pace.fetching -= 1
+
+    def backlog(self, now: float) -> int:
+        """A spider's requests that wait, but not for a slow site: those must not hold up others."""
+        brisk = (s for s in self.sites.values() if s.requested and s.is_served and not s.pace.delay)
+        return sum(len(site.requested) for site in brisk if now >= site.pace.ready_at)
+
+    def unsent(self) -> Iterator[Entry]:
+        """The entries with a spider's request that was neither answered nor rewritten."""
+        for site in self.sites.values():
+            entries = {*site.entries.values(), *site.requested}
+            served = {e.parent for e in entries if e.kind is Kind.FORM and e.document is not None}
+            asked = (e for e in entries if e.request and e.kind not in (Kind.FORM, Kind.PROBE))
+            yield from (entry for entry in asked if entry.url not in served)
+
+    def add(
+        self,
+        url: str,
+        name: str,
+        parent: Entry | None = None,
+        depth: int = 0,
+        kind: Kind = Kind.LINK,
+        priority: float = 0,
+        late: bool = False,
+    ) -> Entry | None:
+        """Take in a URL of the named site. Returns its entry, if this worker has the site."""
+        site = self.sites.get(name)
+        priority -= depth * self.policy.depth_priority
+        if site and (entry := site.entries.get(url)):
+            self._found_again(site, entry, parent, depth, priority)
+            return entry
+        if 0 < self.scope.max_depth < depth or url in self._sent or not self.scope.has_site(name):
+            return None
+        entry = Entry(url, name, kind, parent.url if parent else None, depth, priority)
+        if site:
+            self.admit(site, entry, late)
+            return entry
+        self.changed.add(entry)
+        if len(self._sent) == MAX_SENT:
+            self._sent.clear()
+        self._sent.add(url)
+        return None
+
+    def add_links(
+        self, page: Entry, links: Links, late: bool, priorities: Mapping[str, float] = {}
+    ) -> None:
+        for url, name in targets(links, page.url).items():
+            self.add(url, name, page, page.depth + 1, priority=priorities.get(url, 0), late=late)
+
+    def admit(self, site: Site, entry: Entry, late: bool = False) -> None:
+        """Queue an entry that is new to its site's worker."""
+        site.entries[entry.url] = entry
+        self.tally[entry.state] += 1
+        site.pending += 1
+        refusal = self.scope.refusal(entry.url) if entry.kind is Kind.LINK else None
+        if refusal:
+            self.set_state(entry, State.REFUSED, refusal)
+        else:
+            self.queue(entry, late or extended(entry.url, site.entries) is not None)
+
+    def queue(self, entry: Entry, late: bool = False) -> None:
+        self._wait(entry)
+        if late:
+            self.sites[entry.site].queue.push_late(entry, self._lot(entry))
+        else:
+            self.sites[entry.site].queue.push(entry)
+
+    def hurry(self, entry: Entry, force: bool = False) -> None:
+        """Have an entry taken next; if forced, whatever the rules say."""
+        site = self.sites[entry.site]
+        self._wait(entry)
+        site.queue.push_urgent(entry)
+        if force:
+            site.forced.add(entry)
+
+    def wait_for(self, entry: Entry, leader: Entry) -> None:
+        """Let an entry wait until another has come to an end."""
+        self._wait(entry)
+        self._followers.setdefault(leader, []).append(entry)
+        if leader.state not in PENDING:
+            self.free_followers(leader)
+
+    def free_followers(self, leader: Entry, force: bool = False) -> None:
+        for entry in self._followers.pop(leader, ()):
+            if entry.state is State.WAITING and entry.site in self.sites:
+                self.hurry(entry, force)
+
+    def free_followers_of(self, site: Site) -> None:
+        """A site is fetched no further, so what waits for its URLs must go by itself."""
+        for leader in [leader for leader in self._followers if leader.site == site.name]:
+            self.free_followers(leader, force=True)
+
+    def set_state(
+        self, entry: Entry, state: State, reason: str | None = None, original: str | None = None
+    ) -> None:
+        site = self.sites[entry.site]
+        is_pending, was_pending = state in PENDING, entry.state in PENDING
+        site.pending += is_pending - was_pending
+        (site.requested.add if is_pending and entry.request else site.requested.discard)(entry)
+        if state is State.WAITING:
+            site.settled = False
+        if not entry.is_repeat:
+            self.tally[entry.state] -= 1
+            self.tally[state] += 1
+            if not (is_pending and was_pending) or entry.state is State.NEW:
+                self.changed.add(entry)
+        if entry.state is State.SKIPPED:
+            entry.rules = None
+        entry.state, entry.reason, entry.original = state, reason, original
+        if state not in PENDING:
+            self.free_followers(entry)
+
+    def set_priority(self, entry: Entry, priority: float) -> None:
+        if entry.state is State.WAITING and priority != entry.priority:
+            entry.priority = priority
+            self.changed.add(entry)
+            self.queue(entry)
+
+    def find(self, url: str | None) -> Entry | None:
+        site = self.sites.get(site_of(url)) if url else None
+        return site.entries.get(url or "") if site else None
+
+    def lift(self, entry: Entry, depth: int) -> None:
+        """A shorter way to a URL was found, which may bring its links within the depth limit."""
+        if depth >= entry.depth or not self.scope.max_depth:
+            return
+        entry.depth = depth
+        self.changed.add(entry)
+        if entry.document is not None:
+            self.add_links(entry, self._links_of(entry), late=False)
+        elif entry.state is State.SKIPPED:
+            self.queue(entry, late=True)
+        elif entry.state is State.REDIRECTED:
+            for url, name in targets(Links("", (entry.original or "",)), entry.url).items():
+                self.add(url, name, entry, depth)
+
+    def _wait(self, entry: Entry) -> None:
+        self.set_state(entry, State.WAITING, original=entry.original if entry.is_repeat else None)
+
+    def _found_again(
+        self, site: Site, entry: Entry, parent: Entry | None, depth: int, priority: float
+    ) -> None:
+        if depth < entry.depth:
+            self.lift(entry, depth)
+        if priority > entry.priority and entry.request is None:
+            self.set_priority(entry, priority)
+        is_open = entry.state in (State.WAITING, State.TRAPPED)
+        is_suspect = site.traps.is_suspect
+        if is_open and parent and is_suspect(entry.parent) and not is_suspect(parent.url):
+            entry.parent = parent.url
+            self.queue(entry)
+
+
+def extended(url: str, known: Mapping[str, Entry]) -> Entry | None:
+    """A known URL to which this one only adds parameters, as most aliases do."""
+    address, _, query = url.partition("?")
+    if not query:
+        return None
+    params = query.split("&")
+    fewer = [params[:n] + params[n + 1 :] for n in range(min(len(params), 8))]
+    shorter = (f"{address}?{'&'.join(rest)}" for rest in (*fewer, params[:-1][:1]) if rest)
+    return next(filter(None, map(known.get, (*shorter, address))), None)

@@ -1,0 +1,65 @@
+"""What a spider wants crawled, and how."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from crawler.engine.entry import Entry
+from crawler.engine.events import Page
+from crawler.engine.scope import Scope
+from dust.audit import DEFAULT_RISK
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element
+
+
+class Rating(NamedTuple):
+    on_topic: bool
+    reason: str
+    fields: Mapping[str, Any]
+    priorities: Mapping[str, float]
+    """For the page's links, and for any other waiting URL."""
+    reopened: Sequence[str] = ()
+    """URLs that the focus refused, and now wants after all."""
+
+
+class Focus(Protocol):
+    """Steers a crawl."""
+
+    def observe(self, tree: _Element) -> Any:
+        """A page's `context`. Of the three, only this is not called on the engine's thread."""
+
+    def rate(self, entry: Entry, page: Page, is_duplicate: bool) -> Rating: ...
+
+    def refusal(self, entry: Entry, taken: int) -> str | None:
+        """Why a link is not to be fetched, now that so many pages of its site have been."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """The links that the frontier follows by itself. By default it follows none."""
+
+    seeds: Sequence[str] = ()
+    scope: Scope = field(default_factory=Scope)
+    authorizations: Mapping[str, bytes] = field(default_factory=dict)
+    """By origin."""
+    focus: Focus | None = None
+    aim: str = ""
+    """What, beside its seeds, makes two crawls of a spider the same crawl."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    concurrency: int = 2
+    """Requests to one site at a time."""
+    total_concurrency: int = 16
+    least_delay: float = 0
+    """Seconds between two requests to a site, which the downloader keeps."""
+    may_run_ahead: bool = False
+    risk: float = DEFAULT_RISK
+    seed: int = 0
+    learns: bool = True
+    traps: bool = True
+    depth_priority: float = 0

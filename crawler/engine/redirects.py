@@ -1,0 +1,99 @@
+"""Each hop of a redirect is a URL of the store, so a page that is known is not fetched again."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from crawler.engine.entry import Entry, Kind, State
+from crawler.engine.frontier import Frontier
+from dust.url import site_of
+
+ASKED_AGAIN = 2
+"""Times that a URL which redirected is asked again, since a cookie may now let it answer."""
+GATES = 3
+"""Redirects of a site that set a cookie and are taken for gates. Some sites set one every time."""
+_PERMANENT = (301, 308)
+
+
+class Redirects:
+    def __init__(self, frontier: Frontier) -> None:
+        self._frontier = frontier
+        self._sources: dict[str, list[Entry]] = {}
+        self._hops: dict[Entry, int] = {}
+        self._asked_again: Counter[Entry] = Counter()
+        self._gates: Counter[str] = Counter()
+        self._without_cookie: dict[Entry, set[str]] = defaultdict(set)
+        """For a URL that was requested before gates had set their cookies, those gates."""
+
+    def sources(self, entry: Entry) -> list[Entry]:
+        """The URLs that redirect to one."""
+        found = self._sources.get(entry.url, ())
+        return [e for e in found if e.state is State.REDIRECTED and e.original == entry.url]
+
+    def cluster_behind(self, source: Entry) -> int | None:
+        """That of a redirect's target. A skipped target is taken to have its original's."""
+        target = self._frontier.find(source.original)
+        if target and target.state is State.SKIPPED:
+            target = self._frontier.find(target.original)
+        return target.cluster if target else None
+
+    def note(self, entry: Entry, url: str, is_ours_to_follow: bool) -> None:
+        is_outside = is_ours_to_follow and not self._frontier.scope.has_site(site_of(url))
+        reason = "to a host outside the crawl" if is_outside else None
+        self._frontier.set_state(entry, State.REDIRECTED, reason, url)
+        self._sources.setdefault(url, []).append(entry)
+
+    def follow(self, entry: Entry, url: str) -> None:
+        """Queue the target of a redirect that has been noted."""
+        frontier, hops = self._frontier, self._hops.pop(entry, 0) + 1
+        if hops > (most := frontier.scope.max_redirects):
+            frontier.set_state(
+                entry, State.REFUSED, f"more than {most} redirects (REDIRECT_MAX_TIMES)"
+            )
+            return
+        if url in self._without_cookie.pop(entry, ()) and self._ask_again(entry):
+            return
+        kind = Kind.LINK if entry.kind is Kind.FORM else entry.kind
+        target = frontier.add(url, site_of(url), entry, entry.depth, kind, entry.priority)
+        if target is None or target.cluster is not None:
+            return
+        if target.state is State.REDIRECTED:
+            loops = self._leads_to(target, entry)
+            if (loops or target.status not in _PERMANENT) and not self._ask_again(target) and loops:
+                frontier.set_state(entry, State.FAILED, "redirects in a loop", url)
+        elif target.state is State.WAITING:
+            frontier.hurry(target)
+        if target.state is State.WAITING:
+            self._hops[target] = hops
+
+    def pass_gate(self, gate: Entry, under_way: Iterable[Entry]) -> None:
+        """A redirect has set a cookie. The URLs that were sent to it may now answer."""
+        self._gates[gate.site] += 1
+        if self._gates[gate.site] > GATES:
+            return
+        for source in self.sources(gate):
+            if source.status not in _PERMANENT and source.site in self._frontier.sites:
+                self._ask_again(source)
+        for entry in under_way:
+            self._without_cookie[entry].add(gate.url)
+
+    def forget(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self._sources.pop(entry.url, None)
+            for table in (self._hops, self._asked_again, self._without_cookie):
+                table.pop(entry, None)
+
+    def _ask_again(self, entry: Entry) -> bool:
+        self._asked_again[entry] += 1
+        if may := self._asked_again[entry] <= ASKED_AGAIN:
+            self._frontier.hurry(entry, force=True)
+        return may
+
+    def _leads_to(self, start: Entry, goal: Entry) -> bool:
+        entry: Entry | None = start
+        for _ in range(self._frontier.scope.max_redirects):
+            if entry is None or entry is goal or entry.state is not State.REDIRECTED:
+                break
+            entry = self._frontier.find(entry.original)
+        return entry is goal

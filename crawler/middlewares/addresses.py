@@ -1,0 +1,72 @@
+"""Keeps a crawl of the public web out of the user's own network."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterable
+from ipaddress import IPv6Address, ip_address, ip_network
+from typing import Self
+from urllib.parse import urlsplit
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.utils.defer import deferred_to_future
+from scrapy.utils.httpobj import urlparse_cached
+from twisted.internet.error import DNSLookupError
+
+from crawler.engine.links import origin_of
+from crawler.extension import Extension
+from crawler.reading.failures import Refused
+
+_NAT64 = ip_network("64:ff9b::/96")
+
+
+class AddressGuard:
+    """A private address is refused, unless the first seed has one or the host is a seed that has.
+
+    Hosts are resolved by the reactor, whose cache then gives the connection the same answer.
+    """
+
+    def __init__(self, seeds: Iterable[str]) -> None:
+        origins = dict.fromkeys(map(origin_of, seeds))
+        hosts = dict.fromkeys(urlsplit(origin).hostname or "" for origin in origins)
+        self._first_seed = next(iter(hosts))
+        self._began_private: dict[str, asyncio.Future[bool] | None] = hosts
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        extension = Extension.of(crawler)
+        if not extension.job.seeds or extension.options.allow_private:
+            raise NotConfigured
+        return cls(extension.job.seeds)
+
+    async def process_request(self, request: Request) -> None:
+        if await self.refuses(urlparse_cached(request).hostname or ""):
+            raise Refused("a private address; -s DUSTCRAWL_ALLOW_PRIVATE=1 allows it")
+
+    async def refuses(self, host: str) -> bool:
+        if await self._seed_is_private(host if host in self._began_private else self._first_seed):
+            return False
+        return await is_private(host)
+
+    def _seed_is_private(self, host: str) -> asyncio.Future[bool]:
+        """The first answer stands, so a seed cannot move into the private network later."""
+        answer = self._began_private[host] or asyncio.ensure_future(is_private(host))
+        self._began_private[host] = answer
+        return answer
+
+
+async def is_private(host: str) -> bool:
+    from twisted.internet import reactor
+
+    try:
+        address = ip_address(host)
+    except ValueError:
+        try:
+            address = ip_address(await deferred_to_future(reactor.resolve(host)))  # type: ignore[arg-type]
+        except DNSLookupError:
+            return False  # The download fails likewise, unless a proxy resolves the name.
+    if isinstance(address, IPv6Address) and (address.ipv4_mapped or address in _NAT64):
+        address = ip_address(int(address) & 0xFFFFFFFF)
+    return not address.is_global or address.is_multicast

@@ -1,0 +1,108 @@
+"""The downloader middleware that reads each response, once."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import StopDownload
+from scrapy.http import Headers, Response
+
+from crawler.engine.entry import Entry, Kind, State
+from crawler.engine.events import Answer, Busy, NoPage, Page
+from crawler.extension import Extension
+from crawler.middlewares import rendering
+from crawler.reading.answers import other_answer
+from crawler.reading.failures import failed
+from crawler.reading.headers import retry_after
+from crawler.reading.page import media_type, read_page
+from crawler.reading.threads import ReadingThreads
+from crawler.scheduler import Fetch, scheduler_of
+from fingerprints.words import signed_hash
+
+logger = logging.getLogger(__name__)
+
+
+class PageMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler, self._extension = crawler, Extension.of(crawler)
+        self._options, self._threads = self._extension.options, ReadingThreads()
+        self._shells: dict[Entry, tuple[Page, Response]] = {}
+        """Pages that were fetched, and wait to be rendered."""
+        crawler.signals.connect(self._headers_received, signals.headers_received)
+        crawler.signals.connect(self._downloaded, signals.response_downloaded)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        scheduler = scheduler_of(self._crawler)
+        if (fetch := scheduler.fetch_of(request)) is None:
+            return response
+        entry, is_spiders = fetch.entry, fetch.is_spiders
+        answer = await self._threads.read(response, partial(self._read, response, fetch))
+        if shell := self._shells.pop(entry, None):
+            if isinstance(answer, Page) and response is not shell[1]:
+                answer = rendering.combined(shell[0], answer)
+            else:
+                answer, response = shell
+        elif isinstance(answer, Page) and answer.document.shell and self._options.render:
+            self._shells[entry] = answer, response
+            return rendering.again(request)
+        if isinstance(answer, Page) and entry.kind is not Kind.PROBE:
+            fetch.page = answer
+            return response
+        scheduler.end(fetch, answer)
+        if not is_spiders:
+            request.callback = _unasked
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> Response | None:
+        scheduler = scheduler_of(self._crawler)
+        if (fetch := scheduler.fetch_of(request)) is None:
+            return None
+        if shell := self._shells.get(fetch.entry):
+            return shell[1]
+        scheduler.end(fetch, failed(fetch.entry.url, exception))
+        return None
+
+    def _read(self, response: Response, fetch: Fetch) -> Answer:
+        entry, options, focus = fetch.entry, self._options, self._extension.job.focus
+        redirects = self._crawler.settings.getbool("REDIRECT_ENABLED")
+        try:
+            answer = other_answer(response, entry, redirects) or read_page(
+                response,
+                entry.url,
+                self._extension.rules.written(entry.site).content,
+                documents=options.documents,
+                nofollow=options.nofollow,
+                observe=focus.observe if focus else None,
+            )
+        except Exception as error:
+            logger.exception("Could not read %s", entry.url)
+            return NoPage(entry.url, response.status, reason=repr(error))
+        if fetch.is_spiders and isinstance(answer, NoPage) and answer.state is State.REFUSED:
+            return replace(answer, state=State.READ, digest=signed_hash(response.body))
+        return answer
+
+    def _headers_received(self, headers: Headers, request: Request) -> None:
+        """Do not download the body of what is no page, unless it was asked for as it is."""
+        fetch = scheduler_of(self._crawler).fetch_of(request)
+        if fetch is None or fetch.is_spiders or fetch.entry.kind is Kind.SITEMAP:
+            return
+        if media_type(headers.get("Content-Type"), request.url, self._options.documents) is None:
+            raise StopDownload(fail=False)
+
+    def _downloaded(self, response: Response, request: Request) -> None:
+        if response.status in (429, 503):
+            tries = request.meta.get("retry_times", 0)
+            self._extension.report(Busy(response.url, retry_after(response), tries))
+
+
+def _unasked(response: Response, **kwargs: Any) -> None:
+    """The callback for a response that is the engine's business alone."""

@@ -1,0 +1,92 @@
+"""robots.txt as RFC 9309 has it: one that cannot be read forbids everything, for now."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections import Counter
+from typing import NamedTuple, Self
+
+from cachetools import LRUCache
+from protego import Protego
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.http.request import NO_CALLBACK
+
+from crawler.engine.events import Robots
+from crawler.extension import Extension
+from crawler.reading.failures import Refused, in_words
+from dust.url import resolve
+
+MAX_BYTES = 512 * 1024
+"""Of a longer file only the start counts. The RFC asks for at least 500 KiB."""
+KEPT_FOR = 24 * 3600
+TRIES, REST = 3, 60
+"""After so many failures, the file is not asked for again for so many seconds."""
+MAX_ORIGINS = 4000
+
+
+class Unreachable(OSError):
+    """robots.txt could not be read. Scrapy retries the request, as after any OSError."""
+
+
+class _File(NamedTuple):
+    parser: Protego | None
+    trouble: str
+    expires: float
+
+
+class RobotsMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        settings = crawler.settings
+        if not settings.getbool("ROBOTSTXT_OBEY"):
+            raise NotConfigured
+        self._crawler, self._extension = crawler, Extension.of(crawler)
+        self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
+        self._files: LRUCache[str, asyncio.Future[_File]] = LRUCache(MAX_ORIGINS)
+        self._failures: Counter[str] = Counter()
+        self._wants_sitemaps = self._extension.options.sitemaps and not self._extension.job.focus
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_request(self, request: Request) -> None:
+        if request.meta.get("dont_obey_robotstxt"):
+            return
+        url = resolve("/robots.txt", request.url) or ""
+        future = self._files.get(url)
+        if future is None or (future.done() and future.result().expires < time.time()):
+            future = self._files[url] = asyncio.ensure_future(self._fetch(url, request))
+        file = future.result() if future.done() else await future
+        if file.parser is None:
+            raise Unreachable(f"robots.txt could not be read: {file.trouble}")
+        if not file.parser.can_fetch(request.url, self._agent):
+            self._crawler.stats.inc_value("robotstxt/forbidden")
+            raise Refused("forbidden by robots.txt")
+
+    async def _fetch(self, url: str, cause: Request) -> _File:
+        headers = {"Authorization": cause.headers.get("Authorization")}
+        meta = {"dont_obey_robotstxt": True, "dont_retry": True}
+        request = Request(url, NO_CALLBACK, headers=headers, meta=meta, priority=1000)
+        try:
+            response = await self._crawler.engine.download_async(request)
+        except IgnoreRequest:
+            text = ""  # Too many redirects, or one to a refused address, count as no file.
+        except Exception as error:
+            return self._unreadable(url, in_words(error))
+        else:
+            if response.status >= 500 or response.status == 429:
+                return self._unreadable(url, f"HTTP {response.status}")
+            body = response.body[:MAX_BYTES] if response.status < 300 else b""
+            text = body.decode("utf-8-sig", "replace")
+        parser = Protego.parse(text)
+        sitemaps = list(parser.sitemaps) if self._wants_sitemaps else []
+        self._extension.report(Robots(url, text, parser.crawl_delay(self._agent) or 0, sitemaps))
+        self._failures.pop(url, None)
+        return _File(parser, "", time.time() + KEPT_FOR)
+
+    def _unreadable(self, url: str, trouble: str) -> _File:
+        self._failures[url] += 1
+        return _File(None, trouble, time.time() + REST if self._failures[url] >= TRIES else 0)

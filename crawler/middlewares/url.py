@@ -1,0 +1,39 @@
+"""The downloader middleware that applies the rules."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+
+from crawler.extension import Extension
+from crawler.scheduler import scheduler_of
+
+
+class Skipped(IgnoreRequest):
+    """The URL is an alias, or part of a trap."""
+
+
+class UrlMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler, self._extension = crawler, Extension.of(crawler)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_request(self, request: Request) -> None:
+        scheduler = scheduler_of(self._crawler)
+        if (fetch := scheduler.fetch_of(request)) is None or fetch.is_sent:
+            return
+        action = await self._extension.decide(fetch.entry)
+        self._crawler.stats.inc_value(f"dustcrawl/action/{action}")
+        fetch.is_sent = action.sends
+        if not action.sends:
+            scheduler.end(fetch)
+            request.errback = (
+                None  # The URL may have another turn, so the spider hears nothing yet.
+            )
+            raise Skipped(f"{action}: {request.url}")

@@ -1,0 +1,123 @@
+"""The item pipeline, which drops the items of duplicate pages."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Sequence
+from typing import Any, Self
+
+from itemadapter import ItemAdapter
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
+from scrapy.logformatter import LogFormatter, LogFormatterResult
+from scrapy.pipelines import ItemPipelineManager
+
+from crawler import compat
+from crawler.engine.entry import PENDING, State
+from crawler.engine.events import UNJUDGED, Fate, Outcome, Page
+from crawler.extension import Extension
+from crawler.middlewares.url import Skipped
+
+logger = logging.getLogger(__name__)
+
+
+class NotOutput(DropItem):
+    """The page is a duplicate, held, off the topic or unchanged."""
+
+
+class DuplicatePipeline:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._fates: dict[int, deque[tuple[object, asyncio.Future[Fate]]]] = {}
+        """By the id of an item that is on its way here."""
+        self._held: dict[str, Sequence[Any]] = {}
+        """A spider's own items stay in memory. The usual item is made again from the store."""
+        self._releases: set[asyncio.Task[None]] = set()
+        self._too_narrow: set[tuple[type, str]] = set()
+        Extension.of(crawler).listeners.append(self._release)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def expect(self, items: Sequence[Any], page: Page | None, fate: asyncio.Future[Fate]) -> None:
+        for item in items:
+            self._fates.setdefault(id(item), deque()).append((item, fate))
+        if page and page.items is not None:
+            url = page.url
+            self._held.setdefault(url, items)
+            fate.add_done_callback(lambda _: self._forget(url, items, fate.result()))
+
+    async def process_item(self, item: Any) -> Any:
+        if (expected := self._fates.get(id(item))) is None:
+            return item
+        _, future = expected.popleft()
+        if not expected:
+            del self._fates[id(item)]
+        if not (fate := await asyncio.shield(future)).is_output:
+            raise NotOutput(f"{fate.state}, {fate.reason}")
+        for name, value in fate.fields.items():
+            try:
+                ItemAdapter(item)[name] = value
+            except (KeyError, AttributeError, TypeError, ValueError):
+                if (type(item), name) not in self._too_narrow:
+                    self._too_narrow.add((type(item), name))
+                    advice = "%s items lack %s: their class needs a writable field of that name"
+                    logger.warning(advice, type(item).__name__, name)
+        return item
+
+    async def flush(self) -> None:
+        """Wait for the pipelines. What is still held now will get no verdict, and is output."""
+        while self._held:
+            self._send(self._held.popitem()[1], UNJUDGED)
+        await asyncio.gather(*self._releases)
+
+    def _forget(self, url: str, items: Sequence[Any], fate: Fate) -> None:
+        if fate.state is not State.HELD and self._held.get(url) is items:
+            del self._held[url]
+
+    def _release(self, outcome: Outcome) -> None:
+        for url, fate, stored in outcome.released:
+            items = self._held.pop(url, stored)
+            if fate.is_output:
+                self._send(items, fate)
+
+    def _send(self, items: Sequence[Any], fate: Fate) -> None:
+        future = asyncio.get_running_loop().create_future()
+        future.set_result(fate)
+        self.expect(items, None, future)
+        for item in items:
+            task = asyncio.ensure_future(compat.send_to_pipelines(self._crawler, item))
+            self._releases.add(task)
+            task.add_done_callback(self._releases.discard)
+
+
+class Pipelines(ItemPipelineManager):
+    """Before any pipeline closes, held pages pass, and errbacks hear of the final skips."""
+
+    async def close_spider_async(self) -> None:
+        crawler = self.crawler
+        assert crawler is not None
+        if extension := crawler.get_extension(Extension):
+            await extension.drain()
+            for entry in extension.ledger.engine.frontier.unsent() if extension.is_done else ():
+                if entry.request.errback and entry.state not in PENDING:
+                    skip = Skipped(f"{entry.state}: {entry.reason}")
+                    await compat.call_errback(crawler, entry.request, skip)
+        if pipeline := crawler.get_item_pipeline(DuplicatePipeline):
+            await pipeline.flush()
+        await super().close_spider_async()
+
+
+class QuietFormatter(LogFormatter):
+    """The engine logs each drop in a line; Scrapy would add the whole item as a warning."""
+
+    def dropped(
+        self, item: Any, exception: BaseException, response: Any, spider: Spider
+    ) -> LogFormatterResult:
+        if not isinstance(exception, NotOutput):
+            return super().dropped(item, exception, response, spider)
+        return {"level": logging.DEBUG, "msg": "Not output: %s (%s)", "args": (response, exception)}

@@ -1,0 +1,1 @@
+"""A response in; a page and its links out."""

@@ -1,0 +1,44 @@
+"""Why a request brought nothing, in plain words."""
+
+from __future__ import annotations
+
+import logging
+import re
+
+from scrapy import exceptions
+from scrapy.exceptions import IgnoreRequest
+
+from crawler.engine.entry import State
+from crawler.engine.events import NoPage
+
+logger = logging.getLogger(__name__)
+
+
+class Refused(IgnoreRequest):
+    """A request that the crawl must not send."""
+
+
+_WORDS: dict[type[BaseException], str] = {
+    exceptions.CannotResolveHostError: "the host name is not known",
+    exceptions.DownloadConnectionRefusedError: "the connection was refused",
+    exceptions.DownloadTimeoutError: "no answer in time (DOWNLOAD_TIMEOUT)",
+    exceptions.DownloadCancelledError: "larger than DOWNLOAD_MAXSIZE",
+    exceptions.ResponseDataLossError: "the answer broke off",
+}
+
+
+def failed(url: str, error: BaseException) -> NoPage:
+    """It is a refusal if we turned the page down, rather than the site failing to give it."""
+    is_refusal = isinstance(error, IgnoreRequest | exceptions.DownloadCancelledError)
+    state = State.REFUSED if is_refusal else State.FAILED
+    logger.info("%s %s: %s", state.capitalize(), url, in_words(error))
+    return NoPage(url, state=state, reason=in_words(error))
+
+
+def in_words(error: BaseException) -> str:
+    said = str(error)
+    if "DOWNLOAD_MAXSIZE" in said:
+        return "larger than DOWNLOAD_MAXSIZE when unpacked"
+    if re.search("certificate|VerificationError", said, re.IGNORECASE):
+        return "the site's certificate could not be verified"
+    return _WORDS.get(type(error)) or said.replace("\0", "")[:300] or type(error).__name__

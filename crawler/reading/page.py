@@ -1,0 +1,95 @@
+"""From a response to what the engine needs of it, in one parse."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from lxml import etree
+from scrapy.http import HtmlResponse, Response, TextResponse
+
+from crawler.engine.entry import State
+from crawler.engine.events import NoPage, Page
+from crawler.engine.links import target
+from crawler.reading.headers import header
+from crawler.reading.hrefs import in_headers, in_page
+from dust.rules.hints import no_vary_search_rules
+from dust.url import split
+from fingerprints import Document
+from fingerprints.reading.markup import parse_html
+from fingerprints.reading.pdf import PDF
+from fingerprints.reading.word import WORD
+
+MAX_LINKS = 100_000
+"""Distinct links of one page. A sitemap may list half as many."""
+
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+_TEXT_TYPES = ("text/plain", "text/markdown")
+_VAGUE_TYPES = ("", "application/octet-stream", "application/download", "binary/octet-stream")
+_FILE_TYPES = {"pdf": PDF, "docx": WORD}
+
+
+def media_type(content_type: bytes | None, url: str, documents: bool) -> str | None:
+    """The type to read a response as: empty if its body must tell, and None if it is no page."""
+    declared = (content_type or b"").decode("latin-1").lower()
+    declared = re.split("[;,]", declared)[0].strip()
+    if declared in _VAGUE_TYPES:
+        extension = url.partition("?")[0].rpartition(".")[2].lower()
+        declared = _FILE_TYPES.get(extension, declared)
+    readable = (*HTML_TYPES, "", *((*_TEXT_TYPES, PDF, WORD) if documents else ()))
+    return declared if declared in readable else None
+
+
+def read_page(
+    response: Response,
+    url: str,
+    selector: str | None = None,
+    *,
+    documents: bool = False,
+    nofollow: bool = False,
+    observe: Callable[[etree._Element], Any] | None = None,
+) -> Page | NoPage:
+    """`observe` sees the tree before its text is taken, and gives the page's context."""
+    kind = media_type(response.headers.get("Content-Type"), url, documents)
+    site = split(url).site
+    context = None
+    if kind in (PDF, WORD):
+        links, canonical = in_headers(response, nofollow)
+        document = Document.from_file(response.body, media_type=kind, url=url, site=site)
+    elif kind is not None and isinstance(response, HtmlResponse):
+        tree = parse_html(response.text)
+        links, canonical = in_page(tree, response, nofollow)
+        if len(links.hrefs) > MAX_LINKS:
+            return _refused(response, url, f"more than {MAX_LINKS:,} links")
+        context = observe(tree) if observe else None
+        document = Document.from_tree(tree, url=url, site=site, selector=selector)
+    elif kind is not None and documents and isinstance(response, TextResponse):
+        links, canonical = in_headers(response, nofollow)
+        document = Document.from_text(response.text, url=url, site=site)
+    else:
+        return _refused(response, url, f"no page: {header(response, 'Content-Type') or 'no type'}")
+    if document.unreadable:
+        return _refused(response, url, document.unreadable)
+    varies = header(response, "No-Vary-Search")
+    original = target(canonical) if canonical else None
+    # A shell stays the same while its content changes, so its validators say nothing.
+    validators = [
+        None if document.shell else header(response, n) for n in ("ETag", "Last-Modified")
+    ]
+    return Page(
+        url,
+        response.status,
+        document=document,
+        links=links,
+        size=len(response.body),
+        canonical=original[0] if original else None,
+        etag=validators[0],
+        modified=validators[1],
+        hints=no_vary_search_rules(varies, split(url)) if varies else (),
+        context=context,
+    )
+
+
+def _refused(response: Response, url: str, reason: str) -> NoPage:
+    return NoPage(url, response.status, state=State.REFUSED, reason=reason)

@@ -1,0 +1,189 @@
+"""The scheduler: every URL gets its turn from the frontier, whoever asked for it."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, Self
+
+from scrapy import Request, Spider
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.utils.misc import build_from_crawler, load_object
+from twisted.python.failure import Failure
+
+from crawler import compat
+from crawler.addon import INNER_SCHEDULER
+from crawler.engine.entry import PENDING, Entry, Kind
+from crawler.engine.events import (
+    Answer,
+    Answered,
+    NoPage,
+    Outcome,
+    Page,
+    Redirect,
+    Requested,
+    Retry,
+    Turn,
+)
+from crawler.engine.links import origin_of, target
+from crawler.extension import Extension
+from crawler.reading.failures import failed
+
+LOOKAHEAD = 256
+"""A spider's requests that wait in the frontier, not in the project's scheduler. More let it put
+more aliases off, and follow the project's own order less closely."""
+
+PARENT = "dustcrawl_parent"
+"""In a request's meta, the URL of the response that it was made from."""
+_TICKET, _RETURNED = "dustcrawl_ticket", "dustcrawl_returned"
+
+
+@dataclass
+class Fetch:
+    """A request for a URL of the frontier, from its turn until its answer."""
+
+    entry: Entry
+    request: Request
+    ticket: int
+    is_sent: bool = False
+    page: Page | None = None
+    """Once it is read. It is reported when the spider has made its items."""
+
+    @property
+    def is_spiders(self) -> bool:
+        """Whether the spider asked for this very URL, and so hears of whatever it gives."""
+        return self.entry.request is not None and self.entry.kind not in (Kind.FORM, Kind.PROBE)
+
+
+class Scheduler(BaseScheduler):
+    """The project's own scheduler lies beneath it, and filters and keeps the spider's requests."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler, self._extension = crawler, Extension.of(crawler)
+        self._inner = build_from_crawler(load_object(crawler.settings[INNER_SCHEDULER]), crawler)
+        self._fetches: dict[int, Fetch] = {}
+        self._ready: deque[Fetch] = deque()
+        self._retries: dict[Entry, Request] = {}
+        self._tickets, self._backlog = count(1), 0
+        self._extension.listeners.append(self._take_turns)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._inner, name)
+
+    def __len__(self) -> int:
+        return len(self._inner) + len(self._ready) + self._backlog
+
+    def open(self, spider: Spider) -> Any:
+        return getattr(self._inner, "open", lambda _: None)(spider)
+
+    def close(self, reason: str) -> Any:
+        """Requests that may yet be wanted go back, so that JOBDIR or a shared queue has them."""
+        for entry in self._extension.ledger.engine.frontier.unsent():
+            if entry.state in PENDING or not self._extension.is_done:
+                request = entry.request.replace(dont_filter=True)
+                request.meta.setdefault(_RETURNED, not entry.request.dont_filter)
+                self._inner.enqueue_request(request)
+        return getattr(self._inner, "close", lambda _: None)(reason)
+
+    def has_pending_requests(self) -> bool:
+        return bool(self._ready or self._inner.has_pending_requests())
+
+    def enqueue_request(self, request: Request) -> bool:
+        """A copy of a request that is under way is a retry, a redirect or a middleware's doing."""
+        fetch = self._fetches.get(request.meta.pop(_TICKET, 0))
+        if fetch and fetch.page is None:
+            url, before, after = fetch.entry.url, fetch.request.meta, request.meta
+            if after.get("retry_times", 0) > before.get("retry_times", 0):
+                self._retries[fetch.entry] = request
+                self.end(fetch, Retry(url))
+                return True
+            if after.get("redirect_times", 0) <= before.get("redirect_times", 0):
+                fetch.request = request
+                self._ready.append(fetch)
+                return True
+            status, link = after["redirect_reasons"][-1], target(request.url)
+            status = status if isinstance(status, int) else 200
+            self.end(fetch, Redirect(url, status, target=link[0] if link else url))
+        return bool(self._inner.enqueue_request(request))
+
+    def next_request(self) -> Request | None:
+        if self._ready:
+            fetch = self._ready.popleft()
+            fetch.request.meta[_TICKET] = fetch.ticket
+            return fetch.request
+        self._end_the_lost()
+        while self._backlog < LOOKAHEAD and (request := self._inner.next_request()):
+            if request.method != "GET" or not (link := target(request.url)):
+                return request  # type: ignore[no-any-return]
+            meta, self._backlog = request.meta, self._backlog + 1
+            insists = request.dont_filter and not meta.pop(_RETURNED, False)
+            place = meta.get(PARENT), meta.get("depth", 0), request.priority
+            self._extension.report(Requested(link[0], request, *place, insists))
+        return None
+
+    def fetch_of(self, request: Request | None) -> Fetch | None:
+        """None for a request that had no turn, such as a POST or that for robots.txt."""
+        fetch = request and self._fetches.get(request.meta.get(_TICKET, 0))
+        return fetch if fetch and fetch.request is request else None
+
+    def end(self, fetch: Fetch, answer: Answer | None = None) -> None:
+        if self._fetches.pop(fetch.ticket, None) and answer:
+            self._extension.report(Answered(fetch.entry, answer))
+
+    def _take_turns(self, outcome: Outcome) -> None:
+        for turn in outcome.turns:
+            entry = turn.entry
+            if entry.kind is Kind.REQUEST and entry.request is None:
+                lost = NoPage(entry.url, reason="its request was another process's")
+                self._extension.report(Answered(entry, lost))
+                continue
+            request = self._retries.pop(entry, None) or self._request(turn)
+            fetch = Fetch(entry, request, next(self._tickets))
+            self._fetches[fetch.ticket] = fetch
+            self._ready.append(fetch)
+        if self._ready or outcome.backlog < self._backlog:
+            compat.wake_engine(self._crawler)
+        self._backlog = outcome.backlog
+
+    def _request(self, turn: Turn) -> Request:
+        entry = turn.entry
+        meta = {"handle_httpstatus_all": True, "dont_redirect": True, "verbatim_url": True}
+        if (model := entry.request) is not None:
+            if entry.kind not in (Kind.FORM, Kind.PROBE):
+                return model.copy()  # type: ignore[no-any-return]
+            return model.replace(url=entry.url, meta=model.meta | meta, errback=self._failed)  # type: ignore[no-any-return]
+        origin = origin_of(entry.url)
+        is_local = entry.parent is not None and origin_of(entry.parent) == origin
+        sends_referer = is_local and self._crawler.settings.getbool("REFERER_ENABLED")
+        headers = {
+            "Referer": entry.parent if sends_referer else None,
+            "Authorization": self._extension.job.authorizations.get(origin),
+            "If-None-Match": turn.etag and turn.etag.encode("latin-1"),
+            "If-Modified-Since": turn.modified,
+        }
+        sent = {name: value for name, value in headers.items() if value}
+        return Request(
+            entry.url, headers=sent, meta=meta | {"depth": entry.depth}, errback=self._failed
+        )
+
+    def _failed(self, failure: Failure) -> None:
+        if fetch := self.fetch_of(failure.request):  # type: ignore[attr-defined]
+            self.end(fetch, failed(fetch.entry.url, failure.value or Exception()))
+
+    def _end_the_lost(self) -> None:
+        """A middleware or a callback may end a request in a way that no hook hears of."""
+        under_way = compat.in_progress(self._crawler)
+        for fetch in [one for one in self._fetches.values() if one.request not in under_way]:
+            self.end(fetch, fetch.page or NoPage(fetch.entry.url, reason="a middleware ignored it"))
+
+
+def scheduler_of(crawler: Crawler) -> Scheduler:
+    scheduler = crawler.engine.scheduler
+    assert isinstance(scheduler, Scheduler)
+    return scheduler

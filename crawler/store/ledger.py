@@ -1,0 +1,189 @@
+"""A running crawl: each batch of events goes through the engine and into one transaction."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+from crawler.engine.engine import Engine
+from crawler.engine.entry import Entry, Kind
+from crawler.engine.events import Answered, Event, Outcome, Page, Requested, Turn, Unchanged
+from crawler.engine.job import Job, Policy
+from crawler.errors import UserError
+from crawler.options import Options
+from crawler.store import crawls, sites, urls
+from crawler.store.database import connect, explained
+from crawler.store.leases import POLL, Leases
+from crawler.store.verdicts import Verdicts
+from crawler.store.versions import Versions
+from dust.rules.ruleset import RuleSet
+from dust.url import site_of
+
+logger = logging.getLogger(__name__)
+
+_SOON = 0.02
+"""Seconds until the next look at a study that is under way."""
+
+
+class Ledger:
+    def __init__(
+        self, spider: str, job: Job, options: Options, rules: RuleSet, policy: Policy
+    ) -> None:
+        if not job.seeds and (options.resume or options.incremental):
+            setting = "DUSTCRAWL_RESUME" if options.resume else "DUSTCRAWL_INCREMENTAL"
+            raise UserError(f"{setting} needs a SiteSpider, whose requests are kept in the store")
+        self._job, self._policy = job, policy
+        with ExitStack() as resources:
+            self.connection = connection = resources.enter_context(connect(options.db, create=True))
+            with explained(connection.engine.url):
+                self.crawl = self._begin(spider, options, rules)
+                resources.enter_context(sites.joined(connection, self.crawl.id))
+                self._open(options, rules)
+            resources.callback(self.engine.evidence.learner.close)
+            self.resources = resources.pop_all()
+
+    def _begin(self, spider: str, options: Options, rules: RuleSet) -> crawls.Crawl:
+        """A new crawl, a resumed one, or one that is shared by name."""
+        connection, seeds, name = self.connection, self._job.seeds, options.crawl
+        identity = crawls.identity_of(spider + self._job.aim, seeds)
+        if options.resume and not name:
+            if crawl := crawls.last_unfinished(connection, identity):
+                return crawl
+            logger.warning("There is no unfinished crawl of these seeds, so a new one begins")
+        flagging = "flag" in (options.duplicates, *(file.duplicates for file in rules.files))
+        crawl = crawls.begin(connection, spider, seeds, identity, name, flagging)
+        if crawl.outcome == crawls.FINISHED and seeds:
+            logger.warning("The crawl %s has finished already; a new crawl needs a new name", name)
+        return crawl
+
+    def _open(self, options: Options, rules: RuleSet) -> None:
+        connection, crawl, job = self.connection, self.crawl, self._job
+        earlier = crawls.earlier(connection, crawl) if options.incremental else []
+        self._versions = versions = Versions(connection, earlier)
+        policy = replace(self._policy, seed=int(crawl.started * 1000))
+        self.engine = Engine(job, rules, policy, lambda e: self._verdicts.links_of(e), crawl.id)
+        self._verdicts = Verdicts(connection, crawl, self.engine, options, versions, job.focus)
+        self._leases = Leases(connection, crawl.id, self.engine, job, self._verdicts.index.forget)
+        if crawl.outcome != crawls.FINISHED:
+            if options.resume:
+                urls.retry_failures(connection, crawl.id)
+            crawls.set_outcome(connection, crawl.id, None)
+        self._leases.sow(versions.kept_before())
+        self._leases.sow(Entry(url, site_of(url), Kind.SEED) for url in job.seeds)
+        self._leases.balance(time.time())
+        connection.commit()
+
+    def decide(self, entries: Sequence[Entry]) -> Outcome:
+        """Nothing is committed: a skip that a crash forgets is only decided again."""
+        outcome = Outcome()
+        with explained(self.connection.engine.url):
+            outcome.replies = {entry: self.engine.decide(entry) for entry in entries}
+            return self._hand_out(outcome)
+
+    def record(self, events: Sequence[Event], is_idle: bool) -> Outcome:
+        """`is_idle` says that the spider has nothing left to request."""
+        outcome, now, engine = Outcome(), time.time(), self.engine
+        with explained(self.connection.engine.url):
+            self._verdicts.judge(self._take_in(events, now), outcome)
+            self._verdicts.rejudge(outcome, engine.sites)
+            self._save(now)
+            if polled := self._leases.poll(now):
+                self._verdicts.obey_marks(outcome)
+                outcome.rules = sum(1 for _ in engine.book.in_use())
+            self._leases.balance(now)
+            engine.evidence.learn()
+            is_dry = is_idle and engine.frontier.is_dry
+            if is_dry or polled or self._leases.is_crowded:
+                self._settle(outcome, now, is_dry)
+            self._hand_out(outcome)
+            if polled or is_dry or outcome.released:
+                self._save(now, everything=True)
+            outcome.done = is_dry and not self._leases.has_work(given_up=False)
+            self.connection.commit()
+        outcome.tally, outcome.wake_in = engine.frontier.tally.copy(), self._wake_in(now, is_dry)
+        return outcome
+
+    def release_held(self) -> Outcome:
+        """Decide on the pages that are still held, since the crawl is closing."""
+        outcome = Outcome()
+        with explained(self.connection.engine.url):
+            self._verdicts.rejudge(outcome, self.engine.sites, final=True)
+            self._save(time.time(), everything=True)
+        outcome.tally = self.engine.frontier.tally.copy()
+        return outcome
+
+    def end(self, reason: str) -> str:
+        """Record how the crawl ended, and return that."""
+        connection, crawl = self.connection, self.crawl.id
+        with explained(connection.engine.url):
+            has_work = self._leases.has_work(given_up=True)
+            if has_work and reason == crawls.FINISHED:
+                reason = "a site stayed unavailable"
+            elif self._job.seeds and not has_work:
+                reason = crawls.FINISHED
+            if not has_work or sites.workers(connection, crawl) == 1:
+                crawls.set_outcome(connection, crawl, reason)
+            connection.commit()
+        return reason
+
+    def _take_in(self, events: Sequence[Event], now: float) -> list[tuple[Entry, Page]]:
+        """Returns the pages, which are judged together."""
+        pages = []
+        for event in events:
+            if isinstance(event, Requested):
+                self.engine.requested(self._leases.site(site_of(event.url)), event)
+            elif isinstance(event, Answered):
+                entry, answer = event
+                answer = self._versions.revisit(answer) if isinstance(answer, Unchanged) else answer
+                self.engine.answered(entry, answer, now)
+                if entry.kind is Kind.PROBE:
+                    self._verdicts.probed(entry, answer)
+                elif isinstance(answer, Page):
+                    pages.append((entry, answer))
+            else:
+                self.engine.heed(event, now)
+        return pages
+
+    def _save(self, now: float, everything: bool = False) -> None:
+        self._leases.save(now, everything)
+        self.connection.commit()
+
+    def _hand_out(self, outcome: Outcome) -> Outcome:
+        frontier, now = self.engine.frontier, time.time()
+        outcome.turns += [Turn(e, *self._versions.validators(e)) for e in frontier.take(now)]
+        outcome.backlog = frontier.backlog(now)
+        if len(frontier.fetching) >= 2 * self._policy.concurrency:
+            outcome.batch = len(frontier.fetching) // 2
+        return outcome
+
+    def _settle(self, outcome: Outcome, now: float, is_dry: bool) -> None:
+        """Finish the sites that have run dry: last verdicts, last studies, and the audit.
+
+        Until the spider is idle, it may yet ask for more of a site whose links it follows itself.
+        """
+        evidence, is_followed = self.engine.evidence, self._job.scope.has_site
+        dry = [site for site in self.engine.sites.values() if not (site.pending or site.settled)]
+        if dry := [site for site in dry if is_dry or is_followed(site.name)]:
+            self._save(now)
+            self._verdicts.rejudge(outcome, [site.name for site in dry], final=True)
+            self._save(now)
+            evidence.learn(rested=is_dry)
+        for site in dry:
+            if not (site.pending or evidence.learner.is_studying(site.name)):
+                evidence.audit(site)
+                site.settled = not site.pending
+        if is_dry:
+            self._save(now, everything=True)
+            self._leases.poll(now, at_once=True)
+        self._leases.balance(now)
+
+    def _wake_in(self, now: float, is_dry: bool) -> float:
+        if self.engine.evidence.learner.is_busy or self.engine.frontier.changed:
+            return _SOON
+        paces = (site.pace for site in self.engine.sites.values() if site.pending)
+        return min(
+            [POLL / 4 if is_dry else POLL, *(p.ready_at - now for p in paces if p.ready_at > now)]
+        )

@@ -1,0 +1,1 @@
+"""What works on a finished store: review, search, overlap and rule files."""

@@ -1,0 +1,40 @@
+"""A crawl's pages and links, read from the store for the search for mirrors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from sqlalchemy import Connection, select
+
+from crawler.engine.entry import State
+from crawler.engine.links import targets
+from crawler.store import responses
+from crawler.store.schema import urls
+from crawler.tools.overlap.mirrors import Mirror, Web
+
+
+def find_mirrors(connection: Connection, crawl: int) -> tuple[list[Mirror], set[str]]:
+    """The mirrors, and the skipped URLs, which are taken to have their original's page."""
+    documents: dict[str, int] = {}
+    clusters: dict[str, int] = {}
+    originals: dict[str, str] = {}
+    skipped: set[str] = set()
+    query = select(*urls.c["url", "state", "original", "document", "cluster"])
+    query = query.where(urls.c.crawl == crawl).execution_options(yield_per=2000)
+    for url, state, original, document, cluster in connection.execute(query):
+        if document is not None:
+            documents[url], clusters[url] = document, cluster
+        if state in (State.DROPPED, State.FLAGGED, State.SKIPPED):
+            originals[url] = original
+        if state == State.SKIPPED:
+            skipped.add(url)
+    for url in skipped:
+        if originals[url] in documents:
+            documents[url], clusters[url] = documents[originals[url]], clusters[originals[url]]
+
+    @lru_cache(maxsize=4096)
+    def links(url: str) -> Iterable[str]:
+        return targets(responses.load(connection, documents[url]).links, url)
+
+    return Web(clusters, links).mirrors(originals.items()), skipped

@@ -1,0 +1,108 @@
+"""One URL's story, in sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime
+from textwrap import shorten
+
+from sqlalchemy import Connection
+
+from crawler.engine.entry import Entry, Kind, State
+from crawler.errors import UserError
+from crawler.store import marks, rules, urls
+from crawler.store.schema import rules as rule_table
+from fingerprints import compare
+from fingerprints.storing.store import load_document
+
+MAX_HOPS = 5
+"""Originals and redirects that a story follows."""
+SHOWN = 5
+"""Passages, and aliases, that it lists."""
+
+_FOUND = {
+    Kind.SEED: "A seed",
+    Kind.LINK: "Found on {parent}, at depth {depth}",
+    Kind.REQUEST: "Requested from {parent}, at depth {depth}",
+    Kind.SITEMAP: "A sitemap, named by {parent}",
+    Kind.FORM: "Requested as the normal form of {parent}",
+}
+_FATES = {
+    State.NEW: "Waiting to be fetched",
+    State.WAITING: "Waiting to be fetched",
+    State.KEPT: "Kept",
+    State.DROPPED: "Dropped as a duplicate of {original}",
+    State.FLAGGED: "Output, flagged as a duplicate of {original}",
+    State.HELD: "Held until more of the site is known",
+    State.OFF_TOPIC: "Not kept, being off the topic",
+    State.READ: "Read, and no page",
+    State.REDIRECTED: "Redirects to {original}",
+    State.SKIPPED: "Skipped, never fetched, as an alias of {original}",
+    State.TRAPPED: "Not fetched, being part of a trap",
+    State.REFUSED: "Refused",
+    State.FAILED: "Failed",
+}
+
+
+def story(connection: Connection, url: str, crawl: int | None = None) -> Iterator[str]:
+    """What a crawl did with a URL, by default the last that met it; then what the others did."""
+    history = urls.history(connection, url)
+    told = next((one for one in history if crawl in (None, one[0])), None)
+    if told is None:
+        who = f"crawl {crawl} never" if crawl else "no crawl has"
+        why = "no fetched page links to it, or it lies outside the hosts or the depth limit"
+        raise UserError(f"{who} met {url}: {why}")
+    crawl, at, entry = told
+    yield url
+    yield f"  Crawl {crawl}, {datetime.fromtimestamp(at):%Y-%m-%d %H:%M:%S}"
+    yield from (f"  {line}" for line in _chapter(connection, crawl, entry))
+    for _ in range(MAX_HOPS):
+        if not (further := entry.original and urls.find(connection, crawl, entry.original)):
+            break
+        entry = further
+        yield f"  In turn, {entry.url}: {fate_in_words(entry)}"
+    for other, _, entry in history:
+        if other != crawl:
+            yield f"  In crawl {other}: {fate_in_words(entry)}"
+
+
+def _chapter(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]:
+    if entry.parent or entry.kind is Kind.SEED:
+        yield _FOUND[entry.kind].format(parent=entry.parent, depth=entry.depth)
+    if entry.status:
+        yield f"Fetched: HTTP {entry.status}" + (f", {entry.size:,} bytes" if entry.size else "")
+    yield fate_in_words(entry)
+    if entry.document is not None and entry.cluster not in (None, entry.document):
+        yield from _differences(connection, entry)
+    for record in rules.load(connection, rule_table.c.id.in_((entry.rules or "").split())):
+        role = "Rule" if entry.state is State.SKIPPED else "It was a check of rule"
+        yield f"{role} {record.id} ({record.source}, {record.state}): {record.in_words}"
+    if entry.state is State.TRAPPED:
+        yield "To follow it, list it under never_trap in the site's rule file"
+    marked = marks.of_sites(connection, [entry.site])[entry.site]
+    if entry.url in marked:
+        same_as = marked[entry.url]
+        yield f"Marked as the same as {same_as}" if same_as else "Marked as no duplicate"
+    if entry.state is State.KEPT:
+        copies = urls.standing_for(connection, crawl, entry, SHOWN + 1)
+        yield from (f"It stands for {copy.url} ({copy.state})" for copy in copies[:SHOWN])
+        if len(copies) > SHOWN:
+            yield "… and for more, which `scrapy duplicates` lists"
+
+
+def _differences(connection: Connection, entry: Entry) -> Iterator[str]:
+    page, original = (load_document(connection, n or 0) for n in (entry.document, entry.cluster))
+    found = compare(page, original)
+    for label, passages in (("Only here", found.only_here), ("Only there", found.only_there)):
+        yield from (f"{label}: {shorten(text, 200, placeholder='…')}" for text in passages[:SHOWN])
+
+
+def fate_in_words(entry: Entry) -> str:
+    fate = _FATES[entry.state].format(original=entry.original)
+    reason = (
+        f": {entry.reason}"
+        if entry.reason and not (entry.state is State.SKIPPED and entry.rules)
+        else ""
+    )
+    is_copy = entry.original and entry.similarity is not None
+    return fate + reason + (f" (similarity {entry.similarity:.2f})" if is_copy else "")

@@ -1,0 +1,113 @@
+"""The application: who may use it, and how text reaches its pages."""
+
+from __future__ import annotations
+
+import secrets
+from datetime import datetime
+
+from flask import Flask, Response, abort, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from jinja2 import StrictUndefined
+from markupsafe import Markup
+from werkzeug.exceptions import HTTPException
+
+from crawler.errors import StoreError, UserError
+from crawler.options import Options
+from crawler.output.terminal import counted, printable
+from crawler.store import crawls
+from crawler.tools.review.web import actions, charts, page_views, paging, rule_views, site_views
+from crawler.tools.review.web.context import Review, store
+from crawler.tools.review.web.refresher import NotReady, Refresher
+
+_HOSTS = ("127.0.0.1", "localhost")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def create_app(options: Options) -> Flask:
+    app = Flask(__name__)
+    app.config.update(
+        SECRET_KEY=secrets.token_bytes(),
+        SESSION_COOKIE_NAME="dustcrawl",
+        SESSION_COOKIE_SAMESITE="Strict",
+        MAX_CONTENT_LENGTH=2**16,
+    )
+    app.extensions["review"] = Review(options, Refresher(options.db))
+    app.jinja_options = {"finalize": _as_text, "undefined": StrictUndefined, "trim_blocks": True}
+    app.jinja_env.globals.update(charts=charts, here=paging.here, counted=counted)
+    app.jinja_env.filters.update(number="{:,}".format, percent="{:.0%}".format, time=_time)
+    for module in (site_views, page_views, rule_views, actions):
+        app.register_blueprint(module.routes, url_prefix="/crawls/<int(max=2147483647):crawl>")
+    app.add_url_rule("/", view_func=_latest)
+    app.url_value_preprocessor(_take_crawl)
+    app.url_defaults(_give_crawl)
+    app.before_request(_refuse_strangers)
+    app.after_request(_protect)
+    app.register_error_handler(NotReady, _wait)
+    app.register_error_handler(UserError, _explain)
+    app.register_error_handler(HTTPException, _explain)
+    return app
+
+
+def _latest() -> ResponseReturnValue:
+    with store() as connection:
+        if not (every := crawls.every(connection)):
+            advice = (
+                "Run `scrapy crawl site -a url=…` or `scrapy crawl demo`; this page will follow."
+            )
+            return _message("This store holds no crawl yet", advice, refresh=3)
+    return redirect(url_for("sites.overview", crawl=every[-1].id))
+
+
+def _take_crawl(endpoint: str | None, values: dict[str, object] | None) -> None:
+    g.wanted = values.pop("crawl", None) if values else None
+
+
+def _give_crawl(endpoint: str, values: dict[str, object]) -> None:
+    if "." in endpoint:
+        values.setdefault("crawl", g.wanted)
+
+
+def _refuse_strangers() -> None:
+    """Another site can neither read these pages under its own name nor post to them."""
+    if request.host.partition(":")[0] not in _HOSTS:
+        abort(403, "This application answers only at 127.0.0.1 and localhost.")
+    if request.method == "POST" and request.origin != f"http://{request.host}":
+        abort(403, "Changes are accepted only from this application's own pages.")
+    if any("\0" in value for value in (request.path, *request.values.values())):
+        abort(400, "Text cannot contain a NUL character.")
+
+
+def _protect(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    return response
+
+
+def _wait(_: NotReady) -> ResponseReturnValue:
+    return _message("Reading the crawl", "This page will follow in a moment.", refresh=1), 202
+
+
+def _explain(error: UserError | HTTPException) -> ResponseReturnValue:
+    if isinstance(error, HTTPException):
+        return _message(error.name, error.description or ""), error.code or 500
+    if isinstance(error, StoreError):
+        return _message("The store cannot be used", str(error)), 503
+    return _message("That did not work", str(error)), 400
+
+
+def _message(title: str, text: str, refresh: int = 0) -> str:
+    return render_template("message.html", title=title, text=text, refresh=refresh)
+
+
+def _as_text(value: object) -> object:
+    """Jinja escapes markup. This spells out control characters, which could reorder a URL."""
+    return value if isinstance(value, Markup) else printable(value)
+
+
+def _time(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M:%S}"

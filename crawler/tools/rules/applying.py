@@ -1,0 +1,22 @@
+"""`scrapy rules apply`"""
+
+from __future__ import annotations
+
+import sys
+
+from crawler.options import Options
+from crawler.output.terminal import note, printable
+from crawler.store.database import is_missing
+from crawler.tools.rules import known
+
+
+def apply(options: Options, urls: list[str]) -> None:
+    """One line out for each line in, at once, so that another program can wait for it."""
+    rules = known.rule_set(options)
+    if options.db != Options.db and is_missing(options.db):
+        note("The store does not exist, so only rule files apply.")
+    lines = (line.decode("utf-8-sig", "surrogateescape") for line in sys.stdin.buffer)
+    for line in urls or lines:
+        form = printable(rules.normal_form(line.rstrip("\r\n")))
+        sys.stdout.buffer.write(f"{form}\n".encode(errors="surrogateescape"))
+        sys.stdout.buffer.flush()

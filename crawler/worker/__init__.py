@@ -1,1 +1,0 @@
-"""The thread of a crawl that owns the store, the frontier and the duplicate filter."""

@@ -1,0 +1,65 @@
+from itertools import pairwise
+
+import pytest
+
+from crawler.engine.pace import MAX_BACKOFF, MAX_BACKOFFS, Pace
+from product import titles
+from web import Reply, article, plain
+
+
+def gaps(log):
+    return [later.at - earlier.at for earlier, later in pairwise(log)]
+
+
+def test_a_robots_file_that_answers_5xx_forbids_until_it_is_back(product, serve):
+    site = serve({"/robots.txt": Reply("", 500), "/": article("home")})
+    product.crawl(site.url, status=1)
+    assert site.fetched == [] and "robots.txt could not be read: HTTP 500" in product.last.stderr
+    site.app["/robots.txt"] = Reply("", 403)
+    assert titles(product.crawl(site.url, DUSTCRAWL_RESUME=1)) == ["home"]
+
+
+def test_crawl_delay_holds_for_its_host_alone(product, serve):
+    pages = {f"/{n}": article(n) for n in range(4)}
+    slow = serve(
+        {
+            "/": article("slow", pages),
+            "/robots.txt": plain("User-agent: *\nCrawl-delay: 0.4"),
+            **pages,
+        }
+    )
+    quick = serve({"/": article("quick", pages), **pages}, "127.0.0.2")
+    product.crawl(f"{slow.url} {quick.url}")
+    assert len(slow.fetched) == len(quick.fetched) == 5
+    assert min(gaps(slow.log[1:])) >= 0.4 and quick.log[-1].at < slow.log[-1].at
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_retry_after_pauses_the_whole_host(product, serve, status):
+    def app(target):
+        if target == "/0" and site.fetched.count("/0") == 1:
+            return Reply("", status, {"Retry-After": "2"})
+        return article(target, ["/0", "/1", "/2"])
+
+    site = serve(app)
+    assert len(product.crawl(site.url, CONCURRENT_REQUESTS_PER_DOMAIN=1)) == 4
+    refused = [asked.target for asked in site.log].index("/0")
+    assert gaps(site.log)[refused] >= 2
+
+
+def test_backing_off_doubles_and_ends():
+    pace, now, pauses = Pace(), 100.0, []
+    while not pace.given_up:
+        pace.back_off(now, None)
+        pace.back_off(now, None)
+        pauses.append(pace.ready_at - now)
+        now = pace.ready_at
+    assert pauses[:3] == [0.5, 1, 2] and max(pauses) == MAX_BACKOFF
+    assert len(pauses) == MAX_BACKOFFS + 1
+
+
+@pytest.mark.parametrize(("asked", "least", "pause"), [(0, 0, 0), (0.25, 0, 0.5), (2, 10, 11)])
+def test_a_site_that_is_taken_over_rests_for_longer_than_its_delay(asked, least, pause):
+    pace = Pace(delay=asked)
+    pace.take_over(100, least)
+    assert pace.ready_at == 100 + pause
