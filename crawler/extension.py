@@ -171,7 +171,8 @@ class Extension:
         if self.failure:
             return None
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, work, *args)
+            with explained(self.ledger.connection.engine.url):
+                return await asyncio.get_running_loop().run_in_executor(self._thread, work, *args)
         except Exception as error:
             is_bug = not isinstance(error, UserError)
             self.failure = f"a bug: {error!r}" if is_bug else str(error)
@@ -198,6 +199,17 @@ class Extension:
         self._thread.shutdown()
         for state, count in (+self.tally).items():
             self._crawler.stats.set_value(f"dustcrawl/{state.name.lower()}", count)
+
+
+class Component:
+    """A part of Scrapy's side, which Scrapy builds for each crawl."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler, self._extension = crawler, Extension.of(crawler)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
 
 
 def _policy(crawler: Crawler, options: Options, job: Job) -> Policy:

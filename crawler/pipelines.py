@@ -6,7 +6,7 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 from itemadapter import ItemAdapter
 from scrapy import Spider
@@ -18,7 +18,7 @@ from scrapy.pipelines import ItemPipelineManager
 from crawler import compat
 from crawler.engine.entry import PENDING, State
 from crawler.engine.events import UNJUDGED, Fate, Outcome, Page
-from crawler.extension import Extension
+from crawler.extension import Component, Extension
 from crawler.middlewares.url import Skipped
 
 logger = logging.getLogger(__name__)
@@ -28,20 +28,16 @@ class NotOutput(DropItem):
     """The page is a duplicate, held, off the topic or unchanged."""
 
 
-class DuplicatePipeline:
+class DuplicatePipeline(Component):
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        super().__init__(crawler)
         self._fates: dict[int, deque[tuple[object, asyncio.Future[Fate]]]] = {}
         """By the id of an item that is on its way here."""
         self._held: dict[str, Sequence[Any]] = {}
         """A spider's own items stay in memory. The usual item is made again from the store."""
         self._releases: set[asyncio.Task[None]] = set()
         self._too_narrow: set[tuple[type, str]] = set()
-        Extension.of(crawler).listeners.append(self._release)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        self._extension.listeners.append(self._release)
 
     def expect(self, items: Sequence[Any], page: Page | None, fate: asyncio.Future[Fate]) -> None:
         for item in items:

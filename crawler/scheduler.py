@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, Self
+from typing import Any
 
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
@@ -28,7 +28,7 @@ from crawler.engine.events import (
     Turn,
 )
 from crawler.engine.links import origin_of, target
-from crawler.extension import Extension
+from crawler.extension import Component
 from crawler.reading.failures import failed
 
 LOOKAHEAD = 256
@@ -57,21 +57,17 @@ class Fetch:
         return self.entry.request is not None and self.entry.kind not in (Kind.FORM, Kind.PROBE)
 
 
-class Scheduler(BaseScheduler):
+class Scheduler(Component, BaseScheduler):
     """The project's own scheduler lies beneath it, and filters and keeps the spider's requests."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._extension = crawler, Extension.of(crawler)
+        super().__init__(crawler)
         self._inner = build_from_crawler(load_object(crawler.settings[INNER_SCHEDULER]), crawler)
         self._fetches: dict[int, Fetch] = {}
         self._ready: deque[Fetch] = deque()
         self._retries: dict[Entry, Request] = {}
         self._tickets, self._backlog = count(1), 0
         self._extension.listeners.append(self._take_turns)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._inner, name)

@@ -3,26 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator
-from typing import Any, Self
+from typing import Any
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler.extension import Extension
+from crawler.extension import Component
 from crawler.items import with_items
 from crawler.pipelines import DuplicatePipeline
 from crawler.scheduler import PARENT, scheduler_of
 
 
-class ItemMiddleware:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._extension = crawler, Extension.of(crawler)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
+class ItemMiddleware(Component):
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:

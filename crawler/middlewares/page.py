@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -14,7 +14,7 @@ from scrapy.http import Headers, Response
 
 from crawler.engine.entry import Entry, Kind, State
 from crawler.engine.events import Answer, Busy, NoPage, Page
-from crawler.extension import Extension
+from crawler.extension import Component
 from crawler.middlewares import rendering
 from crawler.reading.answers import other_answer
 from crawler.reading.failures import failed
@@ -27,18 +27,14 @@ from fingerprints.words import signed_hash
 logger = logging.getLogger(__name__)
 
 
-class PageMiddleware:
+class PageMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._extension = crawler, Extension.of(crawler)
+        super().__init__(crawler)
         self._options, self._threads = self._extension.options, ReadingThreads()
         self._shells: dict[Entry, tuple[Page, Response]] = {}
         """Pages that were fetched, and wait to be rendered."""
         crawler.signals.connect(self._headers_received, signals.headers_received)
         crawler.signals.connect(self._downloaded, signals.response_downloaded)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         scheduler = scheduler_of(self._crawler)

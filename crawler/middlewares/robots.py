@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import Counter
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from cachetools import LRUCache
 from protego import Protego
@@ -15,7 +15,7 @@ from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http.request import NO_CALLBACK
 
 from crawler.engine.events import Robots
-from crawler.extension import Extension
+from crawler.extension import Component
 from crawler.reading.failures import Refused, in_words
 from dust.url import resolve
 
@@ -37,20 +37,16 @@ class _File(NamedTuple):
     expires: float
 
 
-class RobotsMiddleware:
+class RobotsMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
         if not settings.getbool("ROBOTSTXT_OBEY"):
             raise NotConfigured
-        self._crawler, self._extension = crawler, Extension.of(crawler)
+        super().__init__(crawler)
         self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
         self._files: LRUCache[str, asyncio.Future[_File]] = LRUCache(MAX_ORIGINS)
         self._failures: Counter[str] = Counter()
         self._wants_sitemaps = self._extension.options.sitemaps and not self._extension.job.focus
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("dont_obey_robotstxt"):

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Self
-
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 
-from crawler.extension import Extension
+from crawler.extension import Component
 from crawler.scheduler import scheduler_of
 
 
@@ -16,14 +13,7 @@ class Skipped(IgnoreRequest):
     """The URL is an alias, or part of a trap."""
 
 
-class UrlMiddleware:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._extension = crawler, Extension.of(crawler)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
+class UrlMiddleware(Component):
     async def process_request(self, request: Request) -> None:
         scheduler = scheduler_of(self._crawler)
         if (fetch := scheduler.fetch_of(request)) is None or fetch.is_sent:

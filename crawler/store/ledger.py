@@ -78,55 +78,49 @@ class Ledger:
 
     def decide(self, entries: Sequence[Entry]) -> Outcome:
         """Nothing is committed: a skip that a crash forgets is only decided again."""
-        outcome = Outcome()
-        with explained(self.connection.engine.url):
-            outcome.replies = {entry: self.engine.decide(entry) for entry in entries}
-            return self._hand_out(outcome)
+        return self._hand_out(Outcome({entry: self.engine.decide(entry) for entry in entries}))
 
     def record(self, events: Sequence[Event], is_idle: bool) -> Outcome:
         """`is_idle` says that the spider has nothing left to request."""
         outcome, now, engine = Outcome(), time.time(), self.engine
-        with explained(self.connection.engine.url):
-            self._verdicts.judge(self._take_in(events, now), outcome)
-            self._verdicts.rejudge(outcome, engine.sites)
-            self._save(now)
-            if polled := self._leases.poll(now):
-                self._verdicts.obey_marks(outcome)
-                outcome.rules = sum(1 for _ in engine.book.in_use())
-            self._leases.balance(now)
-            engine.evidence.learn()
-            is_dry = is_idle and engine.frontier.is_dry
-            if is_dry or polled or self._leases.is_crowded:
-                self._settle(outcome, now, is_dry)
-            self._hand_out(outcome)
-            if polled or is_dry or outcome.released:
-                self._save(now, everything=True)
-            outcome.done = is_dry and not self._leases.has_work(given_up=False)
-            self.connection.commit()
+        self._verdicts.judge(self._take_in(events, now), outcome)
+        self._verdicts.rejudge(outcome, engine.sites)
+        self._save(now)
+        if polled := self._leases.poll(now):
+            self._verdicts.obey_marks(outcome)
+            outcome.rules = sum(1 for _ in engine.book.in_use())
+        self._leases.balance(now)
+        engine.evidence.learn()
+        is_dry = is_idle and engine.frontier.is_dry
+        if is_dry or polled or self._leases.is_crowded:
+            self._settle(outcome, now, is_dry)
+        self._hand_out(outcome)
+        if polled or is_dry or outcome.released:
+            self._save(now, everything=True)
+        outcome.done = is_dry and not self._leases.has_work(given_up=False)
+        self.connection.commit()
         outcome.tally, outcome.wake_in = engine.frontier.tally.copy(), self._wake_in(now, is_dry)
         return outcome
 
     def release_held(self) -> Outcome:
         """Decide on the pages that are still held, since the crawl is closing."""
         outcome = Outcome()
-        with explained(self.connection.engine.url):
-            self._verdicts.rejudge(outcome, self.engine.sites, final=True)
-            self._save(time.time(), everything=True)
+        self._verdicts.rejudge(outcome, self.engine.sites, final=True)
+        self._save(time.time(), everything=True)
         outcome.tally = self.engine.frontier.tally.copy()
         return outcome
 
     def end(self, reason: str) -> str:
         """Record how the crawl ended, and return that."""
         connection, crawl = self.connection, self.crawl.id
-        with explained(connection.engine.url):
-            has_work = self._leases.has_work(given_up=True)
-            if has_work and reason == crawls.FINISHED:
-                reason = "a site stayed unavailable"
-            elif self._job.seeds and not has_work:
-                reason = crawls.FINISHED
-            if not has_work or sites.workers(connection, crawl) == 1:
-                crawls.set_outcome(connection, crawl, reason)
-            connection.commit()
+        has_work = self._leases.has_work(given_up=True)
+        if has_work and reason == crawls.FINISHED:
+            reason = "a site stayed unavailable"
+        elif self._job.seeds and not has_work:
+            reason = crawls.FINISHED
+        if not has_work or sites.workers(connection, crawl) == 1:
+            crawls.set_outcome(connection, crawl, reason)
+        connection.commit()
         return reason
 
     def _take_in(self, events: Sequence[Event], now: float) -> list[tuple[Entry, Page]]:

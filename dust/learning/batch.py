@@ -103,10 +103,10 @@ def _study(evidence: Evidence, proposer: Proposer) -> list[Finding]:
     found: list[Finding] = []
     pick = random.Random(0)
     for _ in range(ROUNDS):
-        lesson = evidence.study(_proposed(evidence, proposer, pick), SAMPLE_SUPPORT)
-        if not lesson.found:
+        study = evidence.study(_proposed(evidence, proposer, pick), SAMPLE_SUPPORT)
+        if not study.found:
             break
-        found += lesson.found
+        found += study.found
     return found
 
 

@@ -211,9 +211,9 @@ def test_a_general_rule_supersedes_a_narrow_one():
     pages = site(["/a/{n}", "/a/{n}?sid={x}", "/b/{n}", "/b/{n}?sid={x}"], range(9))
     seen = {split(url): (url[len(SITE) + 1], n) for url, n in pages.items()}
     evidence = Evidence("a.example", seen, RuleSet(learned={"a.example": [narrow]}))
-    lesson = evidence.study([narrow.action], min_support=3)
-    assert [finding.rule.describe() for finding in lesson.found] == ["drop sid on /*/*"]
-    assert lesson.superseded == [narrow]
+    study = evidence.study([narrow.action], min_support=3)
+    assert [finding.rule.describe() for finding in study.found] == ["drop sid on /*/*"]
+    assert study.superseded == [narrow]
 
 
 def test_a_rule_that_the_notation_cannot_hold_is_not_learned():
