@@ -9,6 +9,8 @@ PROSE_LENGTH = 60
 """Bytes from which a block counts as a sentence. Lower protects shorter content that extraction
 missed, and lets more of the frame delay a drop."""
 
+TITLE_PLACE, DATA_PLACE = -1, -2
+
 
 class Unreadable(Exception):
     """A file has no blocks to give; the message says why."""
@@ -27,6 +29,7 @@ class Kind(IntEnum):
     ROW = 7
     CODE = 8
     PICTURE = 9  # or a video or an embedded page; the text is its address
+    DATA = 10  # JSON-LD
 
 
 class Zone(IntEnum):
@@ -46,11 +49,22 @@ class Block(NamedTuple):
     """A hash of the path from the root of the page."""
     linked: bool = False
     """Whether most of the text is links."""
+    hrefs: str | None = ""
+    """Where its links lead, one a line. None in what format 0001 has stored."""
 
     @classmethod
     def embedded(cls, checksum: int) -> Block:
         """A picture within a file, which has no address."""
         return cls(f"embedded:{checksum:x}", Kind.PICTURE)
+
+    @property
+    def links(self) -> list[str]:
+        return self.hrefs.split("\n") if self.hrefs else []
+
+    @property
+    def is_text(self) -> bool:
+        """Whether it is part of the main text proper."""
+        return not self.zone and self.kind is not Kind.LABEL
 
     @property
     def is_prose(self) -> bool:

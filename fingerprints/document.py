@@ -13,16 +13,15 @@ from lxml.cssselect import CSSSelector
 from lxml.etree import _Element
 from propcache import cached_property  # in Python 3.11, that of functools has one lock for all
 
-from fingerprints.blocks import PROSE_LENGTH, Block, Kind, Unreadable, Zone
+from fingerprints.blocks import TITLE_PLACE, Block, Kind, Unreadable, Zone
 from fingerprints.packing import Packed, pack, unpack
 from fingerprints.reading.extraction import extract
-from fingerprints.reading.markup import TOO_DEEP, parse_html
+from fingerprints.reading.markup import TOO_DEEP, parse_html, structured_data
 from fingerprints.reading.pdf import PDF, read_pdf
 from fingerprints.reading.shells import has_script, is_shell
 from fingerprints.reading.text import clean, text_blocks
 from fingerprints.reading.word import WORD, read_word
-from fingerprints.sketches import simhash
-from fingerprints.volatile import steady
+from fingerprints.sketches import SAMPLES, minhashes, simhash
 from fingerprints.words import (
     Hashes,
     distinct,
@@ -68,12 +67,15 @@ class Document:
         heading = next(tree.iter("title"), None)
         title = "" if heading is None else heading.text or ""
         scripted = has_script(tree)
+        data = structured_data(tree)
         blocks = extract(tree, set(_selector(selector)(tree)) if selector else ())
         unreadable = "nested too deeply" if tree.get(TOO_DEEP) is not None else None
         shell = scripted and is_shell(tree, blocks)
         if not shell and all(block.zone for block in blocks):  # a frame around nothing is content
             blocks = tuple(block._replace(zone=Zone.MAIN) for block in blocks)
-        return cls._made(url, site, title, blocks, HTML, unreadable, shell)
+        return cls._made(
+            url, site, title, (*blocks, *data) if blocks else (), HTML, unreadable, shell
+        )
 
     @classmethod
     def from_html(
@@ -137,7 +139,7 @@ class Document:
 
     def prepare(self) -> None:
         """Do on this thread the work that is otherwise done when it is first needed."""
-        for name in ("shingles", "simhash", "core", "digest", "gist", "packed"):
+        for name in ("shingles", "simhash", "lines", "gist", "packed"):
             getattr(self, name)
 
     @cached_property
@@ -178,27 +180,29 @@ class Document:
         return frozenset(words(unquote(self.url)))
 
     @cached_property
-    def core(self) -> int:
-        """A hash of the main content's lines in any order, less labels, clocks and counters."""
-        return signed_hash("\n".join(sorted(self._steady_lines[0])).encode())
+    def lines(self) -> list[Block]:
+        """The title and the blocks as they are compared. A picture is a link without text."""
+        picture, title = Kind.PICTURE, Block(self.title, Kind.LINE, Zone.FRAME, TITLE_PLACE)
+        return [title] + [
+            b._replace(text="", hrefs=f"{b.text}\n{b.hrefs or ''}".strip())
+            if b.kind is picture
+            else b
+            for b in self.blocks
+        ]
+
+    @property
+    def has_links(self) -> bool:
+        """Format 0001 stored neither links nor structured data."""
+        return not self.blocks or self.blocks[0].hrefs is not None
 
     @cached_property
-    def digest(self) -> int:
-        """A signed 64-bit hash that changes with the content, not with menus or clocks."""
-        content, beside = self._steady_lines
-        return signed_hash("\n".join([self.title, *content, *beside]).encode())
+    def samples(self) -> Hashes:
+        return minhashes(self.shingles, SAMPLES)
 
     @cached_property
-    def _steady_lines(self) -> tuple[list[str], list[str]]:
-        """The main content, and what else may be the page's own."""
-        content, beside = [], []
-        label, row, margin, frame = Kind.LABEL, Kind.ROW, Zone.MARGIN, Zone.FRAME
-        for text, kind, zone, _, linked in self.blocks:
-            if not zone and kind is not label:
-                content.append(text if linked or kind >= row else steady(text))
-            elif zone <= margin or (zone is frame and not linked and len(text) >= PROSE_LENGTH):
-                beside.append(text if linked else steady(text))
-        return content, beside
+    def sketch(self) -> bytes:
+        """A byte of each MinHash sample."""
+        return self.samples.astype(np.uint8).tobytes()
 
     @cached_property
     def gist(self) -> int:

@@ -42,7 +42,7 @@ class Filter:
             add_simhashes(connection)
 
     def judge(self, documents: Iterable[Document]) -> Iterator[Verdict]:
-        """One verdict a document, kept or dropped. Those on doubtful documents come later.
+        """One verdict a document, kept or dropped. Those on doubtful documents come last.
 
         Of copies that come close together, the one with the shortest URL is kept.
         """
@@ -51,7 +51,7 @@ class Filter:
                 places = sorted(range(len(batch)), key=lambda n: len(batch[n].url))
                 judged = self._index.add(connection, [batch[n] for n in places])
                 verdicts = [verdict for _, verdict in sorted(zip(places, judged, strict=True))]
-                verdicts += self._index.rejudge(connection, final=not batch)
+                verdicts += [] if batch else self._index.rejudge(connection, final=True)
             yield from (verdict for verdict in verdicts if verdict.decision is not Decision.HELD)
 
     def close(self) -> None:

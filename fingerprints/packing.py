@@ -1,6 +1,6 @@
 """The form in which a document's content is stored. A change needs a migration.
 
-It is JSON and then the blocks' texts, compressed. NUL separates them, since no text contains it.
+It is JSON and then the blocks' texts and links, compressed. NUL, which no text has, separates them.
 """
 
 from __future__ import annotations
@@ -23,13 +23,15 @@ class Packed(NamedTuple):
 
 
 def pack(fields: Sequence[object], blocks: Sequence[Block]) -> Packed:
-    texts, *columns = list(zip(*blocks, strict=True)) or [()] * len(Block._fields)
-    plain = "\0".join([json.dumps([*fields, *columns], separators=(",", ":")), *texts]).encode()
+    texts, *columns, hrefs = list(zip(*blocks, strict=True)) or [()] * len(Block._fields)
+    head = json.dumps([*fields, *columns], separators=(",", ":"))
+    plain = "\0".join([head, *texts, *(() if None in hrefs else hrefs)]).encode()
     return Packed(blake2b(plain, digest_size=16).digest(), zlib.compress(plain, 1))
 
 
 def unpack(body: bytes) -> tuple[list[Any], tuple[Block, ...]]:
     head, *texts = zlib.decompress(body).decode().split("\0")
     *fields, kinds, zones, places, linked = json.loads(head)
+    hrefs: Sequence[str | None] = texts[len(kinds) :] or (None,) * len(kinds)
     kinds, zones = map(_KINDS.__getitem__, kinds), map(_ZONES.__getitem__, zones)
-    return fields, tuple(map(Block, texts, kinds, zones, places, linked))
+    return fields, tuple(map(Block, texts, kinds, zones, places, linked, hrefs))

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from fingerprints.words import Hashes
 
+SAMPLES = 64
 
-def minhashes(features: Hashes, count: int = 64) -> Hashes:
+
+def minhashes(features: Hashes, count: int = SAMPLES) -> Hashes:
     """Samples of a sorted set. Two sets agree in each as often as their Jaccard similarity.
 
     Each is the first hash from one of `count` points on, around the ring of all hashes. That takes

@@ -10,7 +10,7 @@ class Decision(StrEnum):
     KEPT = "kept"
     DROPPED = "dropped"
     HELD = "held"
-    """Not decided until more of the site's template is known."""
+    """Not decided until more of the site is known."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Comparison:
     """The document's passages that the other lacks, those of its main text first."""
     only_there: tuple[str, ...] = ()
     doubtful: bool = False
-    """Whether `duplicate` is only a guess, since the difference may turn out to be template."""
+    """Whether more pages of the site might yet show the difference to be noise."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from crawler.engine.aliases.checks import Checks
 from crawler.engine.aliases.classes import Classes
@@ -46,9 +46,10 @@ class Engine:
         policy: Policy,
         links_of: Callable[[Entry], Links],
         crawl: int = 0,
+        fetched_before: Callable[[str], Container[str]] = lambda site: (),
     ) -> None:
         self._focus, self._policy = job.focus, policy
-        checks, self.book = Checks(policy.risk, policy.seed), Rulebook(rules, crawl)
+        checks, self.book = Checks(policy.risk, policy.seed, fetched_before), Rulebook(rules, crawl)
         self.frontier = frontier = Frontier(job.scope, policy, links_of, checks.lot)
         self.sites = frontier.sites
         classes = Classes(frontier, self.book)
@@ -149,6 +150,8 @@ class Engine:
         entry.request = None
         if entry.is_repeat:
             self.frontier.set_state(entry, State.READ, original=entry.original)
+            if entry.kind is Kind.PROBE:
+                site.probed.discard(entry.url)
         elif isinstance(answer, Page):
             site.model_request = request or site.model_request
             entry.size, entry.gist = answer.size, answer.document.gist

@@ -163,6 +163,16 @@ class Frontier:
         if force:
             site.forced.add(entry)
 
+    def probe(self, page: Entry) -> None:
+        """Have a page fetched once more, unless that is under way."""
+        site = self.sites[page.site]
+        if page.url not in site.probed:
+            site.probed.add(page.url)
+            probe = Entry(page.url, page.site, Kind.PROBE, page.parent, state=State.READ)
+            probe.document, probe.priority = page.document, page.priority
+            probe.request = site.model_request
+            self.hurry(probe)
+
     def wait_for(self, entry: Entry, leader: Entry) -> None:
         """Let an entry wait until another has come to an end."""
         self._wait(entry)

@@ -13,6 +13,7 @@ from crawler.engine.entry import PAGES, PENDING, UNCHANGED, Kind, State
 from crawler.output.terminal import counted, printable
 from crawler.store import crawls, rules
 from crawler.store.database import name_of
+from crawler.store.schema import crawls as crawl_table
 from crawler.store.schema import rules as rule_table
 from crawler.store.schema import urls
 from dust.audit import error_bound
@@ -30,6 +31,7 @@ class Summary:
     outcome: str
     tally: Counter[State]
     answers: int
+    probes: int
     bytes: int
     rules: list[RuleRecord]
     troubles: list[tuple[str, int]]
@@ -68,6 +70,7 @@ class Summary:
         troubles = "; ".join(f"{reason} ({count:,})" for reason, count in self.troubles)
         return [
             ("fetched", self.answers, ""),
+            ("probes", self.probes, "of these: second fetches, which show what is noise"),
             ("kept", tally[State.KEPT], unchanged),
             (
                 "of these",
@@ -106,12 +109,14 @@ def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
     )
     seeds = select(url.url, url.state, url.reason, url.original).where(ours, url.kind == Kind.SEED)
     seed = connection.execute(seeds.order_by(url.reason.is_(None)).limit(1)).first()
+    probes = connection.scalar(select(crawl_table.c.probes).where(crawl_table.c.id == crawl)) or 0
     return Summary(
         crawl,
         name_of(connection.engine.url),
         outcome,
         crawls.tally(connection, crawl),
-        answers,
+        answers + probes,
+        probes,
         int(size),
         sorted(rules.load(connection, *used), key=lambda record: -record.skipped),
         [(reason or "", count) for reason, count in connection.execute(missed)],

@@ -28,6 +28,7 @@ class Crawl(NamedTuple):
     started: float
     ended: float | None
     outcome: str | None
+    probes: int
 
 
 def identity_of(spider: str, seeds: Sequence[str]) -> int:
@@ -90,6 +91,12 @@ def set_outcome(connection: Connection, crawl: int, outcome: str | None) -> None
     """None says that the crawl is running."""
     values = {"outcome": outcome, "ended": outcome and time.time()}
     connection.execute(update(crawls).where(crawls.c.id == crawl).values(values))
+
+
+def count_probe(connection: Connection, crawl: int) -> None:
+    connection.execute(
+        update(crawls).where(crawls.c.id == crawl).values(probes=crawls.c.probes + 1)
+    )
 
 
 def tally(connection: Connection, crawl: int) -> Counter[State]:

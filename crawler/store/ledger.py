@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import lru_cache, partial
 
 from crawler.engine.engine import Engine
 from crawler.engine.entry import Entry, Kind
@@ -64,9 +65,14 @@ class Ledger:
         earlier = crawls.earlier(connection, crawl) if options.incremental else []
         self._versions = versions = Versions(connection, earlier)
         policy = replace(self._policy, seed=int(crawl.started * 1000))
-        self.engine = Engine(job, rules, policy, lambda e: self._verdicts.links_of(e), crawl.id)
+        before = lru_cache(1)(partial(urls.fetched_before, connection, crawl.id))
+        self.engine = Engine(
+            job, rules, policy, lambda e: self._verdicts.links_of(e), crawl.id, before
+        )
         self._verdicts = Verdicts(connection, crawl, self.engine, options, versions, job.focus)
-        self._leases = Leases(connection, crawl.id, self.engine, job, self._verdicts.index.forget)
+        self._leases = Leases(
+            connection, crawl.id, self.engine, job, self._verdicts.index.sites.forget
+        )
         if crawl.outcome != crawls.FINISHED:
             if options.resume:
                 urls.retry_failures(connection, crawl.id)
@@ -105,6 +111,7 @@ class Ledger:
     def release_held(self) -> Outcome:
         """Decide on the pages that are still held, since the crawl is closing."""
         outcome = Outcome()
+        self._verdicts.index.stop_probing()
         self._verdicts.rejudge(outcome, self.engine.sites, final=True)
         self._save(time.time(), everything=True)
         outcome.tally = self.engine.frontier.tally.copy()

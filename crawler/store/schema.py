@@ -33,6 +33,7 @@ crawls = Table(
     Column("started", Double, nullable=False),
     Column("ended", Double),
     Column("outcome", Text),  # "finished" or why it stopped; NULL while running or once killed
+    Column("probes", Integer, nullable=False, server_default="0"),
     sqlite_autoincrement=True,
 )
 

@@ -68,6 +68,14 @@ def history(connection: Connection, url: str) -> list[tuple[int, float, Entry]]:
     return [(row.crawl, row.at, entry_of(row)) for row in connection.execute(query)]
 
 
+def fetched_before(connection: Connection, crawl: int, site: str) -> set[str]:
+    """A site's URLs that earlier crawls have had an answer for."""
+    query = select(urls.c.url).where(
+        urls.c.crawl.in_(select(crawls.c.id).where(crawls.c.id < crawl))
+    )
+    return set(connection.scalars(query.where(urls.c.site == site, urls.c.status.is_not(None))))
+
+
 def clusters(connection: Connection, crawl: int) -> Iterator[tuple[str, int]]:
     """Each URL whose content is known, with its cluster."""
     query = select(urls.c.url, urls.c.cluster).where(urls.c.crawl == crawl)

@@ -14,11 +14,12 @@ from crawler.engine.entry import OUTPUT, UNCHANGED, Entry, Links, State
 from crawler.engine.events import UNJUDGED, Answer, Fate, Outcome, Page, Release, Retry
 from crawler.engine.job import Focus
 from crawler.options import Options
-from crawler.store import marks, responses
+from crawler.store import crawls, marks, responses
 from crawler.store.crawls import Crawl
 from crawler.store.versions import Versions
-from dust.url import cleanliness, split
-from fingerprints import Decision, Document, Verdict, compare
+from dust.url import cleanliness, site_of, split
+from fingerprints import Decision, Document, Verdict
+from fingerprints.judging.judge import has_changed
 from fingerprints.storing.index import Index
 from fingerprints.storing.store import load_document, restore_document
 
@@ -44,7 +45,10 @@ class Verdicts:
         self._options, self._versions, self._focus = options, versions, focus
         self._links: LRUCache[int | None, Links] = LRUCache(CACHED_LINKS)
         self._written = engine.book.rules.written
-        self.index = Index(crawl.id, options.method, self._threshold)
+        self.index = Index(
+            crawl.id, options.method, self._threshold, self._probe, engine.book.rules.normal_form
+        )
+        self._wanted: list[str] = []
         self._is_reminded = False
 
     def judge(self, pages: Sequence[tuple[Entry, Page]], outcome: Outcome) -> None:
@@ -80,7 +84,10 @@ class Verdicts:
     def probed(self, probe: Entry, answer: Answer) -> None:
         if isinstance(answer, Retry):
             return
-        is_new = isinstance(answer, Page) and self._differs(probe, answer.document)
+        crawls.count_probe(self._connection, self._crawl.id)
+        fresh = answer.document if isinstance(answer, Page) else None
+        self.index.probed(self._connection, probe.document or 0, fresh)
+        is_new = fresh is not None and self._differs(probe, fresh)
         self._engine.evidence.probed(probe, is_new or answer.status in (404, 410))
 
     def links_of(self, entry: Entry) -> Links:
@@ -93,6 +100,9 @@ class Verdicts:
         """Judge held pages again."""
         for verdict in self.index.rejudge(self._connection, sites, final):
             self._revise(outcome, verdict)
+        wanted, self._wanted = self._wanted, []
+        for url in wanted:
+            self._engine.frontier.probe(self._engine.sites[site_of(url)].entries[url])
 
     def obey_marks(self, outcome: Outcome) -> None:
         """Act on what the user has marked while the crawl runs."""
@@ -103,6 +113,13 @@ class Verdicts:
                 if entry and entry.document is not None and entry.cluster != entry.document:
                     self._revise(outcome, restore_document(self._connection, entry.document))
 
+    def _probe(self, id: int, url: str) -> bool:
+        """The probe is queued after the batch, when its page has its entry's verdict."""
+        entry = self._engine.frontier.find(url)
+        if is_possible := entry is not None and self._engine.sites[entry.site].is_served:
+            self._wanted.append(url)
+        return is_possible
+
     def _repeated(self, entry: Entry, page: Page) -> Fate:
         first = self._engine.frontier.find(entry.original)
         if first is None or first.document is None or self._is_protected(first):
@@ -112,11 +129,21 @@ class Verdicts:
         return Fate(State.DROPPED, False, "its URL has given these items before")
 
     def _differs(self, entry: Entry, document: Document, in_items: bool = False) -> bool:
-        """Whether a page has certainly changed since it was stored."""
-        stored = load_document(self._connection, entry.document or 0)
-        found = compare(document, stored, threshold=self._threshold(entry.site))
-        is_same = found.duplicate or found.doubtful or document.digest == stored.digest
-        return not is_same or (in_items and document.fields != stored.fields)
+        """Whether a page has changed since it was stored."""
+        return self._has_changed(
+            document, load_document(self._connection, entry.document or 0), in_items
+        )
+
+    def _was_output(self, document: Document) -> bool:
+        """Whether the user has had this very page from the last crawl that fetched its URL."""
+        last = self._versions.last_output(document.url)
+        return last is not None and not self._has_changed(document, last, in_items=True)
+
+    def _has_changed(self, document: Document, stored: Document, in_items: bool) -> bool:
+        evidence = self.index.sites.evidence(self._connection, document.site)
+        return (in_items and document.fields != stored.fields) or has_changed(
+            document, stored, evidence
+        )
 
     def _revise(self, outcome: Outcome, verdict: Verdict) -> None:
         if (entry := self._engine.frontier.find(verdict.url)) is None:
@@ -144,7 +171,7 @@ class Verdicts:
         elif state is State.DROPPED and flags_only and not off_topic:
             state = State.FLAGGED
         is_output = state in OUTPUT
-        if is_output and self._versions.was_output(document):
+        if is_output and self._was_output(document):
             is_output, reason = False, f"{reason}; {UNCHANGED}"
         entry.similarity = verdict.similarity
         cluster = verdict.original_id or verdict.id

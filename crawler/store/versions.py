@@ -41,13 +41,10 @@ class Versions:
         page = Page(answer.url, answer.status, document=document, links=stored.links)
         return replace(page, etag=stored.etag, modified=stored.modified, items=stored.items)
 
-    def was_output(self, document: Document) -> bool:
-        """Whether the user has had this very page from the last crawl that fetched its URL."""
-        last = self._last(document.url)
-        if last is None or last[0] not in OUTPUT:
-            return False
-        stored = load_document(self._connection, last[1])
-        return (stored.digest, stored.fields) == (document.digest, document.fields)
+    def last_output(self, url: str) -> Document | None:
+        """What the last crawl that fetched a URL has given the user for it."""
+        last = self._last(url)
+        return load_document(self._connection, last[1]) if last and last[0] in OUTPUT else None
 
     def _last(self, url: str) -> tuple[State, int] | None:
         for crawl, _, entry in urls.history(self._connection, url) if self._earlier else ():

@@ -1,65 +1,116 @@
-"""A site's template: the blocks that recur at one place on pages that are otherwise unlike."""
+"""What a site's unlike pages have in common: lines, navigation, echoes of the address, banners."""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Iterable
 
 from fingerprints.blocks import Block
 from fingerprints.document import Document
+from fingerprints.judging.addresses import address_of, words_of
+from fingerprints.sketches import agreement
 
-MIN_FAMILIES = 3
-"""Unlike pages that must show a block. Two often share a paragraph that is content."""
-
-MIN_SHARE = 0.02
-"""The least share of a site's unlike pages that must show it, for the same reason."""
-
-MAX_BLOCKS = 50_000
-"""Blocks remembered for one site. Beyond that, those seen only once are forgotten."""
+UNLIKE_PAGES = 3
+"""Pages that must show a thing before it is the site's. Two often share what is content."""
+ALIKE = 0.4
+"""The resemblance from which pages are one family, which counts once."""
+MAX_FACTS = 30_000
+"""Things remembered for one site. Beyond that, the older half of the unconfirmed is forgotten."""
+MAX_CLAIMS = 40
+"""Pairs of pages that are remembered for one kind of difference."""
+LONGEST_SIGNPOST = 200
+"""Characters of a line that says where the page is."""
 
 
 class Template:
-    """Pages that share most of their text form a family, which counts once."""
-
     def __init__(self) -> None:
         self.pages = 0
-        self._families = 0
-        self._seen: dict[int, tuple[int, ...]] = {}
-        self._places: set[int] = set()
+        self.banners: dict[int, frozenset[str]] = {}
+        """By place, the constant words of each that has been proven."""
+        self._witnesses: dict[int, tuple[bytes, ...]] = {}
+        self._signposts: set[int] = set()
+        self._claims: dict[Hashable, deque[tuple[bytes, Counter[str]]]]
+        self._claims = defaultdict(lambda: deque(maxlen=MAX_CLAIMS))
 
     def learn(self, document: Document) -> None:
         self.pages += 1
-        family = self._family(document)
-        for block in document.blocks:
-            families = self._seen.get(key := _key(block), ())
-            if family not in families and len(families) < 2 * self._needed():
-                self._seen[key] = (*families, family)
-                if len(families) + 1 >= self._needed():
-                    self._places.add(block.place)
-        if len(self._seen) > MAX_BLOCKS:
-            recurring = [item for item in self._seen.items() if len(item[1]) > 1]
-            self._seen = dict(recurring[-MAX_BLOCKS // 2 :])
+        address, facts, named = address_of(document.url), set(), {}
+        everything = "\n".join([f"{line.text}\n{line.hrefs}" for line in document.lines])
+        has_echo = address.masked(everything) != everything
+        for line in document.lines:
+            if has_echo and address.masked(said := f"{line.text}\n{line.hrefs}") != said:
+                facts.add(hash(("echo", line.place)))
+            if line.is_text:
+                continue
+            facts.add(_key(line))
+            if line.hrefs:
+                facts.add(hash(("links", line.place)))
+            if len(line.text) < LONGEST_SIGNPOST and (
+                echoed := address.words & set(words_of(line.text))
+            ):
+                named[hash((line.place, address.words - echoed))] = line.place
+        verdicts: dict[bytes, bool] = {}
+        for fact in (*facts, *named):
+            known = self._witnesses.get(fact, ())
+            if len(known) <= UNLIKE_PAGES:
+                for other in known:
+                    if other not in verdicts:
+                        verdicts[other] = _are_unlike(document.sketch, other)
+                if all(map(verdicts.get, known)):
+                    self._witnesses[fact] = known = (*known, document.sketch)
+            if fact in named and len(known) >= UNLIKE_PAGES:
+                self._signposts.add(named[fact])
+        if len(self._witnesses) > MAX_FACTS:
+            by_worth = sorted(self._witnesses.items(), key=lambda item: len(item[1]))
+            self._witnesses = dict(by_worth[MAX_FACTS // 2 :])
 
-    def __contains__(self, block: Block) -> bool:
-        return len(self._seen.get(_key(block), ())) >= self._needed()
+    def echoes(self, place: int) -> bool:
+        """Whether unlike pages show their whole address there."""
+        return len(self._witnesses.get(hash(("echo", place)), ())) >= UNLIKE_PAGES
 
-    def recurs_at(self, place: int) -> bool:
-        return place in self._places
+    def navigates(self, place: int) -> bool:
+        """Whether unlike pages have links there, beside their text."""
+        return len(self._witnesses.get(hash(("links", place)), ())) >= UNLIKE_PAGES
 
-    def _needed(self) -> float:
-        return max(MIN_FAMILIES, MIN_SHARE * self._families)
+    def is_signpost(self, place: int) -> bool:
+        """Whether unlike pages show there the very part in which their addresses differ."""
+        return place in self._signposts
 
-    def _family(self, document: Document) -> int:
-        """The family in which most of the page's text was first seen, or a new one."""
-        shares: Counter[int] = Counter()
-        for block in document.main:
-            if families := self._seen.get(_key(block)):
-                shares[families[0]] += len(block.text)
-        for family, share in shares.most_common(1):
-            if 2 * share > len(document.text):
-                return family
-        self._families += 1
-        return self._families
+    def others_with(self, line: Block, document: Document) -> int:
+        """How many pages, unlike this one and each other, have the same line at its place."""
+        return sum(_are_unlike(document.sketch, one) for one in self._witnesses.get(_key(line), ()))
+
+    def claim(
+        self, kind: Hashable, document: Document, words: Iterable[str] = ()
+    ) -> Counter[str] | None:
+        """Note that two otherwise equal pages differ so, in these words.
+
+        Once enough unlike pairs have done the same, returns the words that they have in common.
+        Most pairs must have those: where each adds some paragraph, a few may add the same one.
+        """
+        claims, own = self._claims[kind], (document.sketch, Counter(words))
+        if not any(said == own[1] and not _are_unlike(own[0], sketch) for sketch, said in claims):
+            claims.append(own)
+        witnesses, common = [own[0]], own[1]
+        for sketch, said in sorted(claims, key=lambda claim: -(claim[1] & own[1]).total()):
+            if all(_are_unlike(sketch, other) for other in witnesses):
+                witnesses.append(sketch)
+                common = common & said
+                if len(witnesses) == UNLIKE_PAGES:
+                    agreeing = sum(common <= said for _, said in claims)
+                    return common if 2 * agreeing > len(claims) else None
+        return None
+
+    def has_banner(self, document: Document) -> bool:
+        lines = (
+            (line for line in document.main if line.place in self.banners) if self.banners else ()
+        )
+        return any(self.banners[line.place].issubset(words_of(line.text)) for line in lines)
 
 
-def _key(block: Block) -> int:
-    return hash((block.place, block.text))
+def _key(line: Block) -> int:
+    return hash((line.place, line.text or line.hrefs))
+
+
+def _are_unlike(a: bytes, b: bytes) -> bool:
+    return agreement(a, b) < ALIKE

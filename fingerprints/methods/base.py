@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from fingerprints.document import Document
-from fingerprints.judging.judge import by_threshold
-from fingerprints.judging.template import Template
-from fingerprints.verdict import Comparison
+from fingerprints.judging.evidence import Evidence
+from fingerprints.judging.judge import Finding, by_threshold
+from fingerprints.judging.volatility import Volatility
 from fingerprints.words import signed_hash
 
 
@@ -56,6 +56,10 @@ class Method(ABC):
     def similarity(self, a: bytes, b: bytes) -> float:
         """How alike the documents with these sketches are, from 0 to 1."""
 
+    def fingerprint_with(self, document: Document, volatility: Volatility) -> Fingerprint:
+        """The same, knowing what is volatile on the document's site."""
+        return self.fingerprint(document)
+
     def nearness(self, a: bytes, b: bytes) -> float:
         """What candidates are ranked by."""
         return self.similarity(a, b)
@@ -73,8 +77,8 @@ class Method(ABC):
         other: Document,
         similarity: float,
         threshold: float | None,
-        template: Template | None,
-    ) -> Comparison:
+        evidence: Evidence,
+    ) -> Finding:
         return by_threshold(document, other, similarity, threshold or self.threshold)
 
     @cached_property

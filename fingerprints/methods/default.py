@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from fingerprints.document import Document
 from fingerprints.judging.across import HEADLINE_WORDS
-from fingerprints.judging.judge import judge
-from fingerprints.judging.template import Template
+from fingerprints.judging.addresses import address_of
+from fingerprints.judging.evidence import Evidence
+from fingerprints.judging.judge import Finding, judge
+from fingerprints.judging.volatility import MASK, Volatility
 from fingerprints.methods.base import Candidate, Fingerprint, Method
-from fingerprints.sketches import agreement, bands, blocks, equal_bits, minhashes
-from fingerprints.verdict import Comparison
-
-SAMPLES = 64
-"""A sketch has a byte of so many MinHash samples, and then the SimHash."""
+from fingerprints.sketches import SAMPLES, agreement, bands, blocks, equal_bits
+from fingerprints.words import signed_hash
 
 ACROSS_SITES = 0.12
 """Pages of two sites whose sketches agree less share a sentence or two, as many do in a large
@@ -34,16 +31,25 @@ class Default(Method):
     """Pages of one site whose sketches agree less are not worth loading for the judge."""
 
     def fingerprint(self, document: Document) -> Fingerprint:
-        samples, site = minhashes(document.shingles, SAMPLES), document.site.encode()
+        return self.fingerprint_with(document, Volatility())
+
+    def fingerprint_with(self, document: Document, volatility: Volatility) -> Fingerprint:
+        """The sketch is the document's own, and then its SimHash."""
+        site, lines = document.site.encode(), volatility.masked(document.lines)
         # The exact keys still find a copy when look-alikes have filled every band's bucket.
-        fields = repr(document.fields).encode() if document.fields else b""
-        parts = [b"%d%s" % (document.digest, fields), b"%s %d%s" % (site, document.core, fields)]
+        whole = "\n".join([f"{line.text}\n{line.hrefs}" for line in lines if line.text != MASK])
+        core = "\n".join(
+            sorted([line.text for line in lines if line.is_text and line.text != MASK])
+        )
+        masked, fields = address_of(document.url).masked, repr(document.fields)
+        digests = (signed_hash((masked(text) + fields).encode()) for text in (whole, core))
+        parts = [b"%d" % next(digests), b"%s %d" % (site, next(digests))]
         if len(document.shingles):
-            parts += bands(samples, self.bands, self.rows)
+            parts += bands(document.samples, self.bands, self.rows)
         if headline := sorted(document.headline):
             is_telling = len(headline) >= HEADLINE_WORDS
             parts.append(b" ".join(headline if is_telling else [site, *headline]))
-        keys, sketch = self._keys(parts), samples.astype(np.uint8).tobytes()
+        keys, sketch = self._keys(parts), document.sketch
         tables = self._keys(blocks(document.simhash), first=SAMPLES)
         sketch += document.simhash.to_bytes(8)
         return Fingerprint(keys, sketch, 2, keys[-1] if headline else None, tables)
@@ -69,6 +75,6 @@ class Default(Method):
         other: Document,
         similarity: float,
         threshold: float | None,
-        template: Template | None,
-    ) -> Comparison:
-        return judge(document, other, template, threshold)
+        evidence: Evidence,
+    ) -> Finding:
+        return judge(document, other, evidence, threshold)

@@ -15,7 +15,6 @@ from lxml.etree import _Element
 from fingerprints.blocks import PROSE_LENGTH, Block, Kind, Zone
 from fingerprints.reading.markup import Span, outline
 from fingerprints.reading.roles import ROLE_TAGS, Role, is_frame, role_of
-from fingerprints.volatile import has_price
 from fingerprints.words import words
 
 STORY_LENGTH = 250
@@ -33,6 +32,10 @@ LONGEST_BOX = 600
 
 _SOLID = frozenset({Kind.PARAGRAPH, Kind.ROW, Kind.CODE})
 _ARTICLE = re.compile(r"article|story|(entry|post)[-_]*(content|body|text)", re.IGNORECASE)
+_PRICE = re.compile(
+    r"[$€£¥₹₽₩₺₴₪฿] ?\d|\d ?(?:[$€£¥₹₽₩₺₴₪฿円元원]|(?:zł|kr|Kč|Ft|руб)\b)"
+    r"|\b(?:EUR|USD|GBP|CHF|JPY|CAD|AUD|CNY|INR|PLN|SEK|BRL)\b"
+)
 _DECLARES_ARTICLE = etree.XPath(
     "boolean(head/meta[@property='og:type' and contains(@content, 'rticle')"
     " or @property='article:published_time'])"
@@ -52,7 +55,7 @@ def extract(root: _Element, chosen: Collection[_Element] = ()) -> tuple[Block, .
         page.trim_to_story(declared)
         page.mark_labels()
     linked = [2 * links > len(text) for links, text in zip(page.links, page.texts, strict=True)]
-    return tuple(map(Block, page.texts, page.kinds, page.zones, page.places, linked))
+    return tuple(map(Block, page.texts, page.kinds, page.zones, page.places, linked, page.hrefs))
 
 
 class _Sums:
@@ -69,7 +72,8 @@ class _Page:
     """The lines of a page while their zones are decided."""
 
     def __init__(self, root: _Element, chosen: Collection[_Element]) -> None:
-        self.texts, self.kinds, self.places, self.links, self.spans = outline(root, chosen)
+        lines = outline(root, chosen)
+        self.texts, self.kinds, self.places, self.links, self.hrefs, self.spans = lines
         self.whole = self.spans[-1]
         self.zones = [Zone.MAIN] * len(self.texts)
         self.lengths = list(map(len, self.texts))
@@ -214,7 +218,7 @@ class _Page:
             story, _ = self._story(worths)
         titles = [n for n, kind in enumerate(self.kinds[: story.end]) if kind is Kind.TITLE]
         title = min(titles, key=lambda n: (before[n], abs(story.start - n)), default=story.start)
-        if not is_article or any(map(has_price, self.texts[title : story.start])):
+        if not is_article or any(map(_has_price, self.texts[title : story.start])):
             story = next(span for span in self._around(story) if span.start <= title)
             length = self._main(self.lengths)
             if length[story] < STORY_SHARE * length[self.region]:
@@ -254,6 +258,10 @@ class _Page:
             for n in main:
                 if not core.start <= n < core.end:
                     self.kinds[n] = Kind.LABEL
+
+
+def _has_price(text: str) -> bool:
+    return len(text) < PROSE_LENGTH and _PRICE.search(text) is not None
 
 
 def _worth(length: int, links: int, kind: Kind) -> float:

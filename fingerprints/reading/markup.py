@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -12,8 +14,9 @@ from zlib import crc32
 from lxml import etree
 from lxml.etree import _Element
 
-from fingerprints.blocks import Kind
+from fingerprints.blocks import DATA_PLACE, Block, Kind, Zone
 from fingerprints.reading.roles import ROLE_TAGS
+from fingerprints.reading.text import clean
 
 TOO_DEEP = "data-nested-too-deep"
 """The attribute that `parse_html` sets on the root of a page that it could not read to the end."""
@@ -34,6 +37,11 @@ _UNREAD = (
 _INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark math mi
     mn mo mrow nobr picture q ruby s samp small span strike strong sub sup time tt u var wbr"""
 _IN_LINE = {"a", "img", "video", "audio", "source", "iframe", "frame", "embed", "object"}
+_FIGURES = re.compile(r"[0-9+\-−]+")
+_SCRIPTS = {
+    "sup": str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"),
+    "sub": str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋"),
+}
 _CELLS = {"td", "th"}
 _KINDS = {
     "h1": Kind.TITLE,
@@ -65,6 +73,17 @@ def parse_html(text: str) -> _Element:
     return root
 
 
+def structured_data(root: _Element) -> list[Block]:
+    """A page's JSON-LD, spelled in one way."""
+    found = []
+    for script in root.iter("script"):
+        if "ld+json" in script.get("type", "") and (text := " ".join((script.text or "").split())):
+            with suppress(ValueError, RecursionError):
+                text = clean(json.dumps(json.loads(text), ensure_ascii=False, sort_keys=True))
+            found.append(Block(text, Kind.DATA, Zone.MARGIN, DATA_PLACE))
+    return found
+
+
 @dataclass(slots=True)
 class Span:
     """An element, which holds the lines from `start` up to `end`."""
@@ -88,6 +107,7 @@ class Outline(NamedTuple):
     places: list[int]
     links: list[int]
     """How many of a line's characters are in links."""
+    hrefs: list[str]
     spans: list[Span]
 
 
@@ -101,10 +121,14 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
         element.tag = element.tag if element.tag in _KINDS else "div"
         element.set("data-wanted", "")
     etree.strip_elements(root, *_UNREAD, with_tail=False)
+    for element in root.iter("sup", "sub"):
+        if element.text and _FIGURES.fullmatch(element.text):
+            element.text = element.text.translate(_SCRIPTS[element.tag])
     etree.strip_tags(root, *_INLINE.split())
 
-    texts, kinds, places, links, spans = page = Outline([], [], [], [], [])
+    texts, kinds, places, links, hrefs, spans = page = Outline([], [], [], [], [], [])
     pieces: list[str] = []  # of the line being read, of which `linked` characters are in links
+    targets: list[str] = []
     linked = open_links = 0
     box, place, kind = "html", 0, Kind.LINE  # the innermost element that breaks lines
     code = Kind.CODE
@@ -117,6 +141,8 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
             kinds.append(kind)
             places.append(place)
             links.append(linked and min(linked, len(text)))
+            hrefs.append("\n".join(targets))
+            targets.clear()
         pieces.clear()
         linked = 0
 
@@ -125,6 +151,8 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
     while True:
         if (child := next(children, None)) is not None:
             tag, text = child.tag, child.text
+            if tag == "a" and (href := child.get("href", "").partition("#")[0]):
+                targets.append(href.replace("\n", "").strip())
             if tag == "a" and not len(child):
                 if text:
                     pieces.append(text)
@@ -140,6 +168,7 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
                     kinds.append(Kind.PICTURE)
                     places.append(place + 1)
                     links.append(len(address) if open_links else 0)
+                    hrefs.append(targets.pop() if open_links and targets else "")
                 stack.append((children, child, tag, None))
                 children = iter(child)
             else:

@@ -39,6 +39,7 @@ def read_pdf(body: bytes) -> tuple[str, list[Block]]:
     text, frame = _without_running_heads([page.strip().splitlines() for page in pages])
     if not (blocks := list(text_blocks("\n".join(text)))):
         raise Unreadable("a scanned or empty PDF, without text")
+    blocks += (Block(" ".join(clean(field).split()), Kind.ROW) for field in pdf["fields"])
     blocks += (Block(line, Kind.LINE, Zone.FRAME) for line in frame)
     return pdf["title"], blocks + [Block.embedded(checksum) for checksum in pdf["pictures"]]
 

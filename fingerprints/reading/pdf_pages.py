@@ -6,6 +6,7 @@ time, and since that library is not safe in threads. So it imports nothing from 
 
 from __future__ import annotations
 
+import ctypes
 import json
 import sys
 from contextlib import closing, suppress
@@ -29,16 +30,37 @@ def read(body: bytes) -> dict[str, Any]:
         return {"unreadable": f"{'an encrypted' if 'password' in str(error) else 'a broken'} PDF"}
     if len(pdf) > MAX_PAGES:
         return {"unreadable": f"a PDF of more than {MAX_PAGES:,} pages"}
-    pages, pictures, size = [], [], 0
+    pdf.init_forms()
+    pages, pictures, fields, size = [], [], [], 0
     for page in pdf:
         with closing(page), closing(page.get_textpage()) as layer:
             if (size := size + layer.count_chars()) > MAX_CHARACTERS:
                 return {"unreadable": f"a PDF of more than {MAX_CHARACTERS:,} characters"}
             pages.append(layer.get_text_range())
+            fields += _filled_in(pdf, page) if pdf.formenv else []
             if len(pages[-1]) <= CAPTION_LENGTH:
                 images = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
                 pictures += [crc32(image.get_data()) for image in images]
-    return {"title": pdf.get_metadata_value("Title"), "pages": pages, "pictures": pictures}
+    title = pdf.get_metadata_value("Title")
+    return {"title": title, "pages": pages, "pictures": pictures, "fields": fields}
+
+
+def _filled_in(pdf: Any, page: Any) -> list[str]:
+    """Each field of a form that has a value, as `name: value`."""
+    from pypdfium2 import raw
+
+    def text(getter: Any, field: Any) -> str:
+        buffer = (ctypes.c_ushort * (getter(pdf.formenv, field, None, 0) // 2))()
+        getter(pdf.formenv, field, buffer, ctypes.sizeof(buffer))
+        return bytes(buffer).decode("utf-16-le", "replace").rstrip("\0")
+
+    found = []
+    for number in range(raw.FPDFPage_GetAnnotCount(page)):
+        field = raw.FPDFPage_GetAnnot(page, number)
+        if (value := text(raw.FPDFAnnot_GetFormFieldValue, field)) not in ("", "Off"):
+            found.append(f"{text(raw.FPDFAnnot_GetFormFieldName, field)}: {value}")
+        raw.FPDFPage_CloseAnnot(field)
+    return list(dict.fromkeys(found))
 
 
 if __name__ == "__main__":

@@ -7,12 +7,23 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, text, update
+from sqlalchemy import (
+    Connection,
+    Executable,
+    Table,
+    bindparam,
+    delete,
+    insert,
+    select,
+    text,
+    update,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 
 from fingerprints.document import Document
-from fingerprints.storing.schema import contents, document_keys, documents
-from fingerprints.verdict import Comparison, Decision, Verdict
+from fingerprints.judging.judge import Finding
+from fingerprints.storing.schema import contents, document_keys, documents, variants
+from fingerprints.verdict import Decision, Verdict
 
 _MAX_SITES = 1000  # in one statement
 _row, _key = documents.c, document_keys.c
@@ -49,12 +60,20 @@ class Record:
     decision: Decision = Decision.KEPT
     original: Record | None = None
     reason: str = ""
-    comparison: Comparison | None = None
+    comparison: Finding | None = None
     document: Document | None = None
     keys: list[int] = field(default_factory=list)
     exact_keys: list[int] = field(default_factory=list)
     reserve: Sequence[int] = ()
     headline_key: int | None = None
+    filed: Sequence[int] = ()
+    """The keys that it is yet to be stored under."""
+    asks: Record | None = None
+    """The look-alike whose differences from it a probe may explain."""
+
+    def conclude(self, decision: Decision, found: Finding, original: Record | None) -> None:
+        self.decision, self.original = decision, original
+        self.reason, self.comparison = found.reason, found
 
     def verdict(self) -> Verdict:
         original, found = self.original, self.comparison
@@ -127,9 +146,17 @@ def insert_records(
     for record, id_ in zip(records, connection.scalars(_INSERT, rows).all(), strict=True):
         record.id = id_
     update_records(connection, waiting)
-    keys = [{"corpus": corpus, "key": key, "document_id": f.id} for f in records for key in f.keys]
-    if keys:
-        connection.execute(_INSERT_KEYS, keys)
+    insert_keys(connection, corpus, [(key, one.id) for one in records for key in one.filed])
+
+
+def insert_keys(connection: Connection, corpus: int, pairs: Sequence[tuple[int, int]]) -> None:
+    if rows := [{"corpus": corpus, "key": key, "document_id": id_} for key, id_ in pairs]:
+        connection.execute(_INSERT_KEYS, rows)
+
+
+def insert_into(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that can say what happens on a conflict."""
+    return (postgresql.insert if connection.dialect.name == "postgresql" else sqlite.insert)(table)
 
 
 def update_records(connection: Connection, records: Sequence[Record]) -> None:
@@ -162,10 +189,10 @@ def load_documents(connection: Connection, ids: Collection[int]) -> dict[int, Do
     return _documents(connection, _BY_ID, ids=list(ids)) if ids else {}
 
 
-def load_latest(
-    connection: Connection, corpus: int, site: str, after: int, limit: int
-) -> dict[int, Document]:
-    query = _DOCUMENTS.where(_row.corpus == corpus, _row.site == site, _row.id > after)
+def load_latest(connection: Connection, corpus: int, site: str, limit: int) -> dict[int, Document]:
+    """Of a site's documents that are not dropped."""
+    query = _DOCUMENTS.where(_row.corpus == corpus, _row.site == site)
+    query = query.where(_row.decision + "" != Decision.DROPPED.value)
     return _documents(connection, query.order_by(_row.id.desc()).limit(limit))
 
 
@@ -185,6 +212,7 @@ def restore_document(connection: Connection, id: int) -> Verdict:
 def delete_corpus(connection: Connection, corpus: int) -> None:
     """Remove a corpus's documents, and the contents that no other corpus uses."""
     connection.execute(delete(document_keys).where(_key.corpus == corpus))
+    connection.execute(delete(variants).where(variants.c.corpus == corpus))
     ours = select(_row.content).where(_row.corpus == corpus)
     unused = ours.except_(select(_row.content).where(_row.corpus != corpus))
     connection.execute(delete(contents).where(contents.c.address.in_(unused)))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from more_itertools import chunked
 from sqlalchemy import Connection, bindparam, func, select, update
 
-from fingerprints.methods.default import SAMPLES, Default
+from fingerprints.methods.default import Default
+from fingerprints.sketches import SAMPLES
 from fingerprints.storing.schema import documents
 from fingerprints.storing.store import load_documents
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 
-HELD_PAGES = 200
-"""Pages that a held document waits for, and that a template is learned from at once. More
-recognize rarer advertisements, and delay more pages."""
+HELD_PAGES = 1000
+"""Pages that a held document waits for. More prove rarer banners, and delay more pages."""
 
 FIRST_WAIT = 8
 """Pages until the first new judgement. The wait then doubles, so that they cost little a page."""
@@ -18,10 +18,12 @@ class Wait:
     due_at: int = FIRST_WAIT
     held_since: dict[int, int] = field(default_factory=dict)
     """By document id."""
+    is_urgent: bool = False
+    """New evidence has come."""
 
     @property
     def is_due(self) -> bool:
-        return bool(self.held_since) and self.pages >= self.due_at
+        return bool(self.held_since) and (self.is_urgent or self.pages >= self.due_at)
 
     def hold(self, id: int) -> None:
         self.held_since.setdefault(id, self.pages)
@@ -29,6 +31,6 @@ class Wait:
     def may_go_on(self, id: int) -> bool:
         return self.pages - self.held_since.get(id, self.pages) < HELD_PAGES
 
-    def rejudged(self, still_held: list[int]) -> None:
-        self.held_since = {id: self.held_since.get(id, self.pages) for id in still_held}
-        self.due_at = self.pages + max(FIRST_WAIT, min(self.pages, HELD_PAGES))
+    def rejudged(self, concluded: Container[int]) -> None:
+        self.held_since = {id: at for id, at in self.held_since.items() if id not in concluded}
+        self.due_at = self.pages + max(FIRST_WAIT, min(self.pages, HELD_PAGES // 4))

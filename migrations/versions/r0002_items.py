@@ -1,4 +1,4 @@
-"""Store a spider's own items, and each page's SimHash."""
+"""Store a spider's own items, each page's SimHash, and the evidence on what is noise."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,4 +11,18 @@ down_revision = "0001"
 
 def upgrade() -> None:
     op.add_column("responses", sa.Column("items", sa.Text(), nullable=True))
+    op.add_column("crawls", sa.Column("probes", sa.Integer(), nullable=False, server_default="0"))
+    op.create_table(
+        "variants",
+        sa.Column("corpus", sa.Integer(), primary_key=True),
+        sa.Column("place", sa.BigInteger(), primary_key=True),
+        sa.Column("value", sa.BigInteger(), primary_key=True),
+        sa.Column("document_id", sa.BigInteger(), primary_key=True),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "volatilities",
+        sa.Column("site", sa.Text(), primary_key=True),
+        sa.Column("evidence", sa.Text(), nullable=False),
+    )
     add_simhashes(op.get_bind())

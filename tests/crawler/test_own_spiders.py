@@ -80,7 +80,8 @@ def test_shell_fetch_and_parse_are_no_crawls(product, serve):
     site = serve(RING)
     assert product.run("shell", site.url, "-c", "response.status").stdout == "200\n"
     assert "<h1>/</h1>" in product.run("fetch", site.url).stdout
-    assert "'title': '/a'" in product.run("parse", "--spider=site", f"{site.url}a").stdout
+    parsed = product.start("parse", "--spider=site", f"{site.url}a").communicate()
+    assert "'title': '/a'" in parsed[0] and "Traceback" not in parsed[1]
     assert not list(product.folder.glob("*.db"))
 
 
@@ -235,7 +236,7 @@ class Own(Base):
         yield Narrow("narrow")
         yield Wide("wide")
 """
-    site = serve({"/": article("home", ["/copy"]), "/copy": article("home")})
+    site = serve({"/": article("home", ["/copy"]), "/copy": article("home", ["/copy"])})
     items = run(theirs, source, site, DUSTCRAWL_DUPLICATES="flag")
     assert [item["duplicate_of"] for item in items if item["title"] == "wide"] == [None, site.url]
     assert theirs.last.stderr.count("Narrow items lack duplicate_of") == 1

@@ -5,6 +5,8 @@ import sys
 import pytest
 
 from fingerprints import Document
+from fingerprints.judging.evidence import Evidence
+from fingerprints.judging.judge import has_changed
 from fingerprints.reading.markup import parse_html
 from tests.fingerprints.filler import named, page, prose, semantic, story
 
@@ -114,10 +116,10 @@ def test_site(url, site):
     assert Document.from_text("", url=url).site == site
 
 
-def test_the_digest_follows_the_content_alone():
-    digest = page(f"<p>7 views</p>{story(1)}", frame="Sunny").digest
-    assert page(f"<p>8 views</p>{story(1)}", frame="Rain").digest == digest
-    assert page(f"<p>7 views</p>{story(1)}<p>Sold</p>", frame="Sunny").digest != digest
+def test_another_version_differs_in_more_than_its_menus():
+    before = page(story(1), frame="Sunny")
+    assert not has_changed(page(story(1), frame="Rain"), before, Evidence())
+    assert has_changed(page(f"{story(1)}<p>Sold</p>", frame="Sunny"), before, Evidence())
 
 
 def test_pages_that_only_announce_themselves_share_a_gist():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 
 from xxhash import xxh3_64_intdigest
 
@@ -17,7 +17,7 @@ from dust.rules.rule import Rule
 from dust.url import split
 
 VOUCHED_RISK = 2
-"""A rule that the site or an earlier crawl speaks for is checked at this many times the risk."""
+"""A rule that the site itself speaks for is checked at this many times the risk."""
 SPOT_CHECKS_PER_ROOT = 1 / 3
 """They only end a false rule early. Safety comes from the audit, which counts them."""
 GATEWAY_SHARE = 1 / 3
@@ -25,9 +25,10 @@ GATEWAY_SHARE = 1 / 3
 
 
 class Checks:
-    def __init__(self, risk: float, seed: int) -> None:
-        self._risk = risk
-        self._seed = seed
+    def __init__(
+        self, risk: float, seed: int, fetched_before: Callable[[str], Container[str]]
+    ) -> None:
+        self._risk, self._seed, self._fetched_before = risk, seed, fetched_before
 
     def lot(self, entry: Entry) -> int:
         """A URL's place in this crawl's random order."""
@@ -55,11 +56,16 @@ class Checks:
         if audit.is_written or not audit.skipped:
             return []
         rule = audit.record.rule
-        risk = self._risk * (VOUCHED_RISK if audit.vouched else 1)
-        entries = sorted(audit.skipped | audit.checked, key=self.lot)
+        is_learned = audit.record.source in (Source.LEARNED, Source.LOG)
+        risk = self._risk * (1 if is_learned else VOUCHED_RISK)
+        # What no crawl has fetched goes first, so that repeated crawls come to check everything.
+        before = self._fetched_before(audit.record.site)
+        entries = sorted(
+            audit.skipped | audit.checked, key=lambda e: (e.url in before, self.lot(e))
+        )
         classes = len({entry.original for entry in audit.skipped})
         checks = checks_needed(len(entries), risk, classes, _pooled(audit, others))
-        if audit.record.source in (Source.LEARNED, Source.LOG):
+        if is_learned:
             # What made a narrowed rule look pure cannot also be its test.
             checks = max(checks, beyond_luck(rule) + checks // 2)
         # Checks bring new links, so a rule is audited again. That must come to an end.

@@ -6,7 +6,7 @@ representative once more, as a probe, tells them apart.
 
 from __future__ import annotations
 
-from crawler.engine.entry import Entry, Kind, State
+from crawler.engine.entry import Entry
 from crawler.engine.frontier import Frontier
 
 
@@ -22,17 +22,13 @@ class Disputes:
         """Have the representative probed. Returns False if that has shown it unchanged."""
         if alias not in self._upheld and alias not in self.excused:
             self.excused.add(alias)
-            if page.url not in self._waiting:
-                probe = Entry(page.url, page.site, Kind.PROBE, state=State.READ)
-                probe.document, probe.priority = page.document, page.priority
-                probe.request = self._frontier.sites[page.site].model_request
-                self._frontier.hurry(probe)
+            self._frontier.probe(page)
             self._waiting.setdefault(page.url, []).append(alias)
         return alias not in self._upheld
 
     def close(self, probe: Entry, has_changed: bool) -> list[Entry]:
         """Returns the aliases that now count against their rules."""
-        aliases = self._waiting.pop(probe.url)
+        aliases = self._waiting.pop(probe.url, [])
         if has_changed:
             return []
         self.excused.difference_update(aliases)

@@ -28,8 +28,6 @@ class RuleAudit:
     """A rule, with the URLs that it has skipped and checked in this crawl."""
 
     record: RuleRecord
-    vouched: bool
-    """Whether the site or an earlier crawl speaks for it."""
     skipped: set[Entry] = field(default_factory=set)
     checked: set[Entry] = field(default_factory=set)
     spot_checks: int = 0
@@ -68,7 +66,7 @@ class Rulebook:
         written = self.rules.written(site).rules
         for record in stored:
             if record.source is not Source.WRITTEN and record.rule not in written:
-                self._sites[site][record.rule] = RuleAudit(record, record.crawl != self._crawl)
+                self._sites[site][record.rule] = RuleAudit(record)
         self._publish(site)
 
     def let_go(self, site: str) -> None:
@@ -78,7 +76,7 @@ class Rulebook:
     def audit(self, step: Step) -> RuleAudit:
         audits = self._sites[step.site]
         if step.rule not in audits:
-            audits[step.rule] = RuleAudit(RuleRecord(*step, Source.WRITTEN), vouched=True)
+            audits[step.rule] = RuleAudit(RuleRecord(*step, Source.WRITTEN))
         return audits[step.rule]
 
     def may_adopt(self, site: str, rule: Rule) -> bool:
@@ -100,14 +98,14 @@ class Rulebook:
         audits = self._sites[site]
         if rule in audits or rule in self.rules.written(site).rules or len(audits) > MAX_HINTS:
             return False
-        audits[rule] = RuleAudit(RuleRecord(site, rule, source), vouched=True)
+        audits[rule] = RuleAudit(RuleRecord(site, rule, source))
         self._publish(site)
         return True
 
     def adopt(self, site: str, finding: Finding) -> None:
         record = RuleRecord(site, finding.rule, Source.LEARNED)
         record.support, record.examples = finding.support, finding.examples
-        audit = RuleAudit(record, vouched=False, adoptions=1)
+        audit = RuleAudit(record, adoptions=1)
         if known := self._sites[site].pop(finding.rule, None):
             record.counter_example = known.record.counter_example
             audit.adoptions += known.adoptions

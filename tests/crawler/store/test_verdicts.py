@@ -55,8 +55,8 @@ def test_rules_are_learned_explained_and_reused(product, serve, database):
     assert sorted(product.export(), key=str) == sorted(kept, key=str)
 
     site.log.clear()
-    assert titles(product.crawl(site.url)) == EVERYTHING
-    assert len(site.fetched) < first
+    assert titles(product.crawl(site.url, LOG_LEVEL="INFO")) == EVERYTHING
+    assert len(site.fetched) < 2 * POSTS and "Learned" not in product.last.stderr
 
     product.run("crawls", "prune", "--keep", 1)
     assert [(row["crawl"], row["kept"]) for row in product.rows("crawls")] == [(2, POSTS + 1)]
@@ -130,7 +130,7 @@ def test_a_page_that_changed_before_its_check_is_probed_and_the_rule_stands(prod
     def app(target):
         page = blog(target)
         is_late = len(site.log) > POSTS + 20 and re.match(r"/post\?id=\d*[02468]\b", target)
-        return page.replace("</main>", f"<p>{prose('update')}</p></main>") if is_late else page
+        return page.replace("</main>", f"<p>{prose(page)}</p></main>") if is_late else page
 
     site = serve(app)
     kept = product.crawl(site.url)

@@ -18,34 +18,16 @@ def pair(markup, a, b, layout):
 
 
 NOISE = [
-    ("<p>Viewed {} times</p>{story}", 17, "1,204"),
-    ("<ul><li>By Ada</li><li>{} views</li></ul>{story}", 9, "1.2k"),
-    ("{story}<div>{} people are viewing this</div>", 3, 14),
-    ("{story}<div>{} people are reading this now</div>", 3, 14),
-    ("{story}<p>You are visitor number {}.</p>", 1001, 1002),
-    ("{story}<p>This page has been accessed {} times.</p>", 1001, 1002),
-    ("{story}<p>Aufrufe: {}</p>", 5, 6),
-    ("{story}<p>Просмотров: {}</p>", 5, 6),
-    ("{story}<p>浏览次数：{}</p>", 5, 6),
-    ("{story}<p>Page generated in {} seconds with 12 queries</p>", 0.031, 0.2),
-    ("{story}<p>Rendered by {}</p>", "us in 12 ms", "us in 40 ms"),
-    ("{story}<p>{}</p>", "2031-03-04 10:15:07", "2031-03-05 09:00:41"),
-    ("<p>Today is {}</p>{story}", "Monday, 3 March 2031", "Tuesday, 4 March 2031"),
-    ("{story}<p>Request ID: {}</p>", "9f3ac01b77", "00c1d2e3f4"),
-    ("<p>It is currently {}</p>{story}", "Mon Mar 03, 2031 11:59 pm", "Tue Mar 04, 2031 0:01 am"),
-    ("{}{story}", "", "<div class=note>(Redirected from <a href=/k>Kettles</a>)</div>"),
-    ("<p>Posted {}</p>{story}", "3 minutes ago", "an hour ago"),
-    ("<table><tr><td>Fix the pump</td><td>{}</td></tr></table>", "2 days ago", "3 days ago"),
-    ("{story}<div class=ad-slot>{}</div>", prose(1, 2), prose(2, 2)),
-    ("{story}<div class=sponsored><img src={}.png>Buy now</div>", "shoes", "hats"),
-    ("{story}<ul class=related><li><a href=/x>{}</a></ul>", "One story", "Another one"),
-    ("<div><a href=/>Home</a> › {} › Notes</div>{story}", "Kitchen", "Gifts"),
-    ("{story}<h3>Reply to {}</h3><form><textarea></textarea></form>", "Ada", "Ken"),
     ("{story}<form><input type=hidden value={}></form>", "abc", "def"),
-    ("{story}<img src='/{}/photo.jpg'>", "mirror-a", "mirror-b"),
-    ("{story}<a href='/next;s={}'>Next</a>", 1, 2),
+    ("{story}<a href='/next#{}'>Next</a>", 1, 2),
+    ("{story}<a href='{}next'>Next</a>", "/", "http://a.test/"),
     ("{story}<p>{}</p>", LONG, LONG.replace(" the ", " teh ", 1)),
-    ("{story}<p>{}</p>", LONG, LONG.replace(" of ", " ", 1)),
+    ("{story}<p>{}</p>", LONG, LONG.replace(" of ", " of of ", 1)),
+    (
+        "{story}<p>{}</p>",
+        LONG,
+        LONG.replace(" of ", " ", 1).replace(" the ", " ", 1).replace(" to ", " ", 1),
+    ),
     ("{story}<p>{}</p>", LONG, LONG.replace(". ", ".<br>")),
     ("{story}<p>{}</p>", LONG, LONG.replace(" a", " <em>a</em>")),
     ("{story}<p>{}</p>", f"It’s {LONG}", f"It's {LONG}"),
@@ -56,6 +38,16 @@ NOISE = [
 ]
 
 CONTENT = [
+    ("<p>Viewed {} times</p>{story}", 17, "1,204"),
+    ("{story}<div class=ad-slot>{}</div>", prose(1, 2), prose(2, 2)),
+    ("{story}<p>{}</p>", f"Se on turvallista. {LONG}", f"Se ei ole turvallista. {LONG}"),
+    ("{story}<p>{}</p>", f"It is red all over. {LONG}", f"It is blue all over. {LONG}"),
+    ("{story}<p>{}</p>", f"Rated for 10<sup>3</sup> uses. {LONG}", f"Rated for 103 uses. {LONG}"),
+    ("{story}<p>{}</p>", "x<sup>2</sup>", "x<sub>2</sub>"),
+    ("{story}<p><a href='//files.test/{}.zip'>Download</a></p>", "a", "b"),
+    ("{story}<a href='/{}.jpg'><img src=/small.jpg></a>", "a", "b"),
+    ("{story}<video><source src='/{}.mp4'></video>", "a", "b"),
+    ('{story}<script type=application/ld+json>{{"sku": {}}}</script>', 1, 2),
     ("<p>Item {}</p>{story}", 101, 102),
     ("<div class=price>{} €</div>{story}", 20, 25),
     ("<div>{story}</div><div class=buy><div>Colour: {}</div></div>", "red", "blue"),
@@ -124,7 +116,7 @@ def test_content_makes_a_new_page(markup, a, b, layout):
         ({"heading": "Red kettle"}, {"heading": "Blue kettle"}, "another heading"),
         ({"heading": "C"}, {"heading": "C++"}, "another heading"),
         ({"title": "Episode 1"}, {"title": "Episode 2"}, "another title"),
-        ({"frame": "<div>20 EUR</div>"}, {"frame": "<div>25 EUR</div>"}, "another price"),
+        ({"frame": "<div>20 EUR</div>"}, {"frame": "<div>25 EUR</div>"}, "a line of its own"),
     ],
 )
 def test_what_names_a_page_counts(a, b, reason):
@@ -135,15 +127,6 @@ def test_what_names_a_page_counts(a, b, reason):
 def test_prose_in_the_frame_may_be_the_story_that_extraction_missed():
     a, b = (page("<p>Share this.</p>", frame=story(n)) for n in range(2))
     assert not compare(a, b).duplicate
-
-
-def test_a_form_is_the_same_under_every_address_that_it_echoes():
-    form = f"<div><h1>Log in</h1><p>{prose('form', 1)}</p></div>"
-    a, b = (
-        Document.from_html(f"<main><div>{name}</div>{form}</main>", url=f"//a.test/{name}/login")
-        for name in ("tea", "coffee")
-    )
-    assert compare(a, b).duplicate
 
 
 def test_a_comparison_has_the_differing_passages():

@@ -138,3 +138,28 @@ def test_a_pdf_that_takes_too_long_is_given_up(monkeypatch):
     )
     monkeypatch.setattr("fingerprints.reading.pdf.MAX_PDF_SECONDS", 0.3)
     assert "takes more than" in Document.from_file(body, media_type=PDF).unreadable
+
+
+def test_the_values_of_a_form_are_content():
+    def filled(name):
+        canvas = Canvas(file := io.BytesIO())
+        canvas.drawString(40, 800, prose("form", 1))
+        canvas.acroForm.textfield(name="applicant", value=name, x=40, y=700)
+        canvas.save()
+        return Document.from_file(file.getvalue(), media_type=PDF)
+
+    assert filled("Ada").text.endswith("applicant: Ada")
+    assert not compare(filled("Ada"), filled("Ken")).duplicate
+
+
+@pytest.mark.parametrize("part", ["header1", "footer2", "footnotes"])
+def test_what_stands_beside_the_text_of_a_word_file_is_content(part):
+    def with_part(text):
+        space = docx.oxml.ns.nsmap["w"]
+        xml = f'<w:x xmlns:w="{space}"><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:x>'
+        with zipfile.ZipFile(file := io.BytesIO(word(REPORT)), "a") as archive:
+            archive.writestr(f"word/{part}.xml", xml)
+        return Document.from_file(file.getvalue(), media_type=WORD)
+
+    assert compare(with_part("For Leeds"), with_part("For Leeds")).duplicate
+    assert not compare(with_part("For Leeds"), with_part("For York")).duplicate

@@ -16,6 +16,9 @@ from tests.fingerprints.filler import page, prose, story
 KEPT, DROPPED, HELD = Decision.KEPT, Decision.DROPPED, Decision.HELD
 
 
+NOTE = "<h2>Note</h2>"
+
+
 def count(connection, table, *where):
     return connection.scalar(select(func.count()).select_from(table).where(*where))
 
@@ -24,10 +27,10 @@ def decisions(verdicts):
     return [verdict.decision for verdict in verdicts]
 
 
-def with_teaser(n, copy):
-    """Copies differ in a box that nothing marks as foreign."""
-    box = f"<div class=box>{prose(('teaser', (n + copy) % 4), 2)}</div>"
-    return page(story(n) + box, f"http://a.test/{n}/{copy}", heading=f"Story {n}")
+def with_banner(n, copy):
+    """Copies have a banner, which only pairs of unlike pages can prove to be one."""
+    banner = f"<div class=box>{prose('banner', 1)}</div>" * bool(copy)
+    return page(story(n) + banner, f"http://a.test/{n}" + "/copy" * copy, heading=f"Story {n}")
 
 
 def job(n, extra=""):
@@ -78,42 +81,43 @@ def test_a_threshold_for_one_site(connection):
 def test_small_differences_do_not_add_up_along_a_chain(connection):
     words, index, kept = prose(1, 20).split(), Index(1), 0
     for n in range(1, 100, 4):
-        words[n] = "changed"
-        kept += (
-            index.add(connection, [page(f"<p>{' '.join(words)}</p>")])[0].decision is not DROPPED
-        )
-    assert 2 < kept < 25
+        words[n] = words[n][:-1] + "x" if len(words[n]) > 5 else words[n]
+        verdicts = index.add(connection, [page(f"<p>{' '.join(words)}</p>")])
+        kept += (verdicts + index.rejudge(connection, final=True))[-1].decision is KEPT
+    assert 2 <= kept < 12
 
 
-def test_a_doubt_is_held_until_the_template_is_known(connection):
+def test_a_doubt_is_held_until_unlike_pairs_bear_it_out(connection):
     index = Index(1)
-    original, copy = index.add(connection, [with_teaser(0, 0), with_teaser(0, 1)])
+    original, copy = index.add(connection, [with_banner(0, 0), with_banner(0, 1)])
     assert decisions([original, copy]) == [KEPT, HELD]
     assert index.rejudge(connection) == []
-    index.add(connection, [with_teaser(n, 0) for n in range(1, 16)])
-    [changed] = index.rejudge(connection)
+    index.add(connection, [with_banner(n // 2, n % 2) for n in range(2, 16)])
+    changed, _ = index.rejudge(connection)
     assert (changed.id, changed.decision, changed.original_id) == (copy.id, DROPPED, original.id)
-    assert decisions(index.add(connection, [with_teaser(5, 2)])) == [DROPPED]
+    assert decisions(index.add(connection, [with_banner(5, 2)])) == [DROPPED]
 
 
 def test_a_new_index_carries_on(connection):
-    Index(1).add(connection, [with_teaser(0, 0), with_teaser(0, 1), job(1), job(2)])
+    Index(1).add(connection, [with_banner(0, 0), with_banner(0, 1), job(1), job(1, NOTE)])
     index = Index(1)
-    index.add(connection, [with_teaser(n, 0) for n in range(1, 16)])
-    index.forget("a.test")
+    index.add(connection, [with_banner(n // 2, n % 2) for n in range(2, 16)])
+    index.sites.forget("a.test")
     assert index.rejudge(connection, ["b.test"], final=True) == []
     changed = index.rejudge(connection, ["a.test"], final=True)
     assert {v.url: v.decision for v in changed} == {
-        "http://a.test/0/1": DROPPED,
-        "http://a.test/job/2": KEPT,
+        "http://a.test/0/copy": DROPPED,
+        "http://a.test/1/copy": DROPPED,
+        "http://a.test/2/copy": DROPPED,
+        "http://a.test/job/1": KEPT,
     }
     assert count(connection, documents, documents.c.decision == HELD) == 0
 
 
 def test_the_copy_of_a_held_page_follows_it(connection):
     index = Index(1)
-    _, held = index.add(connection, [job(1), job(2)])
-    [copy] = index.add(connection, [job(2)])
+    _, held = index.add(connection, [job(1), job(1, NOTE)])
+    [copy] = index.add(connection, [job(1, NOTE)])
     assert (held.original_id, copy.decision, copy.original_id) == (None, HELD, held.id)
     first, second = index.rejudge(connection, final=True)
     assert (first.decision, second.decision, second.original_id) == (KEPT, DROPPED, held.id)
@@ -122,8 +126,8 @@ def test_the_copy_of_a_held_page_follows_it(connection):
 def test_a_held_page_does_not_wait_for_the_end(sqlite):
     index, changed = Index(1), []
     with sqlite.begin() as connection:
-        index.add(connection, [job(1), job(2)])
-        for n in range(0, 2 * HELD_PAGES, 20):
+        index.add(connection, [job(1), job(1, NOTE)])
+        for n in range(0, 3 * HELD_PAGES // 2, 20):
             index.add(connection, [page(f"<p>{prose(n + k, 1)}</p>") for k in range(20)])
             changed += index.rejudge(connection)
     assert decisions(changed) == [KEPT]
@@ -141,7 +145,8 @@ def test_statements_are_few_and_an_idle_review_has_none(connection):
 
 def test_a_copy_is_found_among_many_look_alikes(connection):
     def product(n, views):
-        return page(f"<p>Item {n}</p><p>{views} views</p>{story('kettle')}", f"http://a.test/{n}")
+        main = f"<p>Item {n}</p><ul>{'<li>a<li>b' if views == 1 else '<li>b<li>a'}</ul>"
+        return page(main + story("kettle"), f"http://a.test/{n}")
 
     index = Index(1)
     assert set(decisions(index.add(connection, [product(n, 1) for n in range(60)]))) == {KEPT}
@@ -159,12 +164,12 @@ def test_a_page_that_many_sites_have_is_still_found_within_each(connection):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_each_page_is_kept_once_in_any_order(seed):
-    pages = [(n, with_teaser(n, copy)) for n in range(20) for copy in range(3)]
-    pages += [(f"job {n}", job(n, f"<p>{k} views</p>")) for n in range(20) for k in range(2)]
-    # A paragraph that two pages share is content, and so is a notice that many carry.
+    pages = [(n, with_banner(n, copy)) for n in range(20) for copy in range(3)]
+    pages += [(f"job {n}", job(n, "<br>" * k)) for n in range(20) for k in range(2)]
+    # A paragraph that two pages share is content, and so is a value that many carry.
     pages += [(f"twin {n}", job(n, story("shared", 1))) for n in range(2)]
-    notice = f"<div class=note>{prose('deprecated', 1)}</div>"
-    pages += [((n, note), page(story((n,)) + note)) for n in range(6) for note in ("", notice)]
+    colours = [f"<div class=note>Colour: {name}</div>" for name in ("red", "blue")]
+    pages += [((n, colour), page(story((n,)) + colour)) for n in range(6) for colour in colours]
     random.Random(seed).shuffle(pages)
     numbered = [
         Document(str(n), doc.site, doc.title, doc.blocks) for n, (_, doc) in enumerate(pages)
@@ -201,7 +206,9 @@ def test_copies_that_reach_two_workers_at_once_are_kept_once(postgresql):
     def work(worker):
         index = Index(1)
         for batch in range(10):
-            pages = [page(f"{story((batch, n))}<p>{worker} views</p>") for n in range(4)]
+            pages = [
+                page(story((batch, n)) + ("<li>a<li>b", "<li>b<li>a")[worker]) for n in range(4)
+            ]
             start.wait(timeout=30)
             with postgresql.begin() as connection:
                 verdicts.extend(index.add(connection, pages[:: 1 if worker else -1]))
@@ -217,7 +224,15 @@ def test_copies_that_reach_two_workers_at_once_are_kept_once(postgresql):
 @pytest.mark.parametrize("method", METHODS)
 def test_each_method_drops_a_near_copy_and_keeps_the_rest(connection, method):
     text = prose(1, 120)
-    texts = [text, prose(2, 120), "", "", "word", "東京", f"{text} {text.split()[1]}"]
+    texts = [
+        text,
+        prose(2, 120),
+        "",
+        "",
+        "word",
+        "東京",
+        text.replace(". ", ".  ").replace(".", " .", 1),
+    ]
     index = Index(1, method)
     verdicts = [index.add(connection, [Document.from_text(text)])[0] for text in texts]
     assert decisions(verdicts) == [KEPT] * 6 + [DROPPED]

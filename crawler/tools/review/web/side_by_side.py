@@ -104,7 +104,9 @@ class SideBySide:
 
 def _sentences(document: Document, main: bool) -> list[str]:
     texts = [] if main or not document.title else [f"Title: {document.title}"]
-    for text, kind, zone, *_ in document.blocks:
-        if (zone == Zone.MAIN) == main:
-            texts += [f"Picture: {text}"] if kind == Kind.PICTURE else _END.split(text)
+    for block in document.blocks:
+        if (block.zone == Zone.MAIN) == main:
+            texts += (
+                [f"Picture: {block.text}"] if block.kind == Kind.PICTURE else _END.split(block.text)
+            )
     return [" ".join(text.split()) for text in texts[:MAX_SENTENCES] if text.strip()]

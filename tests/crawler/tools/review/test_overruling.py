@@ -123,8 +123,8 @@ def test_pinning_keeps_the_file_and_the_rule_then_works_without_the_store(produc
 
 
 def test_what_another_threshold_would_change(product, database, serve):
-    text = article(1).replace("</main>", "<p>{}</p></main>").format
-    pages = {"/a": text("Viewed 1 times"), "/copy": text("Viewed 2 times")}
+    text = article(1).replace("</main>", "<div>{}</div></main>").format
+    pages = {"/a": text("<li>One two<li>Three four"), "/copy": text("<li>Three four<li>One two")}
     pages["/longer"] = text("And here is a sentence that only this one of the three pages has.")
     product.crawl(serve(pages | {"/": article("Home", pages)}).url, CONCURRENT_REQUESTS=1)
     changes = {

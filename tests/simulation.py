@@ -1,0 +1,60 @@
+"""Whole crawls without Scrapy's engine or a socket: the real ledger, store and reading."""
+
+import random
+from collections import Counter
+
+from scrapy.http import HtmlResponse
+
+from crawler.engine.entry import State
+from crawler.engine.events import Answered
+from crawler.engine.job import Job, Policy
+from crawler.engine.scope import Scope
+from crawler.options import Options
+from crawler.reading.answers import other_answer
+from crawler.reading.page import read_page
+from crawler.store.ledger import Ledger
+from dust.rules.ruleset import RuleSet
+from web import Reply
+
+ORIGIN = "http://a.test"
+
+
+class Simulation:
+    """`app` is as for `web.Site`. Answers arrive in a seeded random order."""
+
+    def __init__(self, app, seed=0, db="sqlite://", start="/", **options):
+        self.fetched, self.output = [], []
+        self._app, pick = app.get if isinstance(app, dict) else app, random.Random(seed)
+        job = Job([ORIGIN + start], Scope(frozenset({"a.test"})))
+        ledger = Ledger("site", job, Options(db, **options), RuleSet(), Policy(concurrency=4))
+        with ledger.resources:
+            under_way, events = [], []
+            while True:
+                outcome = ledger.record(events, is_idle=not under_way)
+                self.output += [e.url for e, fate in outcome.replies.items() if fate.is_output]
+                self.output += [one.url for one in outcome.released if one.fate.is_output]
+                if outcome.done:
+                    break
+                while turns := outcome.turns:
+                    outcome = ledger.decide([turn.entry for turn in turns])
+                    under_way += [e for e, action in outcome.replies.items() if action.sends]
+                pick.shuffle(under_way)
+                events = [self._answer(under_way.pop()) for _ in under_way[:2]]
+            ledger.end("finished")
+        entries = ledger.engine.sites["a.test"].entries
+        self.entries = {url.removeprefix(ORIGIN): entry for url, entry in entries.items()}
+        self.output = [url.removeprefix(ORIGIN) for url in self.output]
+        self.states = Counter(entry.state for entry in entries.values())
+        self.probes = len(self.fetched) - len(set(self.fetched))
+        self.reasons = {e.reason for e in entries.values() if e.state is State.DROPPED}
+
+    def _answer(self, entry):
+        self.fetched.append(target := entry.url.removeprefix(ORIGIN))
+        assert len(self.fetched) < 10_000, "endless"
+        if not isinstance(reply := self._app(target), Reply):
+            reply = Reply("Not found", 404) if reply is None else Reply(reply)
+        headers = {"Content-Type": "text/html; charset=utf-8", **reply.headers}
+        response = HtmlResponse(entry.url, reply.status, headers, reply.body.encode())
+        return Answered(
+            entry, other_answer(response, entry, True) or read_page(response, entry.url)
+        )
