@@ -17,7 +17,7 @@ SIZES = "SELECT relname, pg_total_relation_size(relid) FROM pg_stat_user_tables"
 if __name__ == "__main__":
     site = Site(small_pages(PAGES))
     with postgresql_server() as server, tempfile.TemporaryDirectory() as folder:
-        db = f"{server}/postgres"
+        db = f"{server.url}/postgres"
         run = crawl(OURS, folder, url=f"{site.origin}/p/0", DUSTCRAWL_DB=db, EXTENSIONS=COUNTING)
         statements = int(Path(folder, "statements").read_text())
         with create_engine(db, poolclass=NullPool).connect() as connection:

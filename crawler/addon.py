@@ -22,6 +22,7 @@ _COMPONENTS = {
         "crawler.middlewares.url.UrlMiddleware": 40,
         "crawler.middlewares.page.PageMiddleware": 45,
         "crawler.middlewares.addresses.AddressGuard": 60,
+        "crawler.middlewares.cookies.CookieMiddleware": 690,
     },
     # Nothing comes between these two, so no item is replaced on its way to its verdict.
     "SPIDER_MIDDLEWARES": {"crawler.middlewares.items.ItemMiddleware": -1000},

@@ -7,7 +7,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from itertools import islice
 from typing import Any, Self, TypeVar
 
 from scrapy import signals
@@ -15,13 +15,14 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider, NotConfigured
 from scrapy.utils.asyncio import is_asyncio_available
 
-from crawler import addon, compat
+from crawler import addon, compat, feeds
 from crawler.engine.entry import Entry, State
 from crawler.engine.events import UNJUDGED, Action, Answered, Busy, Event, Fate, Outcome, Page
 from crawler.engine.job import Job, Policy
 from crawler.errors import UserError
 from crawler.options import Options
 from crawler.output.summary import Summary, summarize
+from crawler.store import crawls, responses
 from crawler.store.crawls import FAILED
 from crawler.store.database import explained
 from crawler.store.ledger import Ledger
@@ -48,11 +49,14 @@ class Extension:
         self.job = job if isinstance(job, Job) else Job()
         self.rules = RuleSet(options.rule_files())
         policy = _policy(crawler, options, self.job)
-        self.ledger = Ledger(crawler.spider.name, self.job, options, self.rules.copy(), policy)
+        self.ledger = Ledger(crawler.spider.name, self.job, options, self.rules, policy)
+        with explained(self.ledger.connection.engine.url):
+            self._is_rewound = feeds.rewind(crawler, self.ledger)
         self.listeners: list[Callable[[Outcome], None]] = []
         self.tally: Counter[State] = Counter()
         self.rules_in_use = 0
         self.failure: str | None = None
+        self._reason: str | None = None
         self.summary: Summary | None = None
         self.is_done = self._is_closing = self._is_due = False
         self._crawler = crawler
@@ -73,6 +77,7 @@ class Extension:
         crawler.signals.connect(extension._open, signals.engine_started)
         crawler.signals.connect(extension._idle, signals.spider_idle)
         crawler.signals.connect(extension._close, signals.spider_closed)
+        crawler.signals.connect(extension._end, signals.engine_stopped)
         return extension
 
     @classmethod
@@ -131,6 +136,8 @@ class Extension:
 
     async def _run(self) -> None:
         timer = None
+        if self._is_rewound:
+            await self._write_feeds_again()
         while (self._events or not self._is_closing) and not self.failure:
             await self._wake.wait()
             self._wake.clear()
@@ -150,6 +157,17 @@ class Extension:
         self._resolve({entry: otherwise for entry, (_, otherwise) in self._replies.items()})
         if not self._is_closing:
             self._closer = asyncio.ensure_future(self._give_up())
+
+    async def _write_feeds_again(self) -> None:
+        ledger = self.ledger
+        items = responses.output(ledger.connection, ledger.crawl, logger.error, so_far=True)
+        while batch := await self._on_thread(lambda: list(islice(items, 100))):
+            for item in batch:
+                try:
+                    await feeds.write_again(self._crawler, item)
+                except Exception as error:
+                    self.failure = f"the output could not be written again: {error}"
+                    return
 
     async def _give_up(self) -> None:
         while not self._crawler.engine.running:  # It cannot stop before it has started.
@@ -189,16 +207,26 @@ class Extension:
             self._call_engine()
             raise DontCloseSpider
 
-    async def _close(self, reason: str) -> None:
-        ledger = self.ledger
-        self.summary = await self._on_thread(
-            lambda: summarize(ledger.connection, ledger.crawl.id, ledger.end(reason))
-        )
-        with suppress(UserError), explained(ledger.connection.engine.url):
-            ledger.resources.close()
-        self._thread.shutdown()
+    def _close(self, reason: str) -> None:
+        self._reason = reason
         for state, count in (+self.tally).items():
             self._crawler.stats.set_value(f"dustcrawl/{state.name.lower()}", count)
+
+    def _end(self) -> None:
+        """Only now are the feeds closed, so only now may the store say that the crawl has ended."""
+        self._thread.shutdown()
+        ledger = self.ledger
+        try:
+            with explained(ledger.connection.engine.url), ledger.resources:
+                if self.failure:
+                    ledger.connection.rollback()
+                    crawls.set_outcome(ledger.connection, ledger.crawl.id, FAILED)
+                    ledger.connection.commit()
+                elif self._reason:
+                    outcome = ledger.end(self._reason)
+                    self.summary = summarize(ledger.connection, ledger.crawl.id, outcome)
+        except UserError as error:
+            self.failure = self.failure or str(error)
 
 
 class Component:

@@ -23,7 +23,9 @@ _FORMS: dict[str, tuple[Callable[[str], float], float, str]] = {
     "bool": (ConfigParser.BOOLEAN_STATES.__getitem__, 1, "1 or 0"),
     "int": (int, 2**63, "a whole number"),
     "float": (float, 1, "a number from 0 to 1, such as 0.05"),
+    "Seconds": (float, 10**9, "a number of seconds"),
 }
+Seconds = float
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Options:
     crawl: str | None = None
     resume: bool = False
     incremental: bool = False
+    wait: Seconds = 120
 
     rules: str = "rules"
     learn: bool = True

@@ -47,7 +47,10 @@ class Fetch:
     entry: Entry
     request: Request
     ticket: int
+    with_cookies: bool = False
     is_sent: bool = False
+    status: int | None = None
+    lets_in: bool = False
     page: Page | None = None
     """Once it is read. It is reported when the spider has made its items."""
 
@@ -97,7 +100,7 @@ class Scheduler(Component, BaseScheduler):
             url, before, after = fetch.entry.url, fetch.request.meta, request.meta
             if after.get("retry_times", 0) > before.get("retry_times", 0):
                 self._retries[fetch.entry] = request
-                self.end(fetch, Retry(url))
+                self.end(fetch, Retry(url, fetch.status))
                 return True
             if after.get("redirect_times", 0) <= before.get("redirect_times", 0):
                 fetch.request = request
@@ -140,7 +143,7 @@ class Scheduler(Component, BaseScheduler):
                 self._extension.report(Answered(entry, lost))
                 continue
             request = self._retries.pop(entry, None) or self._request(turn)
-            fetch = Fetch(entry, request, next(self._tickets))
+            fetch = Fetch(entry, request, next(self._tickets), turn.with_cookies)
             self._fetches[fetch.ticket] = fetch
             self._ready.append(fetch)
         if self._ready or outcome.backlog < self._backlog:
@@ -150,6 +153,7 @@ class Scheduler(Component, BaseScheduler):
     def _request(self, turn: Turn) -> Request:
         entry = turn.entry
         meta = {"handle_httpstatus_all": True, "dont_redirect": True, "verbatim_url": True}
+        meta["dont_retry"] = turn.with_cookies and entry.kind is Kind.PROBE
         if (model := entry.request) is not None:
             if entry.kind not in (Kind.FORM, Kind.PROBE):
                 return model.copy()  # type: ignore[no-any-return]

@@ -37,8 +37,8 @@ def product(tmp_path):
 
 @pytest.fixture(scope="session")
 def postgresql_root():
-    with postgresql_server() as url:
-        yield url
+    with postgresql_server() as server:
+        yield server.url
 
 
 @pytest.fixture

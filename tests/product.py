@@ -19,6 +19,7 @@ FAST = {
     "AUTOTHROTTLE_ENABLED": False,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 4,
     "HTTPPROXY_ENABLED": False,
+    "DUSTCRAWL_WAIT": 0.2,
 }
 
 
@@ -105,6 +106,9 @@ class Product:
         output = self.folder / f"pages{next(self._outputs)}.jsonl"
         self.run("crawl", spider, "-O", output, **FAST | ({"url": url} if url else {}) | options)
         return read_jsonl(output.read_text("utf-8")) if output.exists() else []
+
+    def feed(self, name):
+        return read_jsonl((self.folder / name).read_text("utf-8"))
 
     def rows(self, *args, **options):
         return read_jsonl(self.run(*args, "--format", "jsonl", **options).stdout)

@@ -8,6 +8,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import NullPool, create_engine
@@ -58,7 +59,7 @@ def running(command, port, **options):
 
 @contextmanager
 def postgresql_server():
-    """Yields the URL of the server, without a database."""
+    """Yields the server, whose `url` names no database."""
     on_debian = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     tools = Path(on_debian or program("initdb")).resolve().parent
     user = "postgres" if os.geteuid() == 0 else None
@@ -72,8 +73,12 @@ def postgresql_server():
 
         port = free_port()
         run("initdb", "-U", "tester", "-A", "trust", "-E", "UTF8", "--no-sync")
-        run("pg_ctl", "start", "-l", "log", "-o", f"-F -p {port} -h 127.0.0.1 -k {folder}")
+        options = ("-l", "log", "-o", f"-F -p {port} -h 127.0.0.1 -k {folder}")
+        run("pg_ctl", "start", *options)
         try:
-            yield f"postgresql+psycopg://tester:hunter2@127.0.0.1:{port}"
+            yield SimpleNamespace(
+                url=f"postgresql+psycopg://tester:hunter2@127.0.0.1:{port}",
+                restart=lambda: run("pg_ctl", "restart", "-m", "fast", *options),
+            )
         finally:
             run("pg_ctl", "stop", "-m", "immediate")

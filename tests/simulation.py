@@ -26,7 +26,9 @@ class Simulation:
         self.fetched, self.output = [], []
         self._app, pick = app.get if isinstance(app, dict) else app, random.Random(seed)
         job = Job([ORIGIN + start], Scope(frozenset({"a.test"})))
-        ledger = Ledger("site", job, Options(db, **options), RuleSet(), Policy(concurrency=4))
+        ledger = Ledger(
+            "site", job, Options(db, **{"wait": 0} | options), RuleSet(), Policy(concurrency=4)
+        )
         with ledger.resources:
             under_way, events = [], []
             while True:

@@ -64,8 +64,8 @@ class Site(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, app, host="127.0.0.1"):
-        super().__init__((host, 0), _Handler)
+    def __init__(self, app, host="127.0.0.1", port=0):
+        super().__init__((host, port), _Handler)
         self.app = app
         self.origin = f"http://{host}:{self.server_port}"
         self.url = f"{self.origin}/"

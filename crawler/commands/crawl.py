@@ -6,8 +6,6 @@ import asyncio
 import gc
 import traceback
 from argparse import Namespace
-from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
@@ -16,9 +14,6 @@ from twisted.internet.defer import Deferred
 from crawler.command import report
 from crawler.compat import create_crawler, on_feed_failure, spare_remote_control
 from crawler.errors import UserError
-
-if TYPE_CHECKING:
-    from crawler.extension import Extension
 
 
 class Command(crawl.Command):
@@ -45,13 +40,14 @@ class Command(crawl.Command):
             return
         extension = Extension.of(crawler)
         if extension.failure:
-            _record_failure(extension)
             advice = "-s DUSTCRAWL_RESUME=1 continues the crawl, and `scrapy export` has its pages"
             self.exitcode = report(f"{extension.failure}; {advice}")
         elif extension.summary is None:
             self.exitcode = report("the crawl was cut short; -s DUSTCRAWL_RESUME=1 continues it")
         elif not extension.summary.pages:
             self.exitcode = report(f"no page was fetched: {extension.summary.seed}")
+        elif extension.summary.is_unfinished:
+            self.exitcode = report("the crawl lacks pages; -s DUSTCRAWL_RESUME=1 continues it")
 
     def _failed(self, error: BaseException | None) -> None:
         if isinstance(error, UserError):
@@ -59,13 +55,3 @@ class Command(crawl.Command):
         elif error:
             traceback.print_exception(error)
             self.exitcode = 1
-
-
-def _record_failure(extension: Extension) -> None:
-    """A feed can fail after the crawl has closed. An incremental crawl must not count on it."""
-    from crawler.store import crawls
-    from crawler.store.database import opened
-
-    if extension.summary:
-        with suppress(UserError), opened(extension.options.db) as connection:
-            crawls.set_outcome(connection, extension.summary.crawl, crawls.FAILED)

@@ -73,7 +73,9 @@ class Command(BaseRunSpiderCommand):
         with opened(Options.from_settings(self.settings).db) as connection:
             crawl = crawls.find(connection, wanted)
             crawler = create_crawler(self, _Replay)
-            self.crawler_process.crawl(crawler, items=responses.output(connection, crawl))
+            damaged: list[str] = []
+            items = responses.output(connection, crawl, damaged.append)
+            self.crawler_process.crawl(crawler, items=items)
             on_feed_failure(lambda cause: setattr(crawler.spider, "failure", UserError(cause)))
             self.crawler_process.start()
         assert isinstance(crawler.spider, _Replay)
@@ -86,3 +88,5 @@ class Command(BaseRunSpiderCommand):
         unfinished = "" if crawl.outcome == crawls.FINISHED else ", which is unfinished"
         pages = counted(stats.get("item_scraped_count", 0), "page")
         note(f"Exported {pages} of crawl {crawl.id}{unfinished}")
+        for complaint in damaged:
+            self.exitcode = report(complaint)

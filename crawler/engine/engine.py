@@ -26,14 +26,17 @@ from crawler.engine.events import (
 )
 from crawler.engine.frontier import Frontier
 from crawler.engine.job import Job, Policy, Rating
+from crawler.engine.likeness import DOWN, SHORT, likeness_of
 from crawler.engine.links import target
 from crawler.engine.pace import MAX_PAUSE, Pace
 from crawler.engine.redirects import Redirects
 from crawler.engine.site import Site
+from crawler.engine.walls import Walls
 from dust.rules.hints import TRACKERS, clean_param_rules
 from dust.rules.patterns import url_matches
 from dust.rules.ruleset import RuleSet
 from dust.url import site_of
+from fingerprints import Document
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +48,7 @@ class Engine:
         rules: RuleSet,
         policy: Policy,
         links_of: Callable[[Entry], Links],
+        document_of: Callable[[Entry], Document],
         crawl: int = 0,
         fetched_before: Callable[[str], Container[str]] = lambda site: (),
     ) -> None:
@@ -55,6 +59,7 @@ class Engine:
         classes = Classes(frontier, self.book)
         self.skipping = Skipping(frontier, classes, checks, Inheritance(classes, links_of))
         self.evidence = RuleEvidence(frontier, classes, checks, self.skipping, policy.learns)
+        self.walls = Walls(frontier, self.evidence, document_of)
         self._redirects = Redirects(frontier)
         self._sent: set[Entry] = set()
 
@@ -129,18 +134,21 @@ class Engine:
             site.pace.delay = max(site.pace.delay, min(event.delay, MAX_PAUSE))
             self.evidence.hint(site, clean_param_rules(event.text), Source.CLEAN_PARAM)
             self._add_listed(event.sitemaps, Kind.SITEMAP, Entry(event.url, site.name))
-            return
-        site.pace.back_off(now, event.retry_after, event.tries)
-        if site.pace.given_up:
-            self.frontier.free_followers_of(site)
+            site.watch.robots = event.likeness
+        elif event.status == 429 or event.retry_after or not site.watch.cleared.get(DOWN):
+            self.frontier.back_off(site, now, event.retry_after, event.tries)
 
     def answered(self, entry: Entry, answer: Answer, now: float) -> None:
         """A request has come back. If with a page, `judged` and `follow` come next."""
         site, request = self.sites[entry.site], entry.request
         self._sent.discard(entry)
         self.frontier.end_turn(entry)
-        site.pace.finish(now, answer.status)
+        is_down = not isinstance(answer, Page) and likeness_of(answer) == DOWN
+        site.pace.finish(now, is_well=not is_down and site.watch.wall is None)
+        if is_down and answer.status is None and not site.watch.cleared.get(DOWN):
+            self.frontier.back_off(site, now, tries=entry.tries)
         entry.status = answer.status
+        self.walls.note(site, entry, answer, request, now)
         if isinstance(answer, Retry):
             entry.tries += 1
             self.frontier.queue(entry, late=True)
@@ -161,13 +169,17 @@ class Engine:
             self._redirected(entry, answer, follow=request is None)
         elif isinstance(answer, NoPage):
             self._ended(site, entry, answer)
+        if answer.lets_in:
+            self._redirects.pass_gate(entry, self._sent)
 
     def judged(
         self, entry: Entry, state: State, cluster: int, reason: str, original: str | None
     ) -> None:
         """A page has its verdict, or a new one."""
         site, before = self.sites[entry.site], entry.cluster
-        was_held = entry.state is State.HELD
+        was_held = entry.is_in_doubt
+        if (entry.length or 0) >= SHORT and (first := self.frontier.find(original)):
+            entry.likeness = first.likeness
         self.frontier.set_state(entry, state, reason, original)
         if was_held and cluster == before:
             self.evidence.reweigh(entry)
@@ -229,8 +241,6 @@ class Engine:
         self._redirects.note(entry, answer.target, follow)
         if follow:
             self._redirects.follow(entry, answer.target)
-            if answer.sets_cookie:
-                self._redirects.pass_gate(entry, self._sent)
         cluster = self._redirects.cluster_behind(entry)
         if entry.state is State.REDIRECTED and cluster is not None:
             self._set_cluster(entry, cluster)

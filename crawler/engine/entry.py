@@ -27,6 +27,8 @@ class State(StrEnum):
     REFUSED = "refused"
     """By robots.txt, by a limit, or for being no page."""
     FAILED = "failed"
+    WALLED = "walled"
+    """It gave only what many other URLs gave, such as a login page or a notice."""
 
 
 PAGES = (State.KEPT, State.DROPPED, State.FLAGGED, State.HELD, State.OFF_TOPIC)
@@ -35,6 +37,8 @@ PENDING = (State.NEW, State.WAITING, State.FETCHING)
 
 UNCHANGED = "unchanged since the last crawl"
 """Ends the reason of a page that an incremental crawl does not output."""
+WITHHELD = "it may be a wall's notice"
+"""Ends the reason of a page that is held although its verdict is to keep it."""
 
 
 class Kind(StrEnum):
@@ -70,6 +74,10 @@ class Entry:
     cluster: int | None = None
     """Entries with one cluster have one content. None until that is known."""
     gist: int | None = None
+    likeness: int | None = None
+    length: int | None = None
+    """Of its main text, in characters."""
+    answered_at: float = 0
     tries: int = 0
     request: Any = None
     """The spider's request for it, until that is answered."""
@@ -78,6 +86,15 @@ class Entry:
     def is_repeat(self) -> bool:
         """Whether its URL has another entry, which is the one in the store."""
         return self.kind is Kind.PROBE or self.kind is Kind.REPEAT
+
+    @property
+    def is_withheld(self) -> bool:
+        return self.state is State.HELD and (self.reason or "").endswith(WITHHELD)
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether it may yet turn out to be a duplicate, or none."""
+        return self.state is State.HELD and not self.is_withheld
 
 
 class Links(NamedTuple):

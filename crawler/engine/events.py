@@ -21,6 +21,8 @@ class Answer:
 
     url: str
     status: int | None = None
+    lets_in: bool = field(default=False, kw_only=True)
+    """Whether it has set a cookie that is now sent with all requests."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +38,8 @@ class Page(Answer):
     """What the crawl's focus has observed in it."""
     items: str | None = None
     """What the spider made of it, as JSON. None stands for the usual item."""
+    is_scripted: bool = False
+    is_rendered: bool = False
 
 
 def usual_item(document: Document) -> dict[str, Any]:
@@ -50,13 +54,14 @@ class Unchanged(Answer):
 @dataclass(frozen=True, kw_only=True)
 class Redirect(Answer):
     target: str
-    sets_cookie: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class NoPage(Answer):
     state: State = State.FAILED
     reason: str | None = None
+    may_pass: bool = False
+    """Whether it is a failure of the network."""
     digest: int | None = None
     """Of a body that only the spider can read, such as JSON."""
     pages: Sequence[str] = ()
@@ -74,12 +79,15 @@ class Robots(NamedTuple):
     text: str
     delay: float = 0
     sitemaps: Sequence[str] = ()
+    likeness: int | None = None
+    """If the file was a page."""
 
 
 class Busy(NamedTuple):
-    """A site answered 429 or 503."""
+    """A site answered 429, 502, 503 or 504."""
 
     url: str
+    status: int
     retry_after: float | None
     tries: int
 
@@ -127,6 +135,8 @@ class Turn(NamedTuple):
     entry: Entry
     etag: str | None = None
     modified: str | None = None
+    with_cookies: bool = False
+    """Whether the cookies that the site has offered go with it, as they may get it past a wall."""
 
 
 class Fate(NamedTuple):

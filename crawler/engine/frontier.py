@@ -57,6 +57,7 @@ class Frontier:
                 self.tally[entry.state] += 1
             elif entry.kind is not Kind.REQUEST:
                 self.admit(site, entry)
+        site.watch.withheld = dict.fromkeys(e for e in site.entries.values() if e.is_withheld)
         pages = (entry for entry in site.entries.values() if entry.cluster is not None)
         site.pages = sorted(pages, key=lambda entry: entry.document != entry.cluster)
         return site
@@ -168,10 +169,21 @@ class Frontier:
         site = self.sites[page.site]
         if page.url not in site.probed:
             site.probed.add(page.url)
-            probe = Entry(page.url, page.site, Kind.PROBE, page.parent, state=State.READ)
-            probe.document, probe.priority = page.document, page.priority
-            probe.request = site.model_request
-            self.hurry(probe)
+            self.fetch_again(page)
+
+    def fetch_again(self, page: Entry, first: bool = False) -> Entry:
+        site = self.sites[page.site]
+        probe = Entry(page.url, page.site, Kind.PROBE, page.parent, state=State.READ)
+        probe.document, probe.priority = page.document, page.priority
+        probe.request = site.model_request
+        self._wait(probe)
+        site.queue.push_urgent(probe, first)
+        return probe
+
+    def back_off(self, site: Site, now: float, asked: float | None = None, tries: int = 0) -> None:
+        site.pace.back_off(now, self.policy.wait, asked, tries)
+        if site.pace.given_up:
+            self.free_followers_of(site)
 
     def wait_for(self, entry: Entry, leader: Entry) -> None:
         """Let an entry wait until another has come to an end."""

@@ -63,3 +63,5 @@ class Policy:
     learns: bool = True
     traps: bool = True
     depth_priority: float = 0
+    wait: float = 120
+    """Seconds that a site which is down or walled is waited for."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 MAX_PAUSE = 900.0
 """Seconds. A longer Crawl-delay or Retry-After counts as this much."""
-FIRST_BACKOFF, MAX_BACKOFF = 0.5, 30.0
-MAX_BACKOFFS = 12
-"""After so many in a row, the site's URLs are left for a resumed crawl."""
+FIRST_BACKOFF, MAX_BACKOFF = 0.5, 15.0
+MIN_BACKOFFS = 3
+"""A site is given up on after no fewer, however long they were."""
 IN_TRANSIT = 1.0
 """Seconds that a dead worker's request is given to arrive."""
 
@@ -20,38 +20,46 @@ class Pace:
     ready_at: float = 0
     fetching: int = 0
     backoffs: int = 0
+    troubled_since: float = 0
     answered: bool = False
-
-    @property
-    def given_up(self) -> bool:
-        return self.backoffs > MAX_BACKOFFS
+    given_up: bool = False
+    """Its URLs are left for a resumed crawl."""
 
     def has_room(self, now: float, concurrency: int) -> bool:
         """One request at a time until robots.txt is known, and while the site asks for calm."""
         calm = self.delay or self.backoffs or not self.answered
         return now >= self.ready_at and self.fetching < (1 if calm else concurrency)
 
-    def finish(self, now: float, status: int | None) -> None:
+    def finish(self, now: float, is_well: bool) -> None:
         self.answered = True
-        if status not in (None, 429, 503) and now >= self.ready_at:
-            self.backoffs = 0
+        if is_well and now >= self.ready_at:
+            self.recover()
         if self.delay:
             self.ready_at = max(self.ready_at, now + self.delay)
+
+    def recover(self) -> None:
+        self.backoffs = 0
 
     def take_over(self, now: float, least_delay: float) -> None:
         """Another worker had the site, and its last request may still be on the way there."""
         delay = max(self.delay, least_delay)
         self.ready_at = max(self.ready_at, now + delay + min(delay, IN_TRANSIT))
 
-    def back_off(self, now: float, asked: float | None, tries: int = 0) -> None:
-        """The site answered 429 or 503.
+    def is_last_try(self, wait: float) -> bool:
+        """Whether the pauses have used up the seconds that a site is waited for."""
+        return self.backoffs >= MIN_BACKOFFS and self.ready_at - self.troubled_since >= wait
+
+    def back_off(self, now: float, wait: float, asked: float | None = None, tries: int = 0) -> None:
+        """The site is busy, down or walled.
 
         Answers to requests that were under way count once. A URL that fails again may just be
         broken, so that does not count against the site.
         """
         if now >= self.ready_at and not (tries and self.backoffs):
+            self.given_up = self.is_last_try(wait)
+            self.troubled_since = self.troubled_since if self.backoffs else now
             self.backoffs += 1
         own = min(
-            MAX_BACKOFF, FIRST_BACKOFF * 2 ** min(MAX_BACKOFFS, max(self.backoffs - 1, tries))
+            MAX_BACKOFF, wait / 4, FIRST_BACKOFF * 2 ** min(10, max(self.backoffs - 1, tries))
         )
         self.ready_at = max(self.ready_at, now + max(own, min(asked or 0, MAX_PAUSE)))

@@ -33,8 +33,8 @@ class Queue:
     def push_late(self, entry: Entry, lot: int) -> None:
         heappush(self._late, (-entry.priority, lot, next(self._pushes), entry))
 
-    def push_urgent(self, entry: Entry) -> None:
-        self._urgent.append(entry)
+    def push_urgent(self, entry: Entry, first: bool = False) -> None:
+        (self._urgent.appendleft if first else self._urgent.append)(entry)
 
     def priority(self) -> float | None:
         """That of the next entry, or None if there is none."""

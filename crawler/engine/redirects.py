@@ -12,7 +12,7 @@ from dust.url import site_of
 ASKED_AGAIN = 2
 """Times that a URL which redirected is asked again, since a cookie may now let it answer."""
 GATES = 3
-"""Redirects of a site that set a cookie and are taken for gates. Some sites set one every time."""
+"""Times that a site lets us in with a new cookie, and URLs are asked again for that."""
 _PERMANENT = (301, 308)
 
 

@@ -7,6 +7,7 @@ from crawler.engine.media import Media
 from crawler.engine.pace import Pace
 from crawler.engine.queue import Queue
 from crawler.engine.traps import Traps
+from crawler.engine.watch import Watch
 
 
 class Site:
@@ -15,6 +16,7 @@ class Site:
         self.entries: dict[str, Entry] = {}
         self.queue = Queue()
         self.traps = Traps(self.entries)
+        self.watch = Watch()
         self.pages: list[Entry] = []
         """The entries whose content is known, in order of arrival."""
         self.marks: dict[str, str | None] = {}

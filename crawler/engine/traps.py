@@ -31,7 +31,7 @@ class _Run:
     echoes: int = 0
     shapes: set[str] = field(default_factory=set)
     sides: Counter[str] = field(default_factory=Counter)
-    """Barren pages of each family that hang off its echoes, as days hang off months."""
+    """Barren pages of each skeleton that hang off its echoes, as days hang off months."""
     trapped: list[Entry] = field(default_factory=list)
 
 
@@ -72,7 +72,7 @@ class Traps:
                 trail.run.echoes += 1
                 trail.run.shapes.add(_shape(page.url))
             if self.is_suspect(page.parent):
-                trail.run.sides[_family(page.url)] += 1
+                trail.run.sides[skeleton(page.url)] += 1
             return []
         self._gists.add(page.gist)
         if (above := self._above(page)) is None or above.url not in self._trails:
@@ -107,10 +107,10 @@ class Traps:
         ended = self._ended.setdefault(_shape(entry.url), set())
         is_known = gist in self._trap_gists or len(ended) >= KNOWN_AFTER
         needed = ECHOES_WHEN_KNOWN if is_known else ECHOES
-        family = _family(entry.url)
-        if run.sides[family] >= needed and family != _family(entry.parent or ""):
+        kin = skeleton(entry.url)
+        if run.sides[kin] >= needed and kin != skeleton(entry.parent or ""):
             run.trapped.append(entry)
-            return f"{run.sides[family]} pages like it below {run.start} brought nothing new"
+            return f"{run.sides[kin]} pages like it below {run.start} brought nothing new"
         if run.echoes < needed or _shape(entry.url) not in run.shapes:
             return None
         self._trap_gists.add(gist)
@@ -147,7 +147,8 @@ def _is_below(url: str, other: str) -> bool:
     return folder.startswith(f"{above}/")
 
 
-def _family(url: str) -> str:
+def skeleton(url: str) -> str:
+    """The same for URLs that differ only in numbers."""
     return re.sub(r"\d+", "0", url)
 
 

@@ -14,6 +14,7 @@ from scrapy.http import Headers, Response
 
 from crawler.engine.entry import Entry, Kind, State
 from crawler.engine.events import Answer, Busy, NoPage, Page
+from crawler.engine.likeness import PAUSING
 from crawler.extension import Component
 from crawler.middlewares import rendering
 from crawler.reading.answers import other_answer
@@ -50,6 +51,7 @@ class PageMiddleware(Component):
         elif isinstance(answer, Page) and answer.document.shell and self._options.render:
             self._shells[entry] = answer, response
             return rendering.again(request)
+        answer = replace(answer, lets_in=True) if fetch.lets_in else answer
         if isinstance(answer, Page) and entry.kind is not Kind.PROBE:
             fetch.page = answer
             return response
@@ -84,6 +86,8 @@ class PageMiddleware(Component):
             return NoPage(entry.url, response.status, reason=repr(error))
         if fetch.is_spiders and isinstance(answer, NoPage) and answer.state is State.REFUSED:
             return replace(answer, state=State.READ, digest=signed_hash(response.body))
+        if isinstance(answer, Page) and entry not in self._shells:
+            return self._extension.ledger.engine.walls.shells.corrected(entry, answer)
         return answer
 
     def _headers_received(self, headers: Headers, request: Request) -> None:
@@ -95,9 +99,13 @@ class PageMiddleware(Component):
             raise StopDownload(fail=False)
 
     def _downloaded(self, response: Response, request: Request) -> None:
-        if response.status in (429, 503):
+        if fetch := scheduler_of(self._crawler).fetch_of(request):
+            fetch.status = response.status
+        if response.status in PAUSING:
             tries = request.meta.get("retry_times", 0)
-            self._extension.report(Busy(response.url, retry_after(response), tries))
+            self._extension.report(
+                Busy(response.url, response.status, retry_after(response), tries)
+            )
 
 
 def _unasked(response: Response, **kwargs: Any) -> None:

@@ -66,7 +66,9 @@ def combined(shell: Page, rendered: Page) -> Page:
     document = replace(rendered.document, blocks=(*rendered.document.blocks, *gone))
     hrefs = tuple(dict.fromkeys(rendered.links.hrefs + shell.links.hrefs))
     links = Links(rendered.links.base, hrefs)
-    return replace(rendered, document=document, links=links, etag=None, modified=None)
+    return replace(
+        rendered, document=document, links=links, etag=None, modified=None, is_rendered=True
+    )
 
 
 async def _settle(page: browser.Page) -> None:

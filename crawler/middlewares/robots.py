@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections import Counter
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -15,15 +14,15 @@ from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http.request import NO_CALLBACK
 
 from crawler.engine.events import Robots
+from crawler.engine.likeness import of_document
 from crawler.extension import Component
 from crawler.reading.failures import Refused, in_words
 from dust.url import resolve
+from fingerprints import Document
 
 MAX_BYTES = 512 * 1024
 """Of a longer file only the start counts. The RFC asks for at least 500 KiB."""
 KEPT_FOR = 24 * 3600
-TRIES, REST = 3, 60
-"""After so many failures, the file is not asked for again for so many seconds."""
 MAX_ORIGINS = 4000
 
 
@@ -45,7 +44,6 @@ class RobotsMiddleware(Component):
         super().__init__(crawler)
         self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
         self._files: LRUCache[str, asyncio.Future[_File]] = LRUCache(MAX_ORIGINS)
-        self._failures: Counter[str] = Counter()
         self._wants_sitemaps = self._extension.options.sitemaps and not self._extension.job.focus
 
     async def process_request(self, request: Request) -> None:
@@ -71,18 +69,16 @@ class RobotsMiddleware(Component):
         except IgnoreRequest:
             text = ""  # Too many redirects, or one to a refused address, count as no file.
         except Exception as error:
-            return self._unreadable(url, in_words(error))
+            return _File(None, in_words(error), 0)
         else:
             if response.status >= 500 or response.status == 429:
-                return self._unreadable(url, f"HTTP {response.status}")
+                return _File(None, f"HTTP {response.status}", 0)
             body = response.body[:MAX_BYTES] if response.status < 300 else b""
             text = body.decode("utf-8-sig", "replace")
         parser = Protego.parse(text)
         sitemaps = list(parser.sitemaps) if self._wants_sitemaps else []
-        self._extension.report(Robots(url, text, parser.crawl_delay(self._agent) or 0, sitemaps))
-        self._failures.pop(url, None)
+        is_page = text.lstrip().startswith("<")
+        likeness = of_document(Document.from_html(text, url=url)) if is_page else None
+        delay = parser.crawl_delay(self._agent) or 0
+        self._extension.report(Robots(url, text, delay, sitemaps, likeness))
         return _File(parser, "", time.time() + KEPT_FOR)
-
-    def _unreadable(self, url: str, trouble: str) -> _File:
-        self._failures[url] += 1
-        return _File(None, trouble, time.time() + REST if self._failures[url] >= TRIES else 0)

@@ -42,14 +42,21 @@ class Summary:
     """Pages that are kept only since a spider's own items differ."""
     seed: str
     """What became of the first seed."""
+    walled: str
+    """The same for one of the walled URLs."""
 
     @property
     def pages(self) -> int:
         return sum(self.tally[state] for state in PAGES)
 
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether it ran out of patience with a site, rather than being stopped."""
+        return self.outcome == crawls.UNAVAILABLE
+
     def lines(self) -> list[str]:
         ended = "finished" if self.outcome == crawls.FINISHED else f"stopped ({self.outcome})"
-        lines = [f"Crawl {self.crawl} {ended}; its store is {self.store}"]
+        lines = [*self._lacks(), f"Crawl {self.crawl} {ended}; its store is {self.store}"]
         for name, count, note in self._figures():
             if count or name == "kept":
                 lines.append(f"  {name:<9}{count:>9,}  {note}".rstrip())
@@ -61,6 +68,20 @@ class Summary:
         if len(self.rules) > SHOWN:
             lines.append("  `scrapy rules list` has the others")
         return [printable(line) for line in lines]
+
+    def _lacks(self) -> list[str]:
+        lines = []
+        if self.is_unfinished:
+            missing = sum(self.tally[state] for state in (*PENDING, State.FAILED, State.WALLED))
+            lines.append(f"UNFINISHED: {self.outcome}, and {counted(missing, 'URL')} gave no page.")
+            lines.append("  -s DUSTCRAWL_RESUME=1 continues; DUSTCRAWL_WAIT sets how long to wait")
+        if walled := self.tally[State.WALLED]:
+            lines += [
+                f"PAGES MAY BE MISSING: {counted(walled, 'URL')} met a wall or a soft 404, such as",
+                f"  {self.walled}",
+                "  If a browser shows more there, a login or a higher DOWNLOAD_DELAY may help.",
+            ]
+        return lines
 
     def _figures(self) -> list[tuple[str, int, str]]:
         tally, skipped = self.tally, self.tally[State.SKIPPED]
@@ -82,6 +103,7 @@ class Summary:
             ("off topic", tally[State.OFF_TOPIC], ""),
             ("skipped", skipped, f"aliases: {share:.0%} of the fetches and about {size} saved"),
             ("trapped", tally[State.TRAPPED], "see `scrapy duplicates --state trapped`"),
+            ("walled", tally[State.WALLED], "see `scrapy duplicates --state walled`"),
             ("no page", tally[State.FAILED] + tally[State.REFUSED], troubles),
             ("shells", self.shells, "pages that need rendering; see DUSTCRAWL_RENDER"),
             ("waiting", sum(tally[state] for state in PENDING), "-s DUSTCRAWL_RESUME=1 continues"),
@@ -107,7 +129,9 @@ def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
         rule_table.c.skipped > 0,
         rule_table.c.state == RuleState.ACTIVE,
     )
-    seeds = select(url.url, url.state, url.reason, url.original).where(ours, url.kind == Kind.SEED)
+    fates = select(url.url, url.state, url.reason, url.original).where(ours)
+    seeds = fates.where(url.kind == Kind.SEED)
+    walled = connection.execute(fates.where(url.state == State.WALLED).limit(1)).first()
     seed = connection.execute(seeds.order_by(url.reason.is_(None)).limit(1)).first()
     probes = connection.scalar(select(crawl_table.c.probes).where(crawl_table.c.id == crawl)) or 0
     return Summary(
@@ -124,6 +148,7 @@ def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
         unchanged,
         other_items,
         _told(*seed) if seed else "",
+        _told(*walled) if walled else "",
     )
 
 

@@ -17,12 +17,8 @@ _REDIRECTS = (300, 301, 302, 303, 307, 308)
 def other_answer(response: Response, entry: Entry, redirects: bool) -> Answer | None:
     """None if the response is to be read as a page."""
     url, status = entry.url, response.status
-    if redirects and status in _REDIRECTS and response.headers.get("Location"):
-        if link := target(escaped_headers(response, "Location")[-1], url):
-            return Redirect(
-                url, status, target=link[0], sets_cookie="Set-Cookie" in response.headers
-            )
-        return NoPage(url, status, state=State.REFUSED, reason="redirects to no http(s) URL")
+    if redirects and (redirect := redirect_of(response, url)):
+        return redirect
     if status == 304:
         return Unchanged(url, status)
     if not 200 <= status < 300:
@@ -33,3 +29,11 @@ def other_answer(response: Response, entry: Entry, redirects: bool) -> Answer | 
         reason = "no page: an empty body"
         return NoPage(url, status, state=State.REFUSED, reason=reason, pages=refresh(response))
     return None
+
+
+def redirect_of(response: Response, url: str) -> Redirect | NoPage | None:
+    if response.status not in _REDIRECTS or not response.headers.get("Location"):
+        return None
+    if link := target(escaped_headers(response, "Location")[-1], response.url):
+        return Redirect(url, response.status, target=link[0])
+    return NoPage(url, response.status, state=State.REFUSED, reason="redirects to no http(s) URL")

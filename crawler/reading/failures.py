@@ -25,6 +25,15 @@ _WORDS: dict[type[BaseException], str] = {
     exceptions.DownloadCancelledError: "larger than DOWNLOAD_MAXSIZE",
     exceptions.ResponseDataLossError: "the answer broke off",
 }
+_NETWORK = (
+    OSError,
+    exceptions.CannotResolveHostError,
+    exceptions.DownloadConnectionRefusedError,
+    exceptions.DownloadFailedError,
+    exceptions.DownloadTimeoutError,
+    exceptions.ResponseDataLossError,
+)
+_UNVERIFIED = "the site's certificate could not be verified"
 
 
 def failed(url: str, error: BaseException) -> NoPage:
@@ -32,7 +41,9 @@ def failed(url: str, error: BaseException) -> NoPage:
     is_refusal = isinstance(error, IgnoreRequest | exceptions.DownloadCancelledError)
     state = State.REFUSED if is_refusal else State.FAILED
     logger.info("%s %s: %s", state.capitalize(), url, in_words(error))
-    return NoPage(url, state=state, reason=in_words(error))
+    reason = in_words(error)
+    may_pass = isinstance(error, _NETWORK) and reason != _UNVERIFIED
+    return NoPage(url, state=state, reason=reason, may_pass=may_pass)
 
 
 def in_words(error: BaseException) -> str:
@@ -40,5 +51,5 @@ def in_words(error: BaseException) -> str:
     if "DOWNLOAD_MAXSIZE" in said:
         return "larger than DOWNLOAD_MAXSIZE when unpacked"
     if re.search("certificate|VerificationError", said, re.IGNORECASE):
-        return "the site's certificate could not be verified"
+        return _UNVERIFIED
     return _WORDS.get(type(error)) or said.replace("\0", "")[:300] or type(error).__name__

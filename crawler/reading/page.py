@@ -9,20 +9,23 @@ from typing import Any
 from lxml import etree
 from scrapy.http import HtmlResponse, Response, TextResponse
 
-from crawler.engine.entry import State
+from crawler.engine.entry import Links, State
 from crawler.engine.events import NoPage, Page
 from crawler.engine.links import target
 from crawler.reading.headers import header
 from crawler.reading.hrefs import in_headers, in_page
 from dust.rules.hints import no_vary_search_rules
-from dust.url import split
+from dust.url import resolve, split
 from fingerprints import Document
 from fingerprints.reading.markup import parse_html
 from fingerprints.reading.pdf import PDF
+from fingerprints.reading.shells import has_script
 from fingerprints.reading.word import WORD
 
 MAX_LINKS = 100_000
 """Distinct links of one page. A sitemap may list half as many."""
+MAX_TAGS = 1_000_000
+"""Opening and closing tags of one page, counted before it is parsed."""
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 _TEXT_TYPES = ("text/plain", "text/markdown")
@@ -53,12 +56,15 @@ def read_page(
     """`observe` sees the tree before its text is taken, and gives the page's context."""
     kind = media_type(response.headers.get("Content-Type"), url, documents)
     site = split(url).site
-    context = None
+    context, is_scripted = None, False
     if kind in (PDF, WORD):
         links, canonical = in_headers(response, nofollow)
         document = Document.from_file(response.body, media_type=kind, url=url, site=site)
     elif kind is not None and isinstance(response, HtmlResponse):
+        if response.text.count("<") > MAX_TAGS:
+            return _refused(response, url, f"more than {MAX_TAGS:,} tags")
         tree = parse_html(response.text)
+        is_scripted = has_script(tree)
         links, canonical = in_page(tree, response, nofollow)
         if len(links.hrefs) > MAX_LINKS:
             return _refused(response, url, f"more than {MAX_LINKS:,} links")
@@ -71,6 +77,8 @@ def read_page(
         return _refused(response, url, f"no page: {header(response, 'Content-Type') or 'no type'}")
     if document.unreadable:
         return _refused(response, url, document.unreadable)
+    if response.url != url and (reached := target(response.url)) and reached[0] != url:
+        links = Links(resolve(links.base, reached[0]) or "", (*links.hrefs, reached[0]))
     varies = header(response, "No-Vary-Search")
     original = target(canonical) if canonical else None
     # A shell stays the same while its content changes, so its validators say nothing.
@@ -88,6 +96,7 @@ def read_page(
         modified=validators[1],
         hints=no_vary_search_rules(varies, split(url)) if varies else (),
         context=context,
+        is_scripted=is_scripted,
     )
 
 

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from typing import Any, ClassVar
+from urllib.parse import urlsplit
 
 from crawler.engine.job import Job
+from crawler.errors import UserError
+from crawler.options import Options
 from crawler.spiders.site import SiteSpider
 
 
@@ -20,8 +23,24 @@ class DemoSpider(SiteSpider):
     def _make_job(self, given: dict[str, str]) -> Job:
         from crawler.spiders.magazine import serve
 
-        self._server = serve()
+        try:
+            self._server = serve(self._last_port())
+        except OSError as error:
+            raise UserError(f"the demo's port is in use ({error.strerror}); start anew") from None
         return super()._make_job({"url": f"http://127.0.0.1:{self._server.server_port}/"})
+
+    def _last_port(self) -> int:
+        """That of the demo which is to be resumed, since its URLs name it; else 0, for any."""
+        from crawler.store import crawls
+        from crawler.store.database import is_missing, opened
+
+        options = Options.from_settings(self.settings)
+        if not options.resume or is_missing(options.db):
+            return 0
+        with opened(options.db) as connection:
+            demos = (c for c in reversed(crawls.every(connection)) if c.spider == self.name)
+            last = next((crawl for crawl in demos if crawl.outcome != crawls.FINISHED), None)
+        return (last and urlsplit(last.seeds).port) or 0
 
     def closed(self, reason: str) -> None:
         self._server.shutdown()

@@ -17,8 +17,8 @@ _TIMES = ("dawn", "dusk", "noon", "night", "springtime", "harvest", "midwinter",
 _THINGS = ("reeds", "gorse", "shingle", "willows", "rocks", "barley", "pools", "hedges", "dunes")
 
 
-def serve() -> ThreadingHTTPServer:
-    server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+def serve(port: int = 0) -> ThreadingHTTPServer:
+    server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     return server
 

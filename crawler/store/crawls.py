@@ -16,6 +16,7 @@ from crawler.store.schema import crawls, metadata, rules, urls
 
 FINISHED = "finished"
 FAILED = "failed"
+UNAVAILABLE = "a site stayed unavailable"
 
 
 class Crawl(NamedTuple):
@@ -29,6 +30,7 @@ class Crawl(NamedTuple):
     ended: float | None
     outcome: str | None
     probes: int
+    feeds: dict[str, int] | None
 
 
 def identity_of(spider: str, seeds: Sequence[str]) -> int:
@@ -91,6 +93,14 @@ def set_outcome(connection: Connection, crawl: int, outcome: str | None) -> None
     """None says that the crawl is running."""
     values = {"outcome": outcome, "ended": outcome and time.time()}
     connection.execute(update(crawls).where(crawls.c.id == crawl).values(values))
+
+
+def feeds_of(connection: Connection, crawl: int) -> dict[str, int]:
+    return connection.scalar(select(crawls.c.feeds).where(crawls.c.id == crawl)) or {}
+
+
+def set_feeds(connection: Connection, crawl: int, feeds: dict[str, int]) -> None:
+    connection.execute(update(crawls).where(crawls.c.id == crawl).values(feeds=feeds))
 
 
 def count_probe(connection: Connection, crawl: int) -> None:

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache, partial
 
+from sqlalchemy.exc import DBAPIError
+
 from crawler.engine.engine import Engine
 from crawler.engine.entry import Entry, Kind
-from crawler.engine.events import Answered, Event, Outcome, Page, Requested, Turn, Unchanged
+from crawler.engine.events import Action, Answered, Event, Outcome, Page, Requested, Turn, Unchanged
 from crawler.engine.job import Job, Policy
+from crawler.engine.site import Site
 from crawler.errors import UserError
 from crawler.options import Options
-from crawler.store import crawls, sites, urls
+from crawler.store import crawls, recovery, sites, urls
 from crawler.store.database import connect, explained
 from crawler.store.leases import POLL, Leases
 from crawler.store.verdicts import Verdicts
 from crawler.store.versions import Versions
 from dust.rules.ruleset import RuleSet
 from dust.url import site_of
+from fingerprints.storing.store import load_document
 
 logger = logging.getLogger(__name__)
 
@@ -36,14 +40,17 @@ class Ledger:
         if not job.seeds and (options.resume or options.incremental):
             setting = "DUSTCRAWL_RESUME" if options.resume else "DUSTCRAWL_INCREMENTAL"
             raise UserError(f"{setting} needs a SiteSpider, whose requests are kept in the store")
-        self._job, self._policy = job, policy
+        self._job, self._policy, self._options, self._rules = job, policy, options, rules
         with ExitStack() as resources:
             self.connection = connection = resources.enter_context(connect(options.db, create=True))
             with explained(connection.engine.url):
                 self.crawl = self._begin(spider, options, rules)
                 resources.enter_context(sites.joined(connection, self.crawl.id))
-                self._open(options, rules)
-            resources.callback(self.engine.evidence.learner.close)
+                self.is_continued = bool(crawls.tally(connection, self.crawl.id))
+                if options.resume and self.crawl.outcome != crawls.FINISHED:
+                    urls.retry_failures(connection, self.crawl.id)
+                self._open()
+            resources.callback(lambda: self.engine.evidence.learner.close())
             self.resources = resources.pop_all()
 
     def _begin(self, spider: str, options: Options, rules: RuleSet) -> crawls.Crawl:
@@ -60,22 +67,27 @@ class Ledger:
             logger.warning("The crawl %s has finished already; a new crawl needs a new name", name)
         return crawl
 
-    def _open(self, options: Options, rules: RuleSet) -> None:
+    def _open(self) -> None:
+        options, rules = self._options, self._rules.copy()
         connection, crawl, job = self.connection, self.crawl, self._job
         earlier = crawls.earlier(connection, crawl) if options.incremental else []
         self._versions = versions = Versions(connection, earlier)
-        policy = replace(self._policy, seed=int(crawl.started * 1000))
+        policy = replace(self._policy, seed=int(crawl.started * 1000), wait=options.wait)
         before = lru_cache(1)(partial(urls.fetched_before, connection, crawl.id))
         self.engine = Engine(
-            job, rules, policy, lambda e: self._verdicts.links_of(e), crawl.id, before
+            job,
+            rules,
+            policy,
+            lambda e: self._verdicts.links_of(e),
+            lambda e: load_document(connection, e.document or 0),
+            crawl.id,
+            before,
         )
         self._verdicts = Verdicts(connection, crawl, self.engine, options, versions, job.focus)
         self._leases = Leases(
             connection, crawl.id, self.engine, job, self._verdicts.index.sites.forget
         )
         if crawl.outcome != crawls.FINISHED:
-            if options.resume:
-                urls.retry_failures(connection, crawl.id)
             crawls.set_outcome(connection, crawl.id, None)
         self._leases.sow(versions.kept_before())
         self._leases.sow(Entry(url, site_of(url), Kind.SEED) for url in job.seeds)
@@ -84,12 +96,51 @@ class Ledger:
 
     def decide(self, entries: Sequence[Entry]) -> Outcome:
         """Nothing is committed: a skip that a crash forgets is only decided again."""
-        return self._hand_out(Outcome({entry: self.engine.decide(entry) for entry in entries}))
+        outcome = Outcome(dict.fromkeys(entries, Action.POSTPONE))
+        try:
+            ours = [entry for entry in entries if entry in self.engine.frontier.fetching]
+            outcome.replies |= {entry: self.engine.decide(entry) for entry in ours}
+            return self._hand_out(outcome)
+        except DBAPIError as error:
+            return replace(self._recover(error), replies=dict.fromkeys(entries, Action.POSTPONE))
 
     def record(self, events: Sequence[Event], is_idle: bool) -> Outcome:
         """`is_idle` says that the spider has nothing left to request."""
-        outcome, now, engine = Outcome(), time.time(), self.engine
-        self._verdicts.judge(self._take_in(events, now), outcome)
+        outcome = Outcome()
+        try:
+            return self._record(events, is_idle, outcome)
+        except DBAPIError as error:
+            return self._recover(error, outcome, events)
+
+    def is_alone(self, feeds: Collection[str]) -> bool:
+        """Whether no other worker has a share of the crawl's output."""
+        is_shared = self.crawl.name and not set(self.crawl.feeds or ()) <= set(feeds)
+        return not is_shared and sites.workers(self.connection, self.crawl.id) == 1
+
+    def note_feeds(self, starts: dict[str, int]) -> None:
+        known = crawls.feeds_of(self.connection, self.crawl.id)
+        crawls.set_feeds(self.connection, self.crawl.id, known | starts)
+        self.connection.commit()
+
+    def _recover(
+        self, error: DBAPIError, cut: Outcome | None = None, events: Sequence[Event] = ()
+    ) -> Outcome:
+        connection, crawl, old = self.connection, self.crawl.id, self.engine
+        if not error.connection_invalidated:
+            raise error
+        recovery.reconnect(connection, self._options.wait)
+        self.resources.enter_context(sites.joined(connection, crawl))
+        outcome = recovery.what_holds(connection, crawl, cut or Outcome(), events)
+        carried = list(recovery.unanswered(connection, crawl, old, events))
+        old.evidence.learner.close()
+        self._open()
+        self._take_in(carried, time.time(), outcome)
+        return outcome
+
+    def _record(self, events: Sequence[Event], is_idle: bool, outcome: Outcome) -> Outcome:
+        now, engine = time.time(), self.engine
+        self._verdicts.judge(self._take_in(events, now, outcome), outcome)
+        engine.walls.review(now)
         self._verdicts.rejudge(outcome, engine.sites)
         self._save(now)
         if polled := self._leases.poll(now):
@@ -113,6 +164,8 @@ class Ledger:
         outcome = Outcome()
         self._verdicts.index.stop_probing()
         self._verdicts.rejudge(outcome, self.engine.sites, final=True)
+        for site in self.engine.sites.values():
+            self._verdicts.release(outcome, site)
         self._save(time.time(), everything=True)
         outcome.tally = self.engine.frontier.tally.copy()
         return outcome
@@ -121,8 +174,10 @@ class Ledger:
         """Record how the crawl ended, and return that."""
         connection, crawl = self.connection, self.crawl.id
         has_work = self._leases.has_work(given_up=True)
-        if has_work and reason == crawls.FINISHED:
-            reason = "a site stayed unavailable"
+        if (has_work and reason == crawls.FINISHED) or (
+            not has_work and urls.lacks_much(connection, crawl)
+        ):
+            reason = crawls.UNAVAILABLE
         elif self._job.seeds and not has_work:
             reason = crawls.FINISHED
         if not has_work or sites.workers(connection, crawl) == 1:
@@ -130,12 +185,16 @@ class Ledger:
         connection.commit()
         return reason
 
-    def _take_in(self, events: Sequence[Event], now: float) -> list[tuple[Entry, Page]]:
+    def _take_in(
+        self, events: Sequence[Event], now: float, outcome: Outcome
+    ) -> list[tuple[Entry, Page]]:
         """Returns the pages, which are judged together."""
         pages = []
         for event in events:
             if isinstance(event, Requested):
                 self.engine.requested(self._leases.site(site_of(event.url)), event)
+            elif isinstance(event, Answered) and event.entry not in self.engine.frontier.fetching:
+                outcome.replies[event.entry] = recovery.FETCHED_AGAIN
             elif isinstance(event, Answered):
                 entry, answer = event
                 answer = self._versions.revisit(answer) if isinstance(answer, Unchanged) else answer
@@ -154,14 +213,17 @@ class Ledger:
 
     def _hand_out(self, outcome: Outcome) -> Outcome:
         frontier, now = self.engine.frontier, time.time()
-        outcome.turns += [Turn(e, *self._versions.validators(e)) for e in frontier.take(now)]
+        for entry in frontier.take(now):
+            watch = frontier.sites[entry.site].watch
+            with_cookies = watch.has_lifted or entry in watch.asked
+            outcome.turns.append(Turn(entry, *self._versions.validators(entry), with_cookies))
         outcome.backlog = frontier.backlog(now)
         if len(frontier.fetching) >= 2 * self._policy.concurrency:
             outcome.batch = len(frontier.fetching) // 2
         return outcome
 
     def _settle(self, outcome: Outcome, now: float, is_dry: bool) -> None:
-        """Finish the sites that have run dry: last verdicts, last studies, and the audit.
+        """Finish the sites that have run dry: last verdicts, last studies, and so on.
 
         Until the spider is idle, it may yet ask for more of a site whose links it follows itself.
         """
@@ -174,12 +236,22 @@ class Ledger:
             evidence.learn(rested=is_dry)
         for site in dry:
             if not (site.pending or evidence.learner.is_studying(site.name)):
-                evidence.audit(site)
-                site.settled = not site.pending
+                self._finish(outcome, site)
         if is_dry:
             self._save(now, everything=True)
             self._leases.poll(now, at_once=True)
         self._leases.balance(now)
+
+    def _finish(self, outcome: Outcome, site: Site) -> None:
+        """Each step may queue URLs, and then the later ones wait."""
+        walls = self.engine.walls
+        for step in (walls.ask_late, self.engine.evidence.audit, walls.name_lasting):
+            if not site.pending:
+                step(site)
+        self._verdicts.withdraw(outcome)
+        if not site.pending:
+            self._verdicts.release(outcome, site)
+        site.settled = not site.pending
 
     def _wake_in(self, now: float, is_dry: bool) -> float:
         if self.engine.evidence.learner.is_busy or self.engine.frontier.changed:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, insert, select
+from sqlalchemy.exc import NoResultFound
 
-from crawler.engine.entry import OUTPUT, Links, State
+from crawler.engine.entry import OUTPUT, UNCHANGED, Links, State
 from crawler.engine.events import usual_item
 from crawler.store.crawls import Crawl
 from crawler.store.database import explained
@@ -53,23 +54,26 @@ def latest(connection: Connection, crawl: int, most: int) -> list[Stored]:
     return [load(connection, document) for document in reversed(ids)]
 
 
-def output(connection: Connection, crawl: Crawl) -> Iterator[dict[str, Any]]:
-    """A crawl's items again. Pages that an unfinished crawl still holds count as kept."""
-    query = select(urls.c.document, urls.c.state, urls.c.original).order_by(urls.c.document)
-    query = query.where(urls.c.crawl == crawl.id, urls.c.state.in_((*OUTPUT, State.HELD)))
+def output(
+    connection: Connection, crawl: Crawl, complain: Callable[[str], None], so_far: bool = False
+) -> Iterator[dict[str, Any]]:
+    """A crawl's items again. Held pages count as kept, except in the output `so_far`."""
+    url = urls.c
+    query = select(url.url, url.document, url.state, url.original).order_by(url.document)
+    query = query.where(url.crawl == crawl.id, url.state.in_((*OUTPUT, State.HELD)))
+    if so_far:
+        query = query.where(url.state != State.HELD, ~url.reason.endswith(UNCHANGED))
     with explained(connection.engine.url):
-        for document, state, original in connection.execute(query.execution_options(yield_per=100)):
-            stored, original = (
-                load(connection, document),
-                original if state == State.FLAGGED else None,
-            )
-            added = {
-                **(stored.fields or {}),
-                **({"duplicate_of": original} if crawl.flagging else {}),
-            }
-            yield from (
-                item | added for item in stored.items_of(load_document(connection, document))
-            )
+        for row in connection.execute(query.execution_options(yield_per=100)):
+            try:
+                stored = load(connection, row.document)
+                items = stored.items_of(load_document(connection, row.document))
+            except (zlib.error, ValueError, TypeError, KeyError, NoResultFound):
+                complain(f"the stored page of {row.url} is damaged, and was left out")
+                continue
+            original = row.original if row.state == State.FLAGGED else None
+            flag = {"duplicate_of": original} if crawl.flagging else {}
+            yield from (item | {**(stored.fields or {}), **flag} for item in items)
 
 
 def unpacked(packed: bytes) -> Links:

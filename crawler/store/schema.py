@@ -34,6 +34,7 @@ crawls = Table(
     Column("ended", Double),
     Column("outcome", Text),  # "finished" or why it stopped; NULL while running or once killed
     Column("probes", Integer, nullable=False, server_default="0"),
+    Column("feeds", JSON(none_as_null=True)),  # for each local feed, its size before the crawl
     sqlite_autoincrement=True,
 )
 
@@ -72,6 +73,8 @@ urls = Table(
     Column("document", BigInteger),
     Column("cluster", BigInteger),  # the document of the original
     Column("gist", BigInteger),
+    Column("likeness", BigInteger),
+    Column("length", Integer),
     Index("urls_by_state", "crawl", "state", "site"),
 )
 

@@ -9,9 +9,10 @@ from operator import attrgetter
 from typing import Any
 
 from more_itertools import chunked
-from sqlalchemy import ColumnElement, Connection, Executable, Row, and_, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Executable, Row, and_, func, or_, select, update
 
 from crawler.engine.entry import Entry, Kind, State
+from crawler.engine.likeness import DOWN
 from crawler.store.crawls import FINISHED
 from crawler.store.database import insert, key_of
 from crawler.store.schema import crawls, urls
@@ -86,6 +87,7 @@ def clusters(connection: Connection, crawl: int) -> Iterator[tuple[str, int]]:
 def requeue(connection: Connection, crawl: int, *where: ColumnElement[bool]) -> int:
     """Have URLs fetched after all, by the running crawl or when it is resumed."""
     values = {"state": State.NEW, "reason": None, "original": None, "rules": None}
+    values |= dict.fromkeys(("document", "cluster", "gist", "likeness"))
     statement = update(urls).where(urls.c.crawl == crawl, *where).values(values)
     if count := connection.execute(statement).rowcount:
         finished = and_(crawls.c.id == crawl, crawls.c.outcome == FINISHED)
@@ -94,9 +96,23 @@ def requeue(connection: Connection, crawl: int, *where: ColumnElement[bool]) -> 
 
 
 def retry_failures(connection: Connection, crawl: int) -> None:
-    """Ask again where the failure may have passed."""
+    """Ask again where the failure or the wall may have passed."""
     passing = or_(urls.c.status.is_(None), urls.c.status >= 500, urls.c.status.in_((408, 429)))
-    requeue(connection, crawl, urls.c.state == State.FAILED, urls.c.kind != Kind.REQUEST, passing)
+    missing = or_(and_(urls.c.state == State.FAILED, passing), urls.c.state == State.WALLED)
+    requeue(connection, crawl, urls.c.kind != Kind.REQUEST, missing)
+
+
+def lacks_much(connection: Connection, crawl: int) -> bool:
+    """Whether outages have cost all pages, or five and a tenth. A link to a dead host is none."""
+    ours, has_page = urls.c.crawl == crawl, urls.c.document.is_not(None)
+    count = select(func.count()).where(ours)
+    down = count.where(urls.c.state == State.FAILED, urls.c.likeness == DOWN)
+    if not connection.scalar(down):
+        return False
+    alive = select(urls.c.site).where(ours, or_(has_page, urls.c.kind == Kind.SEED))
+    lost = connection.scalar(down.where(urls.c.site.in_(alive.correlate(None)))) or 0
+    pages = connection.scalar(count.where(has_page)) or 0
+    return lost > 0 and (not pages or (lost >= 5 and 9 * lost >= pages))
 
 
 def is_url(url: str) -> ColumnElement[bool]:

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from cachetools import LRUCache
 from sqlalchemy import Connection
 
 from crawler.engine.engine import Engine
-from crawler.engine.entry import OUTPUT, UNCHANGED, Entry, Links, State
+from crawler.engine.entry import OUTPUT, UNCHANGED, WITHHELD, Entry, Links, State
 from crawler.engine.events import UNJUDGED, Answer, Fate, Outcome, Page, Release, Retry
 from crawler.engine.job import Focus
+from crawler.engine.likeness import has_notice, is_one_page
+from crawler.engine.site import Site
+from crawler.engine.watch import MAX_WITHHELD
 from crawler.options import Options
 from crawler.store import crawls, marks, responses
 from crawler.store.crawls import Crawl
 from crawler.store.versions import Versions
-from dust.url import cleanliness, site_of, split
+from dust.url import cleanliness, split
 from fingerprints import Decision, Document, Verdict
 from fingerprints.judging.judge import has_changed
 from fingerprints.storing.index import Index
-from fingerprints.storing.store import load_document, restore_document
+from fingerprints.storing.store import load_document, restore_document, withdraw_documents
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +52,7 @@ class Verdicts:
         self.index = Index(
             crawl.id, options.method, self._threshold, self._probe, engine.book.rules.normal_form
         )
-        self._wanted: list[str] = []
+        self._wanted: list[tuple[int, Entry]] = []
         self._is_reminded = False
 
     def judge(self, pages: Sequence[tuple[Entry, Page]], outcome: Outcome) -> None:
@@ -78,6 +82,7 @@ class Verdicts:
             fate = self._apply(entry, verdict, page.document, row.fields, off_topic)
             self._engine.follow(entry, page.links, rating)
             outcome.replies[entry] = fate
+            self.release(outcome, self._engine.sites[entry.site], but_last=MAX_WITHHELD)
             if page.status == 304 and fate.is_output:  # No callback has made its items.
                 outcome.released.append(Release(entry.url, fate, row.items_of(page.document)))
 
@@ -85,9 +90,15 @@ class Verdicts:
         if isinstance(answer, Retry):
             return
         crawls.count_probe(self._connection, self._crawl.id)
+        site = self._engine.sites[probe.site]
+        if probe in site.watch.asked:
+            return
         fresh = answer.document if isinstance(answer, Page) else None
-        self.index.probed(self._connection, probe.document or 0, fresh)
         is_new = fresh is not None and self._differs(probe, fresh)
+        stored = load_document(self._connection, probe.document or 0)
+        if fresh and not is_one_page(stored, fresh) and has_notice(fresh, stored):
+            fresh = None  # One of the two is a wall's notice, which tells nothing about noise.
+        self.index.probed(self._connection, probe.document or 0, fresh)
         self._engine.evidence.probed(probe, is_new or answer.status in (404, 410))
 
     def links_of(self, entry: Entry) -> Links:
@@ -98,11 +109,31 @@ class Verdicts:
 
     def rejudge(self, outcome: Outcome, sites: Collection[str], final: bool = False) -> None:
         """Judge held pages again."""
+        self.withdraw(outcome)
         for verdict in self.index.rejudge(self._connection, sites, final):
             self._revise(outcome, verdict)
         wanted, self._wanted = self._wanted, []
-        for url in wanted:
-            self._engine.frontier.probe(self._engine.sites[site_of(url)].entries[url])
+        for id_, entry in wanted:
+            if entry.document == id_:
+                self._engine.frontier.probe(entry)
+            else:
+                self.index.probed(self._connection, id_, None)
+
+    def withdraw(self, outcome: Outcome) -> None:
+        """Put the pages that came from a wall out of the way."""
+        pages, self._engine.walls.taken_back = self._engine.walls.taken_back, []
+        withdraw_documents(self._connection, [id_ for _, id_ in pages], "a wall's notice")
+        outcome.released += [Release(url, Fate(State.WALLED, False), ()) for url, _ in pages]
+
+    def release(self, outcome: Outcome, site: Site, but_last: int = 0) -> None:
+        """Output the slight pages that have not turned out to be notices."""
+        watch = site.watch
+        for entry in list(watch.withheld)[: -but_last or None]:
+            del watch.withheld[entry]
+            if entry.is_withheld and entry.document is not None:
+                reason = (entry.reason or "").removesuffix(f"; {WITHHELD}")
+                verdict = Verdict(entry.document, entry.url, Decision.KEPT, reason)
+                self._revise(outcome, replace(verdict, similarity=entry.similarity), is_last=True)
 
     def obey_marks(self, outcome: Outcome) -> None:
         """Act on what the user has marked while the crawl runs."""
@@ -116,9 +147,10 @@ class Verdicts:
     def _probe(self, id: int, url: str) -> bool:
         """The probe is queued after the batch, when its page has its entry's verdict."""
         entry = self._engine.frontier.find(url)
-        if is_possible := entry is not None and self._engine.sites[entry.site].is_served:
-            self._wanted.append(url)
-        return is_possible
+        if entry is None or not self._engine.sites[entry.site].is_served:
+            return False
+        self._wanted.append((id, entry))
+        return True
 
     def _repeated(self, entry: Entry, page: Page) -> Fate:
         first = self._engine.frontier.find(entry.original)
@@ -145,14 +177,15 @@ class Verdicts:
             document, stored, evidence
         )
 
-    def _revise(self, outcome: Outcome, verdict: Verdict) -> None:
-        if (entry := self._engine.frontier.find(verdict.url)) is None:
+    def _revise(self, outcome: Outcome, verdict: Verdict, is_last: bool = False) -> None:
+        entry = self._engine.frontier.find(verdict.url)
+        if entry is None or entry.document != verdict.id:
             return
         was_output = entry.state is State.FLAGGED
         document = load_document(self._connection, verdict.id)
         stored = responses.load(self._connection, verdict.id)
         off_topic = entry.reason if entry.state is State.OFF_TOPIC else None
-        fate = self._apply(entry, verdict, document, stored.fields, off_topic)
+        fate = self._apply(entry, verdict, document, stored.fields, off_topic, is_last)
         if fate.state is not State.HELD and not was_output:
             outcome.released.append(Release(entry.url, fate, stored.items_of(document)))
 
@@ -163,6 +196,7 @@ class Verdicts:
         document: Document,
         fields: Mapping[str, Any] | None,
         off_topic: str | None,
+        is_last: bool = False,
     ) -> Fate:
         state, reason = State(verdict.decision), verdict.reason
         flags_only = (self._written(entry.site).duplicates or self._options.duplicates) == "flag"
@@ -170,6 +204,10 @@ class Verdicts:
             state, reason = State.OFF_TOPIC, off_topic
         elif state is State.DROPPED and flags_only and not off_topic:
             state = State.FLAGGED
+        watch = self._engine.sites[entry.site].watch
+        is_new = entry.state in (State.FETCHING, State.HELD) and not is_last
+        if state is State.KEPT and is_new and entry in watch.slight and entry.likeness is not None:
+            state, reason, watch.withheld[entry] = State.HELD, f"{reason}; {WITHHELD}", None
         is_output = state in OUTPUT
         if is_output and self._was_output(document):
             is_output, reason = False, f"{reason}; {UNCHANGED}"

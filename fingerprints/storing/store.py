@@ -209,6 +209,13 @@ def restore_document(connection: Connection, id: int) -> Verdict:
     return record.verdict()
 
 
+def withdraw_documents(connection: Connection, ids: Iterable[int], reason: str) -> None:
+    """These were not the pages of their URLs, so they can be the original of nothing."""
+    update_records(
+        connection, [Record("", "", b"", n, Decision.DROPPED, reason=reason) for n in ids]
+    )
+
+
 def delete_corpus(connection: Connection, corpus: int) -> None:
     """Remove a corpus's documents, and the contents that no other corpus uses."""
     connection.execute(delete(document_keys).where(_key.corpus == corpus))

@@ -1,4 +1,4 @@
-"""Store a spider's own items, each page's SimHash, and the evidence on what is noise."""
+"""Store a spider's own items, each page's SimHash, and the evidence on noise and walls."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,6 +12,9 @@ down_revision = "0001"
 def upgrade() -> None:
     op.add_column("responses", sa.Column("items", sa.Text(), nullable=True))
     op.add_column("crawls", sa.Column("probes", sa.Integer(), nullable=False, server_default="0"))
+    op.add_column("crawls", sa.Column("feeds", sa.JSON(none_as_null=True), nullable=True))
+    op.add_column("urls", sa.Column("likeness", sa.BigInteger(), nullable=True))
+    op.add_column("urls", sa.Column("length", sa.Integer(), nullable=True))
     op.create_table(
         "variants",
         sa.Column("corpus", sa.Integer(), primary_key=True),

@@ -74,7 +74,7 @@ class Classes:
                 self.represent(entry, form)
             return Match(form, None, [])
         if entry.cluster not in (None, other.cluster):
-            if State.HELD in (entry.state, other.state) or self._is_disputed(entry, other, rules):
+            if entry.is_in_doubt or other.is_in_doubt or self._is_disputed(entry, other, rules):
                 return Match(form, other, [])  # It counts once the doubt is settled.
             return self._blame(entry, other, rules) or Match(form, None, [])
         if entry.cluster is not None or _has_no_page(entry):

@@ -29,7 +29,7 @@ class RuleEvidence:
     def __init__(
         self, frontier: Frontier, classes: Classes, checks: Checks, skipping: Skipping, learns: bool
     ) -> None:
-        self._frontier, self._classes, self._book = frontier, classes, classes.book
+        self._frontier, self.classes, self._book = frontier, classes, classes.book
         self._checks, self._skipping, self._learns = checks, skipping, learns
         self._stale: set[str] = set()
         self.learner = Learner(frontier.sites, classes, learns)
@@ -38,9 +38,9 @@ class RuleEvidence:
         """Learn from a URL that was fetched, or whose content has become known."""
         if entry.kind is Kind.FORM and entry.document is None and entry.cluster is None:
             linked = self._frontier.find(entry.parent)
-            for step in self._classes.form(linked).steps if linked else ():
+            for step in self.classes.form(linked).steps if linked else ():
                 self._book.audit(step).forms_failed += 1
-        result = self._classes.weigh(entry)
+        result = self.classes.weigh(entry)
         if isinstance(result, RuleAudit):
             self.learner.insist(result.record.site, result.record.rule.action)
             self.recount({entry.site, result.record.site})
@@ -53,19 +53,19 @@ class RuleEvidence:
     def reweigh(self, entry: Entry) -> None:
         """A page's verdict has changed, so the evidence is counted anew before the next fetch."""
         self._stale.add(entry.site)
-        self.learner.note(entry, self._classes.form(entry), propose=True)
+        self.learner.note(entry, self.classes.form(entry), propose=True)
 
     def probed(self, probe: Entry, has_changed: bool) -> None:
-        for alias in self._classes.disputes.close(probe, has_changed):
+        for alias in self.classes.disputes.close(probe, has_changed):
             if alias.site in self._frontier.sites:
                 self.weigh(alias)
 
     def note_mark(self, entry: Entry) -> None:
         """The learner takes the user's word for a URL that is marked as the same as another."""
-        if entry.cluster is None and (other := self._classes.match(entry).representative):
+        if entry.cluster is None and (other := self.classes.match(entry).representative):
             entry.cluster = other.cluster
             self._frontier.sites[entry.site].pages.append(entry)
-            self.learner.note(entry, self._classes.form(entry, marked=False), propose=True)
+            self.learner.note(entry, self.classes.form(entry, marked=False), propose=True)
 
     def hint(self, site: Site, rules: Sequence[Rule], source: Source) -> None:
         if self._learns and sum(self._book.hint(site.name, rule, source) for rule in rules):
@@ -125,8 +125,21 @@ class RuleEvidence:
             if entry.state is State.SKIPPED and entry.site in self._frontier.sites:
                 self._skipping.reconsider(entry)
 
+    def unlearn(self, site: Site, answers: set[Entry]) -> None:
+        """These answers came from a wall. Drop the rules that rest on them, and forgive others."""
+        for audit in self._book.of_site(site.name):
+            is_unfounded = audit.checked and audit.checked <= answers
+            if is_unfounded and audit.record.source is Source.LEARNED and audit.adoptions:
+                self._book.withdraw(audit, RuleState.RETIRED)
+        urls = {entry.url for entry in answers}
+        for audit in self._book.of_site(site.name, RuleState.RETIRED):
+            if not urls.isdisjoint(audit.record.counter_example or ()):
+                audit.record.counter_example, audit.adoptions = None, 0
+                self.learner.insist(site.name, audit.record.rule.action)
+        self.recount([site.name])
+
     def let_go(self, site: Site) -> None:
-        for part in (self.learner, self._classes):
+        for part in (self.learner, self.classes):
             part.let_go(site)
         self._book.let_go(site.name)
 
@@ -139,7 +152,7 @@ class RuleEvidence:
         for site in sites:
             ended = [e for e in site.entries.values() if e.status and e.cluster is None]
             for entry in (*site.pages, *ended):
-                result = self._classes.weigh(entry)
+                result = self.classes.weigh(entry)
                 if isinstance(result, RuleAudit):
                     return result
                 if entry.state is not State.SKIPPED:

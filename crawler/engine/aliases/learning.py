@@ -135,7 +135,7 @@ class Learner:
 
 def _is_unknown(entry: Entry) -> bool:
     """A held page that resembles no original in particular says nothing yet."""
-    return entry.state is State.HELD and entry.cluster == entry.document
+    return entry.is_in_doubt and entry.cluster == entry.document
 
 
 def _evidence(

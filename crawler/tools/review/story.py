@@ -41,6 +41,7 @@ _FATES = {
     State.TRAPPED: "Not fetched, being part of a trap",
     State.REFUSED: "Refused",
     State.FAILED: "Failed",
+    State.WALLED: "Not reached, being behind a wall or a soft 404",
 }
 
 

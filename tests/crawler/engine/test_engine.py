@@ -37,6 +37,7 @@ class Crawl:
             RuleSet(rules),
             Policy(concurrency=4, seed=seed, **policy),
             lambda entry: links[entry.url],
+            document_of=None,
         )
         sites = [engine.take_up(name, Pace(), marks=marks) for name in ("a.example", "b.example")]
         engine.frontier.add(f"{HOME}/", "a.example", kind=Kind.SEED)

@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from crawler.engine.pace import MAX_BACKOFF, MAX_BACKOFFS, Pace
+from crawler.engine.pace import MAX_BACKOFF, Pace
 from product import titles
 from web import Reply, article, plain
 
@@ -50,12 +50,12 @@ def test_retry_after_pauses_the_whole_host(product, serve, status):
 def test_backing_off_doubles_and_ends():
     pace, now, pauses = Pace(), 100.0, []
     while not pace.given_up:
-        pace.back_off(now, None)
-        pace.back_off(now, None)
+        pace.back_off(now, wait=120)
+        pace.back_off(now, wait=120)
         pauses.append(pace.ready_at - now)
         now = pace.ready_at
     assert pauses[:3] == [0.5, 1, 2] and max(pauses) == MAX_BACKOFF
-    assert len(pauses) == MAX_BACKOFFS + 1
+    assert 120 <= sum(pauses[:-1]) < 120 + MAX_BACKOFF
 
 
 @pytest.mark.parametrize(("asked", "least", "pause"), [(0, 0, 0), (0.25, 0, 0.5), (2, 10, 11)])

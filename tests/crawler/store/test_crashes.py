@@ -8,9 +8,8 @@ import subprocess
 import time
 from itertools import pairwise
 
-from crawler.store.database import opened
 from product import FAST, read_jsonl, titles
-from services import wait_until
+from services import postgresql_server, wait_until
 from web import article, plain, redirect
 
 
@@ -129,18 +128,16 @@ def test_three_workers_of_which_one_is_killed(product, serve, postgresql):
     assert [row["outcome"] for row in product.rows("crawls")] == ["finished"]
 
 
-def test_a_database_that_goes_away(product, serve, postgresql):
-
-    product.db, site = postgresql, serve(library("a", 300))
-    with product.start("crawl", "site", url=site.url, **FAST) as crawl:
-        wait_until(lambda: asked(site) > 30)
-        with opened(postgresql) as connection:
-            connection.exec_driver_sql(
-                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
-                " WHERE datname = current_database() AND pid <> pg_backend_pid()"
-            )
-        log = crawl.communicate(timeout=60)[1]
-    assert crawl.returncode == 1 and "error: the store postgresql" in log
-    assert "Traceback" not in log and "hunter2" not in log
-    product.crawl(site.url, DUSTCRAWL_RESUME=1)
-    assert titles(product.export()) == sorted(title("a", n) for n in range(300))
+def test_a_crawl_outlives_restarts_of_its_database(product, serve):
+    site = serve(library("a", 300))
+    with postgresql_server() as server:
+        product.db = f"{server.url}/postgres"
+        with product.start("crawl", "site", "-O", "all.jsonl", url=site.url, **FAST) as crawl:
+            for goal in (30, 150):
+                wait_until(lambda: asked(site) > goal)  # noqa: B023
+                server.restart()
+            log = crawl.communicate(timeout=60)[1]
+        assert crawl.returncode == 0 and "connection to the store was lost" in log, log
+        assert "Traceback" not in log and "hunter2" not in log
+        assert titles(product.export()) == titles(product.feed("all.jsonl"))
+    assert titles(product.feed("all.jsonl")) == sorted(title("a", n) for n in range(300))

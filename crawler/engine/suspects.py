@@ -1,0 +1,116 @@
+"""Which groups of like answers may have come from a wall, and which URLs stay behind one."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from urllib.parse import parse_qsl, unquote
+
+from crawler.engine.aliases.classes import Classes
+from crawler.engine.entry import PENDING, Entry, Kind, State
+from crawler.engine.frontier import extended
+from crawler.engine.likeness import DOWN, MISSING, SHORT
+from crawler.engine.site import Site
+from crawler.engine.watch import STREAK
+
+MAX_REQUEUED = 8
+"""Times that one URL's answer is taken back."""
+_PERMANENT = (301, 308)
+
+Group = list[Entry]
+
+
+def groups_of(site: Site) -> dict[int, Group]:
+    """The answered URLs by likeness, in order of arrival."""
+    groups: dict[int, Group] = defaultdict(list)
+    for entry in sorted(site.entries.values(), key=lambda entry: entry.answered_at):
+        if entry.likeness is not None and entry.state not in (*PENDING, State.WALLED):
+            groups[entry.likeness].append(entry)
+    return groups
+
+
+def suspects(site: Site, classes: Classes) -> list[tuple[int, Group]]:
+    """The groups that are worth asking again, the largest first."""
+    watch = site.watch
+    found = [
+        (likeness, group)
+        for likeness, group in groups_of(site).items()
+        if likeness not in (DOWN, *MISSING)
+        and likeness not in watch.lasting
+        and any(watch.requeued[entry] < MAX_REQUEUED for entry in group)
+        and _is_suspect(site, group, classes)
+    ]
+    return sorted(found, key=lambda pair: (-len(pair[1]), pair[1][0].length or 0))
+
+
+def own(site: Site, group: Group) -> Group:
+    """The URLs that promise a page of their own: they are no variant or action of a known one."""
+    found = {
+        _without_way_back(entry): entry
+        for entry in reversed(group)
+        if entry.kind is not Kind.FORM and not _is_page(extended(entry.url, site.entries))
+    }
+    return list(found.values())[::-1]
+
+
+def is_variant(site: Site, entry: Entry) -> bool:
+    """Whether a URL only adds parameters to one that gave the like."""
+    shorter = extended(entry.url, site.entries)
+    return shorter is not None and shorter.likeness == entry.likeness
+
+
+def behind_lasting_walls(site: Site) -> Iterator[Group]:
+    """Many URLs that gave one short page or detour, also when they were asked again."""
+    for likeness, group in groups_of(site).items():
+        if likeness in site.watch.lasting:
+            copies = [entry for entry in group if _is_shut_out(site, entry)]
+            fates = {(entry.original, entry.rules) for entry in copies}
+            skipped = (e for e in site.entries.values() if e.state is State.SKIPPED)
+            copies = own(site, copies + [e for e in skipped if (e.original, e.rules) in fates])
+            if len(copies) >= STREAK:
+                yield copies
+
+
+def _is_suspect(site: Site, group: Group, classes: Classes) -> bool:
+    if len(group) == 1:
+        (entry,) = group
+        is_alone = entry.kind is not Kind.SEED or len(site.pages) == 1
+        return entry in site.watch.bare and is_alone
+    unlike = [entry for entry in group if not is_variant(site, entry)]
+    if len(unlike) < STREAK and not all(_may_be_notice(site, entry) for entry in group):
+        return False
+    forms = [classes.form(entry) for entry in unlike]
+    if len({form.text for form in forms}) > 1:
+        return True
+    # They are aliases by a rule. Has that been right about any other page?
+    members = set(group)
+    audits = {classes.book.audit(step) for form in forms for step in form.steps}
+    return any(audit.checked <= members and not audit.is_written for audit in audits)
+
+
+def _may_be_notice(site: Site, entry: Entry) -> bool:
+    if entry.document is not None:
+        return entry in site.watch.slight or (not entry.answered_at and _is_short(entry))
+    return entry.status not in _PERMANENT
+
+
+def _is_shut_out(site: Site, entry: Entry) -> bool:
+    if entry.state is State.REDIRECTED:
+        return entry.status not in _PERMANENT
+    return entry.state is State.DROPPED and entry in site.watch.slight
+
+
+def _without_way_back(entry: Entry) -> str:
+    """A link such as that to a sign-in form names the page that it stands on."""
+    address, _, query = entry.url.partition("?")
+    parent = unquote(entry.parent or "").replace("_", " ")
+    values = (value.replace("_", " ") for _, value in parse_qsl(query))
+    return " ".join([address, *(v for v in values if v.isdigit() or v not in parent)])
+
+
+def _is_short(entry: Entry) -> bool:
+    return (entry.length or 0) < SHORT
+
+
+def _is_page(entry: Entry | None) -> bool:
+    return entry is not None and entry.document is not None and entry.cluster == entry.document

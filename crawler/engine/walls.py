@@ -1,0 +1,263 @@
+"""Walls and outages: when unlike URLs give one answer, a control shows if the site is at fault.
+
+A streak of like answers is met with a control at once. Whatever else is suspect is asked again
+when nothing else is left. Answers that came from a wall are taken back, with all that they taught.
+"""
+
+from __future__ import annotations
+
+import logging
+import random
+from collections.abc import Callable, Collection
+
+from crawler.engine.aliases.evidence import RuleEvidence
+from crawler.engine.entry import PENDING, Entry, Kind, State
+from crawler.engine.events import Answer, Page
+from crawler.engine.frontier import Frontier
+from crawler.engine.likeness import DOWN, is_one_page, likeness_of
+from crawler.engine.shells import Shells
+from crawler.engine.site import Site
+from crawler.engine.suspects import (
+    MAX_REQUEUED,
+    Group,
+    behind_lasting_walls,
+    groups_of,
+    is_variant,
+    own,
+    suspects,
+)
+from crawler.engine.traps import Traps, skeleton
+from crawler.engine.watch import STREAK
+from fingerprints import Document
+
+logger = logging.getLogger(__name__)
+
+PATIENCE = 5.0
+"""Seconds between a suspect answer and asking again."""
+LATE_PROBES, LATE_SHARE = 12, 0.01
+"""A site's probes for groups of under five: so many, and this share of its pages."""
+
+
+class Walls:
+    def __init__(
+        self,
+        frontier: Frontier,
+        evidence: RuleEvidence,
+        document_of: Callable[[Entry], Document],
+    ) -> None:
+        self._frontier, self._evidence, self._document_of = frontier, evidence, document_of
+        self.shells = Shells()
+        self.taken_back: list[tuple[str, int]] = []
+        """The URL and the document of each page that the store has yet to withdraw."""
+        self._answers: list[tuple[Entry, Answer]] = []
+        self._news: set[Site] = set()
+
+    def note(self, site: Site, entry: Entry, answer: Answer, request: object, now: float) -> None:
+        if entry in site.watch.asked:
+            self._answers.append((entry, answer))
+        elif not entry.is_repeat and entry.kind is not Kind.SITEMAP:
+            entry.likeness, entry.length, entry.answered_at = likeness_of(answer), None, now
+            site.watch.note(entry, answer, request, is_news=not is_variant(site, entry))
+            self.shells.note(entry, answer)
+            self._news.add(site)
+
+    def review(self, now: float) -> None:
+        """Act on the answers that were noted, now that their pages have verdicts."""
+        answers, self._answers, news, self._news = self._answers, [], self._news, set()
+        for probe, answer in answers:
+            site = self._frontier.sites[probe.site]
+            page, likeness, is_control = site.watch.asked.pop(probe)
+            if is_control:
+                self._controlled(site, page, likeness, answer, now)
+            elif page.likeness == likeness and self._is_another(site, page, answer):
+                site.watch.lasting.discard(likeness)
+                self._lift(site, likeness)
+        for site in news:
+            if (streak := site.watch.due()) is not None:
+                self._control(site, streak)
+
+    def ask_late(self, site: Site) -> None:
+        """Queue second fetches of what is suspect, or failed for a reason that may have passed."""
+        watch, asked = site.watch, []
+        failed = [e for e in groups_of(site)[DOWN] if not watch.requeued[e]]
+        found = suspects(site, self._evidence.classes)
+        for likeness, group in found:
+            has_probes = watch.late_probes < LATE_PROBES + LATE_SHARE * len(site.pages)
+            if has_probes or len(own(site, group)) >= STREAK:
+                watch.lasting.add(likeness)
+                asked.append(group[-1])
+                for member in _sample(group):
+                    watch.late_probes += 1
+                    self._ask(site, member, likeness, is_control=False)
+        if failed := [entry for entry in failed if entry not in watch.requests]:
+            asked.append(failed[-1])
+            self._take_back(site, failed)
+        for likeness in [DOWN] * bool(failed) + [one for one, _ in found]:
+            if watch.streaks[likeness] > 1:
+                self._control(site, likeness)
+        if asked:
+            patience = min(PATIENCE, self._frontier.policy.wait)
+            last = max(entry.answered_at for entry in asked)
+            site.pace.ready_at = max(site.pace.ready_at, last + patience)
+        else:
+            self._requeue_shells(site)
+            self._wait_if_wholly_walled(site)
+
+    def name_lasting(self, site: Site) -> None:
+        """Give the URLs behind walls that stay their own state, and keep no rule about them."""
+        for group in list(behind_lasting_walls(site)):
+            original = group[0].original
+            for entry in group:
+                told = "leads to" if entry.state is State.REDIRECTED else "gives the same notice as"
+                reason = f"like {len(group) - 1:,} other URLs, it {told} {entry.original}"
+                self._frontier.set_state(entry, State.WALLED, reason, entry.original)
+            kept = self._frontier.find(original)
+            self._evidence.unlearn(site, {*group, *([kept] if kept else [])})
+
+    def _control(self, site: Site, likeness: int) -> None:
+        watch = site.watch
+        if any(is_control for *_, is_control in watch.asked.values()):
+            return
+        pages = [
+            page
+            for page in site.pages
+            if page.state is State.KEPT and page.likeness not in watch.streaks
+        ] or [p for p in site.pages if p.state is State.KEPT and p.likeness != likeness]
+        if not pages:
+            watch.cleared[likeness] = 0 if likeness == DOWN else watch.streaks[likeness]
+            return
+        # A wall may cover one section, so a page of that is the best control.
+        last = watch.latest.get(likeness)
+        alike = [page for page in pages if last and skeleton(page.url) == skeleton(last.url)]
+        turn = -1 - site.pace.backoffs % min(3, len(alike) or 1)
+        is_last_try = site.pace.is_last_try(self._frontier.policy.wait)
+        self._ask(site, alike[turn] if alike and not is_last_try else pages[0], likeness, True)
+
+    def _ask(self, site: Site, page: Entry, likeness: int, is_control: bool) -> None:
+        probe = self._frontier.fetch_again(page, first=is_control)
+        site.watch.asked[probe] = page, likeness, is_control
+
+    def _controlled(
+        self, site: Site, control: Entry, streak: int, answer: Answer, now: float
+    ) -> None:
+        watch, seen = site.watch, likeness_of(answer)
+        is_alone = control.document is None
+        if not is_alone and (seen == control.likeness or self._is_like(control, answer)):
+            seen = None
+        elif seen not in watch.streaks and self._is_like(watch.latest.get(streak), answer):
+            seen = streak
+        if seen is not None and (seen in (DOWN, streak) or watch.streaks[seen] > 1):
+            if watch.wall is None:
+                logger.warning("%s gives one answer for all URLs, and is paused", site.name)
+            watch.wall = streak = seen if watch.wall is None else watch.wall
+            if streak != DOWN:
+                self._take_back(site, groups_of(site)[streak], State.WALLED)
+            self._frontier.back_off(site, now)
+            if is_alone:
+                self._ask(site, control, streak, is_control=True)
+            else:
+                self._control(site, streak)
+        elif watch.wall is None:
+            watch.controls += 1
+            watch.cleared[streak] = watch.streaks[streak]
+            if streak == DOWN:
+                site.pace.recover()
+        else:
+            logger.warning("%s answers again", site.name)
+            is_partial = site.pace.is_last_try(self._frontier.policy.wait)
+            self._lift(site, watch.wall)
+            (watch.lasting.add if is_partial else watch.lasting.discard)(watch.wall)
+            watch.wall = None
+            watch.begin_anew()
+            site.pace.recover()
+
+    def _is_like(self, member: Entry | None, answer: Answer) -> bool:
+        if member is None or member.document is None or not isinstance(answer, Page):
+            return False
+        return is_one_page(self._document_of(member), answer.document)
+
+    def _is_another(self, site: Site, member: Entry, answer: Answer) -> bool:
+        """Whether a URL now gives something else than a version of its first answer."""
+        if likeness_of(answer) in (member.likeness, DOWN):
+            return False
+        if not isinstance(answer, Page):
+            return member.document is None and (answer.status or 400) < 400
+        if member.document is None:
+            return True
+        stored, fresh = self._document_of(member), answer.document
+        is_slighter = 2 * len(fresh.text) < len(stored.text)
+        return not (is_slighter or is_one_page(stored, fresh))
+
+    def _lift(self, site: Site, likeness: int) -> None:
+        site.watch.has_lifted |= likeness != DOWN
+        waiting = [e for e in site.entries.values() if e.state is State.WALLED and not e.original]
+        self._take_back(site, groups_of(site)[likeness] + waiting)
+
+    def _requeue_shells(self, site: Site) -> None:
+        for likeness, group in groups_of(site).items():
+            if likeness in site.watch.lasting and self.shells.recognize(site, likeness, group):
+                self._take_back(site, group)
+
+    def _wait_if_wholly_walled(self, site: Site) -> None:
+        """With no page to be the control, a wall shows in having nothing else, at unlike paths."""
+        groups = [group for likeness, group in groups_of(site).items() if likeness is not None]
+        if len(groups) != 1 or (likeness := groups[0][0].likeness) not in site.watch.lasting:
+            return
+        (group,) = groups
+        paths = {entry.url.partition("?")[0] for entry in group if entry.state is State.DROPPED}
+        is_wide = len(paths) >= STREAK or site.watch.robots == likeness
+        if is_wide and likeness is not None and group[0] in site.watch.bare:
+            site.watch.wall = likeness
+            self._take_back(site, group, State.WALLED)
+            self._ask(site, group[0], likeness, is_control=True)
+
+    def _take_back(self, site: Site, group: Group, state: State = State.WAITING) -> None:
+        """Forget what URLs answered, and what was judged a copy of that."""
+        frontier = self._frontier
+        documents = {entry.document for entry in group} - {None}
+        for other in list(frontier.sites.values()) if documents else [site]:
+            gone = {e for e in other.pages if e.cluster in documents}
+            for source in [e for e in gone if e.document is None]:  # It keeps its own answer.
+                source.cluster = None
+                gone.remove(source)
+            gone.update(group if other is site else ())
+            for entry in sorted(gone, key=lambda entry: entry.answered_at):
+                self._reset(other, entry, state if other is site else State.WAITING)
+            other.pages = [page for page in other.pages if page.cluster is not None]
+            if gone:
+                self._evidence.unlearn(other, gone)
+        if documents:
+            _reopen_traps(frontier, site)
+
+    def _reset(self, site: Site, entry: Entry, state: State) -> None:
+        watch = site.watch
+        if entry.state in PENDING:
+            return
+        if entry.document is not None:
+            self.taken_back.append((entry.url, entry.document))
+        watch.withheld.pop(entry, None)
+        entry.document = entry.cluster = entry.gist = entry.likeness = entry.status = None
+        entry.similarity = entry.rules = entry.size = None
+        if state is State.WALLED or watch.requeued[entry] >= MAX_REQUEUED:
+            self._frontier.set_state(entry, State.WALLED, "the site gave one answer for all URLs")
+            return
+        watch.requeued[entry] += 1
+        entry.request = watch.requests.pop(entry, None)
+        self._frontier.queue(entry)
+
+
+def _sample(group: Group) -> Collection[Entry]:
+    """The first, and of a large group also the last and one at random."""
+    if len(group) < STREAK:
+        return group[:1] if len(group) < 3 else [group[0], group[-1]]
+    return [group[0], group[-1], random.Random(len(group)).choice(group[1:-1])]
+
+
+def _reopen_traps(frontier: Frontier, site: Site) -> None:
+    spared, site.traps = site.traps.spared, Traps(site.entries)
+    site.traps.spared = spared
+    for page in site.pages:
+        if page.document is not None:
+            site.traps.note(page, is_duplicate=page.cluster != page.document)
+    for entry in [e for e in site.entries.values() if e.state is State.TRAPPED]:
+        frontier.queue(entry)

@@ -1,0 +1,91 @@
+"""What one site's answers have in common, and which of them look unlike its pages."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+
+from crawler.engine.entry import Entry, Kind
+from crawler.engine.events import Answer, Page
+from crawler.engine.likeness import DOWN, SHORT
+
+STREAK = 5
+"""Answers of one likeness, close together, that call for a control."""
+NOTICE = 400
+"""Characters below which a page is slight, if the site's usual page has three times as many."""
+FEW_LINKS = 2
+"""A short start page with no more may itself be a wall."""
+MAX_WITHHELD = 50
+
+
+class Watch:
+    def __init__(self) -> None:
+        self.streaks: Counter[int] = Counter()
+        self.latest: dict[int, Entry] = {}
+        """For each streak, its last member."""
+        self.cleared: dict[int, int] = {}
+        """For each streak, its length when a control last showed the site to be well."""
+        self.controls = 0
+        self.wall: int | None = None
+        """The likeness of the wall that stands."""
+        self.has_lifted = False
+        self.lasting: set[int] = set()
+        """Likenesses that URLs still had when they were asked again."""
+        self.asked: dict[Entry, tuple[Entry, int, bool]] = {}
+        """Each probe under way, with its page, the likeness in question, and if it is a control."""
+        self.late_probes = 0
+        self.requeued: Counter[Entry] = Counter()
+        self.requests: dict[Entry, object] = {}
+        """A spider's requests, in case their answers are taken back."""
+        self.robots: int | None = None
+        """The likeness of a robots.txt that was a page."""
+        self.slight: set[Entry] = set()
+        """Pages with far less main text than is usual here."""
+        self.bare: set[Entry] = set()
+        """Those of them that also lack the site's frame."""
+        self.scripted: set[Entry] = set()
+        self.withheld: dict[Entry, None] = {}
+        """Slight pages whose output waits, oldest first."""
+        self._recent: deque[int | None] = deque(maxlen=4)
+        self._pages = self._main = self._whole = 0
+
+    def note(self, entry: Entry, answer: Answer, request: object, is_news: bool) -> None:
+        self._recent.append(likeness := entry.likeness)
+        for ended in [one for one in self.streaks if one not in self._recent]:
+            for table in (self.streaks, self.latest, self.cleared):
+                table.pop(ended, None)
+        if likeness is not None and (is_news or likeness == DOWN):
+            self.streaks[likeness] += 1
+            self.latest[likeness] = entry
+        for pages in (self.slight, self.bare, self.scripted):
+            pages.discard(entry)
+        if isinstance(answer, Page):
+            self._measure(entry, answer)
+        if request is not None and likeness is not None:
+            self.requests[entry] = request
+
+    def due(self) -> int | None:
+        """A streak that calls for a control. Each needless control raises the bar."""
+        for likeness, length in self.streaks.items():
+            is_long = length >= max(STREAK + 2 * self.controls, 4 * self.cleared.get(likeness, 0))
+            if is_long and likeness not in self.lasting:
+                return likeness
+        return None
+
+    def begin_anew(self) -> None:
+        for table in (self.streaks, self.latest, self.cleared, self._recent):
+            table.clear()
+
+    def _measure(self, entry: Entry, page: Page) -> None:
+        main = entry.length = len(page.document.text)
+        whole = sum(len(block.text) for block in page.document.blocks)
+        is_start = entry.kind is Kind.SEED or self.streaks[entry.likeness or 0] > 1
+        is_dead_end = is_start and not self._pages and len(page.links.hrefs) <= FEW_LINKS
+        if page.is_scripted and main < NOTICE:
+            self.scripted.add(entry)
+        if main < NOTICE and (is_dead_end or 3 * main * self._pages < self._main):
+            self.slight.add(entry)
+            if is_dead_end or (not page.links.hrefs and 3 * whole * self._pages < self._whole):
+                self.bare.add(entry)
+        else:
+            self._pages, self._main = self._pages + 1, self._main + min(main, 10 * SHORT)
+            self._whole += min(whole, 10 * SHORT)

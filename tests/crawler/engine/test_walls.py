@@ -1,0 +1,226 @@
+"""Walls and outages cost no page, and what stays missing is said first."""
+
+import random
+import re
+import threading
+import time
+from itertools import count
+
+import pytest
+
+from crawler.engine.entry import State
+from product import FAST, titles
+from simulation import Simulation
+from web import Reply, Site, article, html, redirect
+
+LISTS, STORIES = 8, 10
+ALL = sorted(
+    ["home"] + [f"list {n}" for n in range(LISTS)] + [f"story {n}" for n in range(LISTS * STORIES)]
+)
+TARGETS = {"/", *(f"/list/{n}" for n in range(LISTS))}
+TARGETS |= {f"/story?id={n}" for n in range(LISTS * STORIES)}
+NOTICE = html("Huolto", "<p>Palaamme pian, kiitos.</p>", ["/"])
+WALLS = {
+    "notice": lambda target: NOTICE,
+    "token": lambda target: f"<h1>Odota</h1><p>Tunnus</p><p>{random.getrandbits(64):x}0</p>",
+    "echo": lambda target: html("Kirjaudu", f"<p>Sivu {target} on suljettu.</p>"),
+    "long": lambda target: article("terms") + f"<p>{random.getrandbits(64)}</p>",
+    "redirect": lambda target: redirect("/closed"),
+    "login": lambda target: redirect(f"/closed?next={target.replace('?', '%3F')}"),
+    "forbidden": lambda target: Reply("No", 403),
+    "error": lambda target: Reply("Oops", 500),
+    "gateway": lambda target: Reply("Bad gateway", 502),
+}
+
+
+def paper(target):
+    if target == "/":
+        return article("home", [f"/list/{n}" for n in range(LISTS)])
+    if match := re.fullmatch(r"/list/(\d+)", target):
+        first = int(match[1]) * STORIES
+        return article(f"list {match[1]}", [f"/story?id={first + n}" for n in range(STORIES)])
+    if match := re.fullmatch(r"/story\?id=(\d+)", target):
+        return article(f"story {match[1]}")
+    return NOTICE if target.startswith("/closed") else None
+
+
+def walled(wall, start, seconds, covers=lambda target: True):
+    """The wall goes up at the request with that number, among those that it covers."""
+    numbers, began = count(), []
+
+    def app(target):
+        if target.startswith("/closed") or not covers(target):
+            return paper(target)
+        if next(numbers) == start:
+            began.append(time.monotonic())
+        return wall(target) if began and time.monotonic() < began[0] + seconds else paper(target)
+
+    return app
+
+
+@pytest.fixture
+def brisk(monkeypatch):
+    monkeypatch.setattr("crawler.engine.pace.FIRST_BACKOFF", 0.02)
+    monkeypatch.setattr("crawler.engine.walls.PATIENCE", 0.5)
+
+
+def stories(crawl):
+    return sorted(target for target in crawl.output if not target.startswith("/closed"))
+
+
+@pytest.mark.parametrize("kind", WALLS)
+def test_a_wall_around_the_site_is_waited_out(brisk, kind):
+    crawl = Simulation(walled(WALLS[kind], 20, 0.8), wait=30)
+    assert set(stories(crawl)) == TARGETS and not crawl.states[State.WALLED]
+    assert kind == "long" or len(stories(crawl)) == len(TARGETS)  # Only a slight page is held.
+    assert len(crawl.fetched) < 1.6 * len(TARGETS)
+
+
+@pytest.mark.parametrize("kind", sorted(WALLS.keys() - {"long"}))
+@pytest.mark.parametrize("lists", [2, 5])
+def test_list_pages_that_met_a_wall_are_asked_again(brisk, kind, lists):
+    unlucky = {f"/list/{n}" for n in range(lists)}
+
+    def app(target):
+        if target in unlucky:
+            unlucky.remove(target)
+            return WALLS[kind](target)
+        return paper(target)
+
+    assert stories(Simulation(app, wait=30)) == sorted(TARGETS)
+
+
+@pytest.mark.parametrize("target", ["/", "/list/7"])
+def test_a_single_bare_notice_is_asked_again(brisk, target):
+    app = walled(WALLS["token"], 0, 0.3, lambda asked: asked == target)
+    assert stories(Simulation(app, wait=30)) == sorted(TARGETS)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_page_is_lost_wherever_a_wall_begins(brisk, seed):
+    pick = random.Random(seed)
+    kind, section = pick.choice(sorted(WALLS)), pick.choice(["/", "/story"])
+    app = walled(WALLS[kind], pick.randrange(1, 75), 0.3, lambda t: t.startswith(section))
+    crawl = Simulation(app, seed, wait=30)
+    assert {crawl.entries[target].state for target in TARGETS} == {State.KEPT}
+    assert set(stories(crawl)) == TARGETS
+
+
+def test_soft_404s_stay_cheap():
+    gone = [f"/gone/{n}" for n in range(30)]
+    pages = {"/": article("home", [*gone, "/a"]), "/a": article("a")}
+    crawl = Simulation(lambda target: pages.get(target, NOTICE))
+    assert crawl.probes <= 6 and len(crawl.output) == 3 and crawl.states[State.WALLED] == 29
+
+
+def test_the_rule_that_a_wall_taught_is_unlearned(product, serve):
+    site = serve(walled(WALLS["notice"], 0, 1.5, lambda target: target.startswith("/story")))
+    assert titles(product.crawl(site.url, DUSTCRAWL_WAIT=2)) == ALL
+    assert not [rule for rule in product.rows("rules", "list") if rule["state"] == "active"]
+
+
+@pytest.mark.parametrize("kind", ["notice", "redirect"])
+def test_a_section_that_stays_walled_is_named_first(product, serve, kind):
+    site = serve(walled(WALLS[kind], 0, 999, lambda target: target.startswith("/story")))
+    product.crawl(site.url)
+    assert re.match(r"PAGES MAY BE MISSING: (79|80) URLs.*\n.*/story\?id=", product.last.stderr)
+    assert len(product.rows("duplicates", "--state", "walled")) >= 79
+    assert not [rule for rule in product.rows("rules", "list") if rule["state"] == "active"]
+
+
+@pytest.mark.parametrize(("kind", "start"), [("notice", 30), ("gateway", 30), ("token", 0)])
+def test_a_site_that_stays_away_leaves_the_crawl_unfinished(product, serve, kind, start):
+    site = serve(walled(WALLS[kind], start, 999))
+    command = ("crawl", "site", "-O", "pages.jsonl")
+    assert "UNFINISHED" in product.run(*command, status=1, url=site.url, **FAST).stderr
+    assert not re.search("Huolto|Odota", (product.folder / "pages.jsonl").read_text())
+    site.app = paper
+    product.run(*command, url=site.url, DUSTCRAWL_RESUME=1, **FAST)
+    assert titles(product.feed("pages.jsonl")) == ALL
+
+
+def test_refused_connections_are_waited_out(product, serve):
+    sites = []
+
+    def away():
+        sites[0].shutdown()
+        sites[0].server_close()
+        time.sleep(3)
+        sites.append(Site(paper, port=sites[0].server_port))
+
+    def app(target):
+        if len(sites[0].log) == 25:
+            threading.Thread(target=away).start()
+        time.sleep(0.005)
+        return paper(target)
+
+    sites.append(serve(app))
+    assert titles(product.crawl(sites[0].url, DUSTCRAWL_WAIT=30)) == ALL
+    assert len(sites[1].log) > 10
+    sites[1].shutdown()
+    sites[1].server_close()
+
+
+def test_a_url_that_always_fails_is_only_a_failed_url(product, serve):
+    site = serve(lambda target: Reply("Oops", 500) if target == "/story?id=3" else paper(target))
+    assert len(product.crawl(site.url)) == len(ALL) - 1
+    assert product.rows("crawls")[0]["outcome"] == "finished"
+
+
+def test_a_spiders_own_requests_get_past_a_wall(product, serve):
+    product.write(
+        "own.py",
+        """import scrapy
+class Own(scrapy.Spider):
+    name = "own"
+    async def start(self):
+        yield scrapy.Request(self.url)
+    def parse(self, response):
+        yield {"title": response.css("title::text").get()}
+        yield from response.follow_all(css="a")
+""",
+    )
+    site, options = serve(walled(WALLS["notice"], 30, 1)), FAST | {"DUSTCRAWL_WAIT": 30}
+    product.run("runspider", "own.py", "-O", "own.jsonl", url=site.url, **options)
+    assert titles(product.feed("own.jsonl")) == ALL
+
+
+SPINNER = "<title>App</title><p>Käytämme evästeitä tällä sivulla.</p><script src=/a.js></script>"
+
+
+def test_many_urls_with_one_short_text_and_scripts_are_shells(product, serve):
+    site = serve(lambda target: SPINNER if target.startswith("/story") else paper(target))
+    assert len(product.crawl(site.url)) == len(ALL)
+    assert re.search(r"shells +80", product.last.stderr)
+
+
+def test_a_list_that_the_server_rendered_empty_is_no_shell(product, serve):
+    def app(target):
+        if not (match := re.fullmatch(r"/page/(\d+)", target)):
+            return None
+        n, script = int(match[1]), "<script src=/a.js></script>"
+        if n < 4:
+            return article(n, [f"/page/{n + 1}"], script)
+        return html("Posts", '<div id="content"></div>', [f"/page/{min(n + 1, 12)}"], script)
+
+    product.crawl(serve(app).origin + "/page/0")
+    assert "shells" not in product.last.stderr
+
+
+@pytest.mark.parametrize("kind", ["notice", "token", "login"])
+def test_a_rate_limit_that_comes_again_and_again(brisk, kind):
+    served = []
+
+    def app(target):
+        if len(served) >= 15 and time.monotonic() < served[-15] + 0.3:
+            return paper(target) if target.startswith("/closed") else WALLS[kind](target)
+        served.append(time.monotonic())
+        return paper(target)
+
+    assert stories(Simulation(app, wait=30)) == sorted(TARGETS)
+
+
+@pytest.mark.parametrize("kind", ["notice", "token"])
+def test_a_wall_that_stands_from_the_start_is_waited_out(product, serve, kind):
+    site = serve(walled(WALLS[kind], 0, 3))
+    assert titles(product.crawl(site.url, DUSTCRAWL_WAIT=20)) == ALL

@@ -1,0 +1,101 @@
+"""A followed link changes nothing for other URLs, and a site that needs cookies gets them."""
+
+import re
+from http.cookies import SimpleCookie
+from itertools import count
+
+import pytest
+
+from product import titles
+from web import Reply, article, html, redirect
+
+
+@pytest.fixture
+def serve_with_cookies(serve):
+    """`app` also gets the request's cookies."""
+
+    def start(app):
+        def answer(target):
+            jar = SimpleCookie(site.log[-1].headers.get("Cookie", ""))
+            return app(target, {name: morsel.value for name, morsel in jar.items()})
+
+        site = serve(answer)
+        return site
+
+    return start
+
+
+def setting(cookie):
+    return {"Set-Cookie": f"{cookie}; Path=/"}
+
+
+@pytest.mark.parametrize("by_redirect", [False, True])
+def test_a_translation_leaves_plain_urls_in_their_language(
+    product, serve_with_cookies, by_redirect
+):
+    def app(target, cookies):
+        if not (match := re.fullmatch(r"/(\d*)(?:\?hl=(\w+))?", target)):
+            return None
+        n, language = int(match[1] or 0), match[2] or cookies.get("hl", "en")
+        if match[2] and by_redirect:
+            return redirect(f"/{n}", **setting(f"hl={language}"))
+        links = [f"/{n}?hl=fi", *(f"/{m}" for m in (2 * n + 1, 2 * n + 2) if m < 20)]
+        return Reply(article(f"{language} {n}", links), headers=setting(f"hl={language}"))
+
+    pages = product.crawl(serve_with_cookies(app).url)
+    assert titles(pages) == sorted(f"{to} {n}" for to in ("en", "fi") for n in range(20))
+
+
+@pytest.mark.parametrize("is_on_server", [False, True])
+def test_documents_that_share_one_viewer(product, serve_with_cookies, is_on_server):
+    sessions, serial = {}, count()
+
+    def app(target, cookies):
+        session = cookies.get("sid") if is_on_server else None
+        headers = {} if session else setting(f"sid={(session := f'{next(serial):020}')}")
+        if target == "/":
+            return Reply(article("home", [f"/open?id={n}" for n in range(12)]), headers=headers)
+        if target.startswith("/open"):
+            sessions[session] = target
+            return redirect("/docs/viewer", **headers)
+        if target == "/docs/viewer" and (opened := sessions.get(cookies.get("sid"))):
+            return article(opened, ["help"])
+        return article("help") if target == "/docs/help" else None
+
+    pages = product.crawl(serve_with_cookies(app).url)
+    assert titles(pages) == sorted(["home", "help", *(f"/open?id={n}" for n in range(12))])
+
+
+@pytest.mark.parametrize(
+    "refusal", [Reply("No", 403), redirect("/"), html("Evästeet", "<p>Salli evästeet.</p>")]
+)
+def test_the_start_pages_cookie_is_kept_if_the_site_needs_it(product, serve_with_cookies, refusal):
+    def app(target, cookies):
+        if target == "/":
+            return Reply(article("home", [f"/p/{n}" for n in range(12)]), headers=setting("in=1"))
+        if target.startswith("/p/"):
+            return article(target) if "in" in cookies else refusal
+        return None
+
+    assert len(product.crawl(serve_with_cookies(app).url)) == 13
+
+
+def test_a_gate_that_leads_elsewhere_lets_in_and_a_detour_switches_nothing(
+    product, serve_with_cookies
+):
+    def app(target, cookies):
+        hops = {
+            "/suomeksi": redirect("/language"),
+            "/language": redirect("/", **setting("hl=fi")),
+            "/gate": redirect("/", **setting("in=1")),
+        }
+        language = cookies.get("hl", "en")
+        if target == "/":
+            return article(f"{language} home", ["/suomeksi", "/p/0"])
+        if match := re.fullmatch(r"/p/(\d)", target):
+            page = article(f"{language} {match[1]}", [f"/p/{int(match[1]) + 1}"])
+            return page if "in" in cookies else redirect("/gate")
+        return hops.get(target)
+
+    pages = product.crawl(serve_with_cookies(app).url)
+    assert titles(pages) == sorted(["en home", "fi home", *(f"en {n}" for n in range(10))])
