@@ -52,6 +52,8 @@ class Frontier:
     def take_up(self, name: str, pace: Pace, entries: Iterable[Entry]) -> Site:
         site = self.sites[name] = Site(name, pace, Media(self.scope.media))
         for entry in sorted(entries, key=lambda entry: (entry.document or 0, len(entry.url))):
+            if entry.state is State.WALLED and entry.original is None:
+                entry.state = State.NEW  # Its last worker was waiting for the wall to lift.
             if entry.state not in PENDING:
                 site.entries[entry.url] = entry
                 self.tally[entry.state] += 1

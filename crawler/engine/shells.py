@@ -30,7 +30,8 @@ class Shells:
 
     def recognize(self, site: Site, likeness: int, group: Group) -> bool:
         """Whether a group that stays the same is news of shells. A soft 404 has real siblings."""
-        copies = [entry for entry in own(site, group) if entry.cluster != entry.document]
+        ((commonest, _),) = Counter(entry.cluster for entry in group).most_common(1)
+        copies = [e for e in own(site, group) if e.document != e.cluster == commonest]
         if (site.name, likeness) in self._known or not site.watch.scripted.issuperset(group):
             return False
         sizes = Counter(skeleton(entry.url) for entry in group)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from urllib.parse import parse_qsl, unquote
 
 from crawler.engine.aliases.classes import Classes
 from crawler.engine.entry import PENDING, Entry, Kind, State
 from crawler.engine.frontier import extended
-from crawler.engine.likeness import DOWN, MISSING, SHORT
+from crawler.engine.likeness import DOWN, MISSING
 from crawler.engine.site import Site
-from crawler.engine.watch import STREAK
+from crawler.engine.traps import skeleton
+from crawler.engine.watch import NOTICE, STREAK
 
 MAX_REQUEUED = 8
 """Times that one URL's answer is taken back."""
+MANY = 20
+"""Unlike URLs from which even a long page that they all give is taken for a wall."""
 _PERMANENT = (301, 308)
 
 Group = list[Entry]
@@ -30,17 +33,18 @@ def groups_of(site: Site) -> dict[int, Group]:
 
 
 def suspects(site: Site, classes: Classes) -> list[tuple[int, Group]]:
-    """The groups that are worth asking again, the largest first."""
+    """The groups that are worth asking again, the slightest first."""
     watch = site.watch
+    full = Counter(section(page.url) for page in site.pages if (page.length or 0) >= NOTICE)
     found = [
         (likeness, group)
         for likeness, group in groups_of(site).items()
         if likeness not in (DOWN, *MISSING)
         and likeness not in watch.lasting
-        and any(watch.requeued[entry] < MAX_REQUEUED for entry in group)
-        and _is_suspect(site, group, classes)
+        and all(watch.requeued[entry] < MAX_REQUEUED for entry in group)
+        and (_is_suspect(site, group, classes) if group[1:] else _is_odd(site, group[0], full))
     ]
-    return sorted(found, key=lambda pair: (-len(pair[1]), pair[1][0].length or 0))
+    return sorted(found, key=lambda pair: pair[1][0].length or 0)
 
 
 def own(site: Site, group: Group) -> Group:
@@ -53,6 +57,12 @@ def own(site: Site, group: Group) -> Group:
     return list(found.values())[::-1]
 
 
+def section(url: str) -> str:
+    """The script that a URL calls, or else its folder."""
+    address, mark, _ = url.partition("?")
+    return skeleton(address + mark if mark else address.rstrip("/").rpartition("/")[0])
+
+
 def is_variant(site: Site, entry: Entry) -> bool:
     """Whether a URL only adds parameters to one that gave the like."""
     shorter = extended(entry.url, site.entries)
@@ -60,24 +70,31 @@ def is_variant(site: Site, entry: Entry) -> bool:
 
 
 def behind_lasting_walls(site: Site) -> Iterator[Group]:
-    """Many URLs that gave one short page or detour, also when they were asked again."""
+    """Many URLs that gave one page or detour, also when they were asked again."""
     for likeness, group in groups_of(site).items():
         if likeness in site.watch.lasting:
-            copies = [entry for entry in group if _is_shut_out(site, entry)]
+            copies = [entry for entry in group if _is_shut_out(entry)]
             fates = {(entry.original, entry.rules) for entry in copies}
             skipped = (e for e in site.entries.values() if e.state is State.SKIPPED)
             copies = own(site, copies + [e for e in skipped if (e.original, e.rules) in fates])
-            if len(copies) >= STREAK:
+            if len(copies) >= (STREAK if _may_be_notice(group[0]) else MANY):
                 yield copies
 
 
+def _is_odd(site: Site, entry: Entry, full: Counter[str]) -> bool:
+    """Whether a single answer is suspect. `full` counts the longer pages of each section."""
+    watch = site.watch
+    if entry.state is State.REDIRECTED:
+        return _may_be_notice(entry) and site.entries.get(entry.original or "") in watch.slight
+    if entry.kind is Kind.SEED:
+        return entry in watch.bare and all(page.cluster == entry.cluster for page in site.pages)
+    is_scant = entry in watch.slight and 2 * (entry.length or 0) < NOTICE
+    return entry in watch.bare or (is_scant and full[section(entry.url)] > 1)
+
+
 def _is_suspect(site: Site, group: Group, classes: Classes) -> bool:
-    if len(group) == 1:
-        (entry,) = group
-        is_alone = entry.kind is not Kind.SEED or len(site.pages) == 1
-        return entry in site.watch.bare and is_alone
     unlike = [entry for entry in group if not is_variant(site, entry)]
-    if len(unlike) < STREAK and not all(_may_be_notice(site, entry) for entry in group):
+    if len(unlike) < STREAK and not all(_may_be_notice(entry) for entry in group):
         return False
     forms = [classes.form(entry) for entry in unlike]
     if len({form.text for form in forms}) > 1:
@@ -88,16 +105,15 @@ def _is_suspect(site: Site, group: Group, classes: Classes) -> bool:
     return any(audit.checked <= members and not audit.is_written for audit in audits)
 
 
-def _may_be_notice(site: Site, entry: Entry) -> bool:
+def _may_be_notice(entry: Entry) -> bool:
     if entry.document is not None:
-        return entry in site.watch.slight or (not entry.answered_at and _is_short(entry))
+        return (entry.length or 0) < NOTICE
     return entry.status not in _PERMANENT
 
 
-def _is_shut_out(site: Site, entry: Entry) -> bool:
-    if entry.state is State.REDIRECTED:
-        return entry.status not in _PERMANENT
-    return entry.state is State.DROPPED and entry in site.watch.slight
+def _is_shut_out(entry: Entry) -> bool:
+    is_detour = entry.state is State.REDIRECTED and entry.status not in _PERMANENT
+    return is_detour or entry.state is State.DROPPED
 
 
 def _without_way_back(entry: Entry) -> str:
@@ -106,10 +122,6 @@ def _without_way_back(entry: Entry) -> str:
     parent = unquote(entry.parent or "").replace("_", " ")
     values = (value.replace("_", " ") for _, value in parse_qsl(query))
     return " ".join([address, *(v for v in values if v.isdigit() or v not in parent)])
-
-
-def _is_short(entry: Entry) -> bool:
-    return (entry.length or 0) < SHORT
 
 
 def _is_page(entry: Entry | None) -> bool:

@@ -7,35 +7,38 @@ when nothing else is left. Answers that came from a wall are taken back, with al
 from __future__ import annotations
 
 import logging
+import math
 import random
 from collections.abc import Callable, Collection
 
 from crawler.engine.aliases.evidence import RuleEvidence
-from crawler.engine.entry import PENDING, Entry, Kind, State
+from crawler.engine.entry import OUTPUT, PENDING, Entry, Kind, State
 from crawler.engine.events import Answer, Page
 from crawler.engine.frontier import Frontier
 from crawler.engine.likeness import DOWN, is_one_page, likeness_of
 from crawler.engine.shells import Shells
 from crawler.engine.site import Site
 from crawler.engine.suspects import (
+    MANY,
     MAX_REQUEUED,
     Group,
     behind_lasting_walls,
     groups_of,
     is_variant,
     own,
+    section,
     suspects,
 )
 from crawler.engine.traps import Traps, skeleton
-from crawler.engine.watch import STREAK
+from crawler.engine.watch import NOTICE, STREAK
 from fingerprints import Document
 
 logger = logging.getLogger(__name__)
 
 PATIENCE = 5.0
 """Seconds between a suspect answer and asking again."""
-LATE_PROBES, LATE_SHARE = 12, 0.01
-"""A site's probes for groups of under five: so many, and this share of its pages."""
+LATE_PROBES, LATE_SHARE = 8, 0.005
+"""A site's probes for small groups: so many, and this share of its pages."""
 
 
 class Walls:
@@ -69,36 +72,44 @@ class Walls:
             page, likeness, is_control = site.watch.asked.pop(probe)
             if is_control:
                 self._controlled(site, page, likeness, answer, now)
+            elif page.likeness == likeness and likeness_of(answer) == DOWN:
+                site.watch.lasting.discard(likeness)  # Nothing is known yet.
+                if page.state not in OUTPUT:
+                    self._take_back(site, [page])
+                else:
+                    site.watch.requeued[page] += 1
             elif page.likeness == likeness and self._is_another(site, page, answer):
                 site.watch.lasting.discard(likeness)
                 self._lift(site, likeness)
         for site in news:
             if (streak := site.watch.due()) is not None:
-                self._control(site, streak)
+                self._control(site, streak, site.watch.latest[streak])
 
     def ask_late(self, site: Site) -> None:
         """Queue second fetches of what is suspect, or failed for a reason that may have passed."""
-        watch, asked = site.watch, []
+        watch, asked = site.watch, {}
         failed = [e for e in groups_of(site)[DOWN] if not watch.requeued[e]]
         found = suspects(site, self._evidence.classes)
         for likeness, group in found:
             has_probes = watch.late_probes < LATE_PROBES + LATE_SHARE * len(site.pages)
-            if has_probes or len(own(site, group)) >= STREAK:
+            if has_probes or sum(e.state is not State.KEPT for e in own(site, group)) >= STREAK:
                 watch.lasting.add(likeness)
-                asked.append(group[-1])
-                for member in _sample(group):
+                asked[likeness] = group[-1]
+                for member in _sample(own(site, group) or group[:1]):
                     watch.late_probes += 1
                     self._ask(site, member, likeness, is_control=False)
         if failed := [entry for entry in failed if entry not in watch.requests]:
-            asked.append(failed[-1])
+            asked[DOWN] = failed[-1]
             self._take_back(site, failed)
-        for likeness in [DOWN] * bool(failed) + [one for one, _ in found]:
-            if watch.streaks[likeness] > 1:
-                self._control(site, likeness)
+        well = {section(p.url): p.answered_at for p in site.pages if (p.length or 0) >= NOTICE}
+        for likeness, last in asked.items():
+            # Nothing shows that the site, or that section, has been well since.
+            if watch.streaks[likeness] or well.get(section(last.url), math.inf) < last.answered_at:
+                self._control(site, likeness, last)
         if asked:
             patience = min(PATIENCE, self._frontier.policy.wait)
-            last = max(entry.answered_at for entry in asked)
-            site.pace.ready_at = max(site.pace.ready_at, last + patience)
+            latest = max(entry.answered_at for entry in asked.values())
+            site.pace.ready_at = max(site.pace.ready_at, latest + patience)
         else:
             self._requeue_shells(site)
             self._wait_if_wholly_walled(site)
@@ -114,7 +125,7 @@ class Walls:
             kept = self._frontier.find(original)
             self._evidence.unlearn(site, {*group, *([kept] if kept else [])})
 
-    def _control(self, site: Site, likeness: int) -> None:
+    def _control(self, site: Site, likeness: int, last: Entry) -> None:
         watch = site.watch
         if any(is_control for *_, is_control in watch.asked.values()):
             return
@@ -124,11 +135,11 @@ class Walls:
             if page.state is State.KEPT and page.likeness not in watch.streaks
         ] or [p for p in site.pages if p.state is State.KEPT and p.likeness != likeness]
         if not pages:
-            watch.cleared[likeness] = 0 if likeness == DOWN else watch.streaks[likeness]
+            if likeness != DOWN:
+                watch.cleared[likeness] = watch.streaks[likeness]
             return
         # A wall may cover one section, so a page of that is the best control.
-        last = watch.latest.get(likeness)
-        alike = [page for page in pages if last and skeleton(page.url) == skeleton(last.url)]
+        alike = [page for page in pages if section(page.url) == section(last.url)]
         turn = -1 - site.pace.backoffs % min(3, len(alike) or 1)
         is_last_try = site.pace.is_last_try(self._frontier.policy.wait)
         self._ask(site, alike[turn] if alike and not is_last_try else pages[0], likeness, True)
@@ -156,7 +167,7 @@ class Walls:
             if is_alone:
                 self._ask(site, control, streak, is_control=True)
             else:
-                self._control(site, streak)
+                self._control(site, streak, control)
         elif watch.wall is None:
             watch.controls += 1
             watch.cleared[streak] = watch.streaks[streak]
@@ -200,16 +211,16 @@ class Walls:
 
     def _wait_if_wholly_walled(self, site: Site) -> None:
         """With no page to be the control, a wall shows in having nothing else, at unlike paths."""
-        groups = [group for likeness, group in groups_of(site).items() if likeness is not None]
-        if len(groups) != 1 or (likeness := groups[0][0].likeness) not in site.watch.lasting:
+        watch, pages = site.watch, [page for page in site.pages if page.document is not None]
+        if not pages or any(page.likeness != pages[0].likeness for page in pages):
             return
-        (group,) = groups
-        paths = {entry.url.partition("?")[0] for entry in group if entry.state is State.DROPPED}
-        is_wide = len(paths) >= STREAK or site.watch.robots == likeness
-        if is_wide and likeness is not None and group[0] in site.watch.bare:
-            site.watch.wall = likeness
-            self._take_back(site, group, State.WALLED)
-            self._ask(site, group[0], likeness, is_control=True)
+        paths = {page.url.partition("?")[0] for page in pages if page.state is State.DROPPED}
+        is_wide = len(paths) >= STREAK or watch.robots == pages[0].likeness
+        first = min(site.pages, key=lambda entry: entry.answered_at)
+        if is_wide and pages[0] in watch.bare and (likeness := first.likeness) in watch.lasting:
+            watch.wall = likeness
+            self._take_back(site, list(site.pages), State.WALLED)
+            self._ask(site, first, likeness or 0, is_control=True)
 
     def _take_back(self, site: Site, group: Group, state: State = State.WAITING) -> None:
         """Forget what URLs answered, and what was judged a copy of that."""
@@ -247,10 +258,13 @@ class Walls:
 
 
 def _sample(group: Group) -> Collection[Entry]:
-    """The first, and of a large group also the last and one at random."""
+    """Some may have that answer by right, so several are asked if they are many or unlike."""
+    first, last = group[0], group[-1]
     if len(group) < STREAK:
-        return group[:1] if len(group) < 3 else [group[0], group[-1]]
-    return [group[0], group[-1], random.Random(len(group)).choice(group[1:-1])]
+        return [last] if skeleton(first.url) == skeleton(last.url) else [first, last]
+    lot = random.Random(len(group)).choice(group[1:-1])
+    copies = sum(entry.state is not State.KEPT for entry in group)
+    return [first, last, lot] if copies >= MANY else [lot]
 
 
 def _reopen_traps(frontier: Frontier, site: Site) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, deque
 
-from crawler.engine.entry import Entry, Kind
+from crawler.engine.entry import Entry, Kind, State
 from crawler.engine.events import Answer, Page
 from crawler.engine.likeness import DOWN, SHORT
 
@@ -15,6 +15,7 @@ NOTICE = 400
 FEW_LINKS = 2
 """A short start page with no more may itself be a wall."""
 MAX_WITHHELD = 50
+LATEST_REQUESTS = 500
 
 
 class Watch:
@@ -23,7 +24,7 @@ class Watch:
         self.latest: dict[int, Entry] = {}
         """For each streak, its last member."""
         self.cleared: dict[int, int] = {}
-        """For each streak, its length when a control last showed the site to be well."""
+        """By likeness, the length of its streak when a control last found the site well."""
         self.controls = 0
         self.wall: int | None = None
         """The likeness of the wall that stands."""
@@ -39,20 +40,22 @@ class Watch:
         self.robots: int | None = None
         """The likeness of a robots.txt that was a page."""
         self.slight: set[Entry] = set()
-        """Pages with far less main text than is usual here."""
+        """Pages with far less main text than is usual here, or short before that is known."""
         self.bare: set[Entry] = set()
         """Those of them that also lack the site's frame."""
         self.scripted: set[Entry] = set()
         self.withheld: dict[Entry, None] = {}
         """Slight pages whose output waits, oldest first."""
         self._recent: deque[int | None] = deque(maxlen=4)
+        self._lately: deque[Entry] = deque()
         self._pages = self._main = self._whole = 0
 
     def note(self, entry: Entry, answer: Answer, request: object, is_news: bool) -> None:
         self._recent.append(likeness := entry.likeness)
         for ended in [one for one in self.streaks if one not in self._recent]:
-            for table in (self.streaks, self.latest, self.cleared):
-                table.pop(ended, None)
+            del self.streaks[ended], self.latest[ended]
+        if DOWN not in self.streaks:
+            self.cleared.pop(DOWN, None)
         if likeness is not None and (is_news or likeness == DOWN):
             self.streaks[likeness] += 1
             self.latest[likeness] = entry
@@ -61,7 +64,7 @@ class Watch:
         if isinstance(answer, Page):
             self._measure(entry, answer)
         if request is not None and likeness is not None:
-            self.requests[entry] = request
+            self._keep(entry, request)
 
     def due(self) -> int | None:
         """A streak that calls for a control. Each needless control raises the bar."""
@@ -82,10 +85,21 @@ class Watch:
         is_dead_end = is_start and not self._pages and len(page.links.hrefs) <= FEW_LINKS
         if page.is_scripted and main < NOTICE:
             self.scripted.add(entry)
-        if main < NOTICE and (is_dead_end or 3 * main * self._pages < self._main):
+        is_unusual = main < NOTICE and (is_dead_end or 3 * main * self._pages < self._main)
+        is_early = self._pages < STREAK and entry.kind is not Kind.SEED
+        if is_unusual or (main < NOTICE and is_early):
             self.slight.add(entry)
-            if is_dead_end or (not page.links.hrefs and 3 * whole * self._pages < self._whole):
-                self.bare.add(entry)
-        else:
+        if not is_unusual:
             self._pages, self._main = self._pages + 1, self._main + min(main, 10 * SHORT)
             self._whole += min(whole, 10 * SHORT)
+        elif is_dead_end or (not page.links.hrefs and 3 * whole * self._pages < self._whole):
+            self.bare.add(entry)
+
+    def _keep(self, entry: Entry, request: object) -> None:
+        """That of a long page is let go once later pages have not turned out to be its copies."""
+        self.requests[entry] = request
+        self._lately.append(entry)
+        if len(self._lately) > LATEST_REQUESTS:
+            oldest = self._lately.popleft()
+            if oldest.state is State.KEPT and (oldest.length or 0) >= SHORT:
+                self.requests.pop(oldest, None)

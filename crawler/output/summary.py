@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from crawler.engine.aliases.record import RuleRecord, RuleState
 from crawler.engine.entry import PAGES, PENDING, UNCHANGED, Kind, State
+from crawler.engine.watch import NOTICE
 from crawler.output.terminal import counted, printable
 from crawler.store import crawls, rules
 from crawler.store.database import name_of
@@ -37,6 +38,7 @@ class Summary:
     troubles: list[tuple[str, int]]
     """Why URLs failed or were refused, the commonest first."""
     shells: int
+    short: int
     unchanged: int
     other_items: int
     """Pages that are kept only since a spider's own items differ."""
@@ -81,6 +83,11 @@ class Summary:
                 f"  {self.walled}",
                 "  If a browser shows more there, a login or a higher DOWNLOAD_DELAY may help.",
             ]
+        if self.pages == self.short == 1 and not self.shells:
+            lines.append("PAGES MAY BE MISSING: the only page is short, and may be a wall")
+        if self.shells:
+            shells = counted(self.shells, "page")
+            lines.append(f"TEXT MAY BE MISSING: scripts would build {shells}; see DUSTCRAWL_RENDER")
         return lines
 
     def _figures(self) -> list[tuple[str, int, str]]:
@@ -105,7 +112,7 @@ class Summary:
             ("trapped", tally[State.TRAPPED], "see `scrapy duplicates --state trapped`"),
             ("walled", tally[State.WALLED], "see `scrapy duplicates --state walled`"),
             ("no page", tally[State.FAILED] + tally[State.REFUSED], troubles),
-            ("shells", self.shells, "pages that need rendering; see DUSTCRAWL_RENDER"),
+            ("shells", self.shells, "pages that need rendering"),
             ("waiting", sum(tally[state] for state in PENDING), "-s DUSTCRAWL_RESUME=1 continues"),
         ]
 
@@ -116,10 +123,13 @@ def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
         func.count(url.status),
         func.coalesce(func.sum(url.size), 0),
         func.count().filter(url.reason.contains(NEEDS_RENDERING)),
+        func.count().filter(url.length < NOTICE),
         func.count().filter(url.reason.endswith(UNCHANGED)),
         func.count().filter(url.reason.startswith(OTHER_ITEMS)),
     )
-    answers, size, shells, unchanged, other_items = connection.execute(counts.where(ours)).one()
+    answers, size, shells, short, unchanged, other_items = connection.execute(
+        counts.where(ours)
+    ).one()
     missed = select(url.reason, func.count()).where(
         ours, url.state.in_((State.FAILED, State.REFUSED))
     )
@@ -145,6 +155,7 @@ def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
         sorted(rules.load(connection, *used), key=lambda record: -record.skipped),
         [(reason or "", count) for reason, count in connection.execute(missed)],
         shells,
+        short,
         unchanged,
         other_items,
         _told(*seed) if seed else "",

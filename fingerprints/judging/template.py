@@ -86,7 +86,7 @@ class Template:
         """Note that two otherwise equal pages differ so, in these words.
 
         Once enough unlike pairs have done the same, returns the words that they have in common.
-        Most pairs must have those: where each adds some paragraph, a few may add the same one.
+        Many pairs must have those: where each adds some paragraph, a few may add the same one.
         """
         claims, own = self._claims[kind], (document.sketch, Counter(words))
         if not any(said == own[1] and not _are_unlike(own[0], sketch) for sketch, said in claims):
@@ -97,8 +97,7 @@ class Template:
                 witnesses.append(sketch)
                 common = common & said
                 if len(witnesses) == UNLIKE_PAGES:
-                    agreeing = sum(common <= said for _, said in claims)
-                    return common if 2 * agreeing > len(claims) else None
+                    return _agreed(common, [said for _, said in claims])
         return None
 
     def has_banner(self, document: Document) -> bool:
@@ -106,6 +105,17 @@ class Template:
             (line for line in document.main if line.place in self.banners) if self.banners else ()
         )
         return any(self.banners[line.place].issubset(words_of(line.text)) for line in lines)
+
+
+def _agreed(common: Counter[str], claims: list[Counter[str]]) -> Counter[str] | None:
+    """A few pairs may share more than the constant words, such as a name."""
+    counts = Counter(word for said in claims for word in said & common)
+    usual = Counter({word: n for word, n in common.items() if 2 * counts[word] > len(claims)})
+    for words in (common, usual):
+        agreeing = sum(words <= said for said in claims)
+        if 2 * agreeing > len(claims) or 3 * agreeing > MAX_CLAIMS:
+            return words
+    return None
 
 
 def _key(line: Block) -> int:

@@ -36,6 +36,7 @@ class Match(NamedTuple):
 
 class Classes:
     def __init__(self, frontier: Frontier, book: Rulebook) -> None:
+        self._frontier = frontier
         self._sites, self.book, self.disputes = frontier.sites, book, Disputes(frontier)
         self._representatives: dict[str, dict[str, Entry]] = defaultdict(dict)
         """By site and normal form, the URL that was fetched for it or is being fetched."""
@@ -100,6 +101,9 @@ class Classes:
             return None
         guilty = min(suspects, key=lambda audit: len(audit.checked))
         guilty.record.counter_example = (entry.url, other.url)
+        between = self._frontier.find(self.form(entry).text) if len(suspects) > 1 else None
+        if between and between.state in (State.WAITING, State.SKIPPED):
+            self._frontier.hurry(between, force=True)  # It shows which rule is really at fault.
         logger.info("%s differs from %s", entry.url, other.url)
         self.book.withdraw(guilty, RuleState.RETIRED)
         return guilty

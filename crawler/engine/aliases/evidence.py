@@ -42,7 +42,7 @@ class RuleEvidence:
                 self._book.audit(step).forms_failed += 1
         result = self.classes.weigh(entry)
         if isinstance(result, RuleAudit):
-            self.learner.insist(result.record.site, result.record.rule.action)
+            self._study_again(result)
             self.recount({entry.site, result.record.site})
             self._hurry_alike(entry, result.record.rule)
         elif result.representative:
@@ -114,7 +114,7 @@ class RuleEvidence:
         """Rules or verdicts have changed: weigh all pages anew, and requeue skips that fell."""
         sites = [self._frontier.sites[name] for name in names if name in self._frontier.sites]
         while guilty := self._weigh_all(sites):
-            self.learner.insist(guilty.record.site, guilty.record.rule.action)
+            self._study_again(guilty)
         skipped = {e for site in sites for e in site.entries.values() if e.state is State.SKIPPED}
         for audit in (one for site in sites for one in self._book.of_site(site.name)):
             if audit.skipped:
@@ -160,6 +160,13 @@ class RuleEvidence:
                 if entry.cluster is not None and not result.representative:
                     self.learner.note(entry, result.form, propose=False)
         return None
+
+    def _study_again(self, guilty: RuleAudit) -> None:
+        """A refuted rule may hold more narrowly. One blamed for the same URL may be true."""
+        site, urls = guilty.record.site, set(guilty.record.counter_example or ())
+        for audit in self._book.of_site(site, RuleState.RETIRED):
+            if audit is guilty or not urls.isdisjoint(audit.record.counter_example or ()):
+                self.learner.insist(site, audit.record.rule.action)
 
     def _hurry_alike(self, exception: Entry, rule: Rule) -> None:
         """Fetch first what shares a discarded value with a counter-example, to narrow the rule."""

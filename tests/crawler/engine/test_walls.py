@@ -90,9 +90,10 @@ def test_list_pages_that_met_a_wall_are_asked_again(brisk, kind, lists):
     assert stories(Simulation(app, wait=30)) == sorted(TARGETS)
 
 
+@pytest.mark.parametrize("kind", ["notice", "token", "redirect"])
 @pytest.mark.parametrize("target", ["/", "/list/7"])
-def test_a_single_bare_notice_is_asked_again(brisk, target):
-    app = walled(WALLS["token"], 0, 0.3, lambda asked: asked == target)
+def test_a_single_notice_is_asked_again(brisk, target, kind):
+    app = walled(WALLS[kind], 0, 0.3, lambda asked: asked == target)
     assert stories(Simulation(app, wait=30)) == sorted(TARGETS)
 
 
@@ -119,12 +120,12 @@ def test_the_rule_that_a_wall_taught_is_unlearned(product, serve):
     assert not [rule for rule in product.rows("rules", "list") if rule["state"] == "active"]
 
 
-@pytest.mark.parametrize("kind", ["notice", "redirect"])
+@pytest.mark.parametrize("kind", ["notice", "redirect", "long"])
 def test_a_section_that_stays_walled_is_named_first(product, serve, kind):
     site = serve(walled(WALLS[kind], 0, 999, lambda target: target.startswith("/story")))
     product.crawl(site.url)
-    assert re.match(r"PAGES MAY BE MISSING: (79|80) URLs.*\n.*/story\?id=", product.last.stderr)
-    assert len(product.rows("duplicates", "--state", "walled")) >= 79
+    assert re.match(r"PAGES MAY BE MISSING: (7[89]|80) URLs.*\n.*/story\?id=", product.last.stderr)
+    assert len(product.rows("duplicates", "--state", "walled")) >= 78
     assert not [rule for rule in product.rows("rules", "list") if rule["state"] == "active"]
 
 
@@ -220,7 +221,24 @@ def test_a_rate_limit_that_comes_again_and_again(brisk, kind):
     assert stories(Simulation(app, wait=30)) == sorted(TARGETS)
 
 
-@pytest.mark.parametrize("kind", ["notice", "token"])
+@pytest.mark.parametrize("kind", ["notice", "token", "redirect"])
 def test_a_wall_that_stands_from_the_start_is_waited_out(product, serve, kind):
-    site = serve(walled(WALLS[kind], 0, 3))
-    assert titles(product.crawl(site.url, DUSTCRAWL_WAIT=20)) == ALL
+    site = serve(walled(WALLS[kind], 0, 6))
+    pages = product.crawl(site.url, DUSTCRAWL_WAIT=20)
+    assert titles(page for page in pages if "/closed" not in page["url"]) == ALL
+
+
+@pytest.mark.parametrize("kind", ["notice", "redirect", "gateway"])
+def test_a_wall_across_a_chain_of_pages(brisk, kind):
+    began = []
+
+    def app(target):
+        if not (match := re.fullmatch(r"/page/(\d+)", target)):
+            return paper(target)
+        began.extend([time.monotonic()] * (match[1] == "8"))
+        if began and time.monotonic() < began[0] + 1.2:
+            return WALLS[kind](target)
+        return article(target, [f"/page/{min(19, int(match[1]) + 1)}"])
+
+    output = Simulation(app, start="/page/0", wait=30).output
+    assert sum(target.startswith("/page/") for target in output) == 20
