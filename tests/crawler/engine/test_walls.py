@@ -11,7 +11,7 @@ import pytest
 from crawler.engine.entry import State
 from product import FAST, titles
 from simulation import Simulation
-from web import Reply, Site, article, html, redirect
+from web import Reply, Site, article, html, prose, redirect
 
 LISTS, STORIES = 8, 10
 ALL = sorted(
@@ -242,3 +242,12 @@ def test_a_wall_across_a_chain_of_pages(brisk, kind):
 
     output = Simulation(app, start="/page/0", wait=30).output
     assert sum(target.startswith("/page/") for target in output) == 20
+
+
+def test_many_small_groups_cost_few_probes():
+    pages = {
+        f"/{a}/{n}": html(f"note {n}", f"<p>{prose(n, 1)}</p>") for n in range(60) for a in "ab"
+    }
+    pages["/"] = article("home", list(pages))
+    crawl = Simulation(pages, learn=False)
+    assert len(crawl.output) == 61 and crawl.probes <= 12
