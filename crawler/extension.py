@@ -51,7 +51,7 @@ class Extension:
         policy = _policy(crawler, options, self.job)
         self.ledger = Ledger(crawler.spider.name, self.job, options, self.rules, policy)
         with explained(self.ledger.connection.engine.url):
-            self._is_rewound = feeds.rewind(crawler, self.ledger)
+            self._is_rewound = feeds.rewind(crawler, self.ledger, options.resume)
         self.listeners: list[Callable[[Outcome], None]] = []
         self.tally: Counter[State] = Counter()
         self.rules_in_use = 0

@@ -19,7 +19,7 @@ from crawler.store.ledger import Ledger
 logger = logging.getLogger(__name__)
 
 
-def rewind(crawler: Crawler, ledger: Ledger) -> bool:
+def rewind(crawler: Crawler, ledger: Ledger, resume: bool) -> bool:
     """Note where each feed begins, or cut it back to there. Returns whether to write them anew."""
     feeds = crawler.settings.getdict("FEEDS")
     batches = crawler.settings.getint("FEED_EXPORT_BATCH_ITEM_COUNT")
@@ -31,7 +31,8 @@ def rewind(crawler: Crawler, ledger: Ledger) -> bool:
     known = ledger.crawl.feeds or {}
     is_begun = any(p in known or (overwrite and Path(p).exists()) for p, overwrite in local.items())
     is_anew = ledger.is_continued and is_begun and ledger.is_alone(local)
-    if ledger.is_continued and feeds and not (is_anew and len(local) == len(feeds)):
+    is_whole = len(local) == len(feeds) and (is_anew or not feeds)
+    if ledger.is_continued and (resume or is_begun) and not is_whole:
         logger.warning(
             "This feed cannot be made whole by resuming; afterwards, run "
             "`scrapy export --crawl %s -O FILE` for all pages, each once",

@@ -74,10 +74,15 @@ def behind_lasting_walls(site: Site) -> Iterator[Group]:
     for likeness, group in groups_of(site).items():
         if likeness in site.watch.lasting:
             copies = [entry for entry in group if _is_shut_out(entry)]
-            fates = {(entry.original, entry.rules) for entry in copies}
-            skipped = (e for e in site.entries.values() if e.state is State.SKIPPED)
-            copies = own(site, copies + [e for e in skipped if (e.original, e.rules) in fates])
-            if len(copies) >= (STREAK if _may_be_notice(group[0]) else MANY):
+            notices = {entry.original for entry in copies if entry.document is not None}
+            detours = {(entry.original, entry.rules) for entry in copies}
+            copies += [
+                e
+                for e in site.entries.values()
+                if e.state is State.SKIPPED
+                and (e.original in notices or (e.original, e.rules) in detours)
+            ]
+            if len(own(site, copies)) >= (STREAK if _may_be_notice(group[0]) else MANY):
                 yield copies
 
 

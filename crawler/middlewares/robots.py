@@ -44,6 +44,7 @@ class RobotsMiddleware(Component):
         super().__init__(crawler)
         self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
         self._files: LRUCache[str, asyncio.Future[_File]] = LRUCache(MAX_ORIGINS)
+        self._pages: LRUCache[str, int] = LRUCache(MAX_ORIGINS)
         self._wants_sitemaps = self._extension.options.sitemaps and not self._extension.job.focus
 
     async def process_request(self, request: Request) -> None:
@@ -81,4 +82,8 @@ class RobotsMiddleware(Component):
         likeness = of_document(Document.from_html(text, url=url)) if is_page else None
         delay = parser.crawl_delay(self._agent) or 0
         self._extension.report(Robots(url, text, delay, sitemaps, likeness))
-        return _File(parser, "", time.time() + KEPT_FOR)
+        if not is_page:
+            return _File(parser, "", time.time() + KEPT_FOR)
+        # A wall may stand in its place, so it is asked for again, ever more rarely.
+        kept_for = self._pages[url] = min(KEPT_FOR, 2 * self._pages.get(url, 1))
+        return _File(parser, "", time.time() + kept_for)

@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 from sqlalchemy.exc import DBAPIError
 
 from crawler.engine.engine import Engine
-from crawler.engine.entry import Entry, Kind
+from crawler.engine.entry import PENDING, Entry, Kind
 from crawler.engine.events import Action, Answered, Event, Outcome, Page, Requested, Turn, Unchanged
 from crawler.engine.job import Job, Policy
 from crawler.engine.site import Site
@@ -46,7 +46,7 @@ class Ledger:
             with explained(connection.engine.url):
                 self.crawl = self._begin(spider, options, rules)
                 resources.enter_context(sites.joined(connection, self.crawl.id))
-                self.is_continued = bool(crawls.tally(connection, self.crawl.id))
+                self.is_continued = bool(crawls.tally(connection, self.crawl.id).keys() - PENDING)
                 if options.resume and self.crawl.outcome != crawls.FINISHED:
                     urls.retry_failures(connection, self.crawl.id)
                 self._open()

@@ -11,7 +11,7 @@ import pytest
 from crawler.engine.entry import State
 from product import FAST, titles
 from simulation import Simulation
-from web import Reply, Site, article, html, prose, redirect
+from web import Reply, Site, article, html, plain, prose, redirect
 
 LISTS, STORIES = 8, 10
 ALL = sorted(
@@ -251,3 +251,10 @@ def test_many_small_groups_cost_few_probes():
     pages["/"] = article("home", list(pages))
     crawl = Simulation(pages, learn=False)
     assert len(crawl.output) == 61 and crawl.probes <= 12
+
+
+def test_a_robots_txt_that_was_walled_is_read_later(product, serve):
+    app = walled(WALLS["notice"], 0, 2.5)
+    rules = plain("User-agent: *\nDisallow: /list/7")
+    site = serve(lambda target: app(target) or (rules if target == "/robots.txt" else None))
+    assert len(product.crawl(site.url, DUSTCRAWL_WAIT=20)) == len(ALL) - 1 - STORIES
