@@ -73,7 +73,8 @@ class CookieMiddleware(Component):
         if isinstance(redirect, Redirect) and (fresh or chain.hops):
             return self._redirected(fetch, jar, chain, redirect) or response
         is_refusal = response.status in (401, 403) or (redirect and response.status != 301)
-        if is_refusal and not chain.is_trial and (offered := self._untried(entry, request)):
+        gate = redirect.target if isinstance(redirect, Redirect) else None
+        if is_refusal and not chain.is_trial and (offered := self._untried(entry, gate, request)):
             self._trials[entry.site] += 1
             return request.replace(meta=request.meta | {_CHAIN: _Chain(offered, is_trial=True)})
         if chain.is_trial and not is_refusal and response.status < 400:
@@ -109,7 +110,7 @@ class CookieMiddleware(Component):
             _filled(jar, needed, request)
             fetch.lets_in |= bool(needed)
         elif was_sent_here:  # It may be a gate. If so, its sources succeed with these.
-            self._offers[f"gate of {entry.site}"], fetch.lets_in = chain.cookies, True
+            self._offers[entry.url], fetch.lets_in = chain.cookies, True
         usual = {_choice(cookie) for cookie in self._offers.get(entry.site, ())}
         is_move = redirect.status in (301, 308) and usual.issuperset(map(_choice, chain.cookies))
         is_plain = not chain.hops and (is_move or entry.kind is Kind.SEED)
@@ -125,11 +126,11 @@ class CookieMiddleware(Component):
                 hop.headers.pop(name, None)
         return hop
 
-    def _untried(self, entry: Entry, request: Request) -> list[Cookie]:
+    def _untried(self, entry: Entry, gate: str | None, request: Request) -> list[Cookie]:
         if self._trials[entry.site] >= TRIALS:
             return []
         sent = request.headers.get("Cookie") or b""
-        sources = (f"gate of {entry.site}", entry.parent, entry.site)
+        sources = (gate, entry.parent, entry.site)
         offered = (cookie for source in sources for cookie in self._offers.get(source, ()))
         return [cookie for cookie in offered if f"{cookie.name}=".encode() not in sent]
 
