@@ -258,3 +258,15 @@ def test_a_robots_txt_that_was_walled_is_read_later(product, serve):
     rules = plain("User-agent: *\nDisallow: /list/7")
     site = serve(lambda target: app(target) or (rules if target == "/robots.txt" else None))
     assert len(product.crawl(site.url, DUSTCRAWL_WAIT=20)) == len(ALL) - 1 - STORIES
+
+
+def test_short_scripted_records_with_aliases_are_no_shells(product, serve):
+    pages = {
+        f"/{word}-{folder}": html(
+            "Sizes", f"<p>Its length over all is {n} mm</p>", head="<script></script>"
+        )
+        for n, word in enumerate(["ash", "elm", "fir", "oak"])
+        for folder in ("a", "bb", "ccc", "dddd")
+    }
+    site = serve(pages | {"/": article("home", list(pages))})
+    assert len(product.crawl(site.url, DUSTCRAWL_LEARN=0)) == 5
