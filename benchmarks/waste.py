@@ -10,7 +10,18 @@ import tempfile
 from benchmarks.rig.applications import running, testbed
 from benchmarks.rig.crawlers import OURS, PEERS, crawl
 
-SITES = ("wordpress", "dokuwiki", "docs", "cgit", "mediawiki", "gitweb", "hgweb")
+SITES = (
+    "wordpress",
+    "dokuwiki",
+    "docs",
+    "cgit",
+    "mediawiki",
+    "gitweb",
+    "hgweb",
+    "machina",
+    "oscar",
+    "trac",
+)
 
 
 def measure(site, url, crawler):
