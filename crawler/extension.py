@@ -252,5 +252,6 @@ def _policy(crawler: Crawler, options: Options, job: Job) -> Policy:
         risk=options.risk,
         learns=options.learn,
         traps=options.traps,
+        families=options.families,
         depth_priority=settings.getfloat("DEPTH_PRIORITY"),
     )

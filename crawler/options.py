@@ -42,6 +42,7 @@ class Options:
     learn: bool = True
     risk: float = DEFAULT_RISK
     traps: bool = True
+    families: bool = True
 
     method: str = "default"
     threshold: float | None = None

@@ -1,13 +1,13 @@
-"""How many of a rule's skipped URLs to fetch after all, and which."""
+"""How many of the URLs that a rule or a family leaves out to fetch after all, and which."""
 
 from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from dust.learning.tokens import shape
-from dust.rules.actions import Action
+from dust.shapes import Facet, facets
 from dust.url import Url
 
 DEFAULT_RISK = 0.01
@@ -46,17 +46,19 @@ def error_bound(checks: int) -> float:
     return 1 - math.pow(0.05, 1 / checks) if checks else 1.0
 
 
-def sample(action: Action, urls: Sequence[Url], checks: int, risk: float) -> set[int]:
+def sample(
+    urls: Sequence[Url], stressed: Iterable[Iterable[Facet]], checks: int, risk: float
+) -> set[int]:
     """The places of the URLs to check: the first ones, and the first ones of each kind.
 
-    The URLs come in random order. A kind is a value of a key, such as a folder or a parameter. A
-    value that the rule discards, such as a language or a version, gets the most checks.
+    The URLs come in random order. A kind is a value of a key, such as a folder or a parameter. Each
+    URL's `stressed` facets get the most checks: what a rule discards, or the role of its link.
     """
-    keys: dict[tuple[bool, Hashable], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for place, url in enumerate(urls):
-        for key, value in _facets(url):
+    keys: dict[tuple[bool, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for place, (url, more) in enumerate(zip(urls, stressed, strict=True)):
+        for key, value in facets(url):
             keys[False, key][value].append(place)
-        for key, value in action.discarded(url):
+        for key, value in more:
             keys[True, key][value].append(place)
     chosen = set(range(min(checks, len(urls))))
     # Where names are minted, as in `?1699…`, a name that only one URL has is no kind of URL.
@@ -65,24 +67,17 @@ def sample(action: Action, urls: Sequence[Url], checks: int, risk: float) -> set
         for _, name in lone:
             del keys[True, name]
             keys.pop((False, f"?{name}"), None)
-    for (discarded, key), values in keys.items():
+    for (is_stressed, key), values in keys.items():
         kinds = _kinds(values, always=key == "names")
         per_root = (
             _PER_ROOT
-            if discarded and 1 < len(kinds) == len(values) <= MAX_KINDS / 2
+            if is_stressed and 1 < len(kinds) == len(values) <= MAX_KINDS / 2
             else _PER_ROOT_OF_KIND
         )
         for places in kinds:
             wanted = per_root * math.sqrt(len(places)) * DEFAULT_RISK / (risk or DEFAULT_RISK)
             chosen.update(places[: max(2, min(checks // 2, round(wanted)))])
     return chosen
-
-
-def _facets(url: Url) -> Iterator[tuple[Hashable, str]]:
-    yield "origin", url.origin
-    yield "names", f"{len(url.segments)} {sorted(name for name, _ in url.params)}"
-    yield from enumerate(url.segments)
-    yield from ((f"?{name}", value or "") for name, value in url.params)
 
 
 def _kinds(values: dict[str, list[int]], always: bool) -> list[list[int]]:

@@ -7,7 +7,7 @@ from scrapy.exceptions import UsageError
 from crawler import command
 from crawler.output.terminal import write_rows
 
-STATES = ("dropped", "skipped", "flagged", "trapped", "walled")
+STATES = ("dropped", "skipped", "flagged", "trapped", "barren", "walled")
 OTHER_STATES = ("refused", "failed")
 COLUMNS = ("state", "url", "original", "reason", "similarity", "rules")
 

@@ -12,8 +12,8 @@ class Command(command.Command):
     """Restore pages, or mark URLs as the same. Marks hold for all later crawls.
 
     `restore URL...` says that URLs are no duplicates: it keeps a dropped page, and requeues a
-    skipped or trapped URL. `same URL ORIGINAL` has a URL skipped from now on. `unmark URL...`
-    takes marks back, and `list` shows them all.
+    skipped, trapped or barren URL. `same URL ORIGINAL` has a URL skipped from now on.
+    `unmark URL...` takes marks back, and `list` shows them all.
     """
 
     usage = "restore|same|unmark|list [options] [URL...]"

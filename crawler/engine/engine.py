@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from crawler.engine.aliases.checks import Checks
 from crawler.engine.aliases.classes import Classes
@@ -32,6 +32,8 @@ from crawler.engine.pace import MAX_PAUSE, Pace
 from crawler.engine.redirects import Redirects
 from crawler.engine.site import Site
 from crawler.engine.walls import Walls
+from crawler.engine.yields.family import FamilyRecord
+from crawler.engine.yields.leaving import Leaving
 from dust.rules.hints import TRACKERS, clean_param_rules
 from dust.rules.patterns import url_matches
 from dust.rules.ruleset import RuleSet
@@ -50,7 +52,7 @@ class Engine:
         links_of: Callable[[Entry], Links],
         document_of: Callable[[Entry], Document],
         crawl: int = 0,
-        fetched_before: Callable[[str], Container[str]] = lambda site: (),
+        fetched_before: Callable[[str], Mapping[str, bool]] = lambda site: {},
     ) -> None:
         self._focus, self._policy = job.focus, policy
         checks, self.book = Checks(policy.risk, policy.seed, fetched_before), Rulebook(rules, crawl)
@@ -59,6 +61,7 @@ class Engine:
         classes = Classes(frontier, self.book)
         self.skipping = Skipping(frontier, classes, checks, Inheritance(classes, links_of))
         self.evidence = RuleEvidence(frontier, classes, checks, self.skipping, policy.learns)
+        self.leaving = Leaving(frontier, classes, checks)
         self.walls = Walls(frontier, self.evidence, document_of)
         self._redirects = Redirects(frontier)
         self._sent: set[Entry] = set()
@@ -71,6 +74,7 @@ class Engine:
         stored: Iterable[RuleRecord] = (),
         marks: dict[str, str | None] | None = None,
         was_settled: bool = False,
+        barren: Iterable[FamilyRecord] = (),
     ) -> Site:
         """Take up a site as the store has it."""
         site = self.frontier.take_up(name, pace, entries)
@@ -79,6 +83,8 @@ class Engine:
         if self._policy.learns:
             self.book.hint(name, TRACKERS, Source.BUILT_IN)
         self.evidence.recount([name])
+        site.families.recall(barren)
+        self.leaving.take_up(site)
         return site
 
     def let_go(self, site: Site) -> None:
@@ -96,6 +102,8 @@ class Engine:
             action = Action.REFUSE
         else:
             action = self.skipping.decide(site, entry)
+            if action is Action.SEND and self.leaving.leaves(site, entry):
+                action = Action.REFUSE
         if action.sends:
             site.forced.discard(entry)
             self._sent.add(entry)
@@ -163,12 +171,15 @@ class Engine:
         elif isinstance(answer, Page):
             site.model_request = request or site.model_request
             entry.size, entry.gist = answer.size, answer.document.gist
+            site.families.read(entry, answer.document)
             self.evidence.hint(site, answer.hints, Source.NO_VARY_SEARCH)
             self.evidence.learner.declare(entry, answer.canonical)
         elif isinstance(answer, Redirect):
             self._redirected(entry, answer, follow=request is None)
         elif isinstance(answer, NoPage):
             self._ended(site, entry, answer)
+        if not (entry.is_repeat or isinstance(answer, Page)):
+            self.leaving.note(entry)
         if answer.lets_in:
             self._redirects.pass_gate(entry, self._sent)
 
@@ -184,17 +195,20 @@ class Engine:
         if was_held and cluster == before:
             self.evidence.reweigh(entry)
         self._set_cluster(entry, cluster)
-        if before is None:
+        if before is not None:
+            self.leaving.note(entry)
+        else:
             site.novel = site.novel + 1 if cluster == entry.document else 0
             site.media.note(entry.url, is_page=True)
             for freed in site.traps.note(entry, is_duplicate=cluster != entry.document):
                 if freed.state is State.TRAPPED:
                     self.frontier.queue(freed)
 
-    def follow(self, entry: Entry, links: Links, rating: Rating | None = None) -> None:
+    def follow(self, entry: Entry, page: Page, rating: Rating | None = None) -> None:
         """Take in a page's links, and what the focus now thinks of the URLs that wait."""
         frontier, priorities = self.frontier, rating.priorities if rating else {}
-        frontier.add_links(entry, links, entry.cluster != entry.document, priorities)
+        found = frontier.add_links(entry, page.links, entry.cluster != entry.document, priorities)
+        self.leaving.followed(entry, page.links, page.document, found)
         for url, priority in priorities.items():
             if other := frontier.find(url):
                 frontier.set_priority(other, priority)
@@ -211,6 +225,8 @@ class Engine:
                 reason = self._focus.refusal(entry, taken)
         if reason:
             self.frontier.set_state(entry, State.REFUSED, reason)
+        elif reason := self.leaving.named(entry):
+            self.frontier.set_state(entry, State.BARREN, reason)
         elif reason := self._trap(site, entry):
             self.frontier.set_state(entry, State.TRAPPED, reason)
             logger.info("Trapped %s: %s", entry.url, reason)

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from crawler.engine.yields.family import Family
 
 
 class State(StrEnum):
@@ -24,6 +28,8 @@ class State(StrEnum):
     REDIRECTED = "redirected"
     SKIPPED = "skipped"
     TRAPPED = "trapped"
+    BARREN = "barren"
+    """Never fetched, since a sample of its family brought nothing new."""
     REFUSED = "refused"
     """By robots.txt, by a limit, or for being no page."""
     FAILED = "failed"
@@ -31,6 +37,8 @@ class State(StrEnum):
     """It gave only what many other URLs gave, such as a login page or a notice."""
 
 
+UNFETCHED = (State.SKIPPED, State.TRAPPED, State.BARREN)
+"""Left out on our own judgement, which a user can overrule."""
 PAGES = (State.KEPT, State.DROPPED, State.FLAGGED, State.HELD, State.OFF_TOPIC)
 OUTPUT = (State.KEPT, State.FLAGGED)
 PENDING = (State.NEW, State.WAITING, State.FETCHING)
@@ -77,6 +85,11 @@ class Entry:
     likeness: int | None = None
     length: int | None = None
     """Of its main text, in characters."""
+    roles: Sequence[int] | None = None
+    """Hashes of the place and the text of the first few links to it."""
+    is_direct: bool = False
+    """Whether a page with new content links to it."""
+    family: Family | None = None
     answered_at: float = 0
     tries: int = 0
     request: Any = None

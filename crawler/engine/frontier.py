@@ -50,7 +50,9 @@ class Frontier:
         return not (self.fetching or any(s.pending and not s.pace.given_up for s in sites))
 
     def take_up(self, name: str, pace: Pace, entries: Iterable[Entry]) -> Site:
-        site = self.sites[name] = Site(name, pace, Media(self.scope.media))
+        site = self.sites[name] = Site(
+            name, pace, Media(self.scope.media), self._links_of, self._lot
+        )
         for entry in sorted(entries, key=lambda entry: (entry.document or 0, len(entry.url))):
             if entry.state is State.WALLED and entry.original is None:
                 entry.state = State.NEW  # Its last worker was waiting for the wall to lift.
@@ -125,6 +127,8 @@ class Frontier:
         if 0 < self.scope.max_depth < depth or url in self._sent or not self.scope.has_site(name):
             return None
         entry = Entry(url, name, kind, parent.url if parent else None, depth, priority)
+        if parent and parent.site != name and parent.site in self.sites:
+            self.sites[parent.site].families.credit.leading_away.add(parent)
         if site:
             self.admit(site, entry, late)
             return entry
@@ -136,9 +140,12 @@ class Frontier:
 
     def add_links(
         self, page: Entry, links: Links, late: bool, priorities: Mapping[str, float] = {}
-    ) -> None:
-        for url, name in targets(links, page.url).items():
+    ) -> list[Entry]:
+        found = [
             self.add(url, name, page, page.depth + 1, priority=priorities.get(url, 0), late=late)
+            for url, name in targets(links, page.url).items()
+        ]
+        return list(filter(None, found))
 
     def admit(self, site: Site, entry: Entry, late: bool = False) -> None:
         """Queue an entry that is new to its site's worker."""
@@ -154,7 +161,7 @@ class Frontier:
     def queue(self, entry: Entry, late: bool = False) -> None:
         self._wait(entry)
         if late:
-            self.sites[entry.site].queue.push_late(entry, self._lot(entry))
+            self.sites[entry.site].queue.push_late(entry)
         else:
             self.sites[entry.site].queue.push(entry)
 

@@ -62,6 +62,7 @@ class Policy:
     seed: int = 0
     learns: bool = True
     traps: bool = True
+    families: bool = True
     depth_priority: float = 0
     wait: float = 120
     """Seconds that a site which is down or walled is waited for."""

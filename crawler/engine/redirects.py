@@ -62,7 +62,7 @@ class Redirects:
             loops = self._leads_to(target, entry)
             if (loops or target.status not in _PERMANENT) and not self._ask_again(target) and loops:
                 frontier.set_state(entry, State.FAILED, "redirects in a loop", url)
-        elif target.state is State.WAITING:
+        elif target.state in (State.WAITING, State.BARREN):
             frontier.hurry(target)
         if target.state is State.WAITING:
             self._hops[target] = hops

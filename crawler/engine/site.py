@@ -2,19 +2,30 @@
 
 from __future__ import annotations
 
-from crawler.engine.entry import Entry
+from collections.abc import Callable
+
+from crawler.engine.entry import Entry, Links
 from crawler.engine.media import Media
 from crawler.engine.pace import Pace
 from crawler.engine.queue import Queue
 from crawler.engine.traps import Traps
 from crawler.engine.watch import Watch
+from crawler.engine.yields.families import Families
 
 
 class Site:
-    def __init__(self, name: str, pace: Pace, media: Media) -> None:
+    def __init__(
+        self,
+        name: str,
+        pace: Pace,
+        media: Media,
+        links_of: Callable[[Entry], Links],
+        lot: Callable[[Entry], int],
+    ) -> None:
         self.name, self.pace, self.media = name, pace, media
         self.entries: dict[str, Entry] = {}
-        self.queue = Queue()
+        self.families = Families(self.entries, links_of)
+        self.queue = Queue(self.families.rank, lot)
         self.traps = Traps(self.entries)
         self.watch = Watch()
         self.pages: list[Entry] = []

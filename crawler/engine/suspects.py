@@ -82,8 +82,16 @@ def behind_lasting_walls(site: Site) -> Iterator[Group]:
                 if e.state is State.SKIPPED
                 and (e.original in notices or (e.original, e.rules) in detours)
             ]
+            copies += _left_for(site, group)
             if len(own(site, copies)) >= (STREAK if _may_be_notice(group[0]) else MANY):
                 yield copies
+
+
+def _left_for(site: Site, group: Group) -> Iterator[Entry]:
+    """The URLs of the families that are barren since most of their fetches gave this answer."""
+    for family, count in Counter(entry.family for entry in group).items():
+        if family and 2 * count > len(family.fetched):
+            yield from (entry for entry in family.left if entry.state is State.BARREN)
 
 
 def _is_odd(site: Site, entry: Entry, full: Counter[str]) -> bool:

@@ -249,6 +249,7 @@ class Walls:
         watch.withheld.pop(entry, None)
         entry.document = entry.cluster = entry.gist = entry.likeness = entry.status = None
         entry.similarity = entry.rules = entry.size = None
+        site.families.forget(entry)
         if state is State.WALLED or watch.requeued[entry] >= MAX_REQUEUED:
             self._frontier.set_state(entry, State.WALLED, "the site gave one answer for all URLs")
             return

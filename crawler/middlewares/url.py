@@ -10,7 +10,7 @@ from crawler.scheduler import scheduler_of
 
 
 class Skipped(IgnoreRequest):
-    """The URL is an alias, or part of a trap."""
+    """The URL is an alias, part of a trap, or in a barren family."""
 
 
 class UrlMiddleware(Component):

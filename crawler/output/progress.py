@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from crawler.compat import is_crawl, log_to_stderr
-from crawler.engine.entry import PAGES, State
+from crawler.engine.entry import PAGES, UNFETCHED, State
 from crawler.extension import Extension
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Progress:
             "fetched": sum(tally[state] for state in answered),
             "kept": tally[State.KEPT],
             "dropped": tally[State.DROPPED] + tally[State.FLAGGED],
-            "skipped": tally[State.SKIPPED],
+            "skipped": sum(tally[state] for state in UNFETCHED),
             "rules": self._extension.rules_in_use,
             "waiting": tally[State.WAITING] + tally[State.FETCHING],
         }

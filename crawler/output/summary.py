@@ -110,6 +110,7 @@ class Summary:
             ("off topic", tally[State.OFF_TOPIC], ""),
             ("skipped", skipped, f"aliases: {share:.0%} of the fetches and about {size} saved"),
             ("trapped", tally[State.TRAPPED], "see `scrapy duplicates --state trapped`"),
+            ("barren", tally[State.BARREN], "see `scrapy duplicates --state barren`"),
             ("walled", tally[State.WALLED], "see `scrapy duplicates --state walled`"),
             ("no page", tally[State.FAILED] + tally[State.REFUSED], troubles),
             ("shells", self.shells, "pages that need rendering"),

@@ -10,11 +10,11 @@ from more_itertools import chunked
 from sqlalchemy import Connection
 
 from crawler.engine.engine import Engine
-from crawler.engine.entry import Entry, State
+from crawler.engine.entry import UNFETCHED, Entry, State
 from crawler.engine.job import Job
 from crawler.engine.pace import Pace
 from crawler.engine.site import Site
-from crawler.store import marks, rules, sites, urls
+from crawler.store import families, marks, rules, sites, urls
 from crawler.store.sites import Lease
 
 MAX_SITES = 200
@@ -74,6 +74,10 @@ class Leases:
             lease for name in names if (lease := self._lease(name, now)) != self._leases[name]
         ]
         sites.save(self._connection, leases)
+        for lease in leases:
+            if lease.settled:
+                barren = self._engine.sites[lease.site].families.barren()
+                families.save(self._connection, lease.site, barren)
         self._leases.update((lease.site, lease) for lease in leases)
         if everything or now > self._rules_saved_at + POLL:
             self._rules_saved_at = now
@@ -91,7 +95,7 @@ class Leases:
                 frontier.admit(frontier.sites[entry.site], entry)
                 continue
             frontier.changed.add(known)
-            if known.state in (State.SKIPPED, State.TRAPPED):
+            if known.state in UNFETCHED:
                 frontier.sites[entry.site].traps.spared.add(known)
                 self._engine.skipping.unskip(known)
         return True
@@ -151,7 +155,8 @@ class Leases:
             pace.take_over(time.time(), self._engine.frontier.policy.least_delay)
         self._leases[name] = lease
         stored, marked = rules.of_site(connection, name), marks.of_sites(connection, [name])[name]
-        self._engine.take_up(name, pace, entries, stored, marked, lease.settled)
+        barren = families.of_site(connection, name)
+        self._engine.take_up(name, pace, entries, stored, marked, lease.settled, barren)
 
     def _lease(self, name: str, now: float) -> Lease:
         site, lease = self._engine.sites[name], self._leases[name]

@@ -244,8 +244,13 @@ class Ledger:
 
     def _finish(self, outcome: Outcome, site: Site) -> None:
         """Each step may queue URLs, and then the later ones wait."""
-        walls = self.engine.walls
-        for step in (walls.ask_late, self.engine.evidence.audit, walls.name_lasting):
+        engine, walls = self.engine, self.engine.walls
+        for step in (
+            walls.ask_late,
+            engine.evidence.audit,
+            engine.leaving.audit,
+            walls.name_lasting,
+        ):
             if not site.pending:
                 step(site)
         self._verdicts.withdraw(outcome)

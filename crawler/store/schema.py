@@ -75,6 +75,7 @@ urls = Table(
     Column("gist", BigInteger),
     Column("likeness", BigInteger),
     Column("length", Integer),
+    Column("roles", JSON(none_as_null=True)),
     Index("urls_by_state", "crawl", "state", "site"),
 )
 
@@ -110,6 +111,13 @@ rules = Table(
     Column("examples", JSON, nullable=False),
     Column("counter_example", JSON(none_as_null=True)),
     Column("crawl", Integer),  # the one that checks and skipped are counted in
+)
+
+families = Table(
+    "families",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("barren", JSON, nullable=False),  # each a shape, and the facets that split it off
 )
 
 marks = Table(

@@ -69,12 +69,12 @@ def history(connection: Connection, url: str) -> list[tuple[int, float, Entry]]:
     return [(row.crawl, row.at, entry_of(row)) for row in connection.execute(query)]
 
 
-def fetched_before(connection: Connection, crawl: int, site: str) -> set[str]:
-    """A site's URLs that earlier crawls have had an answer for."""
-    query = select(urls.c.url).where(
-        urls.c.crawl.in_(select(crawls.c.id).where(crawls.c.id < crawl))
-    )
-    return set(connection.scalars(query.where(urls.c.site == site, urls.c.status.is_not(None))))
+def fetched_before(connection: Connection, crawl: int, site: str) -> dict[str, bool]:
+    """A site's URLs that earlier crawls have had an answer for, and whether it was last kept."""
+    query = select(urls.c.url, urls.c.state).order_by(urls.c.crawl)
+    query = query.where(urls.c.crawl.in_(select(crawls.c.id).where(crawls.c.id < crawl)))
+    rows = connection.execute(query.where(urls.c.site == site, urls.c.status.is_not(None)))
+    return {url: state == State.KEPT for url, state in rows}
 
 
 def clusters(connection: Connection, crawl: int) -> Iterator[tuple[str, int]]:

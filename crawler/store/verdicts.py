@@ -80,7 +80,7 @@ class Verdicts:
             entry.document = verdict.id
             off_topic = rating.reason if rating and not rating.on_topic else None
             fate = self._apply(entry, verdict, page.document, row.fields, off_topic)
-            self._engine.follow(entry, page.links, rating)
+            self._engine.follow(entry, page, rating)
             outcome.replies[entry] = fate
             self.release(outcome, self._engine.sites[entry.site], but_last=MAX_WITHHELD)
             if page.status == 304 and fate.is_output:  # No callback has made its items.

@@ -22,16 +22,9 @@ from dust.url import site_of
 MAX_FILE_BYTES = 8 * 2**20
 """About 100,000 rules."""
 
-_KEYS = (
-    "hosts",
-    "learn",
-    "content",
-    "threshold",
-    "duplicates",
-    "never_merge",
-    "never_trap",
-    "rule",
-)
+_OPTION_KEYS = ("learn", "content", "threshold", "duplicates")
+_PATTERN_KEYS = ("never_merge", "never_trap", "barren", "never_barren")
+_KEYS = ("hosts", *_OPTION_KEYS, *_PATTERN_KEYS, "rule")
 
 
 class RuleFileError(ValueError):
@@ -118,9 +111,9 @@ def _site_rules(table: Table, file: Path) -> SiteRules:
     hosts = [re.sub(r":\d+$", "", notation.host_pattern("hosts", host)) for host in listed]
     options: dict[str, Any] = {
         key: tuple(notation.url_pattern(key, p) for p in notation.texts(key, table.get(key, [])))
-        for key in ("never_merge", "never_trap")
+        for key in _PATTERN_KEYS
     }
-    options |= {key: _option(key, table[key]) for key in _KEYS[1:5] if key in table}
+    options |= {key: _option(key, table[key]) for key in _OPTION_KEYS if key in table}
     return SiteRules(tuple(hosts), _rules(table.get("rule", []), hosts), file=file, **options)
 
 

@@ -32,6 +32,8 @@ class SiteRules:
     threshold: float | None = None
     duplicates: str | None = None
     file: Path | None = None
+    barren: tuple[str, ...] = ()
+    never_barren: tuple[str, ...] = ()
 
     def protects(self, url: str) -> bool:
         return any(url_matches(pattern, url) for pattern in self.never_merge)

@@ -1,4 +1,4 @@
-"""Store a spider's own items, each page's SimHash, and the evidence on noise and walls."""
+"""Store a spider's own items, each page's SimHash, and the evidence on noise, walls and yield."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,6 +15,7 @@ def upgrade() -> None:
     op.add_column("crawls", sa.Column("feeds", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("urls", sa.Column("likeness", sa.BigInteger(), nullable=True))
     op.add_column("urls", sa.Column("length", sa.Integer(), nullable=True))
+    op.add_column("urls", sa.Column("roles", sa.JSON(none_as_null=True), nullable=True))
     op.create_table(
         "variants",
         sa.Column("corpus", sa.Integer(), primary_key=True),
@@ -27,5 +28,10 @@ def upgrade() -> None:
         "volatilities",
         sa.Column("site", sa.Text(), primary_key=True),
         sa.Column("evidence", sa.Text(), nullable=False),
+    )
+    op.create_table(
+        "families",
+        sa.Column("site", sa.Text(), primary_key=True),
+        sa.Column("barren", sa.JSON(), nullable=False),
     )
     add_simhashes(op.get_bind())

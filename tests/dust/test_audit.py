@@ -3,7 +3,6 @@ import random
 import pytest
 
 from dust.audit import checks_needed, error_bound, sample
-from dust.rules.actions import Drop
 from dust.url import split
 
 
@@ -30,5 +29,6 @@ def test_each_kind_of_url_is_checked_however_rare(seed):
     texts = [f"http://a.example/post/{n}?ref=r{n}" for n in range(2000)]
     texts += [f"http://a.example/code/{n}?ref=r{n}" for n in range(3)]
     random.Random(seed).shuffle(texts)
-    chosen = sample(Drop(("ref",)), [split(text) for text in texts], 30, 0.01)
+    urls = [split(text) for text in texts]
+    chosen = sample(urls, ([("?ref", url.params[0][1])] for url in urls), 30, 0.01)
     assert sum("/code/" in texts[n] for n in chosen) >= 2 and len(chosen) <= 33

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from xxhash import xxh3_64_intdigest
 
@@ -26,13 +26,22 @@ GATEWAY_SHARE = 1 / 3
 
 class Checks:
     def __init__(
-        self, risk: float, seed: int, fetched_before: Callable[[str], Container[str]]
+        self, risk: float, seed: int, fetched_before: Callable[[str], Mapping[str, bool]]
     ) -> None:
         self._risk, self._seed, self._fetched_before = risk, seed, fetched_before
 
     def lot(self, entry: Entry) -> int:
         """A URL's place in this crawl's random order."""
         return xxh3_64_intdigest(entry.url.encode(), self._seed) >> 34
+
+    def in_random_order(self, site: str, entries: Iterable[Entry]) -> list[Entry]:
+        """What no crawl has fetched goes first, so that repeated crawls come to check it all."""
+        before = self._fetched_before(site)
+        return sorted(entries, key=lambda entry: (entry.url in before, self.lot(entry)))
+
+    def kept_before(self, site: str, entries: Iterable[Entry]) -> list[Entry]:
+        before = self._fetched_before(site)
+        return [entry for entry in entries if before.get(entry.url)]
 
     def is_spot_check(self, entry: Entry, rules: list[RuleAudit]) -> bool:
         for audit in rules:
@@ -58,11 +67,7 @@ class Checks:
         rule = audit.record.rule
         is_learned = audit.record.source in (Source.LEARNED, Source.LOG)
         risk = self._risk * (1 if is_learned else VOUCHED_RISK)
-        # What no crawl has fetched goes first, so that repeated crawls come to check everything.
-        before = self._fetched_before(audit.record.site)
-        entries = sorted(
-            audit.skipped | audit.checked, key=lambda e: (e.url in before, self.lot(e))
-        )
+        entries = self.in_random_order(audit.record.site, audit.skipped | audit.checked)
         classes = len({entry.original for entry in audit.skipped})
         checks = checks_needed(len(entries), risk, classes, _pooled(audit, others))
         if is_learned:
@@ -73,7 +78,8 @@ class Checks:
             checks //= 2
         else:
             audit.audited = len(entries)
-        places = sample(rule.action, [split(entry.url) for entry in entries], checks, risk)
+        urls = [split(entry.url) for entry in entries]
+        places = sample(urls, map(rule.action.discarded, urls), checks, risk)
         return [entries[n] for n in sorted(places) if entries[n].state is State.SKIPPED]
 
 

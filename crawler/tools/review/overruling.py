@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlalchemy import Connection, update
 
-from crawler.engine.entry import Entry, State
+from crawler.engine.entry import UNFETCHED, Entry, State
 from crawler.errors import UserError
 from crawler.store import marks, urls
 from crawler.store.schema import urls as url_table
@@ -12,7 +12,6 @@ from dust.url import site_of
 from fingerprints.storing.store import restore_document
 
 STORED = (State.DROPPED, State.FLAGGED, State.HELD)
-UNFETCHED = (State.SKIPPED, State.TRAPPED)
 RESUME = "A running crawl does the fetching; otherwise crawl again with -s DUSTCRAWL_RESUME=1"
 
 

@@ -39,10 +39,12 @@ _FATES = {
     State.REDIRECTED: "Redirects to {original}",
     State.SKIPPED: "Skipped, never fetched, as an alias of {original}",
     State.TRAPPED: "Not fetched, being part of a trap",
+    State.BARREN: "Not fetched, being in a barren family",
     State.REFUSED: "Refused",
     State.FAILED: "Failed",
     State.WALLED: "Not reached, being behind a wall or a soft 404",
 }
+_EXEMPTIONS = {State.TRAPPED: "never_trap", State.BARREN: "never_barren"}
 
 
 def story(connection: Connection, url: str, crawl: int | None = None) -> Iterator[str]:
@@ -78,8 +80,8 @@ def _chapter(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]:
     for record in rules.load(connection, rule_table.c.id.in_((entry.rules or "").split())):
         role = "Rule" if entry.state is State.SKIPPED else "It was a check of rule"
         yield f"{role} {record.id} ({record.source}, {record.state}): {record.in_words}"
-    if entry.state is State.TRAPPED:
-        yield "To follow it, list it under never_trap in the site's rule file"
+    if key := _EXEMPTIONS.get(entry.state):
+        yield f"To follow it, list it under {key} in the site's rule file"
     marked = marks.of_sites(connection, [entry.site])[entry.site]
     if entry.url in marked:
         same_as = marked[entry.url]

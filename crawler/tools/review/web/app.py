@@ -11,6 +11,7 @@ from jinja2 import StrictUndefined
 from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
+from crawler.engine.entry import UNFETCHED
 from crawler.errors import StoreError, UserError
 from crawler.options import Options
 from crawler.output.terminal import counted, printable
@@ -39,7 +40,9 @@ def create_app(options: Options) -> Flask:
     )
     app.extensions["review"] = Review(options, Refresher(options.db))
     app.jinja_options = {"finalize": _as_text, "undefined": StrictUndefined, "trim_blocks": True}
-    app.jinja_env.globals.update(charts=charts, here=paging.here, counted=counted)
+    app.jinja_env.globals.update(
+        charts=charts, here=paging.here, counted=counted, UNFETCHED=UNFETCHED
+    )
     app.jinja_env.filters.update(number="{:,}".format, percent="{:.0%}".format, time=_time)
     for module in (site_views, page_views, rule_views, actions):
         app.register_blueprint(module.routes, url_prefix="/crawls/<int(max=2147483647):crawl>")

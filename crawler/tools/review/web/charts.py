@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from crawler.engine.entry import State
+from crawler.engine.entry import UNFETCHED, State
 from crawler.tools.review.web.side_by_side import SideBySide
 from crawler.tools.review.web.urlmap import Branch
 
@@ -24,8 +24,7 @@ _GROUPS: dict[str, str] = {
     State.KEPT: "kept",
     State.DROPPED: "dropped",
     State.FLAGGED: "dropped",
-    State.SKIPPED: "skipped",
-    State.TRAPPED: "skipped",
+    **dict.fromkeys(UNFETCHED, "skipped"),
     State.NEW: "waiting",
     State.WAITING: "waiting",
     State.HELD: "waiting",

@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from crawler.engine.entry import PAGES, State
+from crawler.engine.entry import PAGES, UNFETCHED, State
 from crawler.store.schema import urls
 
-COPIES = (State.DROPPED, State.FLAGGED, State.SKIPPED, State.TRAPPED)
+COPIES = (State.DROPPED, State.FLAGGED, *UNFETCHED)
 BINS = 20
 """Of the histogram of similarities."""
 _LONGEST_SEARCH = 8000  # no URL is longer, and SQLite limits patterns
@@ -110,7 +110,7 @@ class Snapshot:
     def copies(
         self, original: str, wanted: Selection, limit: int, offset: int
     ) -> list[sqlite3.Row]:
-        """Trapped URLs have the empty original."""
+        """Trapped and barren URLs have the empty original."""
         head = "SELECT min(rowid) FROM copies WHERE rank = clusters.rank"
         query = f"SELECT rank, size, ({head}) AS start FROM clusters WHERE original = :original"
         for cluster in self._rows(query, {"original": original}):

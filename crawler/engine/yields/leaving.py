@@ -1,0 +1,208 @@
+"""Whether a URL is left unfetched for its family, and the audit that makes that final."""
+
+from __future__ import annotations
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from zlib import crc32
+
+from crawler.engine.aliases.checks import Checks
+from crawler.engine.aliases.classes import Classes
+from crawler.engine.entry import Entry, Kind, Links, State
+from crawler.engine.frontier import Frontier, extended
+from crawler.engine.links import each_target
+from crawler.engine.site import Site
+from crawler.engine.traps import skeleton
+from crawler.engine.yields.combinations import Combinations
+from crawler.engine.yields.family import Family, roles_of
+from crawler.engine.yields.novelty import NEW_MIX, Known, Novelty
+from dust.audit import checks_needed, sample
+from dust.rules.patterns import url_matches
+from dust.shapes import choices, pattern
+from dust.url import split
+from fingerprints import Document
+
+logger = logging.getLogger(__name__)
+
+STRANGE = 3
+"""URLs that name something unknown may be pages of their own, so their risk is this much lower."""
+PUT_ASIDE = "URLs like it have brought nothing new so far"
+NAMED = "named as barren by"
+MAX_ROLES = 4
+_UNFETCHED = (State.WAITING, State.BARREN)
+
+
+class Leaving:
+    def __init__(self, frontier: Frontier, classes: Classes, checks: Checks) -> None:
+        self._frontier, self._classes, self._checks = frontier, classes, checks
+        self._policy, self._written = frontier.policy, classes.book.rules.written
+
+    def take_up(self, site: Site) -> None:
+        """Count a site's stored URLs. The lines of stored lists are not read again."""
+        families = site.families
+        for entry in sorted(site.entries.values(), key=lambda entry: entry.depth):
+            if entry.state is State.BARREN and not (entry.reason or "").startswith(NAMED):
+                families.of(entry).left.add(entry)
+            elif entry.status is not None:
+                if isinstance(families.of(entry), Combinations) and entry.document is not None:
+                    families.credit.rearranged.add(entry)
+                families.note(entry)
+        families.improved.update(families)
+        if not site.was_settled:
+            self._reopen(site)
+
+    def note(self, entry: Entry) -> None:
+        if site := self._frontier.sites.get(entry.site):
+            site.families.note(entry)
+            self._reopen(site)
+
+    def followed(self, page: Entry, links: Links, document: Document, found: list[Entry]) -> None:
+        """Take in the URLs that a page links to."""
+        site = self._frontier.sites[page.site]
+        families = site.families
+        if families.credit.is_new_content(page):
+            for entry in found:
+                entry.is_direct = True
+        unfetched = [e for e in found if e.state in _UNFETCHED and e.site == site.name]
+        if unfetched:
+            _give_roles(unfetched, page, links, document)
+        for entry in unfetched if page in families.combiner.of else ():
+            families.of(entry)
+        self.note(page)
+
+    def named(self, entry: Entry) -> str | None:
+        """Why a URL is left, if a rule file says so."""
+        written = self._written(entry.site)
+        named = next((p for p in written.barren if url_matches(p, entry.url)), None)
+        return f"{NAMED} {named}" if named and not self._is_wanted(entry) else None
+
+    def leaves(self, site: Site, entry: Entry) -> bool:
+        """Put a URL aside, if its family has brought nothing."""
+        family = site.families.of(entry)
+        if not (self._is_doubtful(site, family) and self._may_leave(site, entry, family)):
+            return False
+        family.left.add(entry)
+        self._frontier.set_state(entry, State.BARREN, PUT_ASIDE)
+        return True
+
+    def audit(self, site: Site) -> None:
+        """Queue the checks that a site's barren families still need."""
+        known = None
+        for family in [family for family in site.families if family.left]:
+            family.left = {entry for entry in family.left if entry.state is State.BARREN}
+            for entry in list(family.left):
+                # A rule that was learned since can name its original.
+                other = self._classes.match(entry).representative
+                if (other and other.cluster) or self._is_wanted(entry):
+                    self._requeue(family, [entry])
+            if not family.left:
+                continue
+            known = known or Known(_fruitful(site))
+            due = [e for e in self._sample(site, family, known) if e.state is State.BARREN]
+            for entry in due:
+                family.left.discard(entry)
+                self._frontier.hurry(entry, force=True)
+            if not due:
+                self._explain(family)
+
+    def _sample(self, site: Site, family: Family, known: Known) -> Iterator[Entry]:
+        # What a rule foretold says nothing about the URLs that no rule covers.
+        tried = (entry for entry in family.fetched if entry.rules is None)
+        entries = self._checks.in_random_order(site.name, [*family.left, *tried])
+        is_again = len(entries) < 2 * family.audited  # Checks bring new links, but must end.
+        family.audited = family.audited if is_again else len(entries)
+        risk, is_endless = self._policy.risk, isinstance(family, Combinations)
+        checks = max(checks_needed(len(entries), risk), family.checks_beyond_luck(risk))
+        share = 2 if is_again else 1
+        if is_endless:
+            yield from entries[: checks // share]
+        else:
+            urls = [split(entry.url) for entry in entries]
+            places = sample(urls, map(roles_of, entries), checks // share, risk)
+            yield from (entries[place] for place in sorted(places))
+            yield from self._checks.kept_before(site.name, family.left)
+        for novelty, alike in _by_novelty(entries, known).items():
+            is_strange = novelty != NEW_MIX and extended(alike[0].url, site.entries) is None
+            if novelty:
+                wanted = checks_needed(len(alike), risk / (STRANGE if is_strange else 1))
+                yield from alike[: wanted // share]
+
+    def _explain(self, family: Family) -> None:
+        members = [*family.left, *family.fetched]
+        like = pattern([split(entry.url) for entry in members])
+        tried = len(family.fetched) - max(family.finds.values(), default=0) * bool(family.found)
+        what = "combinations" if isinstance(family, Combinations) else "URLs"
+        reason = f"{tried:,} other {what} like {like} brought nothing new"
+        if changed := [entry for entry in family.left if entry.reason != reason]:
+            logger.info("Left %d URLs: %s", len(family.left), reason)
+        for entry in changed:
+            self._frontier.set_state(entry, State.BARREN, reason)
+
+    def _reopen(self, site: Site) -> None:
+        while site.families.improved:
+            family = site.families.improved.pop()
+            if family.left and not self._is_doubtful(site, family):
+                family.audited = 0
+                self._requeue(family, list(family.left))
+            if family.worst > family.rank + bool(family.rank):
+                waiting, family.put_off, family.worst = dict.fromkeys(family.put_off), [], 0
+                self._requeue(family, (e for e in waiting if e.state is State.WAITING))
+
+    def _requeue(self, family: Family, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            family.left.discard(entry)
+            if entry.state in (State.BARREN, State.WAITING):
+                self._frontier.queue(entry, late=True)
+
+    def _is_doubtful(self, site: Site, family: Family) -> bool:
+        policy = self._policy
+        is_on = policy.families and policy.learns and self._written(site.name).learn is not False
+        if isinstance(family, Combinations):
+            is_on = is_on and policy.traps
+        return is_on and policy.risk > 0 and family.is_doubtful(policy.risk)
+
+    def _may_leave(self, site: Site, entry: Entry, family: Family) -> bool:
+        if entry.kind not in (Kind.LINK, Kind.REQUEST) or self._is_wanted(entry):
+            return False
+        if (parent := site.entries.get(entry.parent or "")) is None:
+            return True
+        # A pager's next page is no random member of its family. Traps end those.
+        is_next = not entry.is_direct and skeleton(entry.url) == skeleton(parent.url)
+        is_endless = isinstance(family, Combinations)
+        return parent.state is not State.REDIRECTED and (is_endless or not is_next)
+
+    def _is_wanted(self, entry: Entry) -> bool:
+        site, written = self._frontier.sites[entry.site], self._written(entry.site)
+        exempt = (*written.never_barren, *written.never_trap, *written.never_merge)
+        is_asked_for = entry.kind is Kind.SEED or entry in site.forced or entry.url in site.marks
+        return is_asked_for or any(url_matches(one, entry.url) for one in exempt)
+
+
+def _fruitful(site: Site) -> Iterator[str]:
+    """The fetched URLs outside the families that are in doubt."""
+    for family in site.families:
+        yield from (entry.url for entry in (family.finds if family.left else family.fetched))
+
+
+def _by_novelty(entries: Sequence[Entry], known: Known) -> dict[Novelty, list[Entry]]:
+    common = frozenset.intersection(
+        *(frozenset(value for _, value in choices(entry.url)) for entry in entries)
+    )
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[known.novelty(entry.url, common)].append(entry)
+    return groups
+
+
+def _give_roles(entries: list[Entry], page: Entry, links: Links, document: Document) -> None:
+    """A link's role is the place and the text of its line, in 16 bits each."""
+    pairs = zip(links.hrefs, each_target(links, page.url), strict=True)
+    hrefs = {to[0]: href for href, to in pairs if to}
+    lines = {href: block for block in document.blocks if block.hrefs for href in block.links}
+    for entry in entries:
+        roles = entry.roles or ()
+        if len(roles) < MAX_ROLES and (block := lines.get(hrefs.get(entry.url, ""))):
+            text = crc32(skeleton(block.text).encode()) if block.linked else 0
+            if all(role >> 16 != block.place & 0x7FFF for role in roles):
+                entry.roles = (*roles, (block.place & 0x7FFF) << 16 | text & 0xFFFF)
