@@ -100,6 +100,8 @@ class Engine:
             action = Action.SEND
         elif entry.kind is not Kind.SEED and self._refuses(site, entry):
             action = Action.REFUSE
+        elif self.leaving.is_endless(site, entry) and self.leaving.leaves(site, entry):
+            action = Action.REFUSE  # A rule's checks among them would offer ever more to check.
         else:
             action = self.skipping.decide(site, entry)
             if action is Action.SEND and self.leaving.leaves(site, entry):

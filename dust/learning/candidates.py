@@ -14,7 +14,17 @@ from urllib.parse import unquote
 
 from dust.learning.alignment import Column, Consensus, align, consensus
 from dust.learning.tokens import is_word, tokenize
-from dust.rules.actions import PATH_PARAM, Action, Drop, Keep, Lowercase, Rewrite, Sort, Unescape
+from dust.rules.actions import (
+    PATH_PARAM,
+    Action,
+    Drop,
+    Keep,
+    Lowercase,
+    Repeated,
+    Rewrite,
+    Sort,
+    Unescape,
+)
 from dust.rules.patterns import is_literal
 from dust.url import Url, cleanliness
 
@@ -23,7 +33,10 @@ MAX_TOKENS = 200
 MANY_NAMES = 4
 """With so many parameters that differ, it is worth asking whether only the others matter."""
 
-_RESPELLINGS = (Sort(), Unescape(), Lowercase("path"), Lowercase("query"), Lowercase("all"))
+_RESPELLINGS = (
+    *(Sort(), Repeated("set"), Repeated("last"), Repeated("first")),
+    *(Unescape(), Lowercase("path"), Lowercase("query"), Lowercase("all")),
+)
 _Names = Iterator[str]
 
 

@@ -97,6 +97,30 @@ class Sort(Action):
 
 
 @dataclass(frozen=True)
+class Repeated(Action):
+    """Of the parameters of one name, keep the first, the last, or each value once and in order."""
+
+    counts: Literal["first", "last", "set"]
+
+    def apply(self, url: Url) -> Url:
+        params = url.params
+        if len(dict(params)) == len(params):
+            return url
+        if self.counts == "set":
+            return url.with_params(tuple(sorted(set(params), key=lambda p: (p[0], repr(p[1])))))
+        step = 1 if self.counts == "first" else -1
+        left: dict[str, str | None] = {}
+        for name, value in params[::step]:
+            left.setdefault(name, value)
+        return url.with_params(tuple(left.items())[::step])
+
+    def describe(self) -> str:
+        if self.counts == "set":
+            return "ignore the order and the repetition of a parameter's values"
+        return f"keep only the {self.counts} value of a repeated parameter"
+
+
+@dataclass(frozen=True)
 class Lowercase(Action):
     part: Literal["path", "query", "all"]
 

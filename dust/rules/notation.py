@@ -17,6 +17,7 @@ from dust.rules.actions import (
     Drop,
     Keep,
     Lowercase,
+    Repeated,
     Rewrite,
     Sort,
     Substitute,
@@ -32,7 +33,7 @@ Table = Mapping[str, Any]
 MAX_EXPRESSION = 2_000_000
 """Characters of a regular expression, times the counts of its repeats."""
 
-_ACTIONS = ("drop", "keep", "from", "alias", "lowercase", "sort", "unescape", "regex")
+_ACTIONS = ("drop", "keep", "from", "alias", "lowercase", "sort", "repeated", "unescape", "regex")
 RULE_KEYS = (*_ACTIONS, "to", "path", "except", "when", "unless")
 
 
@@ -56,6 +57,8 @@ def to_table(rule: Rule) -> dict[str, Any]:
             table = {"lowercase": part}
         case Sort():
             table = {"sort": True}
+        case Repeated(counts):
+            table = {"repeated": counts}
         case Unescape():
             table = {"unescape": True}
         case Substitute(expression, replacement):
@@ -172,6 +175,8 @@ def _action(table: Table) -> Action:
             return _substitute(text(key, value), text("to", table["to"]))
         case "lowercase":
             return Lowercase(choice(key, value, ("path", "query", "all")))
+        case "repeated":
+            return Repeated(choice(key, value, ("first", "last", "set")))
     if value is not True:
         raise NotationError(key, f"expected true without quotes, not {value!r}")
     return Sort() if key == "sort" else Unescape()

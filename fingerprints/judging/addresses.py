@@ -114,9 +114,7 @@ def carried(ours: Parts, theirs: Parts, here: Parts, there: Parts) -> set[str] |
     for params, _ in sides:
         for param in (param for param in params if _name(param) not in names):
             # Otherwise it may be a link that switches the page's view, as a column's heading does.
-            if ours.segments not in (here.segments, there.segments) or _name(param) not in map(
-                _name, here.params ^ there.params
-            ):
+            if ours.segments not in (here.segments, there.segments):
                 return None
             names.add(param)
     return names

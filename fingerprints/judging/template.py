@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable
 
-from fingerprints.blocks import Block
+from fingerprints.blocks import Block, Kind
 from fingerprints.document import Document
 from fingerprints.judging.addresses import address_of, words_of
 from fingerprints.sketches import agreement
@@ -40,6 +40,8 @@ class Template:
         for line in document.lines:
             if has_echo and address.masked(said := f"{line.text}\n{line.hrefs}") != said:
                 facts.add(hash(("echo", line.place)))
+            if line.kind is Kind.TITLE:
+                facts.add(hash(("name", *words_of(line.text))))
             if line.is_text:
                 continue
             facts.add(_key(line))
@@ -75,6 +77,14 @@ class Template:
     def is_signpost(self, place: int) -> bool:
         """Whether unlike pages show there the very part in which their addresses differ."""
         return place in self._signposts
+
+    def without_name(self, words: list[str]) -> list[str]:
+        """The words, less the longest run of them that is the main heading of a page."""
+        for length in range(len(words), 0, -1):
+            for start in range(len(words) - length + 1):
+                if hash(("name", *words[start : start + length])) in self._witnesses:
+                    return words[:start] + words[start + length :]
+        return words
 
     def others_with(self, line: Block, document: Document) -> int:
         """How many pages, unlike this one and each other, have the same line at its place."""

@@ -32,6 +32,8 @@ SCATTERED = 3
 """Places from which whole words count as slips too. Fewer may be what tells things apart."""
 MOST_EXCUSED = 2 / 3
 """The share of a text that may be volatile or a banner. More leaves too little to go by."""
+SHORTEST_NOTICE, LONGEST_NOTICE = 3, 40
+"""Words of "Kettle is now in your basket". With fewer beside the name, the name is the point."""
 MAX_VOLATILE_ROWS = 8
 """More make a table of live figures, which two subjects may have under one heading."""
 
@@ -186,6 +188,9 @@ class Pair:
         """Lines that only one page has. What varies in them must say nothing of its own."""
         other, first = self._there if side is self._here else self._here, lines[0]
         said = [w for b in lines for w in words_of(side.address.masked(b.text) or b.hrefs or "")]
+        params, names_a_page = side.address.parts.params - other.address.parts.params, False
+        if params and len(lines) == 1 and first.kind < Kind.ITEM:
+            said, names_a_page = self._as_notice(said, params)
 
         def holds() -> bool:
             common = self._template.claim(("banner", first.place), side.document, said)
@@ -212,7 +217,18 @@ class Pair:
         ]
         variant = _variant([first.place, sorted(line.text for line in other.text)], *values)
         ours, theirs = (lines, []) if side is self._here else ([], lines)
-        return Difference(_describe(first), ours, theirs, FRAME, holds, variant)
+        vetoable = None if names_a_page else variant
+        return Difference(_describe(first), ours, theirs, FRAME, holds, vetoable)
+
+    def _as_notice(self, said: list[str], params: set[str]) -> tuple[list[str], bool]:
+        """A link that acts gets a notice, which names its object: a parameter, or another page.
+
+        Returns the other words, and whether it names a page.
+        """
+        echoes = set(words_of(" ".join(param.partition("=")[2] for param in params)))
+        nameless = self._template.without_name(said) if len(said) <= LONGEST_NOTICE else []
+        rest = [word for word in nameless if word not in echoes]
+        return (rest, nameless != said) if len(rest) >= SHORTEST_NOTICE else (said, False)
 
     def _beside_text(self, twins: list[tuple[Block, Block]]) -> Iterator[Difference]:
         """Markup puts these lines outside the text. That says where to look, and proves nothing."""

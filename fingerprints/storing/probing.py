@@ -19,6 +19,8 @@ box may repeat by chance."""
 PROBES_A_PAGE = 2
 FIRST_PROBES, PROBE_SHARE = 20, 0.02
 """A site gets at most so many probes, and this share of its pages beyond."""
+FIRST_IDLE, IDLE_SHARE = 4, 0.01
+"""The same for probes that find their page unchanged, since the last that found a change."""
 LEAST_UNCHANGED = 0.25
 """The share of a page's words that its second version must have. With fewer it is another page."""
 CLOCK_WORDS = 12
@@ -36,6 +38,7 @@ class Probing:
         """By the id of a stored page, its second version if that differs a little."""
         self._asked: list[str] = []
         self._probes: Counter[int] = Counter()
+        self._idle = 0
 
     def is_open(self, difference: Difference, section: str) -> bool:
         """Whether a probe might yet show a difference to be volatile.
@@ -44,7 +47,8 @@ class Probing:
         of a pair that differs in it, so each place of a number is asked about once.
         """
         lines, steady = (*difference.here, *difference.there), self.volatility.steady
-        if not self.awaited and self._probes.total() >= FIRST_PROBES + PROBE_SHARE * self.pages:
+        is_spent = self._probes.total() >= FIRST_PROBES + PROBE_SHARE * self.pages
+        if not self.awaited and (is_spent or self._idle >= FIRST_IDLE + IDLE_SHARE * self.pages):
             return False
         numbers = _numbers(difference)
         if not lines or (not numbers and any(line.kind is Kind.TITLE for line in lines)):
@@ -99,7 +103,9 @@ class Probing:
             for key in (f"{place}", f"{place} {section}"):
                 count = min(LEAST_PROBES, volatility.steady[key] + 1)
                 volatility.steady[key] = 0 if place in unproven else count
-        return len(volatility.spots) > known
+        has_proven = len(volatility.spots) > known
+        self._idle = 0 if has_proven or unproven else self._idle + 1
+        return has_proven
 
 
 def _headings(document: Document) -> list[str]:

@@ -11,7 +11,17 @@ from dust.learning.alignment import align
 from dust.learning.learner import Evidence
 from dust.learning.proposals import candidates
 from dust.learning.tokens import tokenize
-from dust.rules.actions import Alias, Drop, Keep, Lowercase, Rewrite, Sort, Substitute, Unescape
+from dust.rules.actions import (
+    Alias,
+    Drop,
+    Keep,
+    Lowercase,
+    Repeated,
+    Rewrite,
+    Sort,
+    Substitute,
+    Unescape,
+)
 from dust.rules.notation import from_table, to_table
 from dust.rules.rule import Context, Rule
 from dust.rules.ruleset import SiteRules
@@ -23,6 +33,7 @@ seeded = settings(derandomize=True, deadline=None, database=None)
 WORDS = ["a", "b", "B", "7", "12", "x-y-z", "s_3.html", "", "n:p", "n%3Ap", "%7e", "é", "a b"]
 ODD = [*"*{}^?&=;,%'\\|", "..", "%2e", "%2F", "{a}", "a=1;s=2"]
 ACTIONS = [
+    *map(Repeated, ("set", "first", "last")),
     *(Sort(), Unescape(), Lowercase("path"), Lowercase("all"), Drop(("a",)), Keep(("b*",))),
     *(Alias("a.example", "b.example"), Alias("b.example", "https://a.example")),
     *(Rewrite("/{x}/{y}", "/{y}/{x}"), Rewrite("/{x...}", "/a/{x...}")),

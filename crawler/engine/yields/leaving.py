@@ -77,6 +77,9 @@ class Leaving:
         named = next((p for p in written.barren if url_matches(p, entry.url)), None)
         return f"{NAMED} {named}" if named and not self._is_wanted(entry) else None
 
+    def is_endless(self, site: Site, entry: Entry) -> bool:
+        return isinstance(site.families.of(entry), Combinations)
+
     def leaves(self, site: Site, entry: Entry) -> bool:
         """Put a URL aside, if its family has brought nothing."""
         family = site.families.of(entry)
@@ -93,7 +96,8 @@ class Leaving:
             family.left = {entry for entry in family.left if entry.state is State.BARREN}
             for entry in list(family.left):
                 # A rule that was learned since can name its original.
-                other = self._classes.match(entry).representative
+                is_endless = isinstance(family, Combinations)
+                other = None if is_endless else self._classes.match(entry).representative
                 if (other and other.cluster) or self._is_wanted(entry):
                     self._requeue(family, [entry])
             if not family.left:
@@ -110,13 +114,15 @@ class Leaving:
         # What a rule foretold says nothing about the URLs that no rule covers.
         tried = (entry for entry in family.fetched if entry.rules is None)
         entries = self._checks.in_random_order(site.name, [*family.left, *tried])
+        risk, is_endless = self._policy.risk, isinstance(family, Combinations)
+        if is_endless and family.audited:  # Each check offers more of them.
+            return
         is_again = len(entries) < 2 * family.audited  # Checks bring new links, but must end.
         family.audited = family.audited if is_again else len(entries)
-        risk, is_endless = self._policy.risk, isinstance(family, Combinations)
         checks = max(checks_needed(len(entries), risk), family.checks_beyond_luck(risk))
         share = 2 if is_again else 1
         if is_endless:
-            yield from entries[: checks // share]
+            yield from entries[:checks]
         else:
             urls = [split(entry.url) for entry in entries]
             places = sample(urls, map(roles_of, entries), checks // share, risk)
