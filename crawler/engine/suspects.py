@@ -13,6 +13,7 @@ from crawler.engine.likeness import DOWN, MISSING
 from crawler.engine.site import Site
 from crawler.engine.traps import skeleton
 from crawler.engine.watch import NOTICE, STREAK
+from crawler.engine.yields.combinations import Combinations
 
 MAX_REQUEUED = 8
 """Times that one URL's answer is taken back."""
@@ -52,7 +53,9 @@ def own(site: Site, group: Group) -> Group:
     found = {
         _without_way_back(entry): entry
         for entry in reversed(group)
-        if entry.kind is not Kind.FORM and not _is_page(extended(entry.url, site.entries))
+        if entry.kind is not Kind.FORM
+        and not isinstance(entry.family, Combinations)
+        and not _is_page(extended(entry.url, site.entries))
     }
     return list(found.values())[::-1]
 
