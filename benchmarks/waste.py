@@ -32,7 +32,8 @@ def measure(site, url, crawler):
     print(
         f"| {site} | {crawler} | {score['fetches']:,} | {score['wasted_fetches_avoided']:.0%} "
         f"| {score['core_not_kept']} of {score['core_identities']:,} "
-        f"| {score['kept_repeating_an_identity']:,} |",
+        f"| {score['kept_repeating_an_identity']:,} "
+        f"| {', '.join(f'{share:.0%}' for share in score['found_early'])} |",
         flush=True,
     )
 
@@ -43,7 +44,7 @@ def main():
     crawlers = (OURS, *PEERS)
     parser.add_argument("--crawlers", nargs="+", choices=crawlers, default=crawlers)
     args = parser.parse_args()
-    print("| Site | Crawler | Fetches | Waste avoided | Core pages lost | Repeats kept |")
+    print("| Site | Crawler | Fetches | Waste avoided | Core pages lost | Repeats kept | Early |")
     for site in args.sites:
         with running(site) as url:
             for crawler in args.crawlers:

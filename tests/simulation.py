@@ -22,13 +22,13 @@ ORIGIN = "http://a.test"
 class Simulation:
     """`app` is as for `web.Site`. Answers arrive in a seeded random order."""
 
-    def __init__(self, app, seed=0, db="sqlite://", start="/", **options):
+    def __init__(self, app, seed=0, db="sqlite://", start="/", rules=(), **options):
         self.fetched, self.output = [], []
         self._app, pick = app.get if isinstance(app, dict) else app, random.Random(seed)
         job = Job([ORIGIN + start], Scope(frozenset({"a.test"})))
-        ledger = Ledger(
-            "site", job, Options(db, **{"wait": 0} | options), RuleSet(), Policy(concurrency=4)
-        )
+        chosen = Options(db, **{"wait": 0} | options)
+        policy = Policy(concurrency=4, risk=chosen.risk, families=chosen.families)
+        ledger = Ledger("site", job, chosen, RuleSet(rules), policy)
         with ledger.resources:
             under_way, events = [], []
             while True:

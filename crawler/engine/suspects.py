@@ -85,7 +85,7 @@ def behind_lasting_walls(site: Site) -> Iterator[Group]:
                 if e.state is State.SKIPPED
                 and (e.original in notices or (e.original, e.rules) in detours)
             ]
-            copies += _left_for(site, group)
+            copies += _left_for(site, group) if copies else ()
             if len(own(site, copies)) >= (STREAK if _may_be_notice(group[0]) else MANY):
                 yield copies
 

@@ -1,6 +1,6 @@
 """Mazes, calendars and endless pagers: pages that keep leading to more of themselves.
 
-A page is barren if it is a duplicate, or has nothing new but a heading. It is an echo if it also
+A page is stale if it is a duplicate, or has nothing new but a heading. It is an echo if it also
 repeats a page on the way that led to it. A run is all that lies below the last page with something
 new. When a run has only echoed for long enough, its further links of the same shape are trapped.
 """
@@ -22,7 +22,7 @@ ECHOES_WHEN_KNOWN = 12
 KNOWN_AFTER = 3
 """Traps of one shape after which further runs of that shape count as known."""
 LOOKBACK = 32
-"""Barren pages on the way to a page that it is compared with: enough for a year of months."""
+"""Stale pages on the way to a page that it is compared with: enough for a year of months."""
 
 
 @dataclass(eq=False)
@@ -31,7 +31,7 @@ class _Run:
     echoes: int = 0
     shapes: set[str] = field(default_factory=set)
     sides: Counter[str] = field(default_factory=Counter)
-    """Barren pages of each skeleton that hang off its echoes, as days hang off months."""
+    """Stale pages of each skeleton that hang off its echoes, as days hang off months."""
     trapped: list[Entry] = field(default_factory=list)
 
 
@@ -56,7 +56,7 @@ class Traps:
         self._runs: dict[str, _Run] = {}
         self._trails: dict[str, _Trail] = {}
         self._grown: set[str] = set()
-        """Barren pages that lie in a folder below the page that linked to them."""
+        """Stale pages that lie in a folder below the page that linked to them."""
         self._maze = _Run("")
         """Relative links that repeat themselves are one fault of a site, on whatever page."""
 
@@ -85,7 +85,7 @@ class Traps:
         return freed
 
     def extend(self, page: Entry, gist: int | None) -> _Trail:
-        """Lengthen the way by a barren page, fetched or skipped."""
+        """Lengthen the way by a stale page, fetched or skipped."""
         start = self._above(page) or page
         if _is_below(page.url, start.url):
             self._grown.add(page.url)

@@ -130,6 +130,7 @@ class Leaving:
             yield from self._checks.kept_before(site.name, family.left)
         for novelty, alike in _by_novelty(entries, known).items():
             is_strange = novelty != NEW_MIX and extended(alike[0].url, site.entries) is None
+            is_strange &= not family.was_barren
             if novelty:
                 wanted = checks_needed(len(alike), risk / (STRANGE if is_strange else 1))
                 yield from alike[: wanted // share]
