@@ -40,6 +40,8 @@ def connect(address: str, create: bool = False) -> Connection:
     arguments: dict[str, Any] = {"connect_timeout": 10}
     if url.get_backend_name() == "sqlite":
         arguments = {"timeout": LOCK_WAIT, "check_same_thread": False}
+    elif url.get_driver_name() == "psycopg":
+        arguments["prepare_threshold"] = None  # A plan that was made for empty tables scans them.
     try:
         engine = create_engine(url, poolclass=NullPool, connect_args=arguments)
     except (ImportError, ArgumentError):

@@ -72,7 +72,8 @@ class Ledger:
         connection, crawl, job = self.connection, self.crawl, self._job
         earlier = crawls.earlier(connection, crawl) if options.incremental else []
         self._versions = versions = Versions(connection, earlier)
-        policy = replace(self._policy, seed=int(crawl.started * 1000), wait=options.wait)
+        seed = self._policy.seed or int(crawl.started * 1000)
+        policy = replace(self._policy, seed=seed, wait=options.wait)
         before = lru_cache(1)(partial(urls.fetched_before, connection, crawl.id))
         self.engine = Engine(
             job,

@@ -41,7 +41,7 @@ class Template:
             if has_echo and address.masked(said := f"{line.text}\n{line.hrefs}") != said:
                 facts.add(hash(("echo", line.place)))
             if line.kind is Kind.TITLE:
-                facts.add(hash(("name", *words_of(line.text))))
+                facts.add(hash(("name", address.section, *words_of(line.text))))
             if line.is_text:
                 continue
             facts.add(_key(line))
@@ -78,11 +78,14 @@ class Template:
         """Whether unlike pages show there the very part in which their addresses differ."""
         return place in self._signposts
 
-    def without_name(self, words: list[str]) -> list[str]:
-        """The words, less the longest run of them that is the main heading of a page."""
-        for length in range(len(words), 0, -1):
+    def without_name(self, words: list[str], section: str) -> list[str]:
+        """The words, less the longest run that is the main heading of a page of this section.
+
+        One word is no name: a colour or a size may have a page too.
+        """
+        for length in range(len(words), 1, -1):
             for start in range(len(words) - length + 1):
-                if hash(("name", *words[start : start + length])) in self._witnesses:
+                if hash(("name", section, *words[start : start + length])) in self._witnesses:
                     return words[:start] + words[start + length :]
         return words
 

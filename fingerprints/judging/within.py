@@ -189,7 +189,7 @@ class Pair:
         other, first = self._there if side is self._here else self._here, lines[0]
         said = [w for b in lines for w in words_of(side.address.masked(b.text) or b.hrefs or "")]
         params, names_a_page = side.address.parts.params - other.address.parts.params, False
-        if params and len(lines) == 1 and first.kind < Kind.ITEM:
+        if params and len(lines) == 1 and first.kind < Kind.ITEM and len(said) <= LONGEST_NOTICE:
             said, names_a_page = self._as_notice(said, params)
 
         def holds() -> bool:
@@ -221,13 +221,13 @@ class Pair:
         return Difference(_describe(first), ours, theirs, FRAME, holds, vetoable)
 
     def _as_notice(self, said: list[str], params: set[str]) -> tuple[list[str], bool]:
-        """A link that acts gets a notice, which names its object: a parameter, or another page.
+        """A link that acts gets a notice, which names its object: by its id, or by its heading.
 
-        Returns the other words, and whether it names a page.
+        Returns the other words, and whether it has such a heading.
         """
-        echoes = set(words_of(" ".join(param.partition("=")[2] for param in params)))
-        nameless = self._template.without_name(said) if len(said) <= LONGEST_NOTICE else []
-        rest = [word for word in nameless if word not in echoes]
+        values = words_of(" ".join(param.partition("=")[2] for param in params))
+        nameless = self._template.without_name(said, self._there.address.section)
+        rest = [word for word in nameless if not (word in values and has_digit(word))]
         return (rest, nameless != said) if len(rest) >= SHORTEST_NOTICE else (said, False)
 
     def _beside_text(self, twins: list[tuple[Block, Block]]) -> Iterator[Difference]:

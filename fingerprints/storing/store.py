@@ -32,7 +32,7 @@ _CANDIDATES = (
     select(_key.key, _row.id, _row.url, _row.site, _row.decision, _row.sketch, _row.original_id)
     .join_from(document_keys, documents, _key.document_id == _row.id)
     .where(_key.corpus == bindparam("corpus"), _key.key.in_(bindparam("keys", expanding=True)))
-    .where(_row.method == bindparam("method"))
+    .add_columns(_row.method)
 )
 _DOCUMENTS = select(_row.id, _row.url, _row.site, contents.c.body).join_from(
     documents, contents, _row.content == contents.c.address
@@ -108,8 +108,10 @@ def buckets(
     found: defaultdict[int, list[Record]] = defaultdict(list)
     records: dict[int, Record] = {}
     guesses: dict[int, int] = {}
-    rows = connection.execute(_CANDIDATES, {"corpus": corpus, "method": method, "keys": list(keys)})
-    for key, id_, url, site, decision, sketch, original_id in rows.all():
+    rows = connection.execute(_CANDIDATES, {"corpus": corpus, "keys": list(keys)})
+    for key, id_, url, site, decision, sketch, original_id, its_method in rows.all():
+        if its_method != method:  # In SQL, this makes PostgreSQL scan a table that is still young.
+            continue
         if id_ not in records:
             records[id_] = Record(url, site, sketch, id_, Decision(decision))
             if original_id:

@@ -87,8 +87,13 @@ def gateway_rule(audits: list[RuleAudit], entries: Mapping[str, Entry]) -> RuleA
     """A rule whose aliases repeat a page, yet are the way to other content, as in a pager."""
     ways: dict[int | None, list[Entry]] = defaultdict(list)
     for entry in entries.values():
-        if entry.state in (*PAGES, State.READ) and (parent := entries.get(entry.parent or "")):
-            ways[entry.gist if entry.state is State.READ else entry.cluster].append(parent)
+        end = entries.get(entry.original or "") if entry.state is State.SKIPPED else entry
+        if (
+            end
+            and end.state in (*PAGES, State.READ)
+            and (parent := entries.get(entry.parent or ""))
+        ):
+            ways[end.gist if end.state is State.READ else end.cluster].append(parent)
     fruitful = {way[0] for way in ways.values() if all(e.cluster != e.document for e in way)}
     for audit in audits:
         found = len(audit.checked & fruitful)

@@ -9,6 +9,7 @@ from zlib import crc32
 
 from crawler.engine.aliases.checks import Checks
 from crawler.engine.aliases.classes import Classes
+from crawler.engine.aliases.record import RuleState
 from crawler.engine.entry import Entry, Kind, Links, State
 from crawler.engine.frontier import Frontier, extended
 from crawler.engine.links import each_target
@@ -183,7 +184,12 @@ class Leaving:
         site, written = self._frontier.sites[entry.site], self._written(entry.site)
         exempt = (*written.never_barren, *written.never_trap, *written.never_merge)
         is_asked_for = entry.kind is Kind.SEED or entry in site.forced or entry.url in site.marks
-        return is_asked_for or any(url_matches(one, entry.url) for one in exempt)
+        disabled = self._classes.book.of_site(entry.site, RuleState.DISABLED)
+        return (
+            is_asked_for
+            or any(url_matches(one, entry.url) for one in exempt)
+            or any(audit.record.rule.changes(split(entry.url)) for audit in disabled)
+        )
 
 
 def _fruitful(site: Site) -> Iterator[str]:

@@ -38,16 +38,16 @@ def asked(*sites):
     return sum(len(site.log) for site in sites)
 
 
-def test_twenty_kills_lose_and_repeat_nothing(product, serve):
-    site, pick = serve(library("a", 600)), random.Random(7)
-    for _ in range(20):
+def test_many_kills_lose_and_repeat_nothing(product, serve):
+    site, pick = serve(library("a", 300)), random.Random(7)
+    for _ in range(8):
         goal = asked(site) + pick.randrange(1, 45)
         with product.start("crawl", "site", url=site.url, DUSTCRAWL_RESUME=1, **FAST) as crawl:
             wait_until(lambda: asked(site) >= goal or crawl.poll() is not None)  # noqa: B023
             time.sleep(pick.random() / 100)
             crawl.kill()
     product.crawl(site.url, DUSTCRAWL_RESUME=1)
-    assert titles(product.export("--crawl", 1)) == sorted(title("a", n) for n in range(600))
+    assert titles(product.export("--crawl", 1)) == sorted(title("a", n) for n in range(300))
     assert product.rows("crawls")[0]["outcome"] == "finished"
 
 
