@@ -110,7 +110,8 @@ def _is_odd(site: Site, entry: Entry, full: Counter[str]) -> bool:
 
 def _is_suspect(site: Site, group: Group, classes: Classes) -> bool:
     unlike = [entry for entry in group if not is_variant(site, entry)]
-    if len(unlike) < STREAK and not all(_may_be_notice(entry) for entry in group):
+    is_many = len(unlike) >= STREAK or group[0].likeness in site.watch.bunched
+    if not (is_many or all(_may_be_notice(entry) for entry in group)):
         return False
     forms = [classes.form(entry) for entry in unlike]
     if len({form.text for form in forms}) > 1:

@@ -10,6 +10,8 @@ from crawler.engine.likeness import DOWN, SHORT
 
 STREAK = 5
 """Answers of one likeness, close together, that call for a control."""
+BUNCH = 3
+"""So many are asked again at the end, however long their page."""
 NOTICE = 400
 """Characters below which a page is slight, if the site's usual page has three times as many."""
 FEW_LINKS = 2
@@ -23,6 +25,7 @@ class Watch:
         self.streaks: Counter[int] = Counter()
         self.latest: dict[int, Entry] = {}
         """For each streak, its last member."""
+        self.bunched: set[int] = set()
         self.cleared: dict[int, int] = {}
         """By likeness, the length of its streak when a control last found the site well."""
         self.controls = 0
@@ -59,6 +62,8 @@ class Watch:
         if likeness is not None and (is_news or likeness == DOWN):
             self.streaks[likeness] += 1
             self.latest[likeness] = entry
+            if self.streaks[likeness] >= BUNCH:
+                self.bunched.add(likeness)
         for pages in (self.slight, self.bare, self.scripted):
             pages.discard(entry)
         if isinstance(answer, Page):

@@ -15,7 +15,7 @@ from fingerprints.judging.volatility import Shape, Volatility, patterns, questio
 
 STEADY_AFTER, LEAST_PROBES = 2, 3
 """Probes that find a place unchanged before it is content, and those of its site in all. A rotating
-box may repeat by chance."""
+box may repeat by chance, so a place that has changed once needs twice as many."""
 PROBES_A_PAGE = 2
 FIRST_PROBES, PROBE_SHARE = 20, 0.02
 """A site gets at most so many probes, and this share of its pages beyond."""
@@ -57,7 +57,7 @@ class Probing:
         known = [line.place for line in lines if steady[f"{line.place}"] >= least]
         if not known or steady[""] < LEAST_PROBES:
             return True
-        if not (TITLE_PLACE in known or any(steady[f"{place} {section}"] for place in known)):
+        if not (TITLE_PLACE in known or any(steady[f"{place} {section}"] > 0 for place in known)):
             return True
         return bool(numbers) and all(steady[number] < 1 for number in numbers)
 
@@ -102,7 +102,7 @@ class Probing:
         for place in {line.place for line in stored.lines}:
             for key in (f"{place}", f"{place} {section}"):
                 count = min(LEAST_PROBES, volatility.steady[key] + 1)
-                volatility.steady[key] = 0 if place in unproven else count
+                volatility.steady[key] = -STEADY_AFTER if place in unproven else count
         has_proven = len(volatility.spots) > known
         self._idle = 0 if has_proven or unproven else self._idle + 1
         return has_proven

@@ -44,16 +44,20 @@ def paper(target):
     return NOTICE if target.startswith("/closed") else None
 
 
-def walled(wall, start, seconds, covers=lambda target: True):
-    """The wall goes up at the request with that number, among those that it covers."""
+def walled(wall, start, seconds, covers=lambda target: True, least=0):
+    """The wall goes up at the request with that number, among those that it covers.
+
+    However slow the machine, it meets the `least` requests.
+    """
     numbers, began = count(), []
 
     def app(target):
         if target.startswith("/closed") or not covers(target):
             return paper(target)
-        if next(numbers) == start:
+        if (number := next(numbers)) == start:
             began.append(time.monotonic())
-        return wall(target) if began and time.monotonic() < began[0] + seconds else paper(target)
+        stands = began and (number < start + least or time.monotonic() < began[0] + seconds)
+        return wall(target) if stands else paper(target)
 
     return app
 
@@ -70,7 +74,7 @@ def stories(crawl):
 
 @pytest.mark.parametrize("kind", WALLS)
 def test_a_wall_around_the_site_is_waited_out(brisk, kind):
-    crawl = Simulation(walled(WALLS[kind], 20, 0.8), wait=30)
+    crawl = Simulation(walled(WALLS[kind], 20, 0.8, least=6), wait=30)
     assert set(stories(crawl)) == TARGETS and not crawl.states[State.WALLED]
     assert kind == "long" or len(stories(crawl)) == len(TARGETS)  # Only a slight page is held.
     assert len(crawl.fetched) < 1.6 * len(TARGETS)
@@ -101,10 +105,16 @@ def test_a_single_notice_is_asked_again(brisk, target, kind):
 def test_no_page_is_lost_wherever_a_wall_begins(brisk, seed):
     pick = random.Random(seed)
     kind, section = pick.choice(sorted(WALLS)), pick.choice(["/", "/story"])
-    app = walled(WALLS[kind], pick.randrange(1, 75), 0.3, lambda t: t.startswith(section))
+    app = walled(WALLS[kind], pick.randrange(1, 75), 0.3, lambda t: t.startswith(section), 3)
     crawl = Simulation(app, seed, wait=30)
     assert {crawl.entries[target].state for target in TARGETS} == {State.KEPT}
     assert set(stories(crawl)) == TARGETS
+
+
+@pytest.mark.parametrize("requests", [3, 4])
+def test_a_long_wall_that_only_a_few_requests_meet_is_asked_again(brisk, requests):
+    crawl = Simulation(walled(WALLS["long"], 40, 0, least=requests), wait=30)
+    assert {crawl.entries[target].state for target in TARGETS} == {State.KEPT}
 
 
 def test_soft_404s_stay_cheap():
