@@ -243,6 +243,8 @@ class Index:
             self.sites.take_back(record.site, taken_back)
             if vetoed and (found.duplicate or found.doubtful):
                 return replace(found, duplicate=False, doubtful=False, reason=VETOED)
+        if is_spent and not found.duplicate and probing.has_doubts:
+            return replace(found, doubtful=True)  # The probes of other pages may yet settle it.
         return found
 
     def _follow_up(self, connection: Connection, records: list[Record]) -> None:

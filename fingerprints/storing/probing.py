@@ -61,6 +61,11 @@ class Probing:
             return True
         return bool(numbers) and all(steady[number] < 1 for number in numbers)
 
+    @property
+    def has_doubts(self) -> bool:
+        """Whether a place has changed that is neither proven volatile nor found steady since."""
+        return any(count < 0 for count in self.volatility.steady.values())
+
     def has_probes(self, original: int | None, page: int) -> bool:
         """Whether one of a pair may still be fetched again, or is being so."""
         ids = [one for one in (original, page) if one is not None]

@@ -73,9 +73,7 @@ NOISES = {
 def test_what_changes_between_two_fetches_is_noise(noise):
     pick = random.Random(0)
     result = stories(lambda story, _: story + NOISES[noise](pick))
-    by_chance = noise == "saying"  # One of nine may repeat in the probes of a page.
-    assert set(kept(result)) == set(range(30)) and kept(result).total() <= 30 + by_chance
-    assert result.probes <= 6 + 2 * by_chance
+    assert kept(result) == Counter(range(30)) and result.probes <= 6
     assert all(
         "changes between two fetches" in reason
         for reason in result.reasons
