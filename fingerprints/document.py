@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any, Self
+from typing import Self
 from urllib.parse import unquote, urlsplit
 
 import numpy as np
-from lxml.cssselect import CSSSelector
 from lxml.etree import _Element
 from propcache import cached_property  # in Python 3.11, that of functools has one lock for all
 
@@ -68,7 +66,7 @@ class Document:
         title = "" if heading is None else heading.text or ""
         scripted = has_script(tree)
         data = structured_data(tree)
-        blocks = extract(tree, set(_selector(selector)(tree)) if selector else ())
+        blocks = extract(tree, selector)
         unreadable = "nested too deeply" if tree.get(TOO_DEEP) is not None else None
         shell = scripted and is_shell(tree, blocks)
         if not shell and all(block.zone for block in blocks):  # a frame around nothing is content
@@ -230,11 +228,6 @@ def _item_numbers(page: int) -> list[int]:
     edges = [n * size for n in (page - 1, page, page + 1) for size in _PAGE_SIZES]
     edges += [page + size for size in _PAGE_SIZES]
     return edges + [edge + 1 for edge in edges]
-
-
-@lru_cache(maxsize=256)
-def _selector(css: str) -> Any:
-    return CSSSelector(css, translator="html")
 
 
 def _host(url: str) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -20,6 +21,9 @@ from fingerprints.reading.text import clean
 
 TOO_DEEP = "data-nested-too-deep"
 """The attribute that `parse_html` sets on the root of a page that it could not read to the end."""
+
+LONGEST_ROW = 400
+"""Characters. A longer row in a table without header cells is taken for a layout."""
 
 # Not all of <head>: without a <body> tag, the parser leaves HTML5 elements there.
 _UNREAD = (
@@ -43,6 +47,8 @@ _SCRIPTS = {
     "sub": str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋"),
 }
 _CELLS = {"td", "th"}
+_IN_CELL = {"p", "div", "br", "ul", "li"}
+_SIGNS = {"¶", "#", "§", "🔗", "⚓", "↩", "∞", "\uf0c1", ""}
 _KINDS = {
     "h1": Kind.TITLE,
     **dict.fromkeys(("h2", "h3", "h4", "h5", "h6"), Kind.HEADING),
@@ -108,6 +114,8 @@ class Outline(NamedTuple):
     links: list[int]
     """How many of a line's characters are in links."""
     hrefs: list[str]
+    owners: list[_Element]
+    """The innermost element around a line that breaks lines, or the picture itself."""
     spans: list[Span]
 
 
@@ -125,12 +133,16 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
         if element.text and _FIGURES.fullmatch(element.text):
             element.text = element.text.translate(_SCRIPTS[element.tag])
     etree.strip_tags(root, *_INLINE.split())
+    for frame in root.iter("iframe"):
+        frame.text = None  # It is markup that no browser shows.
+    for table in root.iter("table"):
+        _flatten_cells(table)
 
-    texts, kinds, places, links, hrefs, spans = page = Outline([], [], [], [], [], [])
+    texts, kinds, places, links, hrefs, owners, spans = page = Outline([], [], [], [], [], [], [])
     pieces: list[str] = []  # of the line being read, of which `linked` characters are in links
     targets: list[str] = []
     linked = open_links = 0
-    box, place, kind = "html", 0, Kind.LINE  # the innermost element that breaks lines
+    owner, box, place, kind = root, "html", 0, Kind.LINE  # the innermost element that breaks lines
     code = Kind.CODE
 
     def end_line() -> None:
@@ -142,6 +154,7 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
             places.append(place)
             links.append(linked and min(linked, len(text)))
             hrefs.append("\n".join(targets))
+            owners.append(owner)
             targets.clear()
         pieces.clear()
         linked = 0
@@ -154,7 +167,7 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
             if tag == "a" and (href := child.get("href", "").partition("#")[0]):
                 targets.append(href.replace("\n", "").strip())
             if tag == "a" and not len(child):
-                if text:
+                if text and (len(text) > 3 or not is_permalink(child, text)):
                     pieces.append(text)
                     linked += len(text)
                 text = child.tail
@@ -169,21 +182,23 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
                     places.append(place + 1)
                     links.append(len(address) if open_links else 0)
                     hrefs.append(targets.pop() if open_links and targets else "")
+                    owners.append(child)
                 stack.append((children, child, tag, None))
                 children = iter(child)
             else:
                 if pieces:
                     end_line()
                 classes = child.get("class", "")
-                stack.append((children, child, tag, (classes, len(texts), box, place, kind)))
+                stack.append((children, child, tag, (classes, len(texts), owner, box, place, kind)))
                 name = child.get("id", "") if tag == "div" and not classes else classes
-                children, box, (place, kind) = iter(child), tag, _at(tag, name, box, place, kind)
+                place, kind = _at(tag, name, box, place, kind)
+                children, owner, box = iter(child), child, tag
         elif stack:
             children, element, tag, outer = stack.pop()
             if outer:
                 if pieces:
                     end_line()
-                inner, (classes, start, box, place, kind) = place, outer
+                inner, (classes, start, owner, box, place, kind) = place, outer
                 count = len(texts) - start
                 if count > 1 or tag in ROLE_TAGS or (count and element.keys()):
                     spans.append(Span(element, tag, classes, inner, start, start + count))
@@ -205,9 +220,35 @@ def _at(tag: str, names: str, parent: str, place: int, kind: Kind) -> tuple[int,
     """The place and kind of an element, from those of its parent."""
     # Further classes, numbers, and the body's classes tend to name the page, not the place.
     name = "" if tag == "body" else re.sub(r"\d+|\s.*", "", names.strip(), flags=re.DOTALL)
-    if kind not in (Kind.CODE, Kind.TITLE):
+    if kind not in (Kind.CODE, Kind.TITLE) and (kind, tag) != (Kind.HEADING, "button"):
         kind = Kind.STEP if (parent, tag) == ("ol", "li") else _KINDS.get(tag, Kind.LINE)
     return crc32(f"/{tag}.{name}".encode(), place), kind
+
+
+def text_of(element: _Element) -> str:
+    return " ".join(etree.tostring(element, method="text", encoding=str, with_tail=False).split())
+
+
+def is_permalink(link: _Element, text: str) -> bool:
+    """Whether a link is a mere sign that leads to its own place, as after a heading."""
+    return text.strip(" \n\u200b\ufe0e\ufe0f") in _SIGNS and "#" in link.get("href", "")
+
+
+def _flatten_cells(table: _Element) -> None:
+    """Dissolve the paragraphs in a table of data, so that each row is one line."""
+    rows = [row for part in table for row in ([part] if part.tag == "tr" else part)]
+    is_headed = any(cell.tag == "th" for row in rows[:2] for cell in row)
+    for row in rows if len(rows) > 1 else ():
+        within = (one for cell in row for one in cell.iterdescendants() if one.tag not in _IN_LINE)
+        inner = list(islice(within, 4 * len(row) + 1))
+        is_simple = all(one.tag in _IN_CELL and one.get("data-wanted") is None for one in inner)
+        if not (inner and is_simple and len(row) > 1):
+            continue
+        is_brief = len(inner) <= len(row) and len(text_of(row)) < LONGEST_ROW
+        if is_brief or (is_headed and len(inner) <= 4 * len(row)):
+            for one in inner:
+                one.tag, one.text, one.tail = "span", f" {one.text or ''}", f" {one.tail or ''}"
+            etree.strip_tags(row, "span")
 
 
 def _is_plain_cell(cell: _Element) -> bool:

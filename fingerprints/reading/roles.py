@@ -11,14 +11,15 @@ class Role(IntEnum):
     """Where an element has several, the highest counts."""
 
     NONE = 0
-    EXTRA = 1  # beside the story on an article's page, but content on other pages
-    COMMENTS = 2
-    EDGE = 3  # a header or footer, of the page or of something on it
-    MENU = 4
-    FOREIGN = 5  # never the page's own, wherever it stands
-    ADVERT = 6
-    CONTENT = 7
-    MAIN = 8
+    BOX = 1  # it may hold anything: a widget, a tab, or what is shown on a click
+    EXTRA = 2  # beside the story on an article's page, but content on other pages
+    COMMENTS = 3
+    EDGE = 4  # a header or footer, of the page or of something on it
+    MENU = 5
+    FOREIGN = 6  # the site's, wherever it stands
+    ADVERT = 7
+    CONTENT = 8
+    MAIN = 9
 
 
 def _table(names: dict[Role, str]) -> dict[str, Role]:
@@ -27,7 +28,8 @@ def _table(names: dict[Role, str]) -> dict[str, Role]:
 
 _TAGS = _table(
     {
-        Role.EXTRA: "figure figcaption form button noscript address",
+        Role.BOX: "form button noscript",
+        Role.EXTRA: "figure figcaption address",
         Role.EDGE: "header footer banner contentinfo",
         Role.MENU: "aside complementary menu menubar toolbar dialog",
         Role.FOREIGN: "nav navigation search",
@@ -39,21 +41,22 @@ ROLE_TAGS = frozenset(_TAGS)
 
 _WORDS = _table(
     {
-        Role.EXTRA: """author bio byline caption credit credits date dateline gallery hidden meta
-            modal more popup print signup slideshow tags timestamp tools topics video widget""",
-        Role.COMMENTS: "comment comments disqus",
+        Role.BOX: "date hidden more print tabs tags tools topics widget",
+        Role.EXTRA: """author bio byline caption credit credits cta dateline gallery meta metadata
+            modal popup postmeta postmetadata signup slideshow timestamp video""",
+        Role.COMMENTS: "comment commentlist comments disqus kommentare",
         Role.EDGE: "header footer masthead copyright navheader navfooter topbar",
         Role.MENU: """banner menu nav navbar navigation pager pagination popular recommended
-            recommendations related sidebar tabs toolbar trending""",
+            recommendations related sidebar toolbar trending""",
         Role.FOREIGN: """breadcrumb breadcrumbs consent cookie cookies newsletter respond share
-            sharing social subscribe""",
+            sharedaddy sharing social subscribe""",
         Role.ADVERT: """ad ads adsbygoogle advert adverts advertisement advertising anzeige outbrain
             promo promoted publicidad sponsor sponsored taboola werbung""",
     }
 )
 _CONTENT = re.compile(r"(main|page|primary|site)?[-_]?content|main", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_STATE = re.compile(r"(has|with|no|is|tag|category)[-_]")
+_STATE = re.compile(r"(has|with|no|is|tag|category|format|type)[-_]")
 """Classes such as `has-sidebar` and `tag-cookies` do not say what the element is."""
 
 

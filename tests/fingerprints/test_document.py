@@ -29,6 +29,9 @@ def lines(html, **options):
         ("<p>un<b>broken</b> <a href=/>link</a><br>next", ["unbroken link", "next"]),
         ("<p>a<script>b</script><style>c</style><!-- d -->e", ["ae"]),
         ("<table><tr><th>Day<td><a>1</a><td>2<tr><td>x</table>", ["Day 1 2", "x"]),
+        ("<table><tr><th><p>Day<th><p>Rain<tr><td><p>1<p>2<td>a<br>b", ["Day Rain", "1 2 a b"]),
+        ("<h2>Use<a class=x href=#use>¶</a></h2><p>C<a href=/c>#</a>", ["Use", "C#"]),
+        ("<p>a<iframe src=x><b>no frames</b></iframe>", ["a"]),
         ("<pre>if a:\n    <span>b</span></pre>", ["if a:", "    b"]),
         ("<nav><a href=/>Only a menu</a></nav>", ["Only a menu"]),
         (semantic("<p>yes</p>", frame="side"), ["Notes", "yes"]),
@@ -51,6 +54,67 @@ def test_an_article_loses_its_trimmings():
         f"<div class=comments>{story(2, 9)}</div>"
     )
     assert lines(html) == ["Tea", *(prose((1, n)) for n in range(5))]
+
+
+ARTICLE = "<meta property=og:type content=article>"
+OWN = prose("own", 2)
+TEASERS = "".join(
+    f"<div class=card><h3><a href=/{n}>{prose(n, 1)}</a></h3><p>{prose(('t', n), 2)}</div>"
+    for n in range(4)
+)
+
+
+@pytest.mark.parametrize("layout", [semantic, named])
+@pytest.mark.parametrize("head", ["", ARTICLE], ids=["plain", "article"])
+@pytest.mark.parametrize(
+    "part",
+    [
+        f"<h3><button>{OWN}</button></h3><div class=hidden>{story(2, 1)}</div>",
+        f"<button>{OWN}</button><div hidden>{story(2, 1)}</div>",
+        f"<button>Ask</button><div class='panel hidden' style='display: none'><p>{OWN}</div>",
+        f"<div class=tabs><div class=tab hidden><p>{OWN}</div></div>",
+        f"<div class=read-more><p>{OWN}</div>",
+        f"<div class=share-price><p>{OWN}</div>",
+        f"<div class=cookie-table><table><tr><th>Name<td>{OWN}</table></div>",
+        f"<div class=credit-cards>{story(2, 2)}<p>{OWN}</div>",
+        f"<figure><pre>{OWN}</pre></figure>",
+        "".join(f"<div class=page-widget><p>{text}</div>" for text in (OWN, *map(prose, "abcd"))),
+    ],
+    ids=lambda part: part[:24],
+)
+def test_content_is_kept_whatever_its_name(part, head, layout):
+    text = Document.from_html(head + layout(f"<article>{story(1, 3)}{part}</article>")).text
+    assert OWN in text and prose((1, 0)) in text
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        f"<div class=newsletter><p>{OWN}<input></div>",
+        f"<div class=share>{OWN} <a href=/x>Here</a></div>",
+        f"<div class=author-bio><p>{OWN}</div>",
+        f"<p><a href=/other>{OWN}</a></p>",
+        f"<div style='display:none'>{OWN} {' '.join(prose((1, n)) for n in range(9))}</div>",
+    ],
+    ids=lambda part: part[:24],
+)
+def test_an_article_leaves_out_what_is_not_its_own(part):
+    assert lines(ARTICLE + semantic(story(1, 9) + part))[1:] == [prose((1, n)) for n in range(9)]
+
+
+def test_an_article_has_its_lead_and_all_its_parts_but_no_teasers():
+    parts = f"<p>{OWN}<div class=a>{story(1, 6)}</div><ul>{MENU * 3}</ul>"
+    parts += f"<div class=b>{story(2, 2)}</div>"
+    body = [*(prose((1, n)) for n in range(6)), prose((2, 0)), prose((2, 1))]
+    assert lines(ARTICLE + named(f"{parts}<div>{TEASERS}</div>")) == ["Notes", OWN, *body]
+
+
+@pytest.mark.parametrize("name", ["sidebar-right", "comments-open", "cookie-accepted"])
+def test_the_text_under_the_headline_is_found_in_a_wrapper_of_any_name(name):
+    html = named(
+        f"<div class={name}><div>{story(1, 4)}</div><button>Top</button></div>", frame=story(2)
+    )
+    assert prose((1, 3)) in lines(html) and prose((2, 3)) not in lines(html)
 
 
 @pytest.mark.parametrize("layout", [semantic, named])

@@ -81,6 +81,30 @@ def test_word_tables_have_one_row_a_line():
     assert Document.from_file(body, media_type=WORD).text == "Prices\nTea 2\nMilk 1"
 
 
+@pytest.mark.parametrize(
+    "space",
+    [
+        "http://schemas.openxmlformats.org/wordprocessingml/2006/main",
+        "http://purl.oclc.org/ooxml/wordprocessingml/main",
+    ],
+    ids=["transitional", "strict"],
+)
+def test_word_gives_each_sign_once_and_invents_no_title(space):
+    box = "<txbxContent><p><r><t>Note</t></r></p></txbxContent>"
+    text = (
+        "<p><r><t>X</t><noBreakHyphen/><t>ray</t></r><moveFrom><r><t>old</t></r></moveFrom></p>"
+        f"<p><AlternateContent><Choice>{box}</Choice><Fallback>{box}</Fallback></AlternateContent>"
+        "<r><t>well</t></r></p>"
+    )
+    link = '<Relationship Type="http://a.test/officeDocument" Target="/word/main.xml"/>'
+    parts = {
+        "_rels/.rels": f"<Relationships>{link}</Relationships>",
+        "word/main.xml": f'<document xmlns="{space}"><body>{text}</body></document>',
+    }
+    document = Document.from_file(zipped(**parts), media_type=WORD)
+    assert (document.title, document.text) == ("", "X-ray\nNote well")
+
+
 def test_scans_with_one_stamp_differ_by_their_pictures():
     a, b = (Document.from_file(pdf(["Scanned"], shade), media_type=PDF) for shade in (0, 99))
     assert compare(a, b).reason == "another picture"
