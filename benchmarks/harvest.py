@@ -29,7 +29,7 @@ from crawler.engine.entry import Entry
 from crawler.engine.events import Page
 from crawler.engine.job import Rating
 from crawler.options import Options
-from crawler.reading.page import read_page
+from crawler.reading.page import Reading, read_page
 from crawler.topic import forecast, profile
 from crawler.topic.focus import Limits, TopicFocus
 from crawler.topic.link_texts import read_link_texts
@@ -73,7 +73,7 @@ class Encyclopedia:
         if url not in self.visits:
             html = {"Content-Type": "text/html; charset=utf-8"}
             response = HtmlResponse(url, body=self._html(url).encode(), headers=html)
-            self.visits[url] = read_page(response, url, observe=read_link_texts)
+            self.visits[url] = read_page(response, url, how=Reading(observe=read_link_texts))
         return self.visits[url]
 
     def title(self, url: str) -> str:

@@ -160,7 +160,9 @@ class Extension:
 
     async def _write_feeds_again(self) -> None:
         ledger = self.ledger
-        items = responses.output(ledger.connection, ledger.crawl, logger.error, so_far=True)
+        items = responses.output(
+            ledger.connection, ledger.crawl, self.options.fields, logger.error, so_far=True
+        )
         while batch := await self._on_thread(lambda: list(islice(items, 100))):
             for item in batch:
                 try:
@@ -253,5 +255,6 @@ def _policy(crawler: Crawler, options: Options, job: Job) -> Policy:
         learns=options.learn,
         traps=options.traps,
         families=options.families,
+        lists_aliases="aliases" in options.fields,
         depth_priority=settings.getfloat("DEPTH_PRIORITY"),
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,9 +13,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
-from crawler.engine.events import Page, usual_item
+from crawler.engine.events import Answer, Page
 from crawler.extension import Extension
-from crawler.reading.page import read_page
+from crawler.fields import usual_item
+from crawler.options import Options
+from crawler.reading.page import Reading, read_page
 from crawler.scheduler import scheduler_of
 
 
@@ -29,21 +31,33 @@ class _Encoder(ScrapyJSONEncoder):
 
 def item_of(crawler: Crawler, response: Response) -> list[dict[str, Any]]:
     """Outside a crawl, as in `scrapy parse`, the page has not been read yet."""
-    fetch = crawler.get_extension(Extension) and scheduler_of(crawler).fetch_of(response.request)
-    page = fetch.page if fetch else read_page(response, response.url, documents=True)
-    return [usual_item(page.document)] if isinstance(page, Page) else []
+    extension = crawler.get_extension(Extension)
+    options = extension.options if extension else Options.from_settings(crawler.settings)
+    if fetch := extension and scheduler_of(crawler).fetch_of(response.request):
+        page: Answer | None = fetch.page
+    else:
+        page = read_page(response, response.url, how=Reading(documents=True, fields=options.fields))
+    return [_usual(page, options)] if isinstance(page, Page) else []
 
 
-def with_items(page: Page, items: Sequence[Any], url: str, ignored: Container[str]) -> Page:
-    """Every field counts for the verdict, less the page's URL and its main text."""
-    usual = usual_item(page.document)
+def _usual(page: Page, options: Options) -> dict[str, Any]:
+    return usual_item(page.document, page.details, page.fetched, options.fields)
+
+
+def with_items(page: Page, items: Sequence[Any], url: str, options: Options) -> Page:
+    """Every field counts for the verdict, less the page's URL and what the usual item has."""
+    usual, ignored = _usual(page, options), options.ignore_fields
     if len(items) == 1 and type(items[0]) is dict and items[0] == usual:
         return page
     encode = _Encoder(ensure_ascii=False, skipkeys=True).encode
     plain = [ItemAdapter(item).asdict() if is_item(item) else {"item": item} for item in items]
+    texts = {id(usual[name]) for name in ("text", "markdown", "html", "digest") if usual.get(name)}
     fields: dict[str, list[str]] = defaultdict(list)
     for name, value in (pair for item in plain for pair in item.items()):
-        if not (value is usual["text"] or name in ignored or "*" in ignored):
+        is_usual = id(value) in texts or (
+            name not in ("url", "title") and name in usual and value == usual[name]
+        )
+        if not (is_usual or name in ignored or "*" in ignored):
             fields[str(name)].append(encode(value).replace(url, "").replace(page.url, ""))
     compared = tuple((name, " ".join(sorted(fields[name]))) for name in sorted(fields))
     stored = json.dumps(json.loads(encode(plain)))

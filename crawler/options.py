@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from configparser import ConfigParser
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from crawler.errors import UserError
+from crawler.fields import ALWAYS, OPTIONAL
 from dust.audit import DEFAULT_RISK
 from dust.rules.files import RuleFileError, read_rules
 from dust.rules.ruleset import SiteRules
@@ -48,6 +49,7 @@ class Options:
     threshold: float | None = None
     duplicates: str = "drop"
     ignore_fields: frozenset[str] = frozenset()
+    fields: frozenset[str] = frozenset()
 
     relevance: float = 0.5
     tunnel: int = 4
@@ -78,7 +80,7 @@ class Options:
             raise UserError(f"{_PREFIX}DUPLICATES must be drop or flag, not {options.duplicates!r}")
         if options.threshold == 0:
             raise UserError(f"{_PREFIX}THRESHOLD must be above 0, or every page is a duplicate")
-        return options
+        return replace(options, fields=_optional(options.fields))
 
     def rule_files(self) -> list[SiteRules]:
         """The default folder need not exist, but one that the user names must."""
@@ -88,6 +90,13 @@ class Options:
             return read_rules(self.rules)
         except RuleFileError as error:
             raise UserError(str(error)) from None
+
+
+def _optional(typed: frozenset[str]) -> frozenset[str]:
+    names = {name for text in typed for name in text.lower().replace(";", " ").split()}
+    if unknown := sorted(names - {*ALWAYS, *OPTIONAL}):
+        raise UserError(f"{_PREFIX}FIELDS has no {unknown[0]!r}; choose from {', '.join(OPTIONAL)}")
+    return frozenset(names.intersection(OPTIONAL))
 
 
 def _read(settings: BaseSettings, name: str, kind: str) -> Any:

@@ -6,12 +6,13 @@ from collections import Counter
 from scrapy.http import HtmlResponse
 
 from crawler.engine.entry import State
-from crawler.engine.events import Answered
+from crawler.engine.events import Action, Answered, Robots, Unchanged
 from crawler.engine.job import Job, Policy
 from crawler.engine.scope import Scope
 from crawler.options import Options
 from crawler.reading.answers import other_answer
 from crawler.reading.page import read_page
+from crawler.store import changes, crawls, responses
 from crawler.store.ledger import Ledger
 from dust.rules.ruleset import RuleSet
 from web import Reply
@@ -22,7 +23,7 @@ ORIGIN = "http://a.test"
 class Simulation:
     """`app` is as for `web.Site`. Answers arrive in a seeded random order."""
 
-    def __init__(self, app, seed=0, db="sqlite://", start="/", rules=(), **options):
+    def __init__(self, app, seed=0, db="sqlite://", start="/", rules=(), sitemap=None, **options):
         self.fetched, self.output = [], []
         self._app, pick = app.get if isinstance(app, dict) else app, random.Random(seed)
         job = Job([ORIGIN + start], Scope(frozenset({"a.test"})))
@@ -30,7 +31,10 @@ class Simulation:
         policy = Policy(concurrency=4, seed=seed + 1, risk=chosen.risk, families=chosen.families)
         ledger = Ledger("site", job, chosen, RuleSet(rules), policy)
         with ledger.resources:
-            under_way, events = [], []
+            under_way, events = (
+                [],
+                [Robots(ORIGIN + start, "", sitemaps=[sitemap] if sitemap else [])],
+            )
             while True:
                 outcome = ledger.record(events, is_idle=not under_way)
                 self.output += [e.url for e, fate in outcome.replies.items() if fate.is_output]
@@ -39,10 +43,11 @@ class Simulation:
                     break
                 while turns := outcome.turns:
                     outcome = ledger.decide([turn.entry for turn in turns])
-                    under_way += [e for e, action in outcome.replies.items() if action.sends]
+                    under_way += [pair for pair in outcome.replies.items() if pair[1].sends]
                 pick.shuffle(under_way)
-                events = [self._answer(under_way.pop()) for _ in under_way[:2]]
+                events = [self._answer(*under_way.pop()) for _ in under_way[:2]]
             ledger.end("finished")
+            self._read_store(ledger.connection, crawls.by_id(ledger.connection, ledger.crawl.id))
         entries = ledger.engine.sites["a.test"].entries
         self.entries = {url.removeprefix(ORIGIN): entry for url, entry in entries.items()}
         self.output = [url.removeprefix(ORIGIN) for url in self.output]
@@ -50,7 +55,16 @@ class Simulation:
         self.probes = len(self.fetched) - len(set(self.fetched))
         self.reasons = {e.reason for e in entries.values() if e.state is State.DROPPED}
 
-    def _answer(self, entry):
+    def _read_store(self, connection, crawl):
+        before = crawls.before(connection, crawl)
+        found = changes.between(connection, before, crawl) if before else ()
+        self.changes = {" ".join(filter(None, c[:3])).replace(ORIGIN, "") for c in found}
+        items = responses.output(connection, crawl, (), print)
+        self.items = {item["url"].removeprefix(ORIGIN): item for item in items}
+
+    def _answer(self, entry, action):
+        if action is Action.TRUST:
+            return Answered(entry, Unchanged(entry.url))
         self.fetched.append(target := entry.url.removeprefix(ORIGIN))
         assert len(self.fetched) < 10_000, "endless"
         if not isinstance(reply := self._app(target), Reply):

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import asyncio
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from scrapy.exceptions import UsageError
 from crawler.command import SHARED_OPTIONS, report
 from crawler.compat import create_crawler, on_feed_failure, send_to_pipelines, spare_remote_control
 from crawler.errors import UserError
+from crawler.fields import LARGE
 from crawler.output.terminal import counted, note
 
 
@@ -37,6 +39,10 @@ class _Replay(Spider):
 
 class Command(BaseRunSpiderCommand):
     requires_project = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._lacking: Counter[str] = Counter()
 
     def syntax(self) -> str:
         return "[-O FILE] [--crawl CRAWL]"
@@ -64,17 +70,30 @@ class Command(BaseRunSpiderCommand):
         except UserError as error:
             self.exitcode = report(error)
 
+    def _counted(self, items: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        """An older release, or a run with other settings, has stored less of a page."""
+        for item in items:
+            self._lacking.update(n for n in ("markdown", "links") if item.get(n, "") is None)
+            yield item
+
     def _export(self, wanted: str | None) -> None:
         from crawler.options import Options
-        from crawler.store import crawls, responses
+        from crawler.store import crawls, responses, stale
         from crawler.store.database import opened
 
         assert self.settings is not None and self.crawler_process is not None
-        with opened(Options.from_settings(self.settings).db) as connection:
+        options = Options.from_settings(self.settings)
+        with opened(options.db) as connection:
             crawl = crawls.find(connection, wanted)
+            is_chosen = self.settings.get("DUSTCRAWL_FIELDS") is not None
+            fields = options.fields if is_chosen else crawl.fields or ()
+            if lacking := [n for n in LARGE if n in fields and n not in (crawl.fields or ())]:
+                advice = f"crawl again with -s DUSTCRAWL_FIELDS={','.join(sorted(fields))}"
+                raise UserError(f"crawl {crawl.id} did not store {' or '.join(lacking)}; {advice}")
+            old = stale.count(connection, crawl)
             crawler = create_crawler(self, _Replay)
             damaged: list[str] = []
-            items = responses.output(connection, crawl, damaged.append)
+            items = self._counted(responses.output(connection, crawl, fields, damaged.append))
             self.crawler_process.crawl(crawler, items=items)
             on_feed_failure(lambda cause: setattr(crawler.spider, "failure", UserError(cause)))
             self.crawler_process.start()
@@ -88,5 +107,11 @@ class Command(BaseRunSpiderCommand):
         unfinished = "" if crawl.outcome == crawls.FINISHED else ", which is unfinished"
         pages = counted(stats.get("item_scraped_count", 0), "page")
         note(f"Exported {pages} of crawl {crawl.id}{unfinished}")
+        if crawl.fields is None:
+            note("An earlier release made this crawl, and stored no description, language or date")
+        if old:
+            note(f"{old:,} of them could not be fetched this time, and are from earlier crawls")
+        for name, count in self._lacking.items():
+            note(f"{name} is null for {counted(count, 'page')}, stored without it")
         for complaint in damaged:
             self.exitcode = report(complaint)

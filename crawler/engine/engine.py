@@ -30,6 +30,7 @@ from crawler.engine.likeness import DOWN, SHORT, likeness_of
 from crawler.engine.links import target
 from crawler.engine.pace import MAX_PAUSE, Pace
 from crawler.engine.redirects import Redirects
+from crawler.engine.revisits import LastCrawl, Revisits
 from crawler.engine.site import Site
 from crawler.engine.walls import Walls
 from crawler.engine.yields.family import FamilyRecord
@@ -53,6 +54,7 @@ class Engine:
         document_of: Callable[[Entry], Document],
         crawl: int = 0,
         fetched_before: Callable[[str], Mapping[str, bool]] = lambda site: {},
+        last: LastCrawl | None = None,
     ) -> None:
         self._focus, self._policy = job.focus, policy
         checks, self.book = Checks(policy.risk, policy.seed, fetched_before), Rulebook(rules, crawl)
@@ -63,7 +65,7 @@ class Engine:
         self.evidence = RuleEvidence(frontier, classes, checks, self.skipping, policy.learns)
         self.leaving = Leaving(frontier, classes, checks)
         self.walls = Walls(frontier, self.evidence, document_of)
-        self._redirects = Redirects(frontier)
+        self._redirects, self._revisits = Redirects(frontier), Revisits(frontier, last)
         self._sent: set[Entry] = set()
 
     def take_up(
@@ -91,6 +93,7 @@ class Engine:
         self.frontier.free_followers_of(site)
         self.evidence.let_go(site)
         self._redirects.forget(site.entries.values())
+        self._revisits.forget(site.entries.values())
         del self.sites[site.name]
 
     def decide(self, entry: Entry) -> Action:
@@ -102,10 +105,13 @@ class Engine:
             action = Action.REFUSE
         elif self.leaving.is_endless(site, entry) and self.leaving.leaves(site, entry):
             action = Action.REFUSE  # A rule's checks among them would offer ever more to check.
+        elif self._revisits.waits(entry):
+            action = Action.POSTPONE
         else:
             action = self.skipping.decide(site, entry)
             if action is Action.SEND and self.leaving.leaves(site, entry):
                 action = Action.REFUSE
+            action = self._revisits.decide(site, entry, action)
         if action.sends:
             site.forced.discard(entry)
             self._sent.add(entry)
@@ -154,7 +160,8 @@ class Engine:
         self._sent.discard(entry)
         self.frontier.end_turn(entry)
         is_down = not isinstance(answer, Page) and likeness_of(answer) == DOWN
-        site.pace.finish(now, is_well=not is_down and site.watch.wall is None)
+        if answer.status or not isinstance(answer, Page):
+            site.pace.finish(now, is_well=not is_down and site.watch.wall is None)
         if is_down and answer.status is None and not site.watch.cleared.get(DOWN):
             self.frontier.back_off(site, now, tries=entry.tries)
         entry.status = answer.status
@@ -169,7 +176,7 @@ class Engine:
         if entry.is_repeat:
             self.frontier.set_state(entry, State.READ, original=entry.original)
             if entry.kind is Kind.PROBE:
-                site.probed.discard(entry.url)
+                site.probed.pop(entry.url, None)
         elif isinstance(answer, Page):
             site.model_request = request or site.model_request
             entry.size, entry.gist = answer.size, answer.document.gist
@@ -247,12 +254,19 @@ class Engine:
         if answer.state is State.REFUSED or entry.status == 404:
             site.media.note(entry.url, is_page=False)
         self.evidence.weigh(entry)
-        self._add_listed(answer.pages, Kind.LINK, entry)
+        listed = self._add_listed(answer.pages, Kind.LINK, entry)
+        dated = {listed[href]: when for href, when in answer.lastmods.items() if href in listed}
+        for page, when in dated.items():
+            page.lastmod = when
+        self.frontier.changed.update(dated)
+        self._revisits.listed(entry, dated)
         self._add_listed(answer.sitemaps, Kind.SITEMAP, entry)
 
-    def _add_listed(self, hrefs: Sequence[str], kind: Kind, source: Entry) -> None:
-        for link in filter(None, (target(href, source.url) for href in hrefs)):
-            self.frontier.add(*link, source, 1 if kind is Kind.LINK else 0, kind)
+    def _add_listed(self, hrefs: Sequence[str], kind: Kind, source: Entry) -> dict[str, Entry]:
+        depth = 1 if kind is Kind.LINK else 0
+        links = ((href, link) for href in hrefs if (link := target(href, source.url)))
+        added = ((href, self.frontier.add(*link, source, depth, kind)) for href, link in links)
+        return {href: entry for href, entry in added if entry}
 
     def _redirected(self, entry: Entry, answer: Redirect, follow: bool) -> None:
         """Scrapy follows the redirects of a spider's own requests, and the frontier the others."""

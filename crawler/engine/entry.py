@@ -41,11 +41,12 @@ UNFETCHED = (State.SKIPPED, State.TRAPPED, State.BARREN)
 """Left out on our own judgement, which a user can overrule."""
 PAGES = (State.KEPT, State.DROPPED, State.FLAGGED, State.HELD, State.OFF_TOPIC)
 OUTPUT = (State.KEPT, State.FLAGGED)
+ALIASES = (State.DROPPED, State.FLAGGED, State.SKIPPED, State.REDIRECTED)
 PENDING = (State.NEW, State.WAITING, State.FETCHING)
 
 UNCHANGED = "unchanged since the last crawl"
 """Ends the reason of a page that an incremental crawl does not output."""
-WITHHELD = "it may be a wall's notice"
+WITHHELD = "it may be a wall's notice, or have changed only by noise"
 """Ends the reason of a page that is held although its verdict is to keep it."""
 
 
@@ -87,6 +88,10 @@ class Entry:
     """Of its main text, in characters."""
     roles: Sequence[int] | None = None
     """Hashes of the place and the text of the first few links to it."""
+    lastmod: float | None = None
+    """The latest time at which a sitemap says that it may have changed."""
+    is_notice: bool | None = None
+    """Whether its page is the site's answer for pages that it does not give."""
     is_direct: bool = False
     """Whether a page with new content links to it."""
     family: Family | None = None

@@ -38,17 +38,18 @@ class Page(Answer):
     """What the crawl's focus has observed in it."""
     items: str | None = None
     """What the spider made of it, as JSON. None stands for the usual item."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """The fields of its usual item that the document lacks."""
+    fetched: float | None = None
+    is_stored: bool = False
+    """Whether it comes from the store, so that no callback has made its items."""
     is_scripted: bool = False
     is_rendered: bool = False
 
 
-def usual_item(document: Document) -> dict[str, Any]:
-    return {"url": document.url, "title": document.title, "text": document.text}
-
-
 @dataclass(frozen=True)
 class Unchanged(Answer):
-    """The answer to a conditional request."""
+    """The answer to a conditional request. Without a status, it is a sitemap's word."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +68,7 @@ class NoPage(Answer):
     pages: Sequence[str] = ()
     sitemaps: Sequence[str] = ()
     """What it lists, if it is a sitemap."""
+    lastmods: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,8 @@ class Action(StrEnum):
     SEND = "send"
     CHECK = "check"
     """It is sent although a rule covers it."""
+    TRUST = "trust"
+    """Its stored page is taken for the answer, since a sitemap calls it unchanged."""
     REWRITE = "rewrite"
     """Its normal form goes in its place. It comes back if that gives no page."""
     POSTPONE = "postpone"
@@ -126,7 +130,8 @@ class Action(StrEnum):
 
     @property
     def sends(self) -> bool:
-        return self in (Action.SEND, Action.CHECK)
+        """Whether an answer follows."""
+        return self in (Action.SEND, Action.CHECK, Action.TRUST)
 
 
 class Turn(NamedTuple):

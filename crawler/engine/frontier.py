@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from heapq import heapify, heappop, heappush
 from itertools import count
 
-from crawler.engine.entry import PENDING, Entry, Kind, Links, State
+from crawler.engine.entry import ALIASES, PENDING, Entry, Kind, Links, State
 from crawler.engine.job import Policy
 from crawler.engine.links import targets
 from crawler.engine.media import Media
@@ -33,11 +33,17 @@ class Frontier:
         links_of: Callable[[Entry], Links],
         lot: Callable[[Entry], int],
     ) -> None:
-        self.scope, self.policy, self._links_of, self._lot = scope, policy, links_of, lot
+        self.scope, self.policy, self._links_of, self.lot = scope, policy, links_of, lot
         self.sites: dict[str, Site] = {}
         self.fetching: set[Entry] = set()
         self.changed: set[Entry] = set()
         """Entries that the store has yet to hear of."""
+        self.precedence: Callable[[Entry], float] | None = None
+        """A priority for a URL whatever its link, or 0."""
+        self.aliases: dict[str, set[str]] | None = (
+            defaultdict(set) if policy.lists_aliases else None
+        )
+        """The URLs that name each one as their original."""
         self.tally: Counter[State] = Counter()
         self._followers: dict[Entry, list[Entry]] = {}
         self._sent: set[str] = set()
@@ -51,7 +57,7 @@ class Frontier:
 
     def take_up(self, name: str, pace: Pace, entries: Iterable[Entry]) -> Site:
         site = self.sites[name] = Site(
-            name, pace, Media(self.scope.media), self._links_of, self._lot
+            name, pace, Media(self.scope.media), self._links_of, self.lot
         )
         for entry in sorted(entries, key=lambda entry: (entry.document or 0, len(entry.url))):
             if entry.state is State.WALLED and entry.original is None:
@@ -59,6 +65,8 @@ class Frontier:
             if entry.state not in PENDING:
                 site.entries[entry.url] = entry
                 self.tally[entry.state] += 1
+                if self.aliases is not None and entry.original and entry.state in ALIASES:
+                    self.aliases[entry.original].add(entry.url)
             elif entry.kind is not Kind.REQUEST:
                 self.admit(site, entry)
         site.watch.withheld = dict.fromkeys(e for e in site.entries.values() if e.is_withheld)
@@ -152,6 +160,8 @@ class Frontier:
         site.entries[entry.url] = entry
         self.tally[entry.state] += 1
         site.pending += 1
+        if self.precedence and entry.request is None:
+            entry.priority = self.precedence(entry) or entry.priority
         refusal = self.scope.refusal(entry.url) if entry.kind is Kind.LINK else None
         if refusal:
             self.set_state(entry, State.REFUSED, refusal)
@@ -177,8 +187,7 @@ class Frontier:
         """Have a page fetched once more, unless that is under way."""
         site = self.sites[page.site]
         if page.url not in site.probed:
-            site.probed.add(page.url)
-            self.fetch_again(page)
+            site.probed[page.url] = self.fetch_again(page)
 
     def fetch_again(self, page: Entry, first: bool = False) -> Entry:
         site = self.sites[page.site]
@@ -227,6 +236,10 @@ class Frontier:
                 self.changed.add(entry)
         if entry.state is State.SKIPPED:
             entry.rules = None
+        if self.aliases is not None and not entry.is_repeat:
+            self.aliases.get(entry.original or "", set()).discard(entry.url)
+            if original and state in ALIASES:
+                self.aliases[original].add(entry.url)
         entry.state, entry.reason, entry.original = state, reason, original
         if state not in PENDING:
             self.free_followers(entry)

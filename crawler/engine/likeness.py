@@ -14,6 +14,7 @@ PAUSING = (429, 502, 503, 504)
 DOWN = 0
 """The likeness of failures that pass. Other failures have their status as their likeness."""
 MISSING = (404, 410)
+PERMANENT = (301, 308)
 
 
 def likeness_of(answer: Answer) -> int | None:

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 
 from crawler.engine.entry import Entry, Kind, State
 from crawler.engine.frontier import Frontier
+from crawler.engine.likeness import PERMANENT
 from dust.url import site_of
 
 ASKED_AGAIN = 2
 """Times that a URL which redirected is asked again, since a cookie may now let it answer."""
 GATES = 3
 """Times that a site lets us in with a new cookie, and URLs are asked again for that."""
-_PERMANENT = (301, 308)
 
 
 class Redirects:
@@ -60,7 +60,7 @@ class Redirects:
             return
         if target.state is State.REDIRECTED:
             loops = self._leads_to(target, entry)
-            if (loops or target.status not in _PERMANENT) and not self._ask_again(target) and loops:
+            if (loops or target.status not in PERMANENT) and not self._ask_again(target) and loops:
                 frontier.set_state(entry, State.FAILED, "redirects in a loop", url)
         elif target.state in (State.WAITING, State.BARREN):
             frontier.hurry(target)
@@ -73,7 +73,7 @@ class Redirects:
         if self._gates[gate.site] > GATES:
             return
         for source in self.sources(gate):
-            if source.status not in _PERMANENT and source.site in self._frontier.sites:
+            if source.status not in PERMANENT and source.site in self._frontier.sites:
                 self._ask_again(source)
         for entry in under_way:
             self._without_cookie[entry].add(gate.url)

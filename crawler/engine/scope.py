@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from dust.rules.patterns import text_pattern, url_matches
 
+FORBIDDEN = "forbidden by robots.txt"
+_EXCLUDED, _NOT_INCLUDED = "excluded by", "matches no include pattern"
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -33,7 +36,12 @@ class Scope:
             return f"longer than {self.max_length:,} characters (URLLENGTH_LIMIT)"
         for pattern in self.exclude:
             if url_matches(pattern, url):
-                return f"excluded by {pattern}"
+                return f"{_EXCLUDED} {pattern}"
         if self.include and not any(url_matches(pattern, url) for pattern in self.include):
-            return "matches no include pattern"
+            return _NOT_INCLUDED
         return None
+
+
+def is_barred(reason: str | None) -> bool:
+    """Whether a refusal is the will of the site or of the user, and so no accident."""
+    return (reason or "").startswith((FORBIDDEN, _EXCLUDED, _NOT_INCLUDED))

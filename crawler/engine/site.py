@@ -38,8 +38,8 @@ class Site:
         """Entries that wait or are being fetched."""
         self.requested: set[Entry] = set()
         """Those of them that have a spider's request."""
-        self.probed: set[str] = set()
-        """The URLs that are being fetched once more."""
+        self.probed: dict[str, Entry] = {}
+        """The URLs that are being fetched once more, with their probes."""
         self.model_request: object = None
         """A spider's latest request for a page. Probes take its headers, cookies and meta."""
         self.novel = 0

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, unquote
 from crawler.engine.aliases.classes import Classes
 from crawler.engine.entry import PENDING, Entry, Kind, State
 from crawler.engine.frontier import extended
-from crawler.engine.likeness import DOWN, MISSING
+from crawler.engine.likeness import DOWN, MISSING, PERMANENT
 from crawler.engine.site import Site
 from crawler.engine.traps import skeleton
 from crawler.engine.watch import NOTICE, STREAK
@@ -19,7 +19,6 @@ MAX_REQUEUED = 8
 """Times that one URL's answer is taken back."""
 MANY = 20
 """Unlike URLs from which even a long page that they all give is taken for a wall."""
-_PERMANENT = (301, 308)
 
 Group = list[Entry]
 
@@ -125,11 +124,11 @@ def _is_suspect(site: Site, group: Group, classes: Classes) -> bool:
 def _may_be_notice(entry: Entry) -> bool:
     if entry.document is not None:
         return (entry.length or 0) < NOTICE
-    return entry.status not in _PERMANENT
+    return entry.status not in PERMANENT
 
 
 def _is_shut_out(entry: Entry) -> bool:
-    is_detour = entry.state is State.REDIRECTED and entry.status not in _PERMANENT
+    is_detour = entry.state is State.REDIRECTED and entry.status not in PERMANENT
     return is_detour or entry.state is State.DROPPED
 
 

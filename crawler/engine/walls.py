@@ -16,6 +16,7 @@ from crawler.engine.entry import OUTPUT, PENDING, Entry, Kind, State
 from crawler.engine.events import Answer, Page
 from crawler.engine.frontier import Frontier
 from crawler.engine.likeness import DOWN, is_one_page, likeness_of
+from crawler.engine.notices import Notices
 from crawler.engine.shells import Shells
 from crawler.engine.site import Site
 from crawler.engine.suspects import (
@@ -49,7 +50,7 @@ class Walls:
         document_of: Callable[[Entry], Document],
     ) -> None:
         self._frontier, self._evidence, self._document_of = frontier, evidence, document_of
-        self.shells = Shells()
+        self.shells, self.notices = Shells(), Notices(frontier)
         self.taken_back: list[tuple[str, int]] = []
         """The URL and the document of each page that the store has yet to withdraw."""
         self._answers: list[tuple[Entry, Answer]] = []
@@ -58,6 +59,8 @@ class Walls:
     def note(self, site: Site, entry: Entry, answer: Answer, request: object, now: float) -> None:
         if entry in site.watch.asked:
             self._answers.append((entry, answer))
+        elif entry.kind is Kind.PROBE:
+            self.notices.note(site, entry, answer)
         elif not entry.is_repeat and entry.kind is not Kind.SITEMAP:
             entry.likeness, entry.length, entry.answered_at = likeness_of(answer), None, now
             site.watch.note(entry, answer, request, is_news=not is_variant(site, entry))
@@ -123,6 +126,9 @@ class Walls:
                 reason = f"like {len(group) - 1:,} other URLs, it {told} {entry.original}"
                 self._frontier.set_state(entry, State.WALLED, reason, entry.original)
             kept = self._frontier.find(original)
+            is_copied = kept and any(entry.document for entry in group)
+            if kept and is_copied and kept.kind is not Kind.SEED and (kept.length or 0) < NOTICE:
+                self.notices.mark(kept)
             self._evidence.unlearn(site, {*group, *([kept] if kept else [])})
 
     def _control(self, site: Site, likeness: int, last: Entry) -> None:
@@ -248,7 +254,7 @@ class Walls:
             self.taken_back.append((entry.url, entry.document))
         watch.withheld.pop(entry, None)
         entry.document = entry.cluster = entry.gist = entry.likeness = entry.status = None
-        entry.similarity = entry.rules = entry.size = None
+        entry.similarity = entry.rules = entry.size = entry.is_notice = None
         site.families.forget(entry)
         if state is State.WALLED or watch.requeued[entry] >= MAX_REQUEUED:
             self._frontier.set_state(entry, State.WALLED, "the site gave one answer for all URLs")

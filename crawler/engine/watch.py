@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, deque
 
 from crawler.engine.entry import Entry, Kind, State
@@ -18,6 +19,8 @@ FEW_LINKS = 2
 """A short start page with no more may itself be a wall."""
 MAX_WITHHELD = 50
 LATEST_REQUESTS = 500
+
+_NOT_FOUND = re.compile(r"(?i)^\W*((error|erreur|fehler)\W+)?404\b|\bnot found\b")
 
 
 class Watch:
@@ -47,6 +50,9 @@ class Watch:
         self.bare: set[Entry] = set()
         """Those of them that also lack the site's frame."""
         self.scripted: set[Entry] = set()
+        self.titled_404: set[Entry] = set()
+        self.made_up: dict[str, Entry] = {}
+        """By section, the probe of a URL that cannot exist."""
         self.withheld: dict[Entry, None] = {}
         """Slight pages whose output waits, oldest first."""
         self._recent: deque[int | None] = deque(maxlen=4)
@@ -64,7 +70,7 @@ class Watch:
             self.latest[likeness] = entry
             if self.streaks[likeness] >= BUNCH:
                 self.bunched.add(likeness)
-        for pages in (self.slight, self.bare, self.scripted):
+        for pages in (self.slight, self.bare, self.scripted, self.titled_404):
             pages.discard(entry)
         if isinstance(answer, Page):
             self._measure(entry, answer)
@@ -92,7 +98,9 @@ class Watch:
             self.scripted.add(entry)
         is_unusual = main < NOTICE and (is_dead_end or 3 * main * self._pages < self._main)
         is_early = self._pages < STREAK and entry.kind is not Kind.SEED
-        if is_unusual or (main < NOTICE and is_early):
+        if is_titled := main < SHORT and _NOT_FOUND.search(page.document.title):
+            self.titled_404.add(entry)
+        if is_unusual or is_titled or (main < NOTICE and is_early):
             self.slight.add(entry)
         if not is_unusual:
             self._pages, self._main = self._pages + 1, self._main + min(main, 10 * SHORT)

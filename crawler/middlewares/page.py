@@ -18,9 +18,10 @@ from crawler.engine.likeness import PAUSING
 from crawler.extension import Component
 from crawler.middlewares import rendering
 from crawler.reading.answers import other_answer
+from crawler.reading.directives import agent_of
 from crawler.reading.failures import failed
 from crawler.reading.headers import retry_after
-from crawler.reading.page import media_type, read_page
+from crawler.reading.page import Reading, media_type, read_page
 from crawler.reading.threads import ReadingThreads
 from crawler.scheduler import Fetch, scheduler_of
 from fingerprints.words import signed_hash
@@ -32,6 +33,9 @@ class PageMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._options, self._threads = self._extension.options, ReadingThreads()
+        options, focus = self._options, self._extension.job.focus
+        agent, observe = agent_of(crawler.settings), focus.observe if focus else None
+        self._how = Reading(options.documents, options.nofollow, options.fields, agent, observe)
         self._shells: dict[Entry, tuple[Page, Response]] = {}
         """Pages that were fetched, and wait to be rendered."""
         crawler.signals.connect(self._headers_received, signals.headers_received)
@@ -70,16 +74,11 @@ class PageMiddleware(Component):
         return None
 
     def _read(self, response: Response, fetch: Fetch) -> Answer:
-        entry, options, focus = fetch.entry, self._options, self._extension.job.focus
+        entry = fetch.entry
         redirects = self._crawler.settings.getbool("REDIRECT_ENABLED")
         try:
             answer = other_answer(response, entry, redirects) or read_page(
-                response,
-                entry.url,
-                self._extension.rules.written(entry.site).content,
-                documents=options.documents,
-                nofollow=options.nofollow,
-                observe=focus.observe if focus else None,
+                response, entry.url, self._extension.rules.written(entry.site).content, self._how
             )
         except Exception as error:
             logger.exception("Could not read %s", entry.url)

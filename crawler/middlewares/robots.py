@@ -15,6 +15,7 @@ from scrapy.http.request import NO_CALLBACK
 
 from crawler.engine.events import Robots
 from crawler.engine.likeness import of_document
+from crawler.engine.scope import FORBIDDEN
 from crawler.extension import Component
 from crawler.reading.failures import Refused, in_words
 from dust.url import resolve
@@ -59,7 +60,7 @@ class RobotsMiddleware(Component):
             raise Unreachable(f"robots.txt could not be read: {file.trouble}")
         if not file.parser.can_fetch(request.url, self._agent):
             self._crawler.stats.inc_value("robotstxt/forbidden")
-            raise Refused("forbidden by robots.txt")
+            raise Refused(FORBIDDEN)
 
     async def _fetch(self, url: str, cause: Request) -> _File:
         headers = {"Authorization": cause.headers.get("Authorization")}

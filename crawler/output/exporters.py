@@ -1,15 +1,37 @@
-"""Scrapy's CSV feed, safe to open in a spreadsheet."""
+"""Scrapy's CSV and XML feeds, in which crawled text stays text."""
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from scrapy.exporters import CsvItemExporter
+from scrapy.exporters import CsvItemExporter, XmlItemExporter
 
 from crawler.output.terminal import inert
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class SafeCsvExporter(CsvItemExporter):
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
+        """Our lists are JSON, since a URL may have a comma."""
+        if name in ("links", "aliases") and isinstance(value, list) and "serializer" not in field:
+            return json.dumps(value, ensure_ascii=False, default=str)
         return inert(super().serialize_field(field, name, value))
+
+
+class SafeXmlExporter(XmlItemExporter):
+    def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
+        return _well_formed(super().serialize_field(field, name, value))
+
+
+def _well_formed(value: Any) -> Any:
+    if isinstance(value, str):
+        return _NOT_XML.sub("\ufffd", value)
+    if isinstance(value, Mapping):
+        return {name: _well_formed(inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [_well_formed(inner) for inner in value]
+    return "" if value is None else value

@@ -12,9 +12,8 @@ from crawler.engine.aliases.record import RuleRecord, RuleState
 from crawler.engine.entry import PAGES, PENDING, UNCHANGED, Kind, State
 from crawler.engine.watch import NOTICE
 from crawler.output.terminal import counted, printable
-from crawler.store import crawls, rules
+from crawler.store import changes, crawls, rules, stale
 from crawler.store.database import name_of
-from crawler.store.schema import crawls as crawl_table
 from crawler.store.schema import rules as rule_table
 from crawler.store.schema import urls
 from dust.audit import error_bound
@@ -46,6 +45,9 @@ class Summary:
     """What became of the first seed."""
     walled: str
     """The same for one of the walled URLs."""
+    stale: int
+    since: int | None
+    changes: Counter[changes.Kind]
 
     @property
     def pages(self) -> int:
@@ -62,6 +64,9 @@ class Summary:
         for name, count, note in self._figures():
             if count or name == "kept":
                 lines.append(f"  {name:<9}{count:>9,}  {note}".rstrip())
+        if self.since:
+            told = ", ".join(f"{self.changes[kind]:,} {kind}" for kind in changes.Kind)
+            lines.append(f"Since crawl {self.since}: {told}; `scrapy changes` lists them")
         if self.rules:
             lines.append(f"{counted(len(self.rules), 'rule')} saved fetches:")
         for rule in self.rules[:SHOWN]:
@@ -113,6 +118,7 @@ class Summary:
             ("barren", tally[State.BARREN], "see `scrapy duplicates --state barren`"),
             ("walled", tally[State.WALLED], "see `scrapy duplicates --state walled`"),
             ("no page", tally[State.FAILED] + tally[State.REFUSED], troubles),
+            ("stale", self.stale, "not fetched this time; `scrapy export` has their last version"),
             ("shells", self.shells, "pages that need rendering"),
             ("waiting", sum(tally[state] for state in PENDING), "-s DUSTCRAWL_RESUME=1 continues"),
         ]
@@ -144,7 +150,9 @@ def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
     seeds = fates.where(url.kind == Kind.SEED)
     walled = connection.execute(fates.where(url.state == State.WALLED).limit(1)).first()
     seed = connection.execute(seeds.order_by(url.reason.is_(None)).limit(1)).first()
-    probes = connection.scalar(select(crawl_table.c.probes).where(crawl_table.c.id == crawl)) or 0
+    ended = crawls.by_id(connection, crawl)
+    probes, earlier = ended.probes, crawls.before(connection, ended) if ended.seeds else None
+    changed = changes.between(connection, earlier, ended) if earlier else ()
     return Summary(
         crawl,
         name_of(connection.engine.url),
@@ -161,6 +169,9 @@ def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
         other_items,
         _told(*seed) if seed else "",
         _told(*walled) if walled else "",
+        stale.count(connection, ended),
+        earlier.id if earlier else None,
+        Counter(change.kind for change in changed),
     )
 
 

@@ -32,7 +32,7 @@ def refresh(response: Response) -> list[str]:
     return [url for href in hrefs if (url := resolve(href, response.url))]
 
 
-def in_headers(response: Response, nofollow: bool) -> Outgoing:
+def in_headers(response: Response) -> Outgoing:
     """They are resolved at once, since a page's `base` does not hold for them."""
     related = [
         _parameters(parameters) | {"href": resolve(href, response.url)}
@@ -40,15 +40,14 @@ def in_headers(response: Response, nofollow: bool) -> Outgoing:
         for href, parameters in _LINK.findall(value)
     ]
     hrefs = [*refresh(response), *_to_pages(related)]
-    is_closed = nofollow and _says_nofollow(escaped_headers(response, "X-Robots-Tag"))
-    return Outgoing(Links("", () if is_closed else _cleaned(hrefs, "utf-8")), _canonical(related))
+    return Outgoing(Links("", _cleaned(hrefs, "utf-8")), _canonical(related))
 
 
 def in_page(tree: etree._Element, response: TextResponse, nofollow: bool) -> Outgoing:
-    """Those in its headers too."""
-    headers = in_headers(response, nofollow)
+    """Those in its headers too. `nofollow` leaves out the links that say so."""
+    headers = in_headers(response)
     hrefs: list[str | None] = [*headers.links.hrefs]
-    base, related, robots = "", [], escaped_headers(response, "X-Robots-Tag")
+    base, related = "", []
     for element in tree.iter("a", "area", "link", "base", "meta", "frame", "iframe"):
         tag = element.tag
         if tag == "a" or tag == "area":
@@ -60,11 +59,9 @@ def in_page(tree: etree._Element, response: TextResponse, nofollow: bool) -> Out
             base = base or element.get("href", "").strip()
         elif tag != "meta":
             hrefs.append(element.get("src"))
-        elif element.get("name", "").lower() == "robots":
-            robots.append(element.get("content", ""))
         elif element.get("http-equiv", "").lower() == "refresh":
             hrefs += _refreshed(element.get("content", ""))
-    hrefs = [] if nofollow and _says_nofollow(robots) else hrefs + _to_pages(related)
+    hrefs += _to_pages(related)
     named = _canonical(related)
     canonical = named and resolve(named, resolve(base, response.url) or response.url)
     return Outgoing(Links(base, _cleaned(hrefs, response.encoding)), headers.canonical or canonical)
@@ -84,10 +81,6 @@ def _refreshed(value: str) -> list[str]:
         return []
     quotes, href = match.groups()
     return [href.partition(quotes)[0] if quotes else href]
-
-
-def _says_nofollow(directives: list[str]) -> bool:
-    return bool(re.search(r"\b(nofollow|none)\b", " ".join(directives).lower()))
 
 
 def _to_pages(related: Iterable[Mapping[Any, Any]]) -> list[str | None]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Any
 
 from lxml import etree
@@ -12,8 +14,12 @@ from scrapy.http import HtmlResponse, Response, TextResponse
 from crawler.engine.entry import Links, State
 from crawler.engine.events import NoPage, Page
 from crawler.engine.links import target
+from crawler.fields import digest_of
+from crawler.reading import details
+from crawler.reading.directives import directives
 from crawler.reading.headers import header
 from crawler.reading.hrefs import in_headers, in_page
+from crawler.reading.metadata import Metadata
 from dust.rules.hints import no_vary_search_rules
 from dust.url import resolve, split
 from fingerprints import Document
@@ -44,37 +50,57 @@ def media_type(content_type: bytes | None, url: str, documents: bool) -> str | N
     return declared if declared in readable else None
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How a crawl reads its pages."""
+
+    documents: bool = False
+    nofollow: bool = False
+    fields: Collection[str] = ()
+    agent: str = ""
+    """The product token."""
+    observe: Callable[[etree._Element], Any] | None = None
+    """It sees the tree before its text is taken, and gives the page's context."""
+
+
+PLAIN = Reading()
+
+
 def read_page(
-    response: Response,
-    url: str,
-    selector: str | None = None,
-    *,
-    documents: bool = False,
-    nofollow: bool = False,
-    observe: Callable[[etree._Element], Any] | None = None,
+    response: Response, url: str, selector: str | None = None, how: Reading = PLAIN
 ) -> Page | NoPage:
-    """`observe` sees the tree before its text is taken, and gives the page's context."""
-    kind = media_type(response.headers.get("Content-Type"), url, documents)
-    site = split(url).site
+    kind = media_type(response.headers.get("Content-Type"), url, how.documents)
+    site, language = split(url).site, header(response, "Content-Language")
     context, is_scripted = None, False
-    if kind in (PDF, WORD):
-        links, canonical = in_headers(response, nofollow)
-        document = Document.from_file(response.body, media_type=kind, url=url, site=site)
-    elif kind is not None and isinstance(response, HtmlResponse):
+    if kind not in (None, PDF, WORD) and isinstance(response, HtmlResponse):
         if response.text.count("<") > MAX_TAGS:
             return _refused(response, url, f"more than {MAX_TAGS:,} tags")
         tree = parse_html(response.text)
-        is_scripted = has_script(tree)
-        links, canonical = in_page(tree, response, nofollow)
+        is_scripted, told = has_script(tree), directives(response, tree, how.agent)
+        links, canonical = in_page(tree, response, how.nofollow)
         if len(links.hrefs) > MAX_LINKS:
             return _refused(response, url, f"more than {MAX_LINKS:,} links")
-        context = observe(tree) if observe else None
+        metadata = Metadata(tree, language)
+        large = (
+            details.of_page(tree, response, links.base, selector, how.fields) if how.fields else {}
+        )
+        context = how.observe(tree) if how.observe else None
         document = Document.from_tree(tree, url=url, site=site, selector=selector)
-    elif kind is not None and documents and isinstance(response, TextResponse):
-        links, canonical = in_headers(response, nofollow)
-        document = Document.from_text(response.text, url=url, site=site)
+    elif (
+        kind is not None
+        and how.documents
+        and (kind in (PDF, WORD) or isinstance(response, TextResponse))
+    ):
+        links, canonical = in_headers(response)
+        told, metadata = directives(response, None, how.agent), Metadata(None, language)
+        if kind in (PDF, WORD):
+            document = Document.from_file(response.body, media_type=kind, url=url, site=site)
+        else:
+            document = Document.from_text(response.text, url=url, site=site)
+        large = details.of_file(document, links.hrefs, how.fields)
     else:
         return _refused(response, url, f"no page: {header(response, 'Content-Type') or 'no type'}")
+    links = Links() if how.nofollow and "nofollow" in told else links
     if document.unreadable:
         return _refused(response, url, document.unreadable)
     if response.url != url and (reached := target(response.url)) and reached[0] != url:
@@ -96,6 +122,17 @@ def read_page(
         modified=validators[1],
         hints=no_vary_search_rules(varies, split(url)) if varies else (),
         context=context,
+        details={
+            "description": metadata.description,
+            "language": metadata.language,
+            "published": metadata.published(document),
+            "canonical": original[0] if original else None,
+            "content_type": kind or document.media_type,
+            "digest": digest_of(document),
+            "noindex": "noindex" in told,
+            **large,
+        },
+        fetched=time.time(),
         is_scripted=is_scripted,
     )
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import zlib
+from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import islice
 
 from lxml.etree import XMLSyntaxError
@@ -34,8 +36,13 @@ def read_sitemap(response: Response, url: str) -> NoPage:
         body = gunzip(body, max_size=MAX_BYTES) if gzip_magic_number(response) else body
         body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
         sitemap = Sitemap(body) if body.startswith(b"<") else None
-        listed = (e["loc"] for e in sitemap) if sitemap else body.decode(errors="replace").split()
-        urls = [text for text in islice(listed, MAX_URLS + 1) if sitemap or "://" in text]
+        lines = (
+            ({"loc": x} for x in body.decode(errors="replace").split() if "://" in x)
+            if sitemap is None
+            else ()
+        )
+        listed = {e["loc"]: e.get("lastmod") for e in islice(sitemap or lines, MAX_URLS + 1)}
+        urls = list(listed)
     except (ValueError, OSError, EOFError, StopIteration, XMLSyntaxError, zlib.error):
         return refused(f"a broken sitemap, or one of more than {MAX_BYTES // 2**20} MiB")
     if len(urls) > MAX_URLS:
@@ -43,6 +50,16 @@ def read_sitemap(response: Response, url: str) -> NoPage:
     is_index = sitemap is not None and sitemap.type == "sitemapindex"
     pages, sitemaps = ([], urls) if is_index else (urls, [])
     reason = f"a sitemap of {len(urls):,} URLs"
-    return NoPage(
-        url, response.status, state=State.READ, reason=reason, pages=pages, sitemaps=sitemaps
-    )
+    lastmods = {page: when for page in pages if (when := _latest(listed[page] or ""))}
+    answer = NoPage(url, response.status, state=State.READ, reason=reason)
+    return replace(answer, pages=pages, sitemaps=sitemaps, lastmods=lastmods)
+
+
+def _latest(lastmod: str) -> float | None:
+    """The last moment that it can mean: a day ends, and a time may be anywhere on earth."""
+    try:
+        moment = datetime.fromisoformat(lastmod)
+        slack = 0 if moment.tzinfo else 12 * 3600 if lastmod[10:] else 36 * 3600
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + slack + 60
+    except (ValueError, OverflowError):
+        return None

@@ -23,7 +23,10 @@ DEFAULTS = {
     "DOWNLOAD_WARNSIZE": 0,
     "DOWNLOAD_TIMEOUT": 120,
     "URLLENGTH_LIMIT": 8000,
-    "FEED_EXPORTERS": {"csv": "crawler.output.exporters.SafeCsvExporter"},
+    "FEED_EXPORTERS": {
+        "csv": "crawler.output.exporters.SafeCsvExporter",
+        "xml": "crawler.output.exporters.SafeXmlExporter",
+    },
     # Others
     "DEFAULT_REQUEST_HEADERS": {
         "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",

@@ -12,7 +12,7 @@ from crawler.errors import UserError
 from crawler.extension import Extension
 from crawler.options import Options
 from crawler.reading.failures import in_words
-from crawler.reading.page import read_page
+from crawler.reading.page import Reading, read_page
 from crawler.spiders.site import SiteSpider
 from crawler.topic.examples import read_examples
 from crawler.topic.focus import Limits, TopicFocus
@@ -64,7 +64,7 @@ class TopicSpider(SiteSpider):
             raise UserError(f"cannot fetch the example {url}: {in_words(error)}") from None
         if response.status != 200:
             raise UserError(f"cannot fetch the example {url}: HTTP {response.status}")
-        page = read_page(response, response.url, documents=True)
+        page = read_page(response, response.url, how=Reading(documents=True))
         if not (isinstance(page, Page) and len(page.document.terms)):
             raise UserError(f"the example {url} has no text")
         return page.document

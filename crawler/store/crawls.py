@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from more_itertools import chunked
 from sqlalchemy import Connection, Row, delete, func, select, update
 
 from crawler.engine.entry import State
 from crawler.errors import UserError
 from crawler.store.database import insert, key_of
-from crawler.store.schema import crawls, metadata, rules, urls
+from crawler.store.schema import crawls, metadata, responses, rules, stale_pages, urls
 
 FINISHED = "finished"
 FAILED = "failed"
@@ -31,6 +32,8 @@ class Crawl(NamedTuple):
     outcome: str | None
     probes: int
     feeds: dict[str, int] | None
+    fields: list[str] | None
+    incremental: bool | None
 
 
 def identity_of(spider: str, seeds: Sequence[str]) -> int:
@@ -63,11 +66,17 @@ def last_unfinished(connection: Connection, identity: int) -> Crawl | None:
     return _crawl(connection.execute(query.order_by(crawls.c.id.desc())).first())
 
 
-def earlier(connection: Connection, crawl: Crawl) -> list[int]:
-    """The crawls of the same seeds whose output is whole, the latest first."""
-    query = select(crawls.c.id).where(crawls.c.identity == crawl.identity, crawls.c.id < crawl.id)
+def before(connection: Connection, crawl: Crawl, wanted: str | None = None) -> Crawl | None:
+    """An earlier crawl of the same seeds; by default the latest whose output is whole."""
+    if wanted is not None:
+        if (other := find(connection, wanted)).identity != crawl.identity:
+            raise UserError(f"crawls {other.id} and {crawl.id} have other seeds or spiders")
+        if other.id >= crawl.id:
+            raise UserError(f"crawl {other.id} is not earlier than crawl {crawl.id}")
+        return other
+    query = select(crawls).where(crawls.c.identity == crawl.identity, crawls.c.id < crawl.id)
     query = query.where(crawls.c.outcome != FAILED).order_by(crawls.c.id.desc())
-    return list(connection.scalars(query))
+    return _crawl(connection.execute(query).first())
 
 
 def find(connection: Connection, wanted: str | int | None = None) -> Crawl:
@@ -85,8 +94,20 @@ def find(connection: Connection, wanted: str | int | None = None) -> Crawl:
     return crawl
 
 
+def by_id(connection: Connection, crawl: int) -> Crawl:
+    return Crawl(*connection.execute(select(crawls).where(crawls.c.id == crawl)).one())
+
+
 def every(connection: Connection) -> list[Crawl]:
     return [Crawl(*row) for row in connection.execute(select(crawls).order_by(crawls.c.id))]
+
+
+def set_output(
+    connection: Connection, crawl: int, fields: Iterable[str], incremental: bool
+) -> Crawl:
+    statement = update(crawls).where(crawls.c.id == crawl).returning(crawls)
+    values = {"fields": sorted(fields), "incremental": incremental}
+    return Crawl._make(connection.execute(statement.values(values)).one())
 
 
 def set_outcome(connection: Connection, crawl: int, outcome: str | None) -> None:
@@ -115,9 +136,19 @@ def tally(connection: Connection, crawl: int) -> Counter[State]:
 
 
 def prune(connection: Connection, crawl: int) -> None:
-    """Delete a crawl with its URLs and pages. Rules and marks stay."""
-    from fingerprints.storing.store import delete_corpus
+    """Delete a crawl with its URLs and pages. Rules, marks and others' stale pages stay."""
+    from fingerprints.storing.store import delete_corpus, move_documents
 
+    stale, owned = stale_pages.c, select(responses.c.document).where(responses.c.crawl == crawl)
+    for heir in connection.scalars(
+        select(stale.crawl).distinct().where(stale.crawl != crawl)
+    ).all():
+        needed = select(stale.document).where(stale.crawl == heir, stale.document.in_(owned))
+        for ids in chunked(connection.scalars(needed).all(), 500):
+            move_documents(connection, ids, heir)
+            connection.execute(
+                update(responses).where(responses.c.document.in_(ids)).values(crawl=heir)
+            )
     for table in reversed(metadata.sorted_tables):
         if "crawl" in table.c and table is not rules:
             connection.execute(delete(table).where(table.c.crawl == crawl))

@@ -12,13 +12,14 @@ from functools import lru_cache, partial
 from sqlalchemy.exc import DBAPIError
 
 from crawler.engine.engine import Engine
-from crawler.engine.entry import PENDING, Entry, Kind
+from crawler.engine.entry import PENDING, Entry, Kind, State
 from crawler.engine.events import Action, Answered, Event, Outcome, Page, Requested, Turn, Unchanged
 from crawler.engine.job import Job, Policy
+from crawler.engine.likeness import MISSING
 from crawler.engine.site import Site
 from crawler.errors import UserError
 from crawler.options import Options
-from crawler.store import crawls, recovery, sites, urls
+from crawler.store import crawls, recovery, sites, stale, urls
 from crawler.store.database import connect, explained
 from crawler.store.leases import POLL, Leases
 from crawler.store.verdicts import Verdicts
@@ -46,6 +47,9 @@ class Ledger:
             with explained(connection.engine.url):
                 self.crawl = self._begin(spider, options, rules)
                 resources.enter_context(sites.joined(connection, self.crawl.id))
+                self.crawl = crawls.set_output(
+                    connection, self.crawl.id, options.fields, options.incremental
+                )
                 self.is_continued = bool(crawls.tally(connection, self.crawl.id).keys() - PENDING)
                 if options.resume and self.crawl.outcome != crawls.FINISHED:
                     urls.retry_failures(connection, self.crawl.id)
@@ -70,8 +74,10 @@ class Ledger:
     def _open(self) -> None:
         options, rules = self._options, self._rules.copy()
         connection, crawl, job = self.connection, self.crawl, self._job
-        earlier = crawls.earlier(connection, crawl) if options.incremental else []
-        self._versions = versions = Versions(connection, earlier)
+        self._earlier = earlier = crawls.before(connection, crawl) if job.seeds else None
+        self._versions = versions = Versions(
+            connection, earlier and earlier.id, options, lambda site: self._verdicts.evidence(site)
+        )
         seed = self._policy.seed or int(crawl.started * 1000)
         policy = replace(self._policy, seed=seed, wait=options.wait)
         before = lru_cache(1)(partial(urls.fetched_before, connection, crawl.id))
@@ -83,14 +89,13 @@ class Ledger:
             lambda e: load_document(connection, e.document or 0),
             crawl.id,
             before,
+            versions if options.incremental and earlier else None,
         )
         self._verdicts = Verdicts(connection, crawl, self.engine, options, versions, job.focus)
-        self._leases = Leases(
-            connection, crawl.id, self.engine, job, self._verdicts.index.sites.forget
-        )
+        self._leases = Leases(connection, crawl.id, self.engine, job, self._verdicts.forget)
         if crawl.outcome != crawls.FINISHED:
             crawls.set_outcome(connection, crawl.id, None)
-        self._leases.sow(versions.kept_before())
+        self._leases.sow(versions.kept_before() if options.incremental and job.focus else ())
         self._leases.sow(Entry(url, site_of(url), Kind.SEED) for url in job.seeds)
         self._leases.balance(time.time())
         connection.commit()
@@ -152,6 +157,7 @@ class Ledger:
         is_dry = is_idle and engine.frontier.is_dry
         if is_dry or polled or self._leases.is_crowded:
             self._settle(outcome, now, is_dry)
+        self._verdicts.add_aliases(outcome)
         self._hand_out(outcome)
         if polled or is_dry or outcome.released:
             self._save(now, everything=True)
@@ -167,6 +173,7 @@ class Ledger:
         self._verdicts.rejudge(outcome, self.engine.sites, final=True)
         for site in self.engine.sites.values():
             self._verdicts.release(outcome, site)
+        self._verdicts.add_aliases(outcome)
         self._save(time.time(), everything=True)
         outcome.tally = self.engine.frontier.tally.copy()
         return outcome
@@ -183,6 +190,8 @@ class Ledger:
             reason = crawls.FINISHED
         if not has_work or sites.workers(connection, crawl) == 1:
             crawls.set_outcome(connection, crawl, reason)
+            if self._earlier:
+                stale.record(connection, self._earlier, self.crawl._replace(outcome=reason))
         connection.commit()
         return reason
 
@@ -198,12 +207,18 @@ class Ledger:
                 outcome.replies[event.entry] = recovery.FETCHED_AGAIN
             elif isinstance(event, Answered):
                 entry, answer = event
-                answer = self._versions.revisit(answer) if isinstance(answer, Unchanged) else answer
+                answer = (
+                    self._versions.revisit(entry, answer, now)
+                    if isinstance(answer, Unchanged)
+                    else answer
+                )
                 self.engine.answered(entry, answer, now)
                 if entry.kind is Kind.PROBE:
                     self._verdicts.probed(entry, answer)
                 elif isinstance(answer, Page):
                     pages.append((entry, answer))
+                elif entry.state is State.FAILED and entry.status not in MISSING:
+                    self.engine.frontier.add_links(entry, self._versions.links(entry), late=False)
             else:
                 self.engine.heed(event, now)
         return pages
@@ -251,6 +266,7 @@ class Ledger:
             engine.evidence.audit,
             engine.leaving.audit,
             walls.name_lasting,
+            walls.notices.ask,
         ):
             if not site.pending:
                 step(site)

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, insert, select
+from more_itertools import map_reduce
+from sqlalchemy import ColumnElement, Connection, bindparam, insert, null, select
 from sqlalchemy.exc import NoResultFound
 
-from crawler.engine.entry import OUTPUT, UNCHANGED, Links, State
-from crawler.engine.events import usual_item
+from crawler.engine.entry import ALIASES, OUTPUT, UNCHANGED, Links, State
+from crawler.fields import aliases_of, usual_item
 from crawler.store.crawls import Crawl
 from crawler.store.database import explained
-from crawler.store.schema import responses, urls
+from crawler.store.schema import responses, stale_pages, urls
 from fingerprints import Document
 from fingerprints.storing.store import load_document
 
@@ -29,22 +31,32 @@ class Stored(NamedTuple):
     modified: str | None
     fields: Mapping[str, Any] | None
     items: str | None = None
+    details: Mapping[str, Any] = {}
+    fetched: float | None = None
+    version: int | None = None
 
-    def items_of(self, document: Document) -> list[dict[str, Any]]:
-        return [usual_item(document)] if self.items is None else json.loads(self.items)
+    def items_of(self, document: Document, wanted: Collection[str]) -> list[dict[str, Any]]:
+        if self.items is None:
+            return [usual_item(document, self.details, self.fetched, wanted)]
+        return json.loads(self.items)  # type: ignore[no-any-return]
 
 
 def save(connection: Connection, crawl: int, stored: Iterable[Stored]) -> None:
-    rows = [one._asdict() | {"crawl": crawl, "links": _packed(one.links)} for one in stored]
+    rows = [
+        one._asdict()
+        | {"crawl": crawl, "links": _packed(one.links)}
+        | {"details": zlib.compress(json.dumps(one.details).encode(), 1)}
+        for one in stored
+    ]
     if rows:
         connection.execute(_INSERT, rows)
 
 
 def load(connection: Connection, document: int) -> Stored:
-    row = connection.execute(_SELECT, {"document": document}).one()
-    return Stored(
-        document, unpacked(row.links), row.etag, row.modified, row.fields, row._mapping["items"]
-    )
+    row = connection.execute(_SELECT, {"document": document}).one()._mapping
+    details = json.loads(zlib.decompress(row["details"])) if row["details"] else {}
+    stored = Stored._make(row[name] for name in Stored._fields)
+    return stored._replace(links=unpacked(row["links"]), details=details)
 
 
 def latest(connection: Connection, crawl: int, most: int) -> list[Stored]:
@@ -54,26 +66,56 @@ def latest(connection: Connection, crawl: int, most: int) -> list[Stored]:
     return [load(connection, document) for document in reversed(ids)]
 
 
+def stale_output(crawl: Crawl) -> list[ColumnElement[bool]]:
+    """The stale pages in a crawl's output. A full crawl that stops early has only what it met."""
+    stale = stale_pages.c
+    return [stale.crawl == crawl.id, *([] if crawl.incremental else [stale.is_blocked.is_(True)])]
+
+
 def output(
-    connection: Connection, crawl: Crawl, complain: Callable[[str], None], so_far: bool = False
+    connection: Connection,
+    crawl: Crawl,
+    wanted: Collection[str],
+    complain: Callable[[str], None],
+    so_far: bool = False,
 ) -> Iterator[dict[str, Any]]:
-    """A crawl's items again. Held pages count as kept, except in the output `so_far`."""
-    url = urls.c
-    query = select(url.url, url.document, url.state, url.original).order_by(url.document)
-    query = query.where(url.crawl == crawl.id, url.state.in_((*OUTPUT, State.HELD)))
+    """A crawl's items again. Held and stale pages count as kept, except in the output `so_far`."""
+    url, stale = urls.c, stale_pages.c
+    own = select(url.url, url.document, url.state, url.original, url.is_notice).order_by(
+        url.document
+    )
+    own = own.where(url.crawl == crawl.id, url.state.in_((*OUTPUT, State.HELD)))
+    kept_on = select(stale.url, stale.document, null(), null(), null()).where(*stale_output(crawl))
     if so_far:
-        query = query.where(url.state != State.HELD, ~url.reason.endswith(UNCHANGED))
+        queries = [own.where(url.state != State.HELD, ~url.reason.endswith(UNCHANGED))]
+    else:
+        replaced = kept_on.where(stale.site == url.site, stale.key == url.key).exists()
+        queries = [own.where(~replaced), kept_on.order_by(stale.document)]
     with explained(connection.engine.url):
-        for row in connection.execute(query.execution_options(yield_per=100)):
+        aliases = _aliases(connection, crawl.id) if "aliases" in wanted else None
+        rows = (
+            row for q in queries for row in connection.execute(q.execution_options(yield_per=100))
+        )
+        for address, document, state, original, is_notice in rows:
             try:
-                stored = load(connection, row.document)
-                items = stored.items_of(load_document(connection, row.document))
+                stored = load(connection, document)
+                items = stored.items_of(load_document(connection, document), wanted)
             except (zlib.error, ValueError, TypeError, KeyError, NoResultFound):
-                complain(f"the stored page of {row.url} is damaged, and was left out")
+                complain(f"the stored page of {address} is damaged, and was left out")
                 continue
-            original = row.original if row.state == State.FLAGGED else None
-            flag = {"duplicate_of": original} if crawl.flagging else {}
-            yield from (item | {**(stored.fields or {}), **flag} for item in items)
+            added = {**(stored.fields or {}), **({"soft_404": True} if is_notice else {})}
+            if crawl.flagging:
+                added["duplicate_of"] = original if state == State.FLAGGED else None
+            if aliases is not None:
+                added["aliases"] = aliases_of(address, aliases)
+            yield from (item | added for item in items)
+
+
+def _aliases(connection: Connection, crawl: int) -> dict[str, list[str]]:
+    query = select(urls.c.original, urls.c.url).where(urls.c.crawl == crawl)
+    return map_reduce(
+        connection.execute(query.where(urls.c.state.in_(ALIASES))), itemgetter(0), itemgetter(1)
+    )
 
 
 def unpacked(packed: bytes) -> Links:

@@ -35,6 +35,8 @@ crawls = Table(
     Column("outcome", Text),  # "finished" or why it stopped; NULL while running or once killed
     Column("probes", Integer, nullable=False, server_default="0"),
     Column("feeds", JSON(none_as_null=True)),  # for each local feed, its size before the crawl
+    Column("fields", JSON(none_as_null=True)),  # the optional ones that its items have
+    Column("incremental", Boolean),
     sqlite_autoincrement=True,
 )
 
@@ -76,6 +78,8 @@ urls = Table(
     Column("likeness", BigInteger),
     Column("length", Integer),
     Column("roles", JSON(none_as_null=True)),
+    Column("lastmod", Double),
+    Column("is_notice", Boolean),
     Index("urls_by_state", "crawl", "state", "site"),
 )
 
@@ -93,7 +97,22 @@ responses = Table(
     Column("etag", Text),
     Column("modified", Text),
     Column("fields", JSON(none_as_null=True)),  # that the crawl adds to each item
-    Column("items", Text),  # JSON; NULL for the one item with url, title and text
+    Column("items", Text),  # JSON; NULL for the usual item
+    Column("details", LargeBinary),  # the usual item's other fields, as compressed JSON
+    Column("fetched", Double),
+    Column("version", BigInteger),  # an earlier document of the URL that it is known to equal
+)
+
+stale_pages = Table(
+    "stale_pages",
+    metadata,
+    Column("crawl", Integer, primary_key=True),
+    Column("site", Text, primary_key=True),
+    Column("key", BigInteger, primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("document", BigInteger, nullable=False),  # of an earlier crawl
+    Column("behind", Text, nullable=False),  # the URL that gave no page: this, or one on the way
+    Column("is_blocked", Boolean, nullable=False),  # or else the crawl stopped before it
 )
 
 rules = Table(

@@ -41,18 +41,18 @@ def save(connection: Connection, crawl: int, entries: Iterable[Entry]) -> None:
 
 
 def of_site(connection: Connection, crawl: int, site: str) -> list[Entry]:
-    return _entries(connection, urls.c.crawl == crawl, urls.c.site == site)
+    return matching(connection, urls.c.crawl == crawl, urls.c.site == site)
 
 
 def in_state(
     connection: Connection, crawl: int, state: State, sites: Collection[str] | None = None
 ) -> list[Entry]:
     where = [] if sites is None else [urls.c.site.in_(list(sites))]
-    return _entries(connection, urls.c.crawl == crawl, urls.c.state == state, *where)
+    return matching(connection, urls.c.crawl == crawl, urls.c.state == state, *where)
 
 
 def find(connection: Connection, crawl: int, url: str) -> Entry | None:
-    return next(iter(_entries(connection, urls.c.crawl == crawl, is_url(url))), None)
+    return next(iter(matching(connection, urls.c.crawl == crawl, is_url(url))), None)
 
 
 def standing_for(connection: Connection, crawl: int, original: Entry, most: int) -> list[Entry]:
@@ -73,7 +73,8 @@ def fetched_before(connection: Connection, crawl: int, site: str) -> dict[str, b
     """A site's URLs that earlier crawls have had an answer for, and whether it was last kept."""
     query = select(urls.c.url, urls.c.state).order_by(urls.c.crawl)
     query = query.where(urls.c.crawl.in_(select(crawls.c.id).where(crawls.c.id < crawl)))
-    rows = connection.execute(query.where(urls.c.site == site, urls.c.status.is_not(None)))
+    is_answered = or_(urls.c.status.is_not(None), urls.c.document.is_not(None))
+    rows = connection.execute(query.where(urls.c.site == site, is_answered))
     return {url: state == State.KEPT for url, state in rows}
 
 
@@ -87,7 +88,7 @@ def clusters(connection: Connection, crawl: int) -> Iterator[tuple[str, int]]:
 def requeue(connection: Connection, crawl: int, *where: ColumnElement[bool]) -> int:
     """Have URLs fetched after all, by the running crawl or when it is resumed."""
     values = {"state": State.NEW, "reason": None, "original": None, "rules": None}
-    values |= dict.fromkeys(("document", "cluster", "gist", "likeness"))
+    values |= dict.fromkeys(("document", "cluster", "gist", "likeness", "is_notice"))
     statement = update(urls).where(urls.c.crawl == crawl, *where).values(values)
     if count := connection.execute(statement).rowcount:
         finished = and_(crawls.c.id == crawl, crawls.c.outcome == FINISHED)
@@ -125,7 +126,7 @@ def entry_of(row: Row[Any]) -> Entry:
     return entry
 
 
-def _entries(connection: Connection, *where: ColumnElement[bool]) -> list[Entry]:
+def matching(connection: Connection, *where: ColumnElement[bool]) -> list[Entry]:
     return [entry_of(row) for row in connection.execute(select(*_COLUMNS).where(*where))]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,13 +18,17 @@ from crawler.engine.job import Focus
 from crawler.engine.likeness import has_notice, is_one_page
 from crawler.engine.site import Site
 from crawler.engine.watch import MAX_WITHHELD
+from crawler.fields import aliases_of
 from crawler.options import Options
 from crawler.store import crawls, marks, responses
 from crawler.store.crawls import Crawl
-from crawler.store.versions import Versions
+from crawler.store.versions import Version, Versions
 from dust.url import cleanliness, split
 from fingerprints import Decision, Document, Verdict
-from fingerprints.judging.judge import has_changed
+from fingerprints.judging.addresses import address_of
+from fingerprints.judging.evidence import Difference, Evidence
+from fingerprints.judging.judge import MAX_QUESTIONS
+from fingerprints.judging.versions import has_changed
 from fingerprints.storing.index import Index
 from fingerprints.storing.store import load_document, restore_document, withdraw_documents
 
@@ -54,6 +59,8 @@ class Verdicts:
         )
         self._wanted: list[tuple[int, Entry]] = []
         self._is_reminded = False
+        self._in_doubt: dict[str, dict[Entry, None]] = defaultdict(dict)
+        """By site, the pages whose change may be noise."""
 
     def judge(self, pages: Sequence[tuple[Entry, Page]], outcome: Outcome) -> None:
         """Of copies that arrive together, the one with the cleanest URL is kept."""
@@ -70,8 +77,8 @@ class Verdicts:
             for verdict, (entry, page) in zip(verdicts, pages, strict=True)
         ]
         stored = [
-            responses.Stored(v.id, p.links, p.etag, p.modified, r.fields if r else None, p.items)
-            for v, (_, p), r in zip(verdicts, pages, ratings, strict=True)
+            self._compared(entry, page, verdict.id, rating.fields if rating else None)
+            for verdict, (entry, page), rating in zip(verdicts, pages, ratings, strict=True)
         ]
         responses.save(self._connection, self._crawl.id, stored)
         for verdict, (entry, page), rating, row in zip(
@@ -79,19 +86,22 @@ class Verdicts:
         ):
             entry.document = verdict.id
             off_topic = rating.reason if rating and not rating.on_topic else None
-            fate = self._apply(entry, verdict, page.document, row.fields, off_topic)
+            fate = self._apply(entry, verdict, Version(page.document, row), off_topic)
             self._engine.follow(entry, page, rating)
             outcome.replies[entry] = fate
-            self.release(outcome, self._engine.sites[entry.site], but_last=MAX_WITHHELD)
-            if page.status == 304 and fate.is_output:  # No callback has made its items.
-                outcome.released.append(Release(entry.url, fate, row.items_of(page.document)))
+            site = self._engine.sites[entry.site]
+            if self._ask_about_changes(site) is None:
+                self.release(outcome, site, but_last=MAX_WITHHELD)
+            if page.is_stored and fate.is_output:
+                items = row.items_of(page.document, self._options.fields)
+                outcome.released.append(Release(entry.url, fate, items))
 
     def probed(self, probe: Entry, answer: Answer) -> None:
         if isinstance(answer, Retry):
             return
         crawls.count_probe(self._connection, self._crawl.id)
         site = self._engine.sites[probe.site]
-        if probe in site.watch.asked:
+        if probe in site.watch.asked or probe.document is None:
             return
         fresh = answer.document if isinstance(answer, Page) else None
         is_new = fresh is not None and self._differs(probe, fresh)
@@ -100,6 +110,28 @@ class Verdicts:
             fresh = None  # One of the two is a wall's notice, which tells nothing about noise.
         self.index.probed(self._connection, probe.document or 0, fresh)
         self._engine.evidence.probed(probe, is_new or answer.status in (404, 410))
+        self._ask_about_changes(site)
+
+    def evidence(self, site: str) -> Evidence:
+        return self.index.sites.evidence(self._connection, site)
+
+    def forget(self, site: str) -> None:
+        self.index.sites.forget(site)
+        self._versions.forget(site)
+        self._in_doubt.pop(site, None)
+
+    def add_aliases(self, outcome: Outcome) -> None:
+        """Name them in the items that are about to be written."""
+        if (known := self._engine.frontier.aliases) is None:
+            return
+
+        def named(url: str, fate: Fate) -> Fate:
+            return fate._replace(fields={**fate.fields, "aliases": aliases_of(url, known)})
+
+        for entry, fate in outcome.replies.items():
+            if isinstance(fate, Fate) and fate.is_output:
+                outcome.replies[entry] = named(entry.url, fate)
+        outcome.released = [r._replace(fate=named(r.url, r.fate)) for r in outcome.released]
 
     def links_of(self, entry: Entry) -> Links:
         if entry.document not in self._links:
@@ -162,39 +194,76 @@ class Verdicts:
 
     def _differs(self, entry: Entry, document: Document, in_items: bool = False) -> bool:
         """Whether a page has changed since it was stored."""
-        return self._has_changed(
-            document, load_document(self._connection, entry.document or 0), in_items
-        )
+        stored = load_document(self._connection, entry.document or 0)
+        has_other_items = in_items and document.fields != stored.fields
+        return has_other_items or has_changed(document, stored, self.evidence(entry.site))
 
-    def _was_output(self, document: Document) -> bool:
-        """Whether the user has had this very page from the last crawl that fetched its URL."""
-        last = self._versions.last_output(document.url)
-        return last is not None and not self._has_changed(document, last, in_items=True)
-
-    def _has_changed(self, document: Document, stored: Document, in_items: bool) -> bool:
-        evidence = self.index.sites.evidence(self._connection, document.site)
-        return (in_items and document.fields != stored.fields) or has_changed(
-            document, stored, evidence
+    def _compared(
+        self, entry: Entry, page: Page, id: int, fields: Mapping[str, Any] | None
+    ) -> responses.Stored:
+        """What is stored of a page, with its version if that is the last crawl's."""
+        row = responses.Stored(
+            id, page.links, page.etag, page.modified, fields, page.items, page.details, page.fetched
         )
+        if (last := self._versions.last(entry)) is None:
+            return row
+        found = Version(page.document, row).differences(last, self.evidence(entry.site))
+        if self._may_be_noise(entry, found):
+            self._in_doubt[entry.site][entry] = None
+        return row if found else row._replace(version=last.stored.version or last.stored.document)
+
+    def _change(self, entry: Entry, version: Version) -> list[Difference] | None:
+        last = self._versions.last(entry)
+        return version.differences(last, self.evidence(entry.site)) if last else None
+
+    def _is_no_news(self, entry: Entry, version: Version) -> bool:
+        """Whether the user has had this very page, or a good one where there is now a notice."""
+        found = [] if version.stored.version else self._change(entry, version)
+        return found is not None and (not found or bool(entry.is_notice))
+
+    def _may_be_noise(self, entry: Entry, found: Sequence[Difference]) -> bool:
+        may_probe, section = self.evidence(entry.site).may_probe, address_of(entry.url).section
+        return 0 < len(found) < MAX_QUESTIONS and all(may_probe(one, section) for one in found)
+
+    def _ask_about_changes(self, site: Site) -> int | None:
+        """Probe a changed page, one at a time. Returns the document whose probe is awaited."""
+        if not (doubted := self._in_doubt.get(site.name)):
+            return None
+        probing = self.index.sites.probing(self._connection, site.name)
+        for entry in [] if probing.awaited else list(doubted):
+            if (id_ := entry.document) is None and entry.state is State.FETCHING:
+                continue  # Its turn in this batch has yet to come.
+            found = self._change(entry, Version.load(self._connection, id_)) if id_ else None
+            if (
+                id_
+                and found
+                and self._may_be_noise(entry, found)
+                and probing.choose(tuple(found), None, id_)
+            ):
+                if not self._probe(id_, entry.url):
+                    self.index.probed(self._connection, id_, None)
+                break
+            del doubted[entry]
+        return probing.awaited
 
     def _revise(self, outcome: Outcome, verdict: Verdict, is_last: bool = False) -> None:
         entry = self._engine.frontier.find(verdict.url)
         if entry is None or entry.document != verdict.id:
             return
         was_output = entry.state is State.FLAGGED
-        document = load_document(self._connection, verdict.id)
-        stored = responses.load(self._connection, verdict.id)
+        document, stored = version = Version.load(self._connection, verdict.id)
         off_topic = entry.reason if entry.state is State.OFF_TOPIC else None
-        fate = self._apply(entry, verdict, document, stored.fields, off_topic, is_last)
+        fate = self._apply(entry, verdict, version, off_topic, is_last)
         if fate.state is not State.HELD and not was_output:
-            outcome.released.append(Release(entry.url, fate, stored.items_of(document)))
+            outcome.released.append(
+                Release(entry.url, fate, stored.items_of(document, self._options.fields))
+            )
 
     def _apply(
         self,
         entry: Entry,
         verdict: Verdict,
-        document: Document,
-        fields: Mapping[str, Any] | None,
+        version: Version,
         off_topic: str | None,
         is_last: bool = False,
     ) -> Fate:
@@ -206,10 +275,12 @@ class Verdicts:
             state = State.FLAGGED
         watch = self._engine.sites[entry.site].watch
         is_new = entry.state in (State.FETCHING, State.HELD) and not is_last
-        if state is State.KEPT and is_new and entry in watch.slight and entry.likeness is not None:
+        is_slight = entry in watch.slight and entry.likeness is not None
+        is_doubted = self._options.incremental and entry in self._in_doubt[entry.site]
+        if state is State.KEPT and is_new and (is_slight or is_doubted):
             state, reason, watch.withheld[entry] = State.HELD, f"{reason}; {WITHHELD}", None
         is_output = state in OUTPUT
-        if is_output and self._was_output(document):
+        if is_output and self._options.incremental and self._is_no_news(entry, version):
             is_output, reason = False, f"{reason}; {UNCHANGED}"
         entry.similarity = verdict.similarity
         cluster = verdict.original_id or verdict.id
@@ -218,7 +289,8 @@ class Verdicts:
             reason = f"a duplicate of {entry.original}: {reason}"
             logger.info("Dropped %s, %s (similarity %.2f)", entry.url, reason, verdict.similarity)
         flag = {"duplicate_of": entry.original} if self._crawl.flagging else {}
-        return Fate(state, is_output, reason, {**(fields or {}), **flag})
+        notice = {"soft_404": True} if entry.is_notice else {}
+        return Fate(state, is_output, reason, {**(version.stored.fields or {}), **flag, **notice})
 
     def _remind(self, focus: Focus) -> None:
         """Show a resumed crawl's focus the latest pages again."""

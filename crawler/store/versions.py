@@ -1,55 +1,145 @@
-"""What earlier crawls had at a URL, for an incremental crawl."""
+"""What the last crawl of the same seeds has at a URL, and whether that has changed."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
-from crawler.engine.entry import OUTPUT, Entry, Kind, State
+from crawler.engine.entry import OUTPUT, Entry, Kind, Links, State
 from crawler.engine.events import NoPage, Page, Unchanged
-from crawler.store import responses, urls
+from crawler.engine.revisits import KEPT, Last
+from crawler.fields import LARGE
+from crawler.options import Options
+from crawler.store import responses
+from crawler.store.schema import responses as response_table
+from crawler.store.schema import stale_pages, urls
 from fingerprints import Document
+from fingerprints.judging.evidence import Difference, Evidence
+from fingerprints.judging.judge import MAX_QUESTIONS
+from fingerprints.judging.versions import changes
 from fingerprints.storing.store import load_document
+
+_COMPARED = ("description", "language", "canonical", "noindex")
+"""Not `published`, which some sites set to the time of the request."""
+_ALIASES = (State.DROPPED, State.SKIPPED)
+
+
+class Version(NamedTuple):
+    document: Document
+    stored: responses.Stored
+
+    @classmethod
+    def load(cls, connection: Connection, id: int) -> Version:
+        return cls(load_document(connection, id), responses.load(connection, id))
+
+    def differences(self, before: Version, evidence: Evidence) -> list[Difference]:
+        """In what the item holds, less proven noise. Only the first few are sought."""
+        ours, theirs = self.stored.details, before.stored.details
+        if self.document.fields != before.document.fields:
+            return [Difference("other items")]
+        for name in (
+            _COMPARED if ours and theirs and self.document.url == before.document.url else ()
+        ):
+            if ours.get(name) != theirs.get(name):
+                return [Difference(f"another {name}")]
+        has_all = "html" in ours or "links" in ours
+        return list(
+            islice(changes(self.document, before.document, evidence, has_all), MAX_QUESTIONS)
+        )
 
 
 class Versions:
-    def __init__(self, connection: Connection, earlier: Sequence[int]) -> None:
-        self._connection, self._earlier = connection, earlier
+    def __init__(
+        self,
+        connection: Connection,
+        earlier: int | None,
+        options: Options,
+        evidence: Callable[[str], Evidence],
+    ) -> None:
+        self._connection, self._earlier, self._evidence = connection, earlier, evidence
+        self._fields = {"digest", *(name for name in LARGE if name in options.fields)}
+        self._reuses = options.incremental
+        self._sites: dict[str, dict[str, Last]] = {}
 
-    def kept_before(self) -> list[Entry]:
-        """The last crawl's pages. They go first, so that originals stay originals."""
-        kept = (
-            e for n in self._earlier[:1] for e in urls.in_state(self._connection, n, State.KEPT)
+    def of_site(self, name: str) -> Mapping[str, Last]:
+        if self._earlier is None:
+            return {}
+        if name not in self._sites:
+            self._sites[name] = dict(self._load(name))
+        return self._sites[name]
+
+    def forget(self, site: str) -> None:
+        self._sites.pop(site, None)
+
+    def kept_before(self) -> Iterator[Entry]:
+        """The last crawl's pages, for a crawl that would not find them all again by their links."""
+        url = urls.c
+        query = select(url.url, url.site, url.kind, url.parent, url.depth)
+        query = query.where(
+            url.crawl == self._earlier, url.state == State.KEPT, url.kind != Kind.REQUEST
         )
-        linked = (entry for entry in kept if entry.kind is not Kind.REQUEST)
-        return [Entry(e.url, e.site, e.kind, e.parent, e.depth, priority=1) for e in linked]
+        for row in self._connection.execute(query).all():
+            yield Entry(row.url, row.site, Kind(row.kind), row.parent, row.depth, priority=KEPT)
 
     def validators(self, entry: Entry) -> tuple[str | None, str | None]:
-        if entry.is_repeat or not (last := self._last(entry.url)):
-            return None, None
-        stored = responses.load(self._connection, last[1])
-        return stored.etag, stored.modified
+        stored = None if entry.is_repeat else self._reusable(entry)
+        return (stored.etag, stored.modified) if stored else (None, None)
 
-    def revisit(self, answer: Unchanged) -> Page | NoPage:
+    def can_reuse(self, entry: Entry) -> bool:
+        return self._reusable(entry) is not None
+
+    def links(self, entry: Entry) -> Links:
+        id_ = self._document(entry)
+        return responses.load(self._connection, id_).links if id_ else Links()
+
+    def revisit(self, entry: Entry, answer: Unchanged, now: float) -> Page | NoPage:
         """The stored page, as if it had been sent again. It is judged anew like any other."""
-        if not (last := self._last(answer.url)):
+        if not (id_ := self._document(entry)):
             return NoPage(answer.url, answer.status, reason="HTTP 304 without cause")
-        stored = responses.load(self._connection, last[1])
-        document = load_document(self._connection, last[1])
+        document, stored = Version.load(self._connection, id_)
         page = Page(answer.url, answer.status, document=document, links=stored.links)
-        return replace(page, etag=stored.etag, modified=stored.modified, items=stored.items)
+        page = replace(page, etag=stored.etag, modified=stored.modified, items=stored.items)
+        fetched = now if answer.status else stored.fetched
+        return replace(page, details=stored.details, fetched=fetched, is_stored=True)
 
-    def last_output(self, url: str) -> Document | None:
-        """What the last crawl that fetched a URL has given the user for it."""
-        last = self._last(url)
-        return load_document(self._connection, last[1]) if last and last[0] in OUTPUT else None
+    def last(self, entry: Entry) -> Version | None:
+        """The page that the user has had for a URL from the last crawl."""
+        last = self.of_site(entry.site).get(entry.url)
+        id_ = last.document if last and last.is_output else None
+        return Version.load(self._connection, id_) if id_ else None
 
-    def _last(self, url: str) -> tuple[State, int] | None:
-        for crawl, _, entry in urls.history(self._connection, url) if self._earlier else ():
-            if crawl in self._earlier and entry.document is not None:
-                return entry.state, entry.document
-            if crawl in self._earlier and entry.status in (404, 410):
-                break
-        return None
+    def is_unchanged(self, entry: Entry) -> bool:
+        if not ((id_ := self._document(entry)) and entry.document):
+            return False
+        now, before = (Version.load(self._connection, one) for one in (entry.document, id_))
+        return not now.differences(before, self._evidence(entry.site))
+
+    def _document(self, entry: Entry) -> int | None:
+        """Only an incremental crawl makes use of it."""
+        last = self.of_site(entry.site).get(entry.url) if self._reuses else None
+        return last.document if last else None
+
+    def _reusable(self, entry: Entry) -> responses.Stored | None:
+        stored = responses.load(self._connection, id_) if (id_ := self._document(entry)) else None
+        return stored if stored and self._fields <= stored.details.keys() else None
+
+    def _load(self, site: str) -> Iterator[tuple[str, Last]]:
+        url, stale, response = urls.c, stale_pages.c, response_table.c
+        query = select(
+            url.url, url.state, url.document, url.original, url.lastmod, response.fetched
+        )
+        query = query.outerjoin_from(urls, response_table, response.document == url.document)
+        rows = self._connection.execute(query.where(url.crawl == self._earlier, url.site == site))
+        for address, state, document, original, lastmod, fetched in rows.all():
+            original = original if state in _ALIASES else None
+            document = None if state == State.WALLED else document
+            yield address, Last(state in OUTPUT, document, original, lastmod, fetched)
+        kept_on = select(stale.url, stale.document).where(
+            stale.crawl == self._earlier, stale.site == site
+        )
+        for address, document in self._connection.execute(kept_on).all():
+            yield address, Last(True, document, None, None, None)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from fingerprints.blocks import TITLE_PLACE, Zone
 from fingerprints.document import Document
 from fingerprints.judging.across import across_formats, across_sites, share_frame
 from fingerprints.judging.addresses import address_of
@@ -67,15 +66,6 @@ def judge(
     else:
         return _within_site(document, other, evidence, similarity)
     return Finding(duplicate, reason, similarity, *_passages(document, other))
-
-
-def has_changed(document: Document, before: Document, evidence: Evidence) -> bool:
-    """Whether two versions of a page differ in more than what is volatile, or in its menus."""
-    for difference in Pair(document, before, evidence).differences():
-        lines = (*difference.here, *difference.there)
-        if any(b.zone < Zone.FRAME or b.is_prose or b.place == TITLE_PLACE for b in lines):
-            return True
-    return False
 
 
 def by_threshold(

@@ -26,7 +26,7 @@ LONGEST_ROW = 400
 """Characters. A longer row in a table without header cells is taken for a layout."""
 
 # Not all of <head>: without a <body> tag, the parser leaves HTML5 elements there.
-_UNREAD = (
+UNREAD = (
     "title",
     "meta",
     "link",
@@ -40,6 +40,7 @@ _UNREAD = (
 )
 _INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark math mi
     mn mo mrow nobr picture q ruby s samp small span strike strong sub sup time tt u var wbr"""
+INLINE = frozenset(_INLINE.split())
 _IN_LINE = {"a", "img", "video", "audio", "source", "iframe", "frame", "embed", "object"}
 _FIGURES = re.compile(r"[0-9+\-−]+")
 _SCRIPTS = {
@@ -128,11 +129,10 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
     for element in wanted:
         element.tag = element.tag if element.tag in _KINDS else "div"
         element.set("data-wanted", "")
-    etree.strip_elements(root, *_UNREAD, with_tail=False)
+    etree.strip_elements(root, *UNREAD, with_tail=False)
     for element in root.iter("sup", "sub"):
-        if element.text and _FIGURES.fullmatch(element.text):
-            element.text = element.text.translate(_SCRIPTS[element.tag])
-    etree.strip_tags(root, *_INLINE.split())
+        element.text = raised(element)
+    etree.strip_tags(root, *INLINE)
     for frame in root.iter("iframe"):
         frame.text = None  # It is markup that no browser shows.
     for table in root.iter("table"):
@@ -227,6 +227,12 @@ def _at(tag: str, names: str, parent: str, place: int, kind: Kind) -> tuple[int,
 
 def text_of(element: _Element) -> str:
     return " ".join(etree.tostring(element, method="text", encoding=str, with_tail=False).split())
+
+
+def raised(element: _Element) -> str:
+    """The text of a `sup` or `sub` element, with a number in raised or lowered digits."""
+    text = element.text or ""
+    return text.translate(_SCRIPTS[element.tag]) if _FIGURES.fullmatch(text) else text
 
 
 def is_permalink(link: _Element, text: str) -> bool:

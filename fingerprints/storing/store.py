@@ -218,6 +218,17 @@ def withdraw_documents(connection: Connection, ids: Iterable[int], reason: str) 
     )
 
 
+def move_documents(connection: Connection, ids: Collection[int], corpus: int) -> None:
+    """They take no part in that corpus's verdicts, since their keys stay behind."""
+    values = {
+        "corpus": corpus,
+        "decision": Decision.KEPT.value,
+        "original_id": None,
+        "similarity": None,
+    }
+    connection.execute(update(documents).where(_row.id.in_(ids)).values(values))
+
+
 def delete_corpus(connection: Connection, corpus: int) -> None:
     """Remove a corpus's documents, and the contents that no other corpus uses."""
     connection.execute(delete(document_keys).where(_key.corpus == corpus))

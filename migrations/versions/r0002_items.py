@@ -1,4 +1,4 @@
-"""Store a spider's own items, each page's SimHash, and the evidence on noise, walls and yield."""
+"""Store items, their versions, each page's SimHash, and the evidence on noise, walls and yield."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -16,6 +16,23 @@ def upgrade() -> None:
     op.add_column("urls", sa.Column("likeness", sa.BigInteger(), nullable=True))
     op.add_column("urls", sa.Column("length", sa.Integer(), nullable=True))
     op.add_column("urls", sa.Column("roles", sa.JSON(none_as_null=True), nullable=True))
+    op.add_column("crawls", sa.Column("fields", sa.JSON(none_as_null=True), nullable=True))
+    op.add_column("crawls", sa.Column("incremental", sa.Boolean(), nullable=True))
+    op.add_column("urls", sa.Column("lastmod", sa.Double(), nullable=True))
+    op.add_column("urls", sa.Column("is_notice", sa.Boolean(), nullable=True))
+    op.add_column("responses", sa.Column("details", sa.LargeBinary(), nullable=True))
+    op.add_column("responses", sa.Column("fetched", sa.Double(), nullable=True))
+    op.add_column("responses", sa.Column("version", sa.BigInteger(), nullable=True))
+    op.create_table(
+        "stale_pages",
+        sa.Column("crawl", sa.Integer(), primary_key=True),
+        sa.Column("site", sa.Text(), primary_key=True),
+        sa.Column("key", sa.BigInteger(), primary_key=True),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("document", sa.BigInteger(), nullable=False),
+        sa.Column("behind", sa.Text(), nullable=False),
+        sa.Column("is_blocked", sa.Boolean(), nullable=False),
+    )
     op.create_table(
         "variants",
         sa.Column("corpus", sa.Integer(), primary_key=True),

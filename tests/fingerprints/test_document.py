@@ -6,7 +6,7 @@ import pytest
 
 from fingerprints import Document
 from fingerprints.judging.evidence import Evidence
-from fingerprints.judging.judge import has_changed
+from fingerprints.judging.versions import has_changed
 from fingerprints.reading.markup import parse_html
 from tests.fingerprints.filler import named, page, prose, semantic, story
 

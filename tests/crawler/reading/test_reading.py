@@ -2,7 +2,7 @@ import pytest
 from scrapy.http import Headers, HtmlResponse
 from scrapy.responsetypes import responsetypes
 
-from crawler.reading.page import read_page
+from crawler.reading.page import Reading, read_page
 from crawler.reading.sitemaps import is_html
 from product import titles
 from services import wait_until
@@ -27,7 +27,9 @@ def visit_of(head="", **headers):
     url, headers = "http://a.example/p/", {"Content-Type": "text/html"} | headers
     response = responsetypes.from_headers(Headers(headers))
     return read_page(
-        response(url, body=f"{head}<p>Hi".encode(), headers=headers), url, documents=True
+        response(url, body=f"{head}<p>Hi".encode(), headers=headers),
+        url,
+        how=Reading(documents=True),
     )
 
 

@@ -1,7 +1,8 @@
+import re
 from zlib import crc32
 
 from product import titles
-from web import Reply, article
+from web import Reply, article, redirect
 
 
 def test_only_new_and_changed_pages_are_output(product, serve, database):
@@ -42,3 +43,52 @@ def test_only_new_and_changed_pages_are_output(product, serve, database):
         ("/typo", "typo"),
     ]
     assert titles(product.export()) == ["a", "a, rewritten", "b", "deep", "home", "hub", "typo"]
+
+
+def test_night_after_night(product, serve, database):
+    """Through Scrapy: a sitemap's word, a failing page, the commands, and pruning."""
+
+    def app(target):
+        if target == "/sitemap.xml":
+            listed = (
+                f"<url><loc>{site.origin}{p}</loc><lastmod>2020-01-01</lastmod></url>" for p in docs
+            )
+            return f"<urlset>{''.join(listed)}</urlset>"
+        return pages.get(target)
+
+    def night(**options):
+        site.log.clear()
+        return titles(
+            product.crawl(
+                site.url, DUSTCRAWL_INCREMENTAL=1, DUSTCRAWL_RISK=0.1, RETRY_TIMES=0, **options
+            )
+        )
+
+    site, docs = serve(app), [f"/d/{n}" for n in range(20)]
+    pages = {path: article(path) for path in [*docs, "/a", "/b"]} | {
+        "/": article("/", ["/a", "/b"])
+    }
+    pages["/robots.txt"] = f"Sitemap: {site.origin}/sitemap.xml"
+    assert len(night()) == 23
+    assert len(product.rows("changes")) == 23 and "first of its seeds" in product.last.stderr
+
+    pages["/a"], pages["/b"] = Reply("", 500), redirect("/c", 301)
+    pages["/c"] = article("/b")
+    assert night() == ["/b"] and len(site.fetched) < 15
+    assert "0 added, 0 changed, 0 removed, 1 moved" in product.last.stderr
+    assert re.search(r"stale +1", product.last.stderr)
+    move = {"change": "moved", "url": f"{site.origin}/c", "old_url": f"{site.origin}/b"}
+    assert product.rows("changes") == [move]
+
+    pages["/robots.txt"] += "\nUser-agent: *\nDisallow: /d/19"
+    assert night() == []
+    assert [row["change"] for row in product.rows("changes", "--since", 1)] == ["moved", "removed"]
+    product.run("crawls", "prune", "--keep", 1)
+    assert titles(product.export()) == sorted(["/", "/a", "/b", *docs[:19]])
+    assert "1 of them could not be fetched" in product.last.stderr
+    product.run("changes", "--since", 3, status=1)
+
+    # A field that the store lacks needs the pages again.
+    assert night(DUSTCRAWL_FIELDS="markdown") == [] and set(docs[:19]) <= set(site.fetched)
+    assert [page["title"] for page in product.export() if not page["markdown"]] == ["/a"]
+    assert "markdown is null for 1 page" in product.last.stderr

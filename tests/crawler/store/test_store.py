@@ -45,7 +45,7 @@ def test_entries_and_links_come_back_as_they_were(address):
         found = {entry.url[16:]: entry for entry in urls.of_site(connection, 1, "a.example")}
         assert (found["/"].state, found["/"].gist) == (State.KEPT, -(2**63))
         assert found["/x"].state is State.WAITING
-        assert responses.load(connection, 2**40)[1:] == (links, None, None, {"x": 1}, None)
+        assert responses.load(connection, 2**40)[1:6] == (links, None, None, {"x": 1}, None)
 
 
 def test_a_running_crawl_cannot_be_pruned(address):

@@ -16,7 +16,15 @@ from crawler.errors import StoreError, UserError
 from crawler.options import Options
 from crawler.output.terminal import counted, printable
 from crawler.store import crawls
-from crawler.tools.review.web import actions, charts, page_views, paging, rule_views, site_views
+from crawler.tools.review.web import (
+    actions,
+    change_views,
+    charts,
+    page_views,
+    paging,
+    rule_views,
+    site_views,
+)
 from crawler.tools.review.web.context import Review, store
 from crawler.tools.review.web.refresher import NotReady, Refresher
 
@@ -38,13 +46,13 @@ def create_app(options: Options) -> Flask:
         SESSION_COOKIE_SAMESITE="Strict",
         MAX_CONTENT_LENGTH=2**16,
     )
-    app.extensions["review"] = Review(options, Refresher(options.db))
+    app.extensions["review"] = Review(options, Refresher(options.db), {})
     app.jinja_options = {"finalize": _as_text, "undefined": StrictUndefined, "trim_blocks": True}
     app.jinja_env.globals.update(
         charts=charts, here=paging.here, counted=counted, UNFETCHED=UNFETCHED
     )
     app.jinja_env.filters.update(number="{:,}".format, percent="{:.0%}".format, time=_time)
-    for module in (site_views, page_views, rule_views, actions):
+    for module in (site_views, page_views, change_views, rule_views, actions):
         app.register_blueprint(module.routes, url_prefix="/crawls/<int(max=2147483647):crawl>")
     app.add_url_rule("/", view_func=_latest)
     app.url_value_preprocessor(_take_crawl)

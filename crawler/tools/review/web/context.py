@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from crawler.errors import UserError
 from crawler.options import Options
 from crawler.store import crawls
+from crawler.store.changes import Change
 from crawler.store.database import opened
 from crawler.tools.review.web.refresher import Refresher
 from crawler.tools.review.web.snapshot import Snapshot
@@ -20,6 +21,8 @@ from crawler.tools.review.web.snapshot import Snapshot
 class Review(NamedTuple):
     options: Options
     refresher: Refresher
+    changes: dict[object, list[Change]]
+    """The last list that was asked for."""
 
 
 def review() -> Review:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 
 from flask import Blueprint, g, render_template, request
@@ -16,9 +17,10 @@ from crawler.tools.review import overruling, story, whatif
 from crawler.tools.review.typed import typed_url
 from crawler.tools.review.web import paging
 from crawler.tools.review.web.context import snapshot, store
-from crawler.tools.review.web.side_by_side import SideBySide
+from crawler.tools.review.web.side_by_side import Row, SideBySide
 from crawler.tools.review.web.site_views import asked_site
 from crawler.tools.review.web.snapshot import BINS, COPIES, Selection
+from fingerprints import Document
 from fingerprints.methods import METHODS
 from fingerprints.storing.schema import documents as document_table
 from fingerprints.storing.store import buckets, load_document
@@ -70,12 +72,7 @@ def url() -> str:
         documents = [load_document(connection, id) for id in ids]
         used = rules.load(connection, rule_table.c.id.in_((entry.rules or "").split()))
         mark = overruling.mark_of(connection, address)
-    sections = []
-    if entry.document is not None:
-        for key, is_main in (("text", True), ("frame", False)):
-            pair = SideBySide(documents[0], documents[-1], is_main)
-            rows = pair.rows if "all" in request.args or len(documents) == 1 else pair.folded()
-            sections.append((pair, paging.of_list(rows, SENTENCES, key)))
+    sections = sections_of(documents) if entry.document is not None else []
     return render_template(
         "url.html",
         entry=entry,
@@ -106,6 +103,16 @@ def marked() -> str:
     with store() as connection:
         page = paging.of_query(connection, select(marks).order_by(marks.c.url))
     return render_template("marks.html", marks=page)
+
+
+def sections_of(documents: Sequence[Document]) -> list[tuple[SideBySide, paging.Page[Row]]]:
+    """The main text and the rest of one document, or of two side by side."""
+    sections = []
+    for key, is_main in (("text", True), ("frame", False)):
+        pair = SideBySide(documents[0], documents[-1], is_main)
+        rows = pair.rows if "all" in request.args or len(documents) == 1 else pair.folded()
+        sections.append((pair, paging.of_list(rows, SENTENCES, key)))
+    return sections
 
 
 def _selection() -> Selection:

@@ -1,4 +1,6 @@
+import re
 import time
+from html import unescape
 from urllib.parse import parse_qs, urljoin, urlsplit
 
 import lxml.html
@@ -7,6 +9,7 @@ import pytest
 from crawler.options import Options
 from crawler.store.database import opened
 from crawler.tools.review.web.app import create_app
+from web import article
 
 OURS = {"Origin": "http://localhost"}
 
@@ -87,3 +90,16 @@ def test_a_missing_or_empty_store_and_a_busy_port_are_explained(product, site, c
         pass
     assert "no crawl yet" in client().get("/").text
     assert "--port" in product.run("review", "--port", site.server_port, status=1).stderr
+
+
+def test_changes_show_the_differing_passages(product, serve):
+    pages = {"/": article("home", ["/a", "/b"]), "/a": article("a"), "/b": article("b")}
+    product.crawl((site := serve(pages)).url)
+    pages |= {"/a": pages["/a"].replace("</p>", " Now <i>7</i>.</p>", 1), "/b": None}
+    product.crawl(site.url)
+    client = create_app(Options(product.db)).test_client()
+    assert "first crawl" in client.get("/crawls/1/changes").text
+    links = re.findall(r'href="(/crawls/2/change\?[^"]+)', client.get("/crawls/2/changes").text)
+    changed, removed = (client.get(unescape(link)).text for link in links)
+    assert "<mark>Now 7.</mark>" in changed and "was removed" in removed
+    assert f"{site.origin}/b" not in client.get("/crawls/2/changes?change=changed").text

@@ -1,0 +1,189 @@
+import random
+from datetime import date
+from itertools import count
+
+import pytest
+
+from simulation import ORIGIN, Simulation
+from web import Reply, article, html, prose, redirect
+
+NOTICE = html("Nicht da", f"<p>{prose('missing', 1)}</p>")
+both_ways = pytest.mark.parametrize("incremental", [False, True], ids=["full", "incremental"])
+
+
+@pytest.fixture
+def crawl(tmp_path):
+    seeds = count()
+    return lambda app, **options: Simulation(app, next(seeds), f"{tmp_path}/store.db", **options)
+
+
+def linked(pages):
+    return pages | {"/": article("home", pages)}
+
+
+def stories(number):
+    return {f"/p/{n}": article(n) for n in range(number)}
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("now", "told", "is_stale"),
+    [
+        ({"/p/1": None}, {"removed /p/1"}, False),
+        ({"/p/1": Reply("", 410)}, {"removed /p/1"}, False),
+        ({"/p/1": redirect("/", 301)}, {"removed /p/1"}, False),
+        ({"/p/1": redirect("http://b.test/", 301)}, {"removed /p/1"}, False),
+        ({"/p/1": redirect("/q", 301), "/q": article("anew")}, {"moved /q /p/1"}, False),
+        ({"/p/1": redirect("/q"), "/q": article(1)}, {"moved /q /p/1"}, False),
+        ({"/p/1": redirect("/in"), "/in": article("sign in")}, {"added /in"}, True),
+        ({"/p/1": article(1).replace("</p>", " 7</p>", 1)}, {"changed /p/1"}, False),
+        ({"/p/1": article(1, head="<meta name=robots content=noindex>")}, {"changed /p/1"}, False),
+        ({"/p/1": article(1) + f"<footer>{prose('built today')}</footer>"}, set(), False),
+        ({"/p/1": Reply("", 500)}, set(), True),
+        ({"/p/1": Reply("", 403)}, set(), True),
+        ({"/p/1": ""}, set(), True),
+    ],
+    ids=lambda value: str(value)[:50],
+)
+def test_what_became_of_a_page(crawl, incremental, now, told, is_stale):
+    pages = linked(stories(6))
+    before = crawl(pages)
+    after = crawl(pages | now, incremental=incremental)
+    assert after.changes == told
+    assert (after.items.get("/p/1") == before.items["/p/1"]) == is_stale or not told
+    assert ("/p/1" in after.items) != any(one.startswith(("removed", "moved")) for one in told)
+    fed = {one.split()[1] for one in told if not one.startswith("removed")}
+    assert not incremental or set(after.output) == fed
+
+
+@both_ways
+def test_an_unlinked_page_is_removed_and_may_come_back(crawl, incremental):
+    pages = stories(4) | {"/hub": article("hub", ["/deep"])}
+    crawl(site := linked(pages) | {"/deep": article("deep")})
+    unlinked = site | {"/": article("home", [*stories(3), "/new"]), "/new": pages["/p/3"]}
+    told = {"removed /hub", "removed /deep", "moved /new /p/3"}
+    assert crawl(unlinked, incremental=incremental).changes == told
+    assert {"/hub", "/deep"} <= set(crawl(site, incremental=incremental).output)
+
+
+@both_ways
+def test_what_lies_behind_a_failure_stays_for_as_long_as_that(crawl, incremental):
+    site = linked(stories(3) | {"/hub": article("hub", ["/a"])})
+    site |= {"/a": article("a", ["/b"]), "/b": article("b")}
+    whole = set(crawl(site).items)
+    for _ in range(2):
+        bad_day = crawl(site | {"/hub": Reply("", 500)}, incremental=incremental)
+        assert not bad_day.changes and set(bad_day.items) == whole
+    mended = crawl(site | {"/a": article("a")}, incremental=incremental)
+    assert mended.changes == {"removed /b"} and not (incremental and mended.output)
+
+
+@both_ways
+@pytest.mark.parametrize("shut", [1, 8])
+def test_a_notice_is_marked_and_replaces_no_page(crawl, incremental, shut):
+    pages = linked(stories(16))
+    before = crawl(pages)
+    left = {path: page for path, page in pages.items() if path not in stories(shut)}
+    after = crawl(lambda path: left.get(path, NOTICE), incremental=incremental)
+    assert not after.changes and not (incremental and after.output)
+    assert after.items["/p/0"] == before.items["/p/0"] and after.items.keys() == pages.keys()
+
+
+def test_only_what_a_made_up_url_gives_too_is_a_soft_404(crawl):
+    pages = stories(8) | {"/p/short": html("Error 404", "<p>A short note on a status.</p>")}
+    pages["/"] = article("home", [*pages, "/p/gone"])
+    items = crawl(lambda path: pages.get(path, NOTICE)).items
+    assert [path for path, item in items.items() if item["soft_404"]] == ["/p/gone"]
+
+
+@both_ways
+@pytest.mark.parametrize("size", [2, 120])
+def test_a_counter_is_no_change_but_a_figure_beside_it_is(crawl, incremental, size):
+    def app(path):
+        if path == "/":
+            return article("home", stories(size))
+        main = f"<p>{prose(path, 9)}</p><p>{prices.get(path, 5)} euro, {next(views)} views</p>"
+        return html(path, main)
+
+    views, prices = count(100, 3), {}
+    crawl(app)
+    prices["/p/1"] = 6
+    after = crawl(app, incremental=incremental)
+    assert after.changes == {"changed /p/1"} and after.probes < 8
+    assert not incremental or after.output == ["/p/1"]
+
+
+@both_ways
+def test_which_alias_is_kept_is_no_change(crawl, incremental):
+    pages = {
+        f"/{side}/{random.Random(n).random()}{side}": article(n) for n in range(9) for side in "ab"
+    }
+    crawl(linked(pages))
+    for order in (dict(reversed(pages.items())), pages):
+        again = crawl(linked(order), incremental=incremental)
+        assert not again.changes and not (incremental and again.output)
+
+
+class Mapped:
+    """A site whose sitemap dates its pages."""
+
+    def __init__(self, size, day="2020-02-02"):
+        self.pages = stories(size)
+        self.days = dict.fromkeys(self.pages, day)
+
+    def __call__(self, path):
+        if path == "/map.xml":
+            listed = (
+                f"<url><loc>{p}</loc><lastmod>{d}</lastmod></url>" for p, d in self.days.items()
+            )
+            return f"<urlset>{''.join(listed)}</urlset>"
+        return article("home") if path == "/" else self.pages.get(path)
+
+
+NIGHTLY = {"sitemap": f"{ORIGIN}/map.xml", "incremental": True}
+
+
+def test_a_true_lastmod_saves_fetches_and_checks_go_round(crawl):
+    crawl(site := Mapped(90), **NIGHTLY)
+    site.pages["/p/80"], site.days["/p/80"] = article("edited"), "2020-03-03"
+    site.pages["/new"], site.days["/new"] = article("new"), "2020-03-03"
+    nights = [crawl(site, **NIGHTLY) for _ in range(3)]
+    assert nights[0].changes == {"changed /p/80", "added /new"}
+    assert {"/p/80", "/new"} <= set(nights[0].fetched[:8])
+    assert all(len(night.fetched) < 40 and len(night.items) == 92 for night in nights)
+    assert {path for night in nights for path in night.fetched} >= site.pages.keys()
+
+
+def test_a_false_lastmod_is_found_out(crawl):
+    crawl(site := Mapped(90), **NIGHTLY)
+    edited = list(site.pages)[::6]
+    site.pages |= {path: article(f"{path} edited") for path in edited}
+    assert sorted(crawl(site, **NIGHTLY).output) == sorted(edited)
+
+
+def test_a_date_cannot_vouch_for_the_day_of_the_last_fetch(crawl):
+    crawl(site := Mapped(50, date.today()), **NIGHTLY)
+    assert set(crawl(site, **NIGHTLY).fetched) >= site.pages.keys()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_index_that_follows_feed_and_changes_equals_the_export(crawl, seed):
+    pick, labels = random.Random(seed), count()
+    pages = {f"/{next(labels)}": next(labels) for _ in range(15)}
+    index = {}
+    for _ in range(6):
+        links = {
+            path: [p for p in pages if random.Random(path + p).random() < 0.2] for path in pages
+        }
+        site = {path: article(label, links[path]) for path, label in pages.items()}
+        site |= {path: Reply("", 500) for path in pick.sample(list(pages), 2)}
+        night = crawl(site | {"/": article("home", list(pages)[:5])}, incremental=True)
+        for row in night.changes:
+            if row.startswith(("removed", "moved")):
+                del index[row.split()[-1]]
+        index |= {path: night.items[path]["title"] for path in night.output}
+        assert index == {path: item["title"] for path, item in night.items.items()}
+        a, b, c, d = pick.sample(list(pages), 4)
+        moved, copy = (f"/{next(labels)}" for _ in "ab")
+        pages |= {a: next(labels), moved: pages.pop(b), copy: pages[c]}
+        pages[d] = pages[pick.choice(list(pages))]
