@@ -8,7 +8,6 @@ from scrapy.utils.conf import build_component_list
 from scrapy.utils.misc import load_object
 
 from crawler import compat
-from crawler.options import Options
 
 INNER_SCHEDULER = "SCHEDULER_BENEATH_DUSTCRAWL"
 """The setting to which the project's own scheduler moves."""
@@ -22,7 +21,9 @@ _COMPONENTS = {
         "crawler.middlewares.url.UrlMiddleware": 40,
         "crawler.middlewares.page.PageMiddleware": 45,
         "crawler.middlewares.addresses.AddressGuard": 60,
+        "crawler.middlewares.logins.LoginMiddleware": 650,
         "crawler.middlewares.cookies.CookieMiddleware": 690,
+        "crawler.middlewares.profiles.ProfileMiddleware": 950,
     },
     # Nothing comes between these two, so no item is replaced on its way to its verdict.
     "SPIDER_MIDDLEWARES": {"crawler.middlewares.items.ItemMiddleware": -1000},
@@ -36,6 +37,7 @@ class Addon:
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
         compat.log_user_errors_plainly()
+        settings.set("TWISTED_DNS_RESOLVER", "crawler.resolver.Resolver", "addon")
         if "crawler.spiders" not in (modules := settings.getlist("SPIDER_MODULES")):
             ours = [f"crawler.spiders.{name}" for name in ("site", "topic")]
             _replace(settings, "SPIDER_MODULES", list(dict.fromkeys([*ours, *modules])))
@@ -63,8 +65,7 @@ def install(crawler: Crawler) -> None:
     settings.set(INNER_SCHEDULER, inner, "addon")
     _replace(settings, "SCHEDULER", _SCHEDULER)
     settings.set("ITEM_PROCESSOR", "crawler.pipelines.Pipelines", "addon")
-    if Options.from_settings(settings).render:
-        load_object("crawler.middlewares.rendering.enable")(crawler)
+    compat.send_urls_as_they_are()
 
 
 def _replace(settings: BaseSettings, name: str, value: object) -> None:

@@ -51,6 +51,33 @@ async def send_to_pipelines(crawler: Crawler, item: object) -> None:
         scraper._check_if_closing()
 
 
+def set_concurrency(crawler: Crawler, request: Request, concurrency: int) -> None:
+    """For the request's slot, as DOWNLOAD_SLOTS would if it took patterns."""
+    downloader = crawler.engine.downloader
+    slots = downloader.per_slot_settings
+    slots.setdefault(downloader.get_slot_key(request), {})["concurrency"] = concurrency
+
+
+def send_urls_as_they_are() -> None:
+    """Twisted takes `/q?` and `/q;` for `/q`, and the brackets of `[::1]` for part of a name."""
+    from twisted.web import client
+
+    class URI(client.URI):
+        @classmethod
+        def fromBytes(cls, uri: bytes, defaultPort: int | None = None) -> client.URI:
+            parsed: client.URI = super().fromBytes(uri, defaultPort)  # type: ignore[no-untyped-call]
+            parsed.host = parsed.host.strip(b"[]")
+            address, mark, query = uri.partition(b"#")[0].partition(b"?")
+            parsed.path += b";" * (address.endswith(b";") and not parsed.params)
+            if mark and not query:
+                parsed.path = parsed.originForm + mark
+                parsed.params = b""
+            return parsed
+
+    if client.URI.__module__ != __name__:
+        client.URI = URI  # type: ignore[misc]
+
+
 def spare_remote_control(settings: BaseSettings) -> None:
     """Scrapy imports that extension even when it is off, which takes a tenth of the start."""
     if not settings.getbool("REMOTE_CONTROL_ENABLED"):

@@ -14,10 +14,22 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider, NotConfigured
 from scrapy.utils.asyncio import is_asyncio_available
+from scrapy.utils.misc import load_object
 
 from crawler import addon, compat, feeds
+from crawler.credentials import Secrets
 from crawler.engine.entry import Entry, State
-from crawler.engine.events import UNJUDGED, Action, Answered, Busy, Event, Fate, Outcome, Page
+from crawler.engine.events import (
+    UNJUDGED,
+    Action,
+    Answered,
+    Busy,
+    Event,
+    Fate,
+    Outcome,
+    Page,
+    Stopped,
+)
 from crawler.engine.job import Job, Policy
 from crawler.errors import UserError
 from crawler.options import Options
@@ -39,8 +51,10 @@ _T = TypeVar("_T")
 
 class Extension:
     def __init__(self, crawler: Crawler) -> None:
-        if not is_asyncio_available():
-            raise UserError("dustcrawl needs Scrapy's default, the asyncio reactor")
+        if not (is_asyncio_available() and crawler.settings.getbool("TWISTED_REACTOR_ENABLED")):
+            raise UserError(
+                "dustcrawl needs Scrapy's default, the asyncio reactor, and TWISTED_REACTOR_ENABLED"
+            )
         assert crawler.spider is not None
         self.options = options = Options.from_settings(crawler.settings)
         if options.method not in METHODS:
@@ -48,6 +62,10 @@ class Extension:
         job = getattr(crawler.spider, "job", None)
         self.job = job if isinstance(job, Job) else Job()
         self.rules = RuleSet(options.rule_files())
+        self.job.scope.written = self.rules.written
+        self.secrets = Secrets(self.rules, self.job)
+        if options.render or any(file.render for file in self.secrets.files):
+            load_object("crawler.middlewares.rendering.enable")(crawler)
         policy = _policy(crawler, options, self.job)
         self.ledger = Ledger(crawler.spider.name, self.job, options, self.rules, policy)
         with explained(self.ledger.connection.engine.url):
@@ -56,6 +74,8 @@ class Extension:
         self.tally: Counter[State] = Counter()
         self.rules_in_use = 0
         self.failure: str | None = None
+        self.stops: list[str] = []
+        """Why sites were given up, if not for being down."""
         self._reason: str | None = None
         self.summary: Summary | None = None
         self.is_done = self._is_closing = self._is_due = False
@@ -90,7 +110,7 @@ class Extension:
     def report(self, event: Event) -> None:
         self._events.append(event)
         self.is_done = False
-        if len(self._events) >= self._batch or isinstance(event, Busy):
+        if len(self._events) >= self._batch or isinstance(event, Busy | Stopped):
             self._call_engine()
         elif len(self._events) == 1:
             asyncio.get_running_loop().call_later(BATCH_WAIT, self._call_engine, self._events)
@@ -226,7 +246,9 @@ class Extension:
                     ledger.connection.commit()
                 elif self._reason:
                     outcome = ledger.end(self._reason)
-                    self.summary = summarize(ledger.connection, ledger.crawl.id, outcome)
+                    self.summary = summarize(
+                        ledger.connection, ledger.crawl.id, outcome, self.stops
+                    )
         except UserError as error:
             self.failure = self.failure or str(error)
 
@@ -255,6 +277,7 @@ def _policy(crawler: Crawler, options: Options, job: Job) -> Policy:
         learns=options.learn,
         traps=options.traps,
         families=options.families,
+        sitemaps=options.sitemaps and not job.focus,
         lists_aliases="aliases" in options.fields,
         depth_priority=settings.getfloat("DEPTH_PRIORITY"),
     )

@@ -48,6 +48,7 @@ class Fetch:
     request: Request
     ticket: int
     with_cookies: bool = False
+    meets_wall: bool = False
     is_sent: bool = False
     status: int | None = None
     lets_in: bool = False
@@ -143,7 +144,9 @@ class Scheduler(Component, BaseScheduler):
                 self._extension.report(Answered(entry, lost))
                 continue
             request = self._retries.pop(entry, None) or self._request(turn)
-            fetch = Fetch(entry, request, next(self._tickets), turn.with_cookies)
+            if turn.is_fresh or turn.etag or turn.modified:
+                request.meta["dont_cache"] = True
+            fetch = Fetch(entry, request, next(self._tickets), turn.with_cookies, turn.meets_wall)
             self._fetches[fetch.ticket] = fetch
             self._ready.append(fetch)
         if self._ready or outcome.backlog < self._backlog:
@@ -153,7 +156,9 @@ class Scheduler(Component, BaseScheduler):
     def _request(self, turn: Turn) -> Request:
         entry = turn.entry
         meta = {"handle_httpstatus_all": True, "dont_redirect": True, "verbatim_url": True}
-        meta["dont_retry"] = turn.with_cookies and entry.kind is Kind.PROBE
+        meta["dont_retry"] = entry.kind is Kind.GUESS or (
+            turn.with_cookies and entry.kind is Kind.PROBE
+        )
         if (model := entry.request) is not None:
             if entry.kind not in (Kind.FORM, Kind.PROBE):
                 return model.copy()  # type: ignore[no-any-return]
@@ -163,7 +168,6 @@ class Scheduler(Component, BaseScheduler):
         sends_referer = is_local and self._crawler.settings.getbool("REFERER_ENABLED")
         headers = {
             "Referer": entry.parent if sends_referer else None,
-            "Authorization": self._extension.job.authorizations.get(origin),
             "If-None-Match": turn.etag and turn.etag.encode("latin-1"),
             "If-Modified-Since": turn.modified,
         }

@@ -12,6 +12,9 @@ from ada_url import join_url
 Param = tuple[str, str | None]
 """A name and its value, which is None where there is no equals sign."""
 
+MAX_HOST = 254
+"""Characters. DNS has no longer name."""
+
 _PARTS = re.compile(r"([^/]*//[^/?]*)([^?]*)(?:\?(.*))?", re.DOTALL)
 _SITE = re.compile(r"[^/]*//(?:[^/?#]*@)?(?:www\.(?=[^/.]*\.))?(\[[^\]]*\]|[^/?#:]*)")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
@@ -58,7 +61,9 @@ def resolve(href: str, base: str = "about:blank") -> str | None:
         url: str = join_url(base, href)
     except ValueError:
         return None
-    return url.partition("#")[0] if url.startswith(("http://", "https://")) else None
+    if not url.startswith(("http://", "https://")) or (url[MAX_HOST:] and site_of(url)[MAX_HOST:]):
+        return None
+    return url.partition("#")[0]
 
 
 def split(url: str) -> Url:

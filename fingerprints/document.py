@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 from urllib.parse import unquote, urlsplit
 
@@ -56,6 +56,8 @@ class Document:
     """Whether this is a page with next to no text, which scripts would build."""
     fields: tuple[tuple[str, str], ...] = ()
     """Named values that were taken from it. Documents that differ in one are no duplicates."""
+    hrefs: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """The links of a PDF or Word file. They are not stored with it."""
 
     @classmethod
     def from_tree(
@@ -96,10 +98,12 @@ class Document:
         try:
             if read is None:
                 raise Unreadable("neither PDF nor Word")
-            title, blocks = read(body)
+            title, blocks, links = read(body)
         except Unreadable as error:
             return cls.without_text(str(error), url=url, site=site)
-        return cls._made(url, site, title, blocks, media_type)
+        return replace(
+            cls._made(url, site, title, blocks, media_type), hrefs=tuple(map(clean, links))
+        )
 
     @classmethod
     def without_text(cls, reason: str, *, url: str = "", site: str | None = None) -> Self:

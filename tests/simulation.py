@@ -28,7 +28,13 @@ class Simulation:
         self._app, pick = app.get if isinstance(app, dict) else app, random.Random(seed)
         job = Job([ORIGIN + start], Scope(frozenset({"a.test"})))
         chosen = Options(db, **{"wait": 0} | options)
-        policy = Policy(concurrency=4, seed=seed + 1, risk=chosen.risk, families=chosen.families)
+        policy = Policy(
+            concurrency=4,
+            seed=seed + 1,
+            risk=chosen.risk,
+            families=chosen.families,
+            sitemaps=bool(sitemap),
+        )
         ledger = Ledger("site", job, chosen, RuleSet(rules), policy)
         with ledger.resources:
             under_way, events = (

@@ -2,6 +2,7 @@
 
 import os
 import random
+import socket
 import sys
 import threading
 import time
@@ -11,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 _JITTER = float(os.environ.get("JITTER", 0))
 """Seconds by which answers may be late, to expose a test that counts on their order."""
+_CONVENTIONS = ("/robots.txt", "/sitemap.xml")
 _SYLLABLES = [c + v for c in "bdfghklmnprstv" for v in ("a", "e", "i", "o", "u", "an", "el")]
 
 
@@ -26,6 +28,7 @@ class Asked:
     target: str
     headers: dict
     at: float
+    body: str = ""
 
 
 def prose(seed, sentences=5):
@@ -65,8 +68,9 @@ class Site(ThreadingHTTPServer):
     request_queue_size = 128
 
     def __init__(self, app, host="127.0.0.1", port=0):
+        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         super().__init__((host, port), _Handler)
-        self.app = app
+        self.app, host = app, f"[{host}]" if ":" in host else host
         self.origin = f"http://{host}:{self.server_port}"
         self.url = f"{self.origin}/"
         self.log = []
@@ -75,7 +79,7 @@ class Site(ThreadingHTTPServer):
 
     @property
     def fetched(self):
-        return [asked.target for asked in self.log if asked.target != "/robots.txt"]
+        return [asked.target for asked in self.log if asked.target not in _CONVENTIONS]
 
     def handle_error(self, request, client_address):
         if not isinstance(sys.exception(), ConnectionError):
@@ -84,9 +88,9 @@ class Site(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        site = self.server
+        site, sent = self.server, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         with site.lock:
-            site.log.append(Asked(self.path, dict(self.headers), time.monotonic()))
+            site.log.append(Asked(self.path, dict(self.headers), time.monotonic(), sent.decode()))
             reply = site.app.get(self.path) if isinstance(site.app, dict) else site.app(self.path)
         if not isinstance(reply, Reply):
             reply = Reply("Not found", 404) if reply is None else Reply(reply)
@@ -95,9 +99,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(reply.status)
         usual = {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(body)}
         for name, value in (usual | reply.headers).items():
-            self.send_header(name, str(value))
+            for one in value if isinstance(value, list) else [value]:
+                self.send_header(name, str(one))
         self.end_headers()
         self.wfile.write(body)
+
+    do_POST = do_GET
 
     def log_message(self, format, *args):
         pass

@@ -44,6 +44,8 @@ class Command(crawl.Command):
             self.exitcode = report(f"{extension.failure}; {advice}")
         elif extension.summary is None:
             self.exitcode = report("the crawl was cut short; -s DUSTCRAWL_RESUME=1 continues it")
+        elif extension.stops:
+            self.exitcode = report(f"{extension.stops[0]}; then -s DUSTCRAWL_RESUME=1 continues")
         elif not extension.summary.pages:
             self.exitcode = report(f"no page was fetched: {extension.summary.seed}")
         elif extension.summary.is_unfinished:

@@ -13,6 +13,7 @@ _OPTIONS = {
     "list": ("site", "format"),
     "learn": ("crawl", "dry_run"),
     "apply": (),
+    "test": ("crawl", "site"),
     "export": ("site", "format", "output"),
     "import": (),
     "disable": (),
@@ -22,11 +23,12 @@ _OPTIONS = {
 
 
 class Command(command.Command):
-    """List, learn, apply, export, import, disable, enable or pin URL rules.
+    """List, learn, apply, test, export, import, disable, enable or pin URL rules.
 
     `list` shows each rule with its evidence. `learn [LOG...]` learns from crawl logs, or from a
     crawl in the store. `apply [URL...]` prints the normal form of each URL, or of each line of
-    standard input. `export` prints the rules. `import FILE...` makes rule files from
+    standard input. `test` tries the written rules on a crawl's pages, and fails if one merges pages
+    that differ. `export` prints the rules. `import FILE...` makes rule files from our own export,
     duplicate-url-discarder JSON or Nutch XML. `disable ID...` stops using learned rules and
     requeues what they skipped, and `enable ID...` undoes that. `pin ID...` appends learned rules
     to their sites' rule files.
@@ -38,13 +40,13 @@ class Command(command.Command):
         super().add_options(parser)
         formats = f"list: {', '.join(FORMATS)}; export: {', '.join(EXPORT_FORMATS)}"
         parser.add_argument("--format", type=str.lower, help=formats)
-        parser.add_argument("--site", help="list, export: only this site's rules")
+        parser.add_argument("--site", help="list, test, export: only this site's rules")
         parser.add_argument("--output", metavar="FOLDER", help="export: write a file for each site")
-        parser.add_argument("--crawl", help="learn: number or name (default: the latest)")
+        parser.add_argument("--crawl", help="learn, test: number or name (default: the latest)")
         parser.add_argument("--dry-run", action="store_true", help="learn: store nothing")
 
     def work(self, args: list[str], opts: Namespace) -> None:
-        from crawler.tools.rules import applying, exchanging, learning, listing, switching
+        from crawler.tools.rules import applying, exchanging, learning, listing, switching, testing
 
         verb, *rest = args or ["list"]
         _check_options(verb, opts)
@@ -55,6 +57,8 @@ class Command(command.Command):
                 learning.learn(self.options, rest, opts.crawl, opts.dry_run)
             case "apply", _:
                 applying.apply(self.options, rest)
+            case "test", []:
+                testing.test(self.options, opts.crawl, opts.site)
             case "export", []:
                 format = _format(opts, EXPORT_FORMATS)
                 exchanging.export(self.options, opts.site, format, opts.output)

@@ -23,11 +23,12 @@ from crawler.engine.events import (
     Requested,
     Retry,
     Robots,
+    Stopped,
 )
 from crawler.engine.frontier import Frontier
 from crawler.engine.job import Job, Policy, Rating
 from crawler.engine.likeness import DOWN, SHORT, likeness_of
-from crawler.engine.links import target
+from crawler.engine.links import origin_of, target
 from crawler.engine.pace import MAX_PAUSE, Pace
 from crawler.engine.redirects import Redirects
 from crawler.engine.revisits import LastCrawl, Revisits
@@ -38,7 +39,7 @@ from crawler.engine.yields.leaving import Leaving
 from dust.rules.hints import TRACKERS, clean_param_rules
 from dust.rules.patterns import url_matches
 from dust.rules.ruleset import RuleSet
-from dust.url import site_of
+from dust.url import resolve, site_of
 from fingerprints import Document
 
 logger = logging.getLogger(__name__)
@@ -101,7 +102,7 @@ class Engine:
         site = self.sites[entry.site]
         if entry.is_repeat:
             action = Action.SEND
-        elif entry.kind is not Kind.SEED and self._refuses(site, entry):
+        elif entry.kind is not Kind.SEED and not entry.is_sitemap and self._refuses(site, entry):
             action = Action.REFUSE
         elif self.leaving.is_endless(site, entry) and self.leaving.leaves(site, entry):
             action = Action.REFUSE  # A rule's checks among them would offer ever more to check.
@@ -142,15 +143,20 @@ class Engine:
         if event.dont_filter:
             site.forced.add(entry)
 
-    def heed(self, event: Robots | Busy, now: float) -> None:
+    def heed(self, event: Robots | Busy | Stopped, now: float) -> None:
         """Do as a site asks."""
         if (site := self.sites.get(site_of(event.url))) is None:
             return
         if isinstance(event, Robots):
             site.pace.delay = max(site.pace.delay, min(event.delay, MAX_PAUSE))
             self.evidence.hint(site, clean_param_rules(event.text), Source.CLEAN_PARAM)
-            self._add_listed(event.sitemaps, Kind.SITEMAP, Entry(event.url, site.name))
+            if self._policy.sitemaps and self.frontier.scope.has_site(site.name):
+                self._add_listed(event.sitemaps, Kind.SITEMAP, Entry(event.url, site.name))
+                site.has_sitemap |= bool(event.sitemaps)
             site.watch.robots = event.likeness
+        elif isinstance(event, Stopped):
+            site.pace.given_up = True
+            self.frontier.free_followers_of(site)
         elif event.status == 429 or event.retry_after or not site.watch.cleared.get(DOWN):
             self.frontier.back_off(site, now, event.retry_after, event.tries)
 
@@ -159,7 +165,11 @@ class Engine:
         site, request = self.sites[entry.site], entry.request
         self._sent.discard(entry)
         self.frontier.end_turn(entry)
-        is_down = not isinstance(answer, Page) and likeness_of(answer) == DOWN
+        is_down = (
+            not isinstance(answer, Page)
+            and entry.kind is not Kind.GUESS
+            and likeness_of(answer) == DOWN
+        )
         if answer.status or not isinstance(answer, Page):
             site.pace.finish(now, is_well=not is_down and site.watch.wall is None)
         if is_down and answer.status is None and not site.watch.cleared.get(DOWN):
@@ -217,6 +227,7 @@ class Engine:
         """Take in a page's links, and what the focus now thinks of the URLs that wait."""
         frontier, priorities = self.frontier, rating.priorities if rating else {}
         found = frontier.add_links(entry, page.links, entry.cluster != entry.document, priorities)
+        self._guess_sitemap(entry)
         self.leaving.followed(entry, page.links, page.document, found)
         for url, priority in priorities.items():
             if other := frontier.find(url):
@@ -224,6 +235,16 @@ class Engine:
         for url in rating.reopened if rating else ():
             if (other := frontier.find(url)) and other.state is State.REFUSED:
                 frontier.queue(other)
+
+    def _guess_sitemap(self, page: Entry) -> None:
+        site = self.sites[page.site]
+        if (
+            self._policy.sitemaps
+            and not site.has_sitemap
+            and self.frontier.scope.has_site(site.name)
+        ):
+            site.has_sitemap = True
+            self.frontier.add(f"{origin_of(page.url)}/sitemap.xml", site.name, kind=Kind.GUESS)
 
     def _refuses(self, site: Site, entry: Entry) -> bool:
         reason = None
@@ -260,7 +281,13 @@ class Engine:
             page.lastmod = when
         self.frontier.changed.update(dated)
         self._revisits.listed(entry, dated)
-        self._add_listed(answer.sitemaps, Kind.SITEMAP, entry)
+        # An index may name sitemaps on its own host, or on those of the crawl.
+        hosts = ((href, site_of(resolve(href, entry.url) or "")) for href in answer.sitemaps)
+        near = [
+            href for href, name in hosts if name == site.name or self.frontier.scope.has_site(name)
+        ]
+        self._add_listed(near, Kind.SITEMAP, entry)
+        site.has_sitemap |= entry.kind is Kind.SEED and answer.state is State.READ
 
     def _add_listed(self, hrefs: Sequence[str], kind: Kind, source: Entry) -> dict[str, Entry]:
         depth = 1 if kind is Kind.LINK else 0

@@ -54,6 +54,8 @@ class Kind(StrEnum):
     SEED = "seed"
     LINK = "link"
     SITEMAP = "sitemap"
+    GUESS = "guess"
+    """The usual address of a sitemap, which nothing names."""
     FORM = "normal form"
     """Requested in place of its parent, although no page links to it."""
     REQUEST = "request"
@@ -62,6 +64,10 @@ class Kind(StrEnum):
     """A spider asked for it again."""
     PROBE = "probe"
     """A page that is fetched again, only to see whether it has changed."""
+
+
+SITEMAPS = (Kind.SITEMAP, Kind.GUESS)
+NO_SITEMAP = "tried for a sitemap, and none"
 
 
 @dataclass(slots=True, eq=False)
@@ -104,6 +110,10 @@ class Entry:
     def is_repeat(self) -> bool:
         """Whether its URL has another entry, which is the one in the store."""
         return self.kind is Kind.PROBE or self.kind is Kind.REPEAT
+
+    @property
+    def is_sitemap(self) -> bool:
+        return self.kind in SITEMAPS
 
     @property
     def is_withheld(self) -> bool:

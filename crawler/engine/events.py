@@ -94,6 +94,12 @@ class Busy(NamedTuple):
     tries: int
 
 
+class Stopped(NamedTuple):
+    """The site of a URL cannot be crawled, so its URLs are left for a resumed crawl."""
+
+    url: str
+
+
 class Requested(NamedTuple):
     """A spider has made a request of its own."""
 
@@ -110,7 +116,7 @@ class Answered(NamedTuple):
     answer: Answer
 
 
-Event = Answered | Robots | Busy | Requested
+Event = Answered | Robots | Busy | Stopped | Requested
 
 
 class Action(StrEnum):
@@ -142,6 +148,9 @@ class Turn(NamedTuple):
     modified: str | None = None
     with_cookies: bool = False
     """Whether the cookies that the site has offered go with it, as they may get it past a wall."""
+    is_fresh: bool = False
+    """Whether no cache may answer it."""
+    meets_wall: bool = False
 
 
 class Fate(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from heapq import heapify, heappop, heappush
 from itertools import count
 
-from crawler.engine.entry import ALIASES, PENDING, Entry, Kind, Links, State
+from crawler.engine.entry import ALIASES, NO_SITEMAP, PENDING, SITEMAPS, Entry, Kind, Links, State
 from crawler.engine.job import Policy
 from crawler.engine.links import targets
 from crawler.engine.media import Media
@@ -56,6 +56,7 @@ class Frontier:
         return not (self.fetching or any(s.pending and not s.pace.given_up for s in sites))
 
     def take_up(self, name: str, pace: Pace, entries: Iterable[Entry]) -> Site:
+        pace.delay = max(pace.delay, self.scope.written(name).delay or 0)
         site = self.sites[name] = Site(
             name, pace, Media(self.scope.media), self._links_of, self.lot
         )
@@ -86,7 +87,8 @@ class Frontier:
             if floor is not None and -priority < floor:
                 break
             is_plain = policy.may_run_ahead and site.novel >= PLAIN_AFTER
-            if not site.pace.has_room(now, policy.concurrency * (RUN_AHEAD if is_plain else 1)):
+            usual = policy.concurrency * (RUN_AHEAD if is_plain else 1)
+            if not site.pace.has_room(now, self.scope.written(site.name).concurrency or usual):
                 if floor is None and priority < 0 and now >= site.pace.ready_at:
                     floor = -priority * PRIORITY_SLACK
                 continue
@@ -130,9 +132,15 @@ class Frontier:
         site = self.sites.get(name)
         priority -= depth * self.policy.depth_priority
         if site and (entry := site.entries.get(url)):
+            if entry.kind is Kind.GUESS and kind is not Kind.GUESS:
+                self._linked_after_all(entry, kind, parent, depth)
             self._found_again(site, entry, parent, depth, priority)
             return entry
-        if 0 < self.scope.max_depth < depth or url in self._sent or not self.scope.has_site(name):
+        if kind in SITEMAPS and not self.scope.has_site(name):
+            self.scope.visited.add(name)
+        elif not self.scope.has_site(name) or 0 < self.scope.depth_of(name) < depth:
+            return None
+        if url in self._sent:
             return None
         entry = Entry(url, name, kind, parent.url if parent else None, depth, priority)
         if parent and parent.site != name and parent.site in self.sites:
@@ -256,7 +264,7 @@ class Frontier:
 
     def lift(self, entry: Entry, depth: int) -> None:
         """A shorter way to a URL was found, which may bring its links within the depth limit."""
-        if depth >= entry.depth or not self.scope.max_depth:
+        if depth >= entry.depth or not self.scope.depth_of(entry.site):
             return
         entry.depth = depth
         self.changed.add(entry)
@@ -270,6 +278,19 @@ class Frontier:
 
     def _wait(self, entry: Entry) -> None:
         self.set_state(entry, State.WAITING, original=entry.original if entry.is_repeat else None)
+
+    def _linked_after_all(self, entry: Entry, kind: Kind, parent: Entry | None, depth: int) -> None:
+        """A URL that was only tried for a sitemap may be a page."""
+        if entry.state in PENDING or entry.reason == NO_SITEMAP:
+            entry.kind, entry.parent, entry.depth = kind, parent.url if parent else None, depth
+            if (
+                refusal := kind is Kind.LINK
+                and entry.state is not State.FETCHING
+                and self.scope.refusal(entry.url)
+            ):
+                self.set_state(entry, State.REFUSED, refusal)
+            elif entry.state is not State.FETCHING:
+                self.queue(entry)
 
     def _found_again(
         self, site: Site, entry: Entry, parent: Entry | None, depth: int, priority: float

@@ -63,6 +63,7 @@ class Policy:
     learns: bool = True
     traps: bool = True
     families: bool = True
+    sitemaps: bool = False
     lists_aliases: bool = False
     depth_priority: float = 0
     wait: float = 120

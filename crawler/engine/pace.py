@@ -56,7 +56,7 @@ class Pace:
         broken, so that does not count against the site.
         """
         if now >= self.ready_at and not (tries and self.backoffs):
-            self.given_up = self.is_last_try(wait)
+            self.given_up |= self.is_last_try(wait)
             self.troubled_since = self.troubled_since if self.backoffs else now
             self.backoffs += 1
         own = min(

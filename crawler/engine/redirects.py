@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -10,6 +11,9 @@ from crawler.engine.frontier import Frontier
 from crawler.engine.likeness import PERMANENT
 from dust.url import site_of
 
+logger = logging.getLogger(__name__)
+
+MOVED = "to another site, which is crawled in its place"
 ASKED_AGAIN = 2
 """Times that a URL which redirected is asked again, since a cookie may now let it answer."""
 GATES = 3
@@ -39,8 +43,16 @@ class Redirects:
         return target.cluster if target else None
 
     def note(self, entry: Entry, url: str, is_ours_to_follow: bool) -> None:
-        is_outside = is_ours_to_follow and not self._frontier.scope.has_site(site_of(url))
-        reason = "to a host outside the crawl" if is_outside else None
+        scope, reason = self._frontier.scope, None
+        if is_ours_to_follow and not scope.has_site(site_of(url)) and entry.kind is Kind.SEED:
+            scope.moved[site_of(url)], reason = scope.moved.get(entry.site, entry.url), MOVED
+            logger.info("The seed %s redirects to %s, so that site is crawled", entry.url, url)
+        elif (
+            is_ours_to_follow
+            and not scope.has_site(site_of(url))
+            and entry.kind is not Kind.SITEMAP
+        ):
+            reason = "to a host outside the crawl"
         self._frontier.set_state(entry, State.REDIRECTED, reason, url)
         self._sources.setdefault(url, []).append(entry)
 
@@ -53,6 +65,10 @@ class Redirects:
             )
             return
         if url in self._without_cookie.pop(entry, ()) and self._ask_again(entry):
+            return
+        if entry.kind is Kind.GUESS and (
+            frontier.find(url) or not frontier.scope.has_site(site_of(url))
+        ):
             return
         kind = Kind.LINK if entry.kind is Kind.FORM else entry.kind
         target = frontier.add(url, site_of(url), entry, entry.depth, kind, entry.priority)

@@ -125,7 +125,7 @@ class Revisits:
         return not changed and 4 * len(answered) >= 3 * len(audit.checks)
 
     def _precedence(self, entry: Entry) -> float:
-        if entry.kind is Kind.SITEMAP:
+        if entry.is_sitemap:
             return SITEMAP
         return KEPT if (last := self._last_of(entry)) and last.is_output else 0
 

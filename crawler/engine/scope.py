@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from dust.rules.patterns import text_pattern, url_matches
+from dust.rules.ruleset import SiteRules
+from dust.url import site_of
 
 FORBIDDEN = "forbidden by robots.txt"
 _EXCLUDED, _NOT_INCLUDED = "excluded by", "matches no include pattern"
+_NO_PROFILE = SiteRules()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scope:
     sites: frozenset[str] = frozenset()
     hosts: tuple[str, ...] = ()
@@ -22,23 +26,42 @@ class Scope:
     max_redirects: int = 20
     media: frozenset[str] = frozenset()
     """File extensions that usually mean something other than a page."""
+    written: Callable[[str], SiteRules] = lambda site: _NO_PROFILE
+    moved: dict[str, str] = field(default_factory=dict)
+    """The sites that seeds redirect to, each with such a seed."""
+    visited: set[str] = field(default_factory=set)
+    """Other sites, of which only sitemaps are fetched."""
+
+    def is_fetched(self, site: str) -> bool:
+        """Whether the frontier has URLs of its own there."""
+        return site in self.visited or self.has_site(site)
+
+    def depth_of(self, site: str) -> int:
+        """0 is no limit."""
+        return self.max_depth if (depth := self.written(site).depth) is None else depth
 
     def has_site(self, site: str) -> bool:
-        return site in self.sites or any(
-            text_pattern(pattern).matches(host)
-            for pattern in self.hosts
-            for host in (site, f"www.{site}")
+        return (
+            site in self.sites
+            or site in self.moved
+            or any(
+                text_pattern(pattern).matches(host)
+                for pattern in self.hosts
+                for host in (site, f"www.{site}")
+            )
         )
 
     def refusal(self, url: str) -> str | None:
         """Why a link on one of the crawl's sites is not to be followed."""
         if 0 < self.max_length < len(url):
             return f"longer than {self.max_length:,} characters (URLLENGTH_LIMIT)"
-        for pattern in self.exclude:
+        profile = self.written(site_of(url))
+        for pattern in (*self.exclude, *profile.exclude):
             if url_matches(pattern, url):
                 return f"{_EXCLUDED} {pattern}"
-        if self.include and not any(url_matches(pattern, url) for pattern in self.include):
-            return _NOT_INCLUDED
+        for include in (self.include, profile.include):
+            if include and not any(url_matches(pattern, url) for pattern in include):
+                return _NOT_INCLUDED
         return None
 
 

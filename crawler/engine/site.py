@@ -42,6 +42,8 @@ class Site:
         """The URLs that are being fetched once more, with their probes."""
         self.model_request: object = None
         """A spider's latest request for a page. Probes take its headers, cookies and meta."""
+        self.has_sitemap = False
+        """Whether one has been named or tried."""
         self.novel = 0
         """Pages in a row that were no duplicates."""
         self.settled = False

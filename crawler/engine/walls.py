@@ -61,7 +61,7 @@ class Walls:
             self._answers.append((entry, answer))
         elif entry.kind is Kind.PROBE:
             self.notices.note(site, entry, answer)
-        elif not entry.is_repeat and entry.kind is not Kind.SITEMAP:
+        elif not entry.is_repeat and not entry.is_sitemap:
             entry.likeness, entry.length, entry.answered_at = likeness_of(answer), None, now
             site.watch.note(entry, answer, request, is_news=not is_variant(site, entry))
             self.shells.note(entry, answer)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Self
 from urllib.parse import urlsplit
@@ -18,6 +18,7 @@ from twisted.internet.error import DNSLookupError
 from crawler.engine.links import origin_of
 from crawler.extension import Extension
 from crawler.reading.failures import Refused
+from dust.url import site_named
 
 _NAT64 = ip_network("64:ff9b::/96")
 
@@ -25,10 +26,13 @@ _NAT64 = ip_network("64:ff9b::/96")
 class AddressGuard:
     """A private address is refused, unless the first seed has one or the host is a seed that has.
 
+    The site that a seed redirects to goes by that seed.
+
     Hosts are resolved by the reactor, whose cache then gives the connection the same answer.
     """
 
-    def __init__(self, seeds: Iterable[str]) -> None:
+    def __init__(self, seeds: Iterable[str], moved: Mapping[str, str] = {}) -> None:
+        self._moved = moved
         origins = dict.fromkeys(map(origin_of, seeds))
         hosts = dict.fromkeys(urlsplit(origin).hostname or "" for origin in origins)
         self._first_seed = next(iter(hosts))
@@ -39,14 +43,19 @@ class AddressGuard:
         extension = Extension.of(crawler)
         if not extension.job.seeds or extension.options.allow_private:
             raise NotConfigured
-        return cls(extension.job.seeds)
+        return cls(extension.job.seeds, extension.job.scope.moved)
 
     async def process_request(self, request: Request) -> None:
         if await self.refuses(urlparse_cached(request).hostname or ""):
             raise Refused("a private address; -s DUSTCRAWL_ALLOW_PRIVATE=1 allows it")
 
     async def refuses(self, host: str) -> bool:
-        if await self._seed_is_private(host if host in self._began_private else self._first_seed):
+        seed = self._moved.get(site_named(f"[{host}]" if ":" in host else host))
+        source = (urlsplit(seed).hostname or "") if seed else host
+        is_seed = source in self._began_private
+        if (is_seed or not seed) and await self._seed_is_private(
+            source if is_seed else self._first_seed
+        ):
             return False
         return await is_private(host)
 

@@ -20,7 +20,6 @@ from scrapy.http.cookies import CookieJar
 
 from crawler.engine.entry import Entry, Kind, State
 from crawler.engine.events import Redirect
-from crawler.engine.links import origin_of
 from crawler.extension import Component
 from crawler.reading.answers import redirect_of
 from crawler.scheduler import Fetch, scheduler_of
@@ -70,9 +69,11 @@ class CookieMiddleware(Component):
         chain.cookies.extend(fresh)
         follows = self._crawler.settings.getbool("REDIRECT_ENABLED")
         redirect = redirect_of(response, request.url) if follows else None
+        is_refusal = response.status in (401, 403) or (redirect and response.status != 301)
+        if is_refusal and self._extension.secrets.of(request.url).login:
+            return response  # The session may be lost, which is the login's business.
         if isinstance(redirect, Redirect) and (fresh or chain.hops):
             return self._redirected(fetch, jar, chain, redirect) or response
-        is_refusal = response.status in (401, 403) or (redirect and response.status != 301)
         gate = redirect.target if isinstance(redirect, Redirect) else None
         if is_refusal and not chain.is_trial and (offered := self._untried(entry, gate, request)):
             self._trials[entry.site] += 1
@@ -121,9 +122,8 @@ class CookieMiddleware(Component):
             return None
         chain.hops += 1
         hop = request.replace(url=redirect.target, meta=request.meta | {_CHAIN: chain})
-        for name in ("If-None-Match", "If-Modified-Since", "Authorization"):
-            if name != "Authorization" or origin_of(hop.url) != origin_of(request.url):
-                hop.headers.pop(name, None)
+        for name in ("If-None-Match", "If-Modified-Since"):
+            hop.headers.pop(name, None)
         return hop
 
     def _untried(self, entry: Entry, gate: str | None, request: Request) -> list[Cookie]:
@@ -146,7 +146,8 @@ class CookieMiddleware(Component):
         self._offers[entry.url] = cookies
         if not entry.depth:
             self._offers.setdefault(entry.site, cookies)
-        known = {cookie.name for cookie in jar}
+        secrets = self._extension.secrets.of(request.url)
+        known = {cookie.name for cookie in jar} | secrets.cookies.keys()
         tokens = [cookie for cookie in cookies if len(cookie.value or "") >= TOKEN]
         wanted = (c for c in tokens if c.name in known or f"={c.value}".encode() in response.body)
         _filled(jar, wanted, request)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import logging
+import re
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
+from weakref import WeakKeyDictionary
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -21,7 +23,8 @@ from crawler.reading.answers import other_answer
 from crawler.reading.directives import agent_of
 from crawler.reading.failures import failed
 from crawler.reading.headers import retry_after
-from crawler.reading.page import Reading, media_type, read_page
+from crawler.reading.media_types import SNIFFED, declared, is_readable, is_vague, media_type, typed
+from crawler.reading.page import Reading, read_page
 from crawler.reading.threads import ReadingThreads
 from crawler.scheduler import Fetch, scheduler_of
 from fingerprints.words import signed_hash
@@ -38,7 +41,10 @@ class PageMiddleware(Component):
         self._how = Reading(options.documents, options.nofollow, options.fields, agent, observe)
         self._shells: dict[Entry, tuple[Page, Response]] = {}
         """Pages that were fetched, and wait to be rendered."""
+        self._starts: WeakKeyDictionary[Request, tuple[str, bytes]] = WeakKeyDictionary()
+        """The declared type and the first bytes of the downloads whose type is vague."""
         crawler.signals.connect(self._headers_received, signals.headers_received)
+        crawler.signals.connect(self._bytes_received, signals.bytes_received)
         crawler.signals.connect(self._downloaded, signals.response_downloaded)
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
@@ -46,15 +52,18 @@ class PageMiddleware(Component):
         if (fetch := scheduler.fetch_of(request)) is None:
             return response
         entry, is_spiders = fetch.entry, fetch.is_spiders
+        response = response if is_spiders else typed(response)[1]
         answer = await self._threads.read(response, partial(self._read, response, fetch))
         if shell := self._shells.pop(entry, None):
-            if isinstance(answer, Page) and response is not shell[1]:
+            if moved := await rendering.redirect_of(self._crawler, request, response, entry.url):
+                answer = moved
+            elif isinstance(answer, Page) and response is not shell[1]:
                 answer = rendering.combined(shell[0], answer)
             else:
                 answer, response = shell
-        elif isinstance(answer, Page) and answer.document.shell and self._options.render:
+        elif isinstance(answer, Page) and answer.document.shell and self._renders(entry.site):
             self._shells[entry] = answer, response
-            return rendering.again(request)
+            return rendering.again(self._crawler, request)
         answer = replace(answer, lets_in=True) if fetch.lets_in else answer
         if isinstance(answer, Page) and entry.kind is not Kind.PROBE:
             fetch.page = answer
@@ -83,28 +92,55 @@ class PageMiddleware(Component):
         except Exception as error:
             logger.exception("Could not read %s", entry.url)
             return NoPage(entry.url, response.status, reason=repr(error))
-        if fetch.is_spiders and isinstance(answer, NoPage) and answer.state is State.REFUSED:
+        if (
+            fetch.is_spiders
+            and isinstance(answer, NoPage)
+            and (answer.state is State.REFUSED or answer.status == 206)
+        ):
             return replace(answer, state=State.READ, digest=signed_hash(response.body))
         if isinstance(answer, Page) and entry not in self._shells:
             return self._extension.ledger.engine.walls.shells.corrected(entry, answer)
         return answer
 
+    def _renders(self, site: str) -> bool:
+        written = self._extension.rules.written(site).render
+        return self._options.render if written is None else written
+
     def _headers_received(self, headers: Headers, request: Request) -> None:
         """Do not download the body of what is no page, unless it was asked for as it is."""
         fetch = scheduler_of(self._crawler).fetch_of(request)
-        if fetch is None or fetch.is_spiders or fetch.entry.kind is Kind.SITEMAP:
+        if fetch is None or fetch.is_spiders or fetch.entry.is_sitemap:
             return
-        if media_type(headers.get("Content-Type"), request.url, self._options.documents) is None:
-            raise StopDownload(fail=False)
+        kind, _ = declared(headers)
+        if fetch.entry.kind is Kind.SEED and (is_vague(kind) or re.search("xml|gzip|^text/", kind)):
+            return  # It may be a sitemap.
+        if is_vague(kind):
+            if "Content-Encoding" not in headers:
+                self._starts[request] = kind, b""
+        elif not is_readable(kind, self._options.documents):
+            _stop(request)
+
+    def _bytes_received(self, data: bytes, request: Request) -> None:
+        if self._starts and request in self._starts:
+            kind, start = self._starts.pop(request)
+            if len(start := start + data[:SNIFFED]) < SNIFFED:
+                self._starts[request] = kind, start
+            elif not is_readable(media_type(kind, start, request.url), self._options.documents):
+                _stop(request)
 
     def _downloaded(self, response: Response, request: Request) -> None:
         if fetch := scheduler_of(self._crawler).fetch_of(request):
             fetch.status = response.status
-        if response.status in PAUSING:
+        if response.status in PAUSING and not (fetch and fetch.entry.kind is Kind.GUESS):
             tries = request.meta.get("retry_times", 0)
             self._extension.report(
                 Busy(response.url, response.status, retry_after(response), tries)
             )
+
+
+def _stop(request: Request) -> NoReturn:
+    request.meta["dont_cache"] = True
+    raise StopDownload(fail=False)
 
 
 def _unasked(response: Response, **kwargs: Any) -> None:

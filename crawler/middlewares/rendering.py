@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 
+from crawler.credentials import Secrets
+from crawler.downloading import MAX_HOPS
 from crawler.engine.entry import Links
-from crawler.engine.events import Page
+from crawler.engine.events import Page, Redirect
+from crawler.engine.links import origin_of, target
 from crawler.errors import UserError
+from crawler.extension import Extension
 from crawler.middlewares.addresses import AddressGuard
+from crawler.middlewares.profiles import with_cookies
+from crawler.middlewares.robots import RobotsMiddleware
+from dust.url import resolve
 from fingerprints.blocks import Zone
 
 if TYPE_CHECKING:
@@ -24,6 +33,8 @@ SETTLING_MS = 10_000
 """How long a page may keep its network busy before it is read as it stands."""
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+_UNWANTED = ("image", "media", "font")
+_SENT_TO = "dustcrawl_sent_to"
 _FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
@@ -40,23 +51,99 @@ def enable(crawler: Crawler) -> None:
 
     async def is_unwanted(request: browser.Request) -> bool:
         guard = crawler.get_downloader_middleware(AddressGuard)
-        if request.resource_type in ("image", "media", "font"):
+        if request.resource_type in _UNWANTED:
             return True
         return guard is not None and await guard.refuses(urlsplit(request.url).hostname or "")
 
     settings.set("PLAYWRIGHT_LAUNCH_OPTIONS", launch, "cmdline")
     settings.set("PLAYWRIGHT_ABORT_REQUEST", is_unwanted, "spider")
+    settings.set("PLAYWRIGHT_PROCESS_REQUEST_HEADERS", _headers, "addon")
     handler = "scrapy_playwright.handler.ScrapyPlaywrightDownloadHandler"
     settings["DOWNLOAD_HANDLERS"].update({"http": handler, "https": handler}, "spider")
 
 
-def again(request: Request) -> Request:
+def again(crawler: Crawler, request: Request) -> Request:
     """The request for the rendered page. As a retry, it waits for its turn."""
     from scrapy_playwright.page import PageMethod
 
-    meta = {"playwright": True, "playwright_page_methods": [PageMethod(_settle)]}
+    meta = {
+        "playwright": True,
+        "playwright_page_methods": [PageMethod(_settle)],
+        "dont_cache": True,
+    }
     meta["retry_times"] = request.meta.get("retry_times", 0) + 1
+    meta["playwright_page_init_callback"] = _Tab(Extension.of(crawler).secrets).prepare
     return request.replace(meta=request.meta | meta)
+
+
+async def redirect_of(
+    crawler: Crawler, request: Request, response: Response, url: str
+) -> Redirect | None:
+    """Where a script has sent the browser. A new address alone counts if it is forbidden."""
+    sent = request.meta.get(_SENT_TO)
+    if not (link := target(sent or response.url)) or link[0] == url:
+        return None
+    if not (sent or request.meta.get("redirect_urls")):
+        robots = crawler.get_downloader_middleware(RobotsMiddleware)
+        if robots is None or await robots.allows(request.replace(url=link[0])):
+            return None
+    return Redirect(url, response.status, target=link[0])
+
+
+class _Tab:
+    """Playwright passes changed headers on through redirects, so secrets go by requests of ours."""
+
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
+
+    async def prepare(self, page: browser.Page, request: Request) -> None:
+        self._page, self._request = page, request
+        header = with_cookies(request.headers.get("Cookie"), self._secrets.of(request.url).cookies)
+        pairs = (part.partition("=") for part in header.split("; ") if part)
+        root, is_secure = f"{origin_of(request.url)}/", request.url.startswith("https:")
+        await page.context.add_cookies(
+            [{"name": n, "value": v, "url": root, "secure": is_secure} for n, _, v in pairs]
+        )
+        await page.route("**", self._route)
+        if self._secrets.of(request.url).headers:
+            from playwright.async_api import Error
+
+            with suppress(Error):  # Chromium cannot tell where a page is that it did not fetch.
+                await page.context.grant_permissions(["local-network-access"], origin=root)
+
+    async def _route(self, route: browser.Route, asked: browser.Request) -> None:
+        from playwright.async_api import Error
+
+        is_top = asked.is_navigation_request() and asked.frame is self._page.main_frame
+        if is_top and resolve(asked.url) != resolve(self._request.url):
+            self._request.meta.setdefault(_SENT_TO, asked.url)
+            await route.fulfill(content_type="text/html", body="")
+            return
+        own = self._secrets.of(self._request.url).headers
+        if (
+            not own
+            or self._secrets.of(asked.url).headers != own
+            or asked.resource_type in _UNWANTED
+        ):
+            await route.fallback()
+            return
+        url, agent = asked.url, (self._request.headers.get("User-Agent") or b"").decode("latin-1")
+        headers = asked.headers | {"user-agent": agent} | {n.lower(): v for n, v in own.items()}
+        with suppress(Error):  # The page may have been closed meanwhile.
+            for _ in range(MAX_HOPS):
+                answer = await route.fetch(url=url, headers=headers, max_redirects=0)
+                url = resolve(answer.headers.get("location", "data:"), url) or ""
+                if is_top or asked.method != "GET" or self._secrets.of(url).headers != own:
+                    break
+            await route.fulfill(response=answer)
+
+
+async def _headers(
+    *, playwright_request: browser.Request, scrapy_request_data: dict[str, Any], **_: Any
+) -> dict[str, str]:
+    """The browser's own, with our name. The default would send all of ours to every frame."""
+    agent = scrapy_request_data["headers"].to_unicode_dict().get("user-agent")
+    return playwright_request.headers | ({"user-agent": agent} if agent else {})
 
 
 def combined(shell: Page, rendered: Page) -> Page:

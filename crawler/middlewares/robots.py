@@ -7,22 +7,22 @@ import time
 from typing import NamedTuple
 
 from cachetools import LRUCache
-from protego import Protego
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http.request import NO_CALLBACK
 
+from crawler.downloading import download
 from crawler.engine.events import Robots
 from crawler.engine.likeness import of_document
 from crawler.engine.scope import FORBIDDEN
 from crawler.extension import Component
+from crawler.reading.directives import agent_of
 from crawler.reading.failures import Refused, in_words
+from crawler.reading.robots import RobotsFile
 from dust.url import resolve
 from fingerprints import Document
 
-MAX_BYTES = 512 * 1024
-"""Of a longer file only the start counts. The RFC asks for at least 500 KiB."""
 KEPT_FOR = 24 * 3600
 MAX_ORIGINS = 4000
 
@@ -32,7 +32,7 @@ class Unreachable(OSError):
 
 
 class _File(NamedTuple):
-    parser: Protego | None
+    parser: RobotsFile | None
     trouble: str
     expires: float
 
@@ -43,14 +43,18 @@ class RobotsMiddleware(Component):
         if not settings.getbool("ROBOTSTXT_OBEY"):
             raise NotConfigured
         super().__init__(crawler)
-        self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
+        self._settings = settings
         self._files: LRUCache[str, asyncio.Future[_File]] = LRUCache(MAX_ORIGINS)
         self._pages: LRUCache[str, int] = LRUCache(MAX_ORIGINS)
-        self._wants_sitemaps = self._extension.options.sitemaps and not self._extension.job.focus
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("dont_obey_robotstxt"):
             return
+        if not await self.allows(request):
+            self._crawler.stats.inc_value("robotstxt/forbidden")
+            raise Refused(FORBIDDEN)
+
+    async def allows(self, request: Request) -> bool:
         url = resolve("/robots.txt", request.url) or ""
         future = self._files.get(url)
         if future is None or (future.done() and future.result().expires < time.time()):
@@ -58,31 +62,25 @@ class RobotsMiddleware(Component):
         file = future.result() if future.done() else await future
         if file.parser is None:
             raise Unreachable(f"robots.txt could not be read: {file.trouble}")
-        if not file.parser.can_fetch(request.url, self._agent):
-            self._crawler.stats.inc_value("robotstxt/forbidden")
-            raise Refused(FORBIDDEN)
+        return file.parser.allows(request.url)
 
     async def _fetch(self, url: str, cause: Request) -> _File:
         headers = {"Authorization": cause.headers.get("Authorization")}
-        meta = {"dont_obey_robotstxt": True, "dont_retry": True}
-        request = Request(url, NO_CALLBACK, headers=headers, meta=meta, priority=1000)
         try:
-            response = await self._crawler.engine.download_async(request)
+            response = await download(self._crawler, Request(url, NO_CALLBACK, headers=headers))
         except IgnoreRequest:
-            text = ""  # Too many redirects, or one to a refused address, count as no file.
+            body = b""  # Too many redirects, or one to a refused address, count as no file.
         except Exception as error:
             return _File(None, in_words(error), 0)
         else:
             if response.status >= 500 or response.status == 429:
                 return _File(None, f"HTTP {response.status}", 0)
-            body = response.body[:MAX_BYTES] if response.status < 300 else b""
-            text = body.decode("utf-8-sig", "replace")
-        parser = Protego.parse(text)
-        sitemaps = list(parser.sitemaps) if self._wants_sitemaps else []
-        is_page = text.lstrip().startswith("<")
-        likeness = of_document(Document.from_html(text, url=url)) if is_page else None
-        delay = parser.crawl_delay(self._agent) or 0
-        self._extension.report(Robots(url, text, delay, sitemaps, likeness))
+            body = response.body if response.status < 300 else b""
+        named = self._extension.secrets.of(url).headers.get("User-Agent")
+        parser = RobotsFile(body, agent_of({"USER_AGENT": named} if named else self._settings))
+        is_page = parser.text.lstrip().startswith("<")
+        likeness = of_document(Document.from_html(parser.text, url=url)) if is_page else None
+        self._extension.report(Robots(url, parser.text, parser.delay, parser.sitemaps, likeness))
         if not is_page:
             return _File(parser, "", time.time() + KEPT_FOR)
         # A wall may stand in its place, so it is asked for again, ever more rarely.

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rich.filesize import decimal
 from sqlalchemy import Connection, func, select
 
-from crawler.engine.aliases.record import RuleRecord, RuleState
+from crawler.engine.aliases.record import RuleRecord, RuleState, Source
 from crawler.engine.entry import PAGES, PENDING, UNCHANGED, Kind, State
+from crawler.engine.redirects import MOVED
 from crawler.engine.watch import NOTICE
 from crawler.output.terminal import counted, printable
 from crawler.store import changes, crawls, rules, stale
@@ -45,6 +47,10 @@ class Summary:
     """What became of the first seed."""
     walled: str
     """The same for one of the walled URLs."""
+    stops: Sequence[str]
+    moves: list[str]
+    doubted: list[RuleRecord]
+    """Written rules under which pages have differed."""
     stale: int
     since: int | None
     changes: Counter[changes.Kind]
@@ -61,6 +67,7 @@ class Summary:
     def lines(self) -> list[str]:
         ended = "finished" if self.outcome == crawls.FINISHED else f"stopped ({self.outcome})"
         lines = [*self._lacks(), f"Crawl {self.crawl} {ended}; its store is {self.store}"]
+        lines += self.moves
         for name, count, note in self._figures():
             if count or name == "kept":
                 lines.append(f"  {name:<9}{count:>9,}  {note}".rstrip())
@@ -77,8 +84,13 @@ class Summary:
         return [printable(line) for line in lines]
 
     def _lacks(self) -> list[str]:
-        lines = []
-        if self.is_unfinished:
+        lines = [f"STOPPED: {cause}" for cause in self.stops]
+        for rule in self.doubted[:SHOWN]:
+            lines += [
+                f"PAGES MAY BE MISSING: with your rule to {rule.in_words}, these pages are merged:",
+                f"  {' and '.join(rule.counter_example or ())}; see `scrapy rules test`",
+            ]
+        if self.is_unfinished and not self.stops:
             missing = sum(self.tally[state] for state in (*PENDING, State.FAILED, State.WALLED))
             lines.append(f"UNFINISHED: {self.outcome}, and {counted(missing, 'URL')} gave no page.")
             lines.append("  -s DUSTCRAWL_RESUME=1 continues; DUSTCRAWL_WAIT sets how long to wait")
@@ -124,7 +136,9 @@ class Summary:
         ]
 
 
-def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
+def summarize(
+    connection: Connection, crawl: int, outcome: str, stops: Sequence[str] = ()
+) -> Summary:
     ours, url = urls.c.crawl == crawl, urls.c
     counts = select(
         func.count(url.status),
@@ -146,10 +160,16 @@ def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
         rule_table.c.skipped > 0,
         rule_table.c.state == RuleState.ACTIVE,
     )
-    fates = select(url.url, url.state, url.reason, url.original).where(ours)
+    fates = select(url.url, url.state, url.reason).where(ours)
     seeds = fates.where(url.kind == Kind.SEED)
     walled = connection.execute(fates.where(url.state == State.WALLED).limit(1)).first()
-    seed = connection.execute(seeds.order_by(url.reason.is_(None)).limit(1)).first()
+    seed = connection.execute(
+        seeds.order_by(url.state == State.REDIRECTED, url.reason.is_(None)).limit(1)
+    ).first()
+    moved = select(url.url, url.original).where(
+        ours, url.state == State.REDIRECTED, url.reason == MOVED
+    )
+    moves = connection.execute(moved.limit(SHOWN)).all()
     ended = crawls.by_id(connection, crawl)
     probes, earlier = ended.probes, crawls.before(connection, ended) if ended.seeds else None
     changed = changes.between(connection, earlier, ended) if earlier else ()
@@ -169,6 +189,13 @@ def summarize(connection: Connection, crawl: int, outcome: str) -> Summary:
         other_items,
         _told(*seed) if seed else "",
         _told(*walled) if walled else "",
+        stops,
+        [f"The seed {old} redirects to {new}, so that site was crawled" for old, new in moves],
+        [
+            r
+            for r in rules.load(connection, used[0], rule_table.c.source == Source.WRITTEN)
+            if r.counter_example
+        ],
         stale.count(connection, ended),
         earlier.id if earlier else None,
         Counter(change.kind for change in changed),
@@ -183,7 +210,5 @@ def _evidence(rule: RuleRecord) -> str:
     return f"{saved}, support {rule.support:,}, {counted(rule.checks, 'check')} passed, {bound}"
 
 
-def _told(url: str, state: str, reason: str | None, original: str | None) -> str:
-    if state == State.REDIRECTED and reason:
-        return f"{url} redirects to {original}, outside the crawl; start there or add -a hosts=…"
+def _told(url: str, state: str, reason: str | None) -> str:
     return f"{url}: {reason or state}"

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
+
 from scrapy.http import Response
 
-from crawler.engine.entry import Entry, Kind, State
+from crawler.engine.entry import NO_SITEMAP, Entry, Kind, State
 from crawler.engine.events import Answer, NoPage, Redirect, Unchanged
 from crawler.engine.links import target
-from crawler.reading.headers import escaped_headers
+from crawler.reading.headers import escaped_headers, header
 from crawler.reading.hrefs import refresh
-from crawler.reading.sitemaps import is_html, read_sitemap
+from crawler.reading.sitemaps import is_html, is_sitemap, read_sitemap
 
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
 
@@ -21,14 +23,32 @@ def other_answer(response: Response, entry: Entry, redirects: bool) -> Answer | 
         return redirect
     if status == 304:
         return Unchanged(url, status)
+    if (
+        entry.kind is Kind.GUESS
+        and status < 500
+        and status != 429
+        and not (status == 200 and is_sitemap(response))
+    ):
+        return NoPage(url, status, state=State.READ, reason=NO_SITEMAP)
     if not 200 <= status < 300:
         return NoPage(url, status, reason=f"HTTP {status}")
-    if entry.kind is Kind.SITEMAP and not is_html(response):
+    if status == 206 and not _is_whole(response):
+        return NoPage(url, status, reason="HTTP 206: only a part of the page")
+    if (entry.is_sitemap and not is_html(response)) or (
+        entry.kind is Kind.SEED and is_sitemap(response)
+    ):
         return read_sitemap(response, url)
     if not response.body.strip() and "download_stopped" not in response.flags:
         reason = "no page: an empty body"
         return NoPage(url, status, state=State.REFUSED, reason=reason, pages=refresh(response))
     return None
+
+
+def _is_whole(response: Response) -> bool:
+    part = re.fullmatch(
+        r"(?i)\s*bytes[ =]0-(\d{1,18})/(\d{1,18})\s*", header(response, "Content-Range") or ""
+    )
+    return part is not None and int(part[1]) + 1 >= int(part[2])
 
 
 def redirect_of(response: Response, url: str) -> Redirect | NoPage | None:

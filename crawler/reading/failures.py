@@ -47,9 +47,13 @@ def failed(url: str, error: BaseException) -> NoPage:
 
 
 def in_words(error: BaseException) -> str:
+    """A message may name the URL or the host, whose words say nothing about the failure."""
     said = str(error)
-    if "DOWNLOAD_MAXSIZE" in said:
+    if isinstance(error, IgnoreRequest) and "DOWNLOAD_MAXSIZE" in re.sub(r"\S+://\S+", "", said):
         return "larger than DOWNLOAD_MAXSIZE when unpacked"
-    if re.search("certificate|VerificationError", said, re.IGNORECASE):
+    is_tls = re.search(
+        r"certificate verify failed|VerificationError\(|service_identity\.\w+\.", said
+    )
+    if is_tls and not isinstance(error, IgnoreRequest):
         return _UNVERIFIED
     return _WORDS.get(type(error)) or said.replace("\0", "")[:300] or type(error).__name__

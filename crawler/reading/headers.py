@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import string
 import time
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from urllib.parse import quote
 
@@ -21,11 +23,18 @@ def escaped_headers(response: Response, name: str) -> list[str]:
 
 
 def retry_after(response: Response) -> float | None:
-    """The seconds that a site asks for, given as a number or as a date."""
+    """The seconds that a site asks for, given as a number or as a date by its own clock."""
     value = header(response, "Retry-After") or ""
-    if value.strip().isdecimal():
+    if re.fullmatch(r"\s*[0-9]+(\.[0-9]*)?\s*", value):
         return float(value)
+    until, now = _seconds(value), _seconds(header(response, "Date") or "")
+    return until and until - (now or time.time())
+
+
+def _seconds(date: str) -> float | None:
+    """An HTTP date is in UTC, also where it does not say so."""
     try:
-        return parsedate_to_datetime(value).timestamp() - time.time()
+        moment = parsedate_to_datetime(date)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):
         return None

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
 from lxml import etree
-from scrapy.http import HtmlResponse, Response, TextResponse
+from scrapy.http import HtmlResponse, Response
 
 from crawler.engine.entry import Links, State
 from crawler.engine.events import NoPage, Page
@@ -19,6 +18,7 @@ from crawler.reading import details
 from crawler.reading.directives import directives
 from crawler.reading.headers import header
 from crawler.reading.hrefs import in_headers, in_page
+from crawler.reading.media_types import HTML_TYPES, is_readable, typed
 from crawler.reading.metadata import Metadata
 from dust.rules.hints import no_vary_search_rules
 from dust.url import resolve, split
@@ -32,22 +32,6 @@ MAX_LINKS = 100_000
 """Distinct links of one page. A sitemap may list half as many."""
 MAX_TAGS = 1_000_000
 """Opening and closing tags of one page, counted before it is parsed."""
-
-HTML_TYPES = ("text/html", "application/xhtml+xml")
-_TEXT_TYPES = ("text/plain", "text/markdown")
-_VAGUE_TYPES = ("", "application/octet-stream", "application/download", "binary/octet-stream")
-_FILE_TYPES = {"pdf": PDF, "docx": WORD}
-
-
-def media_type(content_type: bytes | None, url: str, documents: bool) -> str | None:
-    """The type to read a response as: empty if its body must tell, and None if it is no page."""
-    declared = (content_type or b"").decode("latin-1").lower()
-    declared = re.split("[;,]", declared)[0].strip()
-    if declared in _VAGUE_TYPES:
-        extension = url.partition("?")[0].rpartition(".")[2].lower()
-        declared = _FILE_TYPES.get(extension, declared)
-    readable = (*HTML_TYPES, "", *((*_TEXT_TYPES, PDF, WORD) if documents else ()))
-    return declared if declared in readable else None
 
 
 @dataclass(frozen=True)
@@ -69,10 +53,10 @@ PLAIN = Reading()
 def read_page(
     response: Response, url: str, selector: str | None = None, how: Reading = PLAIN
 ) -> Page | NoPage:
-    kind = media_type(response.headers.get("Content-Type"), url, how.documents)
+    kind, response = typed(response)
     site, language = split(url).site, header(response, "Content-Language")
     context, is_scripted = None, False
-    if kind not in (None, PDF, WORD) and isinstance(response, HtmlResponse):
+    if kind in HTML_TYPES and isinstance(response, HtmlResponse):
         if response.text.count("<") > MAX_TAGS:
             return _refused(response, url, f"more than {MAX_TAGS:,} tags")
         tree = parse_html(response.text)
@@ -86,17 +70,17 @@ def read_page(
         )
         context = how.observe(tree) if how.observe else None
         document = Document.from_tree(tree, url=url, site=site, selector=selector)
-    elif (
-        kind is not None
-        and how.documents
-        and (kind in (PDF, WORD) or isinstance(response, TextResponse))
-    ):
+    elif is_readable(kind, how.documents):
         links, canonical = in_headers(response)
         told, metadata = directives(response, None, how.agent), Metadata(None, language)
         if kind in (PDF, WORD):
             document = Document.from_file(response.body, media_type=kind, url=url, site=site)
         else:
             document = Document.from_text(response.text, url=url, site=site)
+        in_file = dict.fromkeys(
+            filter(None, (resolve(href, response.url) for href in document.hrefs[:MAX_LINKS]))
+        )
+        links = Links("", (*links.hrefs, *in_file))
         large = details.of_file(document, links.hrefs, how.fields)
     else:
         return _refused(response, url, f"no page: {header(response, 'Content-Type') or 'no type'}")
@@ -127,7 +111,7 @@ def read_page(
             "language": metadata.language,
             "published": metadata.published(document),
             "canonical": original[0] if original else None,
-            "content_type": kind or document.media_type,
+            "content_type": kind,
             "digest": digest_of(document),
             "noindex": "noindex" in told,
             **large,

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from scrapy.http import Response
 
 from crawler.engine.events import Answer, Page
+from crawler.reading.media_types import SNIFFED
 
 LARGE = 500_000
 """Bytes from which a response is read on a thread."""
@@ -18,7 +19,7 @@ TURN = 0.0002
 """Seconds that other threads wait for the interpreter while a large page is read. They ask for it
 again after each row and socket, so Python's 5 ms would add up to seconds."""
 
-_PACKED = (b"%PDF", b"PK", b"\x1f\x8b")
+_PACKED = (b"PK", b"\x1f\x8b")
 
 
 class ReadingThreads:
@@ -27,7 +28,7 @@ class ReadingThreads:
 
     async def read(self, response: Response, read: Callable[[], Answer]) -> Answer:
         """Call `read` at once, or on a thread if the response will take long."""
-        if response.body.startswith(_PACKED):
+        if response.body.startswith(_PACKED) or b"%PDF-" in response.body[:SNIFFED]:
             async with self._files:
                 return await asyncio.to_thread(_prepared, read)
         if len(response.body) < LARGE:

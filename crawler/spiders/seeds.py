@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -14,39 +14,49 @@ from scrapy.linkextractors import IGNORED_EXTENSIONS
 from scrapy.settings import BaseSettings
 from w3lib.http import basic_auth_header
 
+from crawler.credentials import about, address, is_for
 from crawler.engine.job import Job
 from crawler.engine.links import origin_of, without_login
 from crawler.engine.scope import Scope
 from crawler.errors import UserError
+from crawler.options import Options
 from dust.rules.notation import NotationError, host_pattern, url_pattern
-from dust.url import resolve, site_of
+from dust.rules.patterns import is_literal
+from dust.rules.ruleset import SiteRules
+from dust.url import resolve, site_named, site_of
 
 MAX_FILE_BYTES = 256 * 2**20
 
-_HOST = re.compile(r"(?:[\w-]+\.)+[^\W\d][\w-]+|localhost|\d+(?:\.\d+){3}")
+_HOST = re.compile(r"(?:[\w-]+\.)+[^\W\d][\w-]+|localhost|\d+(?:\.\d+){3}|\[[\da-fA-F:.]+\]")
 _LINE = re.compile(r"([^\r\n]*)\r?\n?")
 _URL = re.compile(r"""(?i)https?://[^\s"<>]+""")
 _HEADING = re.compile(r"""(?i)(^|[\t;,|])["' ]*(url|link|address|seed|site)s?["' ]*($|[\t;,|])""")
 _PADDING = "\"',; \t\xa0\u200b\ufeff\x1a"
-_LOCAL = re.compile(r"(?:localhost|[\d.]+)(?:[:/]|$)")
+_LOCAL = re.compile(r"(?:localhost|[\d.]+|\[.*\])(?:[:/]|$)")
 
 
 def job_of(given: Mapping[str, str], settings: BaseSettings) -> Job:
     """From the arguments of a site spider."""
-    seeds = Seeds(given["url"], given.get("seeds"))
     try:
-        hosts = [
-            host_pattern("-a hosts", h) for h in given.get("hosts", "").replace(",", " ").split()
-        ]
+        hosts, sites = (
+            [host_pattern(f"-a {name}", h) for h in given.get(name, "").replace(",", " ").split()]
+            for name in ("hosts", "sites")
+        )
+        files = _chosen(sites, settings)
+        hosts += (host for file in files for host in file.hosts if host != "*")
         include, exclude = (
             tuple(url_pattern(f"-a {name}", word) for word in given.get(name, "").split())
             for name in ("include", "exclude")
         )
     except NotationError as error:
         raise UserError(str(error)) from None
+    seeds = Seeds(
+        given["url"], given.get("seeds"), [url for file in files for url in _seeds_of(file)]
+    )
+    hosts = [_without_port(host) for host in hosts]
     scope = Scope(
-        frozenset(map(site_of, seeds.urls)),
-        tuple(host.partition(":")[0] for host in hosts),
+        frozenset([*map(site_of, seeds.urls), *(site_named(h) for h in hosts if is_literal(h))]),
+        tuple(host for host in hosts if not is_literal(host)),
         include,
         exclude,
         max_depth=settings.getint("DEPTH_LIMIT"),
@@ -57,21 +67,59 @@ def job_of(given: Mapping[str, str], settings: BaseSettings) -> Job:
     return Job(seeds.urls, scope, seeds.authorizations)
 
 
+def _chosen(patterns: list[str], settings: BaseSettings) -> list[SiteRules]:
+    """The rule files with seeds whose hosts match."""
+    options = Options.from_settings(settings)
+    files = [file for file in options.rule_files() if file.seeds] if patterns else []
+    chosen: dict[SiteRules, None] = {}
+    for pattern in patterns:
+        wanted = SiteRules((_without_port(pattern),))
+        found = [
+            file
+            for file in files
+            if any(
+                is_for(wanted, site_named(host))
+                for host in (*file.hosts, *map(site_of, file.seeds))
+            )
+        ]
+        if not found:
+            raise UserError(f"-a sites: no rule file in {options.rules} has seeds for {pattern}")
+        chosen |= dict.fromkeys(found)
+    return list(chosen)
+
+
+def _seeds_of(file: SiteRules) -> Iterator[str]:
+    with about(file):
+        for typed in file.seeds:
+            url = _address(address("seeds", typed), f"{file.file}: seeds")
+            if not is_for(file, site_of(url)):
+                raise NotationError(
+                    "seeds", f"this file is not for {site_of(url)}; add it to hosts"
+                )
+            yield url
+
+
+def _without_port(host: str) -> str:
+    return re.sub(r":\d+$", "", host)
+
+
 class Seeds:
     """URLs without their passwords, which go into a header for their origin alone."""
 
-    def __init__(self, url: str | None, file: str | None) -> None:
+    def __init__(self, url: str | None, file: str | None, written: Sequence[str] = ()) -> None:
         self.urls: list[str] = []
         self.authorizations: dict[str, bytes] = {}
         typed = [_address(word, "-a url") for word in (url or "").split()]
-        for address in dict.fromkeys(chain(typed, _read(Path(file)) if file else ())):
-            self.urls.append(bare := without_login(address))
-            if bare != address:
-                parts = urlsplit(address)
+        for whole in dict.fromkeys(chain(typed, written, _read(Path(file)) if file else ())):
+            self.urls.append(bare := without_login(whole))
+            if bare != whole:
+                parts = urlsplit(whole)
                 login = unquote(parts.username or ""), unquote(parts.password or "")
                 self.authorizations[origin_of(bare)] = basic_auth_header(*login, "utf-8")
         if not self.urls:
-            raise UserError(f"{file} holds no URL" if file else "give -a url=URL or -a seeds=FILE")
+            raise UserError(
+                f"{file} holds no URL" if file else "give -a url=URL, -a seeds=FILE or -a sites='*'"
+            )
 
 
 def _read(path: Path) -> Iterator[str]:

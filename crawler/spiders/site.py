@@ -20,13 +20,13 @@ from crawler.spiders.seeds import job_of
 
 
 class SiteSpider(Spider):
-    """Arguments: url, seeds, and patterns separated by spaces in hosts, include and exclude.
+    """Arguments: url, seeds, and patterns separated by spaces in sites, hosts, include and exclude.
 
     A subclass may set them as attributes, and overrides `parse` to make items of its own.
     """
 
     name = "site"
-    arguments: ClassVar[tuple[str, ...]] = ("url", "seeds", "hosts", "include", "exclude")
+    arguments: ClassVar[tuple[str, ...]] = ("url", "seeds", "sites", "hosts", "include", "exclude")
     job: Job
 
     def __init__(self, name: str | None = None, **kwargs: Any) -> None:

@@ -37,7 +37,7 @@ def connect(address: str, create: bool = False) -> Connection:
     if not create and is_missing(address):
         advice = "run a crawl first, or name a store with -s DUSTCRAWL_DB=…"
         raise StoreError(f"there is no store at {file}; {advice}")
-    arguments: dict[str, Any] = {"connect_timeout": 10}
+    arguments: dict[str, Any] = {"connect_timeout": 10, "client_encoding": "utf8"}
     if url.get_backend_name() == "sqlite":
         arguments = {"timeout": LOCK_WAIT, "check_same_thread": False}
     elif url.get_driver_name() == "psycopg":
@@ -52,6 +52,8 @@ def connect(address: str, create: bool = False) -> Connection:
     with explained(url):
         connection = engine.connect()
         try:
+            if create and url.get_backend_name() == "postgresql":
+                _check_encoding(connection)
             migrate(connection, name_of(url))
         except BaseException:
             connection.close()
@@ -111,6 +113,13 @@ def _parse(address: str) -> URL:
         examples = "sqlite:///crawl.db or postgresql+psycopg://user@host/database"
         raise StoreError(f"DUSTCRAWL_DB must be like {examples}")
     return url.set(drivername="postgresql+psycopg") if url.drivername == "postgresql" else url
+
+
+def _check_encoding(connection: Connection) -> None:
+    if (encoding := connection.exec_driver_sql("SHOW server_encoding").scalar()) != "UTF8":
+        advice = "make one with createdb --encoding=UTF8 --template=template0"
+        name = name_of(connection.engine.url)
+        raise StoreError(f"the database {name} is in {encoding}, and pages need UTF-8; {advice}")
 
 
 def _tune_sqlite(connection: Any, _: object) -> None:

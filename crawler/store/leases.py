@@ -10,7 +10,7 @@ from more_itertools import chunked
 from sqlalchemy import Connection
 
 from crawler.engine.engine import Engine
-from crawler.engine.entry import UNFETCHED, Entry, State
+from crawler.engine.entry import UNFETCHED, Entry, Kind, State
 from crawler.engine.job import Job
 from crawler.engine.pace import Pace
 from crawler.engine.site import Site
@@ -36,12 +36,14 @@ class Leases:
     ) -> None:
         self._connection, self._crawl, self._engine = connection, crawl, engine
         self._forget, self._most = forget, MAX_FOCUSED_SITES if job.focus else MAX_SITES
-        self._is_followed = job.scope.has_site
+        self._scope, self._is_followed = job.scope, job.scope.is_fetched
         """Only a site whose links the frontier follows can be shared, or wait in the store."""
         self._leases: dict[str, Lease] = {}
         self._registered: set[str] = set()
         self._polled_at = self._rules_saved_at = 0.0
         self._may_claim, self._followed = True, 0
+        self._asked_about: set[str] = set()
+        self._widen(sites.every(connection, crawl))
 
     @property
     def is_crowded(self) -> bool:
@@ -129,15 +131,25 @@ class Leases:
             self._is_followed(n) and not (n in ours and ours[n].pace.given_up) for n in names
         )
 
+    def _widen(self, names: Iterable[str]) -> None:
+        """Take in the sites on which an earlier run or another worker has seeds or sitemaps."""
+        for name in names if self._scope.sites else ():
+            if not (self._is_followed(name) or name in self._asked_about):
+                self._asked_about.add(name)
+                for entry in urls.starts(self._connection, self._crawl, name):
+                    if entry.kind is Kind.SEED:
+                        self._scope.moved.setdefault(name, entry.parent or entry.url)
+                    else:
+                        self._scope.visited.add(name)
+
     def _is_wanted(self, name: str) -> bool:
         return name not in self._leases and self._is_followed(name)
 
     def _claim(self, busy: list[Site]) -> None:
         share = self._most
         if (workers := sites.workers(self._connection, self._crawl)) > 1:
-            share = min(
-                share, math.ceil(len(sites.with_work(self._connection, self._crawl)) / workers)
-            )
+            self._widen(names := sites.with_work(self._connection, self._crawl))
+            share = min(share, math.ceil(len(names) / workers))
         for site in busy[share:]:
             site.leaving = not site.requested
         if wanted := max(0, share - len(busy)):

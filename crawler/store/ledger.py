@@ -15,7 +15,7 @@ from crawler.engine.engine import Engine
 from crawler.engine.entry import PENDING, Entry, Kind, State
 from crawler.engine.events import Action, Answered, Event, Outcome, Page, Requested, Turn, Unchanged
 from crawler.engine.job import Job, Policy
-from crawler.engine.likeness import MISSING
+from crawler.engine.likeness import DOWN, MISSING
 from crawler.engine.site import Site
 from crawler.errors import UserError
 from crawler.options import Options
@@ -232,7 +232,10 @@ class Ledger:
         for entry in frontier.take(now):
             watch = frontier.sites[entry.site].watch
             with_cookies = watch.has_lifted or entry in watch.asked
-            outcome.turns.append(Turn(entry, *self._versions.validators(entry), with_cookies))
+            is_fresh = entry.kind is Kind.PROBE or entry.tries > 0 or entry in watch.requeued
+            meets_wall = watch.wall not in (None, DOWN) and entry in watch.asked
+            validators = self._versions.validators(entry)
+            outcome.turns.append(Turn(entry, *validators, with_cookies, is_fresh, meets_wall))
         outcome.backlog = frontier.backlog(now)
         if len(frontier.fetching) >= 2 * self._policy.concurrency:
             outcome.batch = len(frontier.fetching) // 2
@@ -243,7 +246,7 @@ class Ledger:
 
         Until the spider is idle, it may yet ask for more of a site whose links it follows itself.
         """
-        evidence, is_followed = self.engine.evidence, self._job.scope.has_site
+        evidence, is_followed = self.engine.evidence, self._job.scope.is_fetched
         dry = [site for site in self.engine.sites.values() if not (site.pending or site.settled)]
         if dry := [site for site in dry if is_dry or is_followed(site.name)]:
             self._save(now)

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from crawler.engine.engine import Engine
 from crawler.engine.entry import PENDING, Entry, State
-from crawler.engine.events import Answered, Event, Fate, Outcome, Requested, Robots
+from crawler.engine.events import Answered, Event, Fate, Outcome, Requested, Robots, Stopped
 from crawler.store import urls
 
 logger = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ def unanswered(
         yield Requested(entry.url, request, entry.parent, entry.depth, int(entry.priority))
     carried = set(map(id, requests.values()))
     for event in events:
-        if isinstance(event, Robots) or (
+        if isinstance(event, Robots | Stopped) or (
             isinstance(event, Requested) and id(event.request) not in carried
         ):
             yield event

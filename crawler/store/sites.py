@@ -99,6 +99,10 @@ def let_go(connection: Connection, crawl: int, lease: Lease) -> None:
     _lock(connection, crawl, lease.row, "pg_advisory_unlock")
 
 
+def every(connection: Connection, crawl: int) -> Sequence[str]:
+    return connection.scalars(select(sites.c.site).where(sites.c.crawl == crawl)).all()
+
+
 def with_work(connection: Connection, crawl: int) -> Sequence[str]:
     return connection.scalars(select(sites.c.site).where(_has_work(crawl))).all()
 

@@ -44,6 +44,12 @@ def of_site(connection: Connection, crawl: int, site: str) -> list[Entry]:
     return matching(connection, urls.c.crawl == crawl, urls.c.site == site)
 
 
+def starts(connection: Connection, crawl: int, site: str) -> list[Entry]:
+    """A site's seeds and sitemaps."""
+    is_start = urls.c.kind.in_((Kind.SEED, Kind.SITEMAP))
+    return matching(connection, urls.c.crawl == crawl, urls.c.site == site, is_start)
+
+
 def in_state(
     connection: Connection, crawl: int, state: State, sites: Collection[str] | None = None
 ) -> list[Entry]:

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from dust.exchange.results import InexpressibleError
 from dust.rules.actions import Drop
 from dust.rules.hints import CLEAN_PARAM_NAME, CLEAN_PARAM_PATH
-from dust.rules.patterns import WILDCARD
+from dust.rules.patterns import WILDCARD, path_of
 from dust.rules.rule import Context, Rule
 
 MAX_LINE = 500
 """Characters that Yandex reads of a line."""
 
 
-def lines(rule: Rule) -> Iterator[str]:
+def lines(rule: Rule, never_merge: Sequence[str] = ()) -> Iterator[str]:
     """A path there is a prefix, so a comment warns where that covers more than the rule does.
 
     >>> print(*lines(Rule(Drop(("ref", "sid")), Context("/forum/**"))))
@@ -25,9 +26,14 @@ def lines(rule: Rule) -> Iterator[str]:
     action, path = rule.action, rule.context.path or "**"
     if not isinstance(action, Drop):
         raise InexpressibleError("the format can only drop parameters")
-    if rule.context != Context(rule.context.path):
+    if replace(rule.context, query_only=False, ignore_case=False) != Context(rule.context.path):
         raise InexpressibleError("the format has no conditions or exceptions")
     prefix = re.sub(r"\*+", "*", WILDCARD.sub("*", path)).rstrip("*")
+    ours = prefix.partition("*")[0]
+    for pattern in never_merge:
+        theirs = WILDCARD.split(path_of(pattern))[0]
+        if ours.startswith(theirs) or theirs.startswith(ours):
+            raise InexpressibleError(f"the format cannot except {pattern}, which is never merged")
     if not all(map(CLEAN_PARAM_NAME.fullmatch, action.names)):
         raise InexpressibleError("the format's parameter names are plain words, without wildcards")
     if prefix and (not CLEAN_PARAM_PATH.fullmatch(prefix) or len(prefix) > MAX_LINE / 2):

@@ -9,19 +9,22 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from dust.exchange.results import Imported, InexpressibleError
 from dust.rules.actions import Drop, Keep
 from dust.rules.notation import NotationError, Table, from_table, host_pattern
-from dust.rules.patterns import WILDCARD, is_literal
-from dust.rules.rule import Condition, Rule
+from dust.rules.patterns import WILDCARD, is_literal, path_of
+from dust.rules.rule import Condition, Context, Rule
 from dust.url import split_query
 
 MAX_SEGMENT = 32
 """The deepest path segment that a rule may remove."""
 
-_PATTERN = re.compile(r"(?:https?://)?(?:www\.)?([^/?#:]*)(/[^?#]*)?(?:\?([^#]*))?", re.IGNORECASE)
+_PATTERN = re.compile(
+    r"(?:(https?)://)?(?:www\.)?([^/?#:]*)(/[^?#]*)?(?:\?([^#]*))?", re.IGNORECASE
+)
 _PROCESSORS = {Drop: "queryRemoval", Keep: "queryRemovalExcept"}
 
 
@@ -30,6 +33,7 @@ class _Scope(NamedTuple):
     path: str
     """In our notation, or empty for any."""
     params: dict[str, list[str]]
+    scheme: str
 
     @property
     def hosts(self) -> tuple[str, ...]:
@@ -60,14 +64,14 @@ def read(source: bytes) -> Imported:
     return imported
 
 
-def entry(host: str, rule: Rule) -> dict[str, Any]:
+def entry(host: str, rule: Rule, never_merge: Sequence[str] = ()) -> dict[str, Any]:
     """A rule as an element of the JSON list."""
     action, context = rule.action, rule.context
     if not isinstance(action, Drop | Keep):
         raise InexpressibleError("the format can only drop or keep parameters")
     if not all(map(is_literal, action.names)):
         raise InexpressibleError("the format's parameter names have no wildcards")
-    if not is_literal(host) and (host != "*" or rule != Rule(action)):
+    if not is_literal(host) and (host != "*" or replace(context, query_only=False) != Context()):
         raise InexpressibleError("the format's hosts have no wildcards")
     path = context.path or "/**"
     excluded = [_their_path(other) for other in context.except_paths]
@@ -76,7 +80,9 @@ def entry(host: str, rule: Rule) -> dict[str, Any]:
         if "**" in path or "..." in path or ":digits" in path:
             raise InexpressibleError("the format's stars cannot be kept within one path segment")
         excluded.append("/*" * (path.count("/") + 1))
+    excluded += map(_their_pattern, never_merge)
     included = "" if host == "*" else host + _their_path(path) + _their_query(context.when)
+    included = f"{context.scheme}://{included}" if context.scheme else included
     patterns = {"include": [included], "exclude": [host + other for other in excluded]}
     processor = _PROCESSORS[type(action)]
     return {"args": list(action.names), "order": 0, "processor": processor, "urlPattern": patterns}
@@ -94,13 +100,13 @@ def _is_entry(entry: object) -> bool:
 def _scope(pattern: object) -> _Scope:
     if not isinstance(pattern, str) or not (parts := _PATTERN.fullmatch(pattern)):
         raise InexpressibleError(f"{pattern!r}: only a host, a path and a query can be matched")
-    host, path, query = parts.groups("")
+    scheme, host, path, query = parts.groups("")
     if path:
         path = re.sub(r"\*+", "**", path[:-1] if path.endswith("|") else f"{path}*")
     params: dict[str, list[str]] = {}
     for name, value in split_query(query) if query else ():
         params.setdefault(name, []).append(value or "")
-    return _Scope(host and host_pattern("urlPattern", host), path, params)
+    return _Scope(host and host_pattern("urlPattern", host), path, params, scheme.lower())
 
 
 def _context(scope: _Scope, excluded: Iterator[_Scope]) -> dict[str, Any]:
@@ -109,6 +115,8 @@ def _context(scope: _Scope, excluded: Iterator[_Scope]) -> dict[str, Any]:
     for other in excluded:
         if scope.host and other.host and not f".{other.host}".endswith(f".{scope.host}"):
             continue
+        if scope.scheme and other.scheme not in ("", scope.scheme):
+            continue
         if other.params:
             for name, values in other.params.items():
                 context["unless"].setdefault(name, []).extend(values)
@@ -116,15 +124,19 @@ def _context(scope: _Scope, excluded: Iterator[_Scope]) -> dict[str, Any]:
             context["except"].append(other.path)
         else:
             raise InexpressibleError(f"a rule cannot except the host {other.host}")
-    return context | ({"path": scope.path} if scope.path not in ("", "/**") else {})
+    context |= {"path": scope.path} if scope.path not in ("", "/**") else {}
+    context["ignore_case"] = any(context.values())
+    return context | ({"scheme": scope.scheme} if scope.scheme else {})
 
 
 def _actions(processor: str, args: list[Any], path: str) -> list[Table]:
     match processor:
+        case "queryRemoval" if not all(is_literal(str(name)) for name in args):
+            raise InexpressibleError("a star in a name is a wildcard here, and none there")
         case "queryRemoval":
-            return [{"drop": args}]
+            return [{"drop": args, "query_only": True}]
         case "queryRemovalExcept":
-            return [{"keep": args}]
+            return [{"keep": args, "query_only": True}]
         case "normalizer":
             www = {"regex": r"^(https?://)www\d*\.", "to": r"\1"}
             return [www, {"from": "/{rest...}/", "to": "/{rest...}"}]
@@ -146,6 +158,12 @@ def _without_segments(places: set[int], path: str) -> Table:
     else:
         kept = cells
     return {key: f"/{'/'.join(side)}{{rest...}}" for key, side in (("from", cells), ("to", kept))}
+
+
+def _their_pattern(pattern: str) -> str:
+    """At least the URLs that one of ours matches. The format cannot match a query as text."""
+    path = path_of(pattern)
+    return _their_path(path if path.startswith("/") else f"/{path}")
 
 
 def _their_path(path: str) -> str:

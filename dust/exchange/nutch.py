@@ -36,9 +36,14 @@ def read(source: bytes) -> Imported:
 
 
 def _expression(java: str) -> str:
-    if re.search(r"\[[^\]]*&&", java):
-        raise NotationError("regex", "Java's && within [...] means something else in Python")
-    return _QUOTED.sub(lambda match: match[0] if match[1] is None else re.escape(match[1]), java)
+    """Classes within classes, and their intersection, need the newer syntax of `regex`."""
+    plain = _QUOTED.sub(lambda match: match[0] if match[1] is None else re.escape(match[1]), java)
+    unescaped = re.sub(r"\\.", "e", plain)
+    if not re.search(r"\[[^\]]*(&&|\[)", unescaped):
+        return plain
+    if re.search(r"\[[^\]]*(--|~~|\|\||\[:)|\](--|~~|\|\|)", unescaped):
+        raise NotationError("regex", "a class with --, ~~, || or [: means something else in Python")
+    return f"(?V1){plain}"
 
 
 def _replacement(java: str) -> str:

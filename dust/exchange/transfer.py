@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+import tomllib
+from codecs import BOM_UTF8
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
 from dust.exchange import clean_param, discarder, nutch
 from dust.exchange.results import Exported, Imported, InexpressibleError
-from dust.rules.files import RuleFileError, format_rules, read_bytes
+from dust.rules.files import RuleFileError, format_rules, read_bytes, read_rules
 from dust.rules.rule import Rule
 
 _T = TypeVar("_T")
+_Patterns = Callable[[str], Sequence[str]]
 
 
 def read_foreign(path: Path) -> Imported:
@@ -26,9 +30,21 @@ def read_foreign(path: Path) -> Imported:
         raise RuleFileError(f"{path}: {error}") from None
 
 
-def save(folder: Path, hosts: Sequence[str], rules: Iterable[tuple[Rule, str]]) -> Path | None:
+def read_own(path: Path) -> tuple[tuple[str, ...], bytes] | None:
+    """The hosts and the text of one of our own rule files. None for another program's."""
+    source = read_bytes(path).removeprefix(BOM_UTF8)
+    if re.match(rb'[\xff\xfe\0\s]*(<|\{|\[[\0\s]*[{\]"\d])', source) or path.suffix.lower() in (
+        ".json",
+        ".xml",
+    ):
+        return None
+    hosts = read_rules(path)[0].hosts
+    is_named = "hosts" in map(str.lower, tomllib.loads(source.decode()))
+    return hosts, source if is_named else format_rules(hosts, ()).encode() + source
+
+
+def save(folder: Path, hosts: Sequence[str], content: bytes) -> Path | None:
     """Write a new rule file, unless one just like it is there. No file is ever overwritten."""
-    content = format_rules(hosts, rules).encode()
     stem = hosts[0].replace("*", "all-hosts")
     names = (f"{stem}-{number}.toml" if number > 1 else f"{stem}.toml" for number in count(1))
     folder.mkdir(parents=True, exist_ok=True)
@@ -44,14 +60,22 @@ def save(folder: Path, hosts: Sequence[str], rules: Iterable[tuple[Rule, str]]) 
             return path
 
 
-def to_clean_param(rules: Mapping[str, Sequence[Rule]]) -> Exported:
-    found, left_out = _translated(rules, lambda _, rule: list(clean_param.lines(rule)))
+def to_clean_param(
+    rules: Mapping[str, Sequence[Rule]], never_merge: _Patterns = lambda host: ()
+) -> Exported:
+    found, left_out = _translated(
+        rules, lambda host, rule: list(clean_param.lines(rule, never_merge(host)))
+    )
     lines = [line for host in found for part in [[f"# {host}"], *found[host]] for line in part]
     return Exported("".join(f"{line}\n" for line in lines), left_out)
 
 
-def to_discarder(rules: Mapping[str, Sequence[Rule]]) -> Exported:
-    found, left_out = _translated(rules, discarder.entry)
+def to_discarder(
+    rules: Mapping[str, Sequence[Rule]], never_merge: _Patterns = lambda host: ()
+) -> Exported:
+    found, left_out = _translated(
+        rules, lambda host, rule: discarder.entry(host, rule, never_merge(host))
+    )
     entries = [entry for entries in found.values() for entry in entries]
     return Exported(json.dumps(entries, indent=2) + "\n", left_out)
 

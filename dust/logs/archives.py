@@ -7,30 +7,57 @@ import json
 import re
 from base64 import b32encode
 from collections.abc import Iterable, Iterator, Mapping
-from typing import IO, Any
+from itertools import chain
+from typing import IO, Any, NamedTuple
 
 import ijson  # type: ignore[import-untyped]
+from more_itertools import triplewise
 from warcio.archiveiterator import ArchiveIterator  # type: ignore[import-untyped]
 from warcio.exceptions import ArchiveLoadFailed  # type: ignore[import-untyped]
 
-from dust.logs.capture import REVISIT, Capture
+from dust.logs.capture import ALGORITHMS, REVISIT, Capture
 
-_CDX_FIELDS = {"a": "url", "m": "mime", "s": "status", "k": "digest", "c": "digest"}
-_JSON_RECORD = re.compile(r"(?:\S+ \S+ )?(\{.*)")
+_CDX_FIELDS = {"N": "urlkey", "a": "url", "m": "mime", "s": "status", "k": "digest", "c": "digest"}
+_JSON_RECORD = re.compile(r"(?:(\S+) \S+ )?(\{.*)")
+
+
+class _Record(NamedTuple):
+    capture: Capture | None = None
+    ids: frozenset[str] = frozenset()
+    """Its own, and that of the record which it goes with."""
+    is_post: bool = False
+
+
+_NOTHING = _Record()
 
 
 def read_warc(stream: IO[bytes]) -> Iterator[Capture]:
+    """A request's record stands just before or just after that of its response."""
     try:
-        for record in ArchiveIterator(stream, arc2warc=True):
-            header = record.rec_headers.get_header
-            url, digest = header("WARC-Target-URI", ""), header("WARC-Payload-Digest")
-            status = record.http_headers and record.http_headers.get_statuscode()
-            if record.rec_type == "revisit":
-                yield Capture(url, status or REVISIT, digest or "")
-            elif record.rec_type == "response" and status and not header("WARC-Truncated"):
-                yield Capture(url, status, digest or _sha1(record.raw_stream))
+        records = map(_record, ArchiveIterator(stream, arc2warc=True))
+        for before, (capture, ids, _), after in triplewise(chain([_NOTHING], records, [_NOTHING])):
+            if capture and not any(other.is_post and other.ids & ids for other in (before, after)):
+                yield capture
     except (ArchiveLoadFailed, AttributeError) as error:
         raise ValueError("a damaged record; `warcio check` shows where") from error
+
+
+def _record(record: Any) -> _Record:
+    header, http = record.rec_headers.get_header, record.http_headers
+    url, stated = header("WARC-Target-URI", ""), header("WARC-Payload-Digest") or ""
+    ids = frozenset(filter(None, map(header, ("WARC-Record-ID", "WARC-Concurrent-To"))))
+    capture, status = None, http and http.get_statuscode()
+    if record.rec_type == "revisit":
+        capture = Capture(url, status or REVISIT, stated, is_revisit=True)
+    elif record.rec_type == "response" and status and not header("WARC-Truncated"):
+        # Archivers hash a body as it was sent, with its chunks and the time of its gzip.
+        if coding := http.get_header("Transfer-Encoding"):
+            http.replace_header("Transfer-Encoding", coding.strip().lower())
+        is_plain = stated and not (coding or http.get_header("Content-Encoding"))
+        capture = Capture(url, status, stated if is_plain else _digest(record, stated), stated)
+    return _Record(
+        capture, ids, record.rec_type == "request" and bool(http) and http.protocol != "GET"
+    )
 
 
 def read_wayback_json(stream: IO[bytes]) -> Iterator[Capture]:
@@ -64,7 +91,7 @@ def read_cdxj(lines: Iterable[str]) -> Iterator[Capture]:
     for number, line in enumerate(lines, start=1):
         if not line.startswith(("!", "@")) and (record := _JSON_RECORD.match(line.strip())):
             try:
-                yield _capture(json.loads(record[1]))
+                yield _capture(json.loads(record[2]), record[1] or "")
             except (ValueError, RecursionError) as error:
                 raise ValueError(f"line {number}: {error}") from None
 
@@ -75,7 +102,7 @@ def read_heritrix(lines: Iterable[str]) -> Iterator[Capture]:
             yield Capture(url=fields[3], status=fields[1], digest=fields[9])
 
 
-def _capture(record: object) -> Capture:
+def _capture(record: object, key: str = "") -> Capture:
     if not isinstance(record, Mapping) or ("digest" not in record and "status" not in record):
         raise ValueError("each record needs the fields url and digest")
 
@@ -85,11 +112,24 @@ def _capture(record: object) -> Capture:
     status = field("status", "statuscode", default="200")
     if field("mime", "mimetype") == "warc/revisit" and field("status", "statuscode") in ("", "-"):
         status = REVISIT
+    is_post = field("method", default="GET").upper() != "GET" or "__wb_method=" in key + field(
+        "urlkey"
+    )
+    if is_post or field("requestBody") or record.get("truncated"):
+        status = "no page"
     return Capture(field("url", "original"), status, field("digest"))
 
 
-def _sha1(payload: Any) -> str:
-    digest = hashlib.sha1(usedforsecurity=False)
-    while block := payload.read(2**16):
+def _digest(record: Any, like: str) -> str:
+    """Of the decoded body, in the way that the archive writes its own digests."""
+    label, _, value = like.rpartition(":")
+    name = label.lower().replace("-", "")
+    digest, body = (
+        hashlib.new(name if name in ALGORITHMS else "sha1", usedforsecurity=False),
+        record.content_stream(),
+    )
+    while block := body.read(2**16):
         digest.update(block)
-    return b32encode(digest.digest()).decode()
+    is_hex = len(value) == 2 * digest.digest_size and value == value.lower()
+    text = digest.hexdigest() if is_hex else b32encode(digest.digest()).decode()
+    return f"{label}:{text}" if name in ALGORITHMS else text

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+ALGORITHMS = ("md5", "sha1", "sha256", "sha512")
 REVISIT = "revisit"
 """The status of a record that only refers to an earlier one with the same digest."""
 
@@ -12,3 +13,6 @@ class Capture(NamedTuple):
     url: str
     status: str
     digest: str
+    stated: str = ""
+    """The digest by which revisits name it, if that is another."""
+    is_revisit: bool = False

@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 import gzip
+import hashlib
 import io
 import re
 import zlib
+from base64 import b16encode, b32encode, b64encode
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
 from dust.logs import archives
-from dust.logs.capture import REVISIT, Capture
+from dust.logs.capture import ALGORITHMS, REVISIT, Capture
 from dust.logs.tables import read_table
 
 MAX_LINE = 2**20
 """Characters. A file with a longer line is not a log."""
 
+_OF_NOTHING = [hashlib.new(name, usedforsecurity=False).digest() for name in ALGORITHMS]
 _NO_CONTENT = {
     *("", "-", "n/a", "na", "#n/a", "nan", "none", "null", "\\n"),
-    # The SHA-1, SHA-256 and MD5 of an empty body.
-    "3i42h3s6nnfq2msvx7xzkyayscx5qbyj",
-    "da39a3ee5e6b4b0d3255bfef95601890afd80709",
-    "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855",
-    "d41d8cd98f00b204e9800998ecf8427e",
+    *(
+        encode(digest).decode().lower().rstrip("=")
+        for digest in _OF_NOTHING
+        for encode in (b16encode, b32encode, b64encode)
+    ),
 }
 _LINE_FORMATS = (
     (rb"\d{4}-\d\d-\d\dT\S+ +-?\d+ ", archives.read_heritrix),
@@ -40,16 +43,24 @@ class LogError(ValueError):
 def read_logs(paths: Iterable[str | Path]) -> Iterator[tuple[str, str]]:
     """The URL and digest of each successful response that had a body."""
     digests: dict[str, str] = {}
+    stated: dict[str, str] = {}
     revisits = []
-    for path in paths:
-        for url, status, labelled in _captures(Path(path)):
-            digest = labelled.removeprefix("sha1:")
-            if status == REVISIT:
-                revisits.append((url, digest))
-            elif status == "200" and digest.lower() not in _NO_CONTENT:
-                yield url, digests.setdefault(digest, digest)
+    for capture in (capture for path in paths for capture in _captures(Path(path))):
+        digest = capture.digest.removeprefix("sha1:")
+        if capture.status == REVISIT or (capture.is_revisit and capture.status == "200"):
+            revisits.append((capture.url, digest, capture.status == "200"))
+        elif capture.status == "200" and _is_content(digest):
+            if capture.stated not in ("", capture.digest):
+                stated[capture.stated.removeprefix("sha1:")] = digest
+            yield capture.url, digests.setdefault(digest, digest)
     # A revisit without a status may repeat an error page, unless its digest has had success.
-    yield from ((url, digest) for url, digest in revisits if digest in digests)
+    for url, named, is_success in revisits:
+        if (digest := stated.get(named, named)) in digests or (is_success and _is_content(digest)):
+            yield url, digest
+
+
+def _is_content(digest: str) -> bool:
+    return digest.rpartition(":")[2].lower().rstrip("=") not in _NO_CONTENT
 
 
 def _captures(path: Path) -> Iterator[Capture]:

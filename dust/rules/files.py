@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 from cssselect import HTMLTranslator, SelectorError
 
-from dust.rules import notation
+from dust.rules import notation, profile
 from dust.rules.actions import Alias, Rewrite, address_parts
 from dust.rules.notation import NotationError, Table
 from dust.rules.patterns import any_of, is_literal
@@ -24,7 +24,7 @@ MAX_FILE_BYTES = 8 * 2**20
 
 _OPTION_KEYS = ("learn", "content", "threshold", "duplicates")
 _PATTERN_KEYS = ("never_merge", "never_trap", "barren", "never_barren")
-_KEYS = ("hosts", *_OPTION_KEYS, *_PATTERN_KEYS, "rule")
+_KEYS = ("hosts", *_OPTION_KEYS, *_PATTERN_KEYS, *profile.KEYS, "rule")
 
 
 class RuleFileError(ValueError):
@@ -55,9 +55,12 @@ def parse_rules(source: str, file: Path) -> SiteRules:
         raise RuleFileError(f"{file}: {error}") from None
 
 
-def format_rules(hosts: Iterable[str], rules: Iterable[tuple[Rule, str]]) -> str:
+def format_rules(
+    hosts: Iterable[str], rules: Iterable[tuple[Rule, str]], never_merge: Sequence[str] = ()
+) -> str:
     """A rule file for some hosts, from rules and a comment for each."""
-    return tomlkit.dumps({"hosts": list(hosts)}) + "".join(format_rule(*pair) for pair in rules)
+    head = {"hosts": list(hosts)} | ({"never_merge": list(never_merge)} if never_merge else {})
+    return tomlkit.dumps(head) + "".join(format_rule(*pair) for pair in rules)
 
 
 def format_rule(rule: Rule, comment: str = "") -> str:
@@ -114,12 +117,13 @@ def _site_rules(table: Table, file: Path) -> SiteRules:
         for key in _PATTERN_KEYS
     }
     options |= {key: _option(key, table[key]) for key in _OPTION_KEYS if key in table}
+    options |= profile.read(table)
     return SiteRules(tuple(hosts), _rules(table.get("rule", []), hosts), file=file, **options)
 
 
 def _option(key: str, value: object) -> object:
-    if key == "learn" and not isinstance(value, bool):
-        raise NotationError(key, f"expected true or false without quotes, not {value!r}")
+    if key == "learn":
+        return notation.flag(key, value)
     if key == "threshold" and not (
         isinstance(value, int | float) and value is not True and 0 < value <= 1
     ):

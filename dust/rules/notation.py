@@ -34,7 +34,17 @@ MAX_EXPRESSION = 2_000_000
 """Characters of a regular expression, times the counts of its repeats."""
 
 _ACTIONS = ("drop", "keep", "from", "alias", "lowercase", "sort", "repeated", "unescape", "regex")
-RULE_KEYS = (*_ACTIONS, "to", "path", "except", "when", "unless")
+RULE_KEYS = (
+    *_ACTIONS,
+    "to",
+    "path",
+    "except",
+    "when",
+    "unless",
+    "scheme",
+    "ignore_case",
+    "query_only",
+)
 
 
 class NotationError(ValueError):
@@ -69,6 +79,9 @@ def to_table(rule: Rule) -> dict[str, Any]:
         "except": list(context.except_paths),
         "when": {name: _one_or_list(values) for name, values in context.when},
         "unless": {name: _one_or_list(values) for name, values in context.unless},
+        "scheme": context.scheme,
+        "ignore_case": context.ignore_case,
+        "query_only": context.query_only,
     }
     return table | {key: value for key, value in parts.items() if value}
 
@@ -76,7 +89,21 @@ def to_table(rule: Rule) -> dict[str, Any]:
 def from_table(table: Table) -> Rule:
     """Raises NotationError, which names the key at fault."""
     table = known_keys(table, RULE_KEYS)
+    ignore_case, query_only = (
+        flag(key, table.get(key, False)) for key in ("ignore_case", "query_only")
+    )
+    if ignore_case:
+        table |= {
+            key: _lowered(table[key])
+            for key in ("path", "except", "when", "unless")
+            if key in table
+        }
+    if query_only and not table.keys() & {"drop", "keep"}:
+        raise NotationError("query_only", "only drop and keep take it")
     context = Context(
+        scheme=choice("scheme", table["scheme"], ("http", "https")) if "scheme" in table else None,
+        ignore_case=ignore_case,
+        query_only=query_only,
         path=_path("path", text("path", table["path"])) if "path" in table else None,
         when=_conditions("when", table.get("when", {})),
         unless=_conditions("unless", table.get("unless", {})),
@@ -118,6 +145,12 @@ def texts(key: str, value: object) -> tuple[str, ...]:
     return tuple(text(key, item) for item in (value if isinstance(value, list) else [value]))
 
 
+def flag(key: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise NotationError(key, f"expected true or false without quotes, not {value!r}")
+    return value
+
+
 def choice(key: str, value: object, allowed: Collection[str]) -> Any:
     if not isinstance(value, str) or value.lower() not in allowed:
         raise NotationError(key, f"expected one of {', '.join(map(repr, allowed))}, not {value!r}")
@@ -150,6 +183,16 @@ def host_pattern(key: str, value: str) -> str:
             key, f"{value!r} is not a host name such as example.org or *.example.org"
         )
     return url.split("/")[2]
+
+
+def _lowered(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name.lower(): _lowered(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_lowered, value))
+    return (
+        re.sub("[A-Z]+", lambda match: match[0].lower(), value) if isinstance(value, str) else value
+    )
 
 
 def _action(table: Table) -> Action:

@@ -115,6 +115,15 @@ def url_matches(pattern: str, url: str) -> bool:
     return not asks or text_pattern(wanted).matches(query)
 
 
+def path_of(pattern: str) -> str:
+    """The part of a pattern for URLs that is about the path.
+
+    >>> path_of("https://example.org/a/**?x=*"), path_of("https://example.org**")
+    ('/a/**', '/**')
+    """
+    return re.sub(r"^\w+://[^/]*?(?:/|(?=\*\*)|$)", "/", pattern.partition("?")[0])
+
+
 def fill(template: str, values: Mapping[str, str]) -> str:
     """Put values in the place of their names; other wildcards stay as they are."""
     return "".join([values.get(name, text) for name, text in _pieces(template)])

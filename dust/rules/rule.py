@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dust.rules.actions import Action
 from dust.rules.patterns import path_pattern, text_pattern
-from dust.url import Url
+from dust.url import Url, split, split_query
 
 Condition = tuple[str, tuple[str, ...]]
 """A parameter's name, and patterns of which its value matches one."""
@@ -20,8 +20,17 @@ class Context:
     unless: tuple[Condition, ...] = ()
     """None of these may hold."""
     except_paths: tuple[str, ...] = ()
+    scheme: str | None = None
+    ignore_case: bool = False
+    """Of the paths and the conditions."""
+    query_only: bool = False
+    """Whether parameters are only those that `&` parts, in the query."""
 
     def covers(self, url: Url) -> bool:
+        if self.scheme and not url.origin.startswith(f"{self.scheme}:"):
+            return False
+        if self.ignore_case:
+            url = split(str(url).lower())
         for condition in self.when:
             if not _holds(condition, url):
                 return False
@@ -40,7 +49,7 @@ class Context:
             phrases.append(f"when {' and '.join(map(_in_words, self.when))}")
         if self.unless:
             phrases.append(f"unless {' or '.join(map(_in_words, self.unless))}")
-        return " ".join(phrases)
+        return " ".join([*phrases, *([f"over {self.scheme}"] if self.scheme else [])])
 
 
 @dataclass(frozen=True)
@@ -49,8 +58,15 @@ class Rule:
     context: Context = Context()
 
     def apply(self, url: Url) -> Url:
-        changed = self.action.apply(url)
+        changed = self._in_query(url) if self.context.query_only else self.action.apply(url)
         return changed if changed is url or self.context.covers(url) else url
+
+    def _in_query(self, url: Url) -> Url:
+        if not url.params:
+            return url
+        plain = Url(url.origin, "/", split_query(str(url).partition("?")[2]))
+        changed = self.action.apply(plain)
+        return url if changed is plain else split(str(changed._replace(path=url.path)))
 
     def changes(self, url: Url) -> bool:
         return self.apply(url) != url

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dust.rules.actions import Keep
 from dust.rules.patterns import is_literal, text_pattern, url_matches
+from dust.rules.profile import Login, Pairs
 from dust.rules.rule import Rule
 from dust.url import Url, cleanliness, resolve, site_named, split
 
@@ -34,6 +35,16 @@ class SiteRules:
     file: Path | None = None
     barren: tuple[str, ...] = ()
     never_barren: tuple[str, ...] = ()
+    seeds: tuple[str, ...] = ()
+    delay: float | None = None
+    concurrency: int | None = None
+    depth: int | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    headers: Pairs = field(default=(), repr=False)
+    cookies: Pairs = field(default=(), repr=False)
+    render: bool | None = None
+    login: Login | None = field(default=None, repr=False)
 
     def protects(self, url: str) -> bool:
         return any(url_matches(pattern, url) for pattern in self.never_merge)
@@ -159,10 +170,10 @@ def _merged(files: list[SiteRules]) -> SiteRules:
     if len(files) < 2:
         return files[0] if files else _NO_FILE
     merged: dict[str, Any] = {}
-    for field in fields(SiteRules):
-        values = [getattr(file, field.name) for file in files]
-        if isinstance(values[0], tuple):
-            merged[field.name] = tuple(dict.fromkeys(item for value in values for item in value))
+    for key in fields(SiteRules):
+        values = [getattr(file, key.name) for file in files]
+        if key.default == ():
+            merged[key.name] = tuple(dict.fromkeys(item for value in values for item in value))
         else:
-            merged[field.name] = next((value for value in values if value is not None), None)
+            merged[key.name] = next((value for value in values if value is not None), None)
     return SiteRules(**merged)

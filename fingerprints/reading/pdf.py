@@ -16,8 +16,8 @@ PDF = "application/pdf"
 MAX_PDF_SECONDS = 60
 
 
-def read_pdf(body: bytes) -> tuple[str, list[Block]]:
-    """The title and the blocks. Running heads and page numbers are the frame."""
+def read_pdf(body: bytes) -> tuple[str, list[Block], list[str]]:
+    """The title, the blocks and the links. Running heads and page numbers are the frame."""
     program = resources.files("fingerprints.reading").joinpath("pdf_pages.py").read_text("utf-8")
     try:
         output = subprocess.run(
@@ -41,7 +41,11 @@ def read_pdf(body: bytes) -> tuple[str, list[Block]]:
         raise Unreadable("a scanned or empty PDF, without text")
     blocks += (Block(" ".join(clean(field).split()), Kind.ROW) for field in pdf["fields"])
     blocks += (Block(line, Kind.LINE, Zone.FRAME) for line in frame)
-    return pdf["title"], blocks + [Block.embedded(checksum) for checksum in pdf["pictures"]]
+    return (
+        pdf["title"],
+        blocks + [Block.embedded(checksum) for checksum in pdf["pictures"]],
+        pdf["links"],
+    )
 
 
 def _without_running_heads(pages: list[list[str]]) -> tuple[list[str], list[str]]:

@@ -31,18 +31,33 @@ def read(body: bytes) -> dict[str, Any]:
     if len(pdf) > MAX_PAGES:
         return {"unreadable": f"a PDF of more than {MAX_PAGES:,} pages"}
     pdf.init_forms()
-    pages, pictures, fields, size = [], [], [], 0
+    pages, pictures, fields, links, size = [], [], [], [], 0
     for page in pdf:
         with closing(page), closing(page.get_textpage()) as layer:
             if (size := size + layer.count_chars()) > MAX_CHARACTERS:
                 return {"unreadable": f"a PDF of more than {MAX_CHARACTERS:,} characters"}
             pages.append(layer.get_text_range())
             fields += _filled_in(pdf, page) if pdf.formenv else []
+            links += _links(pdf, page)
             if len(pages[-1]) <= CAPTION_LENGTH:
                 images = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
                 pictures += [crc32(image.get_data()) for image in images]
     title = pdf.get_metadata_value("Title")
-    return {"title": title, "pages": pages, "pictures": pictures, "fields": fields}
+    return {"title": title, "pages": pages, "pictures": pictures, "fields": fields, "links": links}
+
+
+def _links(pdf: Any, page: Any) -> list[str]:
+    from pypdfium2 import raw
+
+    found, place, link = [], ctypes.c_int(0), raw.FPDF_LINK()
+    while raw.FPDFLink_Enumerate(page, place, link):
+        action = raw.FPDFLink_GetAction(link)
+        if action and (size := raw.FPDFAction_GetURIPath(pdf, action, None, 0)):
+            raw.FPDFAction_GetURIPath(
+                pdf, action, buffer := ctypes.create_string_buffer(size), size
+            )
+            found.append(buffer.value.decode(errors="replace"))
+    return found
 
 
 def _filled_in(pdf: Any, page: Any) -> list[str]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from functools import partial
-from io import BufferedReader, TextIOWrapper
+from io import BufferedReader, BytesIO, TextIOWrapper
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -96,12 +97,35 @@ def _archive(path: Path) -> Iterator[Document]:
                     continue
                 if not http or http.get_statuscode() == "200":
                     url = record.rec_headers.get_header("WARC-Target-URI", "")
-                    body = record.content_stream().read(MAX_BYTES + 1)
+                    body = _body(record)
+                    if body is None:
+                        yield Document.without_text("its compression is broken", url=url)
+                        continue
                     if len(body) <= MAX_BYTES and _is_cut_off(record):
                         raise InputError(f"{path}: ends within the record of {url}")
                     yield _document(body, content_type, url, site=None)
         except ArchiveLoadFailed as error:
             raise InputError(f"{path}: not a WARC file, or a damaged one") from error
+
+
+def _body(record: Any) -> bytes | None:
+    """warcio knows neither brotli nor zstd, but it takes a body as it is if its framing is gone."""
+    from urllib3 import HTTPResponse
+    from urllib3.exceptions import DecodeError
+
+    http = record.http_headers
+    if http and (framing := http.get_header("Transfer-Encoding")):
+        http.replace_header("Transfer-Encoding", framing.strip().lower())
+    coding = (http and http.get_header("Content-Encoding", "").lower()) or ""
+    if not re.search("br|zstd|,", coding):
+        return record.content_stream().read(MAX_BYTES + 1)  # type: ignore[no-any-return]
+    http.remove_header("Content-Encoding")
+    packed = record.content_stream().read(MAX_BYTES + 1)
+    response = HTTPResponse(BytesIO(packed), {"Content-Encoding": coding}, preload_content=False)
+    try:
+        return response.read(MAX_BYTES + 1)
+    except DecodeError:
+        return packed if packed.lstrip().startswith((b"<", b"%PDF")) else None
 
 
 def _is_cut_off(record: Any) -> bool:

@@ -18,14 +18,15 @@ MAX_WORD_BYTES = 300_000_000
 MAX_WORD_XML_BYTES = 50_000_000
 
 _BESIDE = re.compile(r"word/(header|footer|footnotes|endnotes)\d*\.xml")
+_RELATED = re.compile(r"word/_rels/\w+\.xml\.rels")
 _SIGNS = {"noBreakHyphen": "-", **dict.fromkeys(("tab", "ptab", "br", "cr", "p"), " ")}
 _UNREAD = ("{*}Fallback", "{*}moveFrom", "{*}rt")
 """The second copy of a text box, text that has moved elsewhere, and a guide to pronunciation."""
 _BROKEN = (BadZipFile, KeyError, ValueError, RuntimeError, EOFError, OSError, zlib.error)
 
 
-def read_word(body: bytes) -> tuple[str, list[Block]]:
-    """The title and the blocks of a .docx file."""
+def read_word(body: bytes) -> tuple[str, list[Block], list[str]]:
+    """The title, the blocks and the links of a .docx file."""
     if body.startswith(b"\xd0\xcf\x11\xe0"):  # the container of both
         raise Unreadable("an encrypted Word file, or one in the old .doc format")
     try:
@@ -43,12 +44,19 @@ def read_word(body: bytes) -> tuple[str, list[Block]]:
         beside = [
             _part(archive, name) for name in sorted(filter(_BESIDE.fullmatch, archive.namelist()))
         ]
+        related = (_part(archive, name) for name in filter(_RELATED.fullmatch, archive.namelist()))
+        links = [
+            one.get("Target", "")
+            for part in related
+            for one in part
+            if one.get("Type", "").endswith("/hyperlink")
+        ]
     except (*_BROKEN, etree.XMLSyntaxError) as error:
         raise Unreadable("a broken Word file") from error
     if not (blocks := list(_blocks(main, Zone.MAIN))):
         raise Unreadable("a Word file without text")
     blocks += (block for part in beside for block in _blocks(part, Zone.MARGIN))
-    return title or "", blocks + [Block.embedded(member.CRC) for member in media]
+    return title or "", blocks + [Block.embedded(member.CRC) for member in media], links
 
 
 def _part(archive: ZipFile, name: str) -> _Element:

@@ -5,10 +5,11 @@ import inspect
 
 import pytest
 from scrapy.commands import BaseRunSpiderCommand, check, fetch, parse, shell
-from scrapy.core import engine, scraper
+from scrapy.core import downloader, engine, scraper
 from scrapy.extensions import feedexport
 from scrapy.settings import default_settings
 from scrapy.utils import log
+from twisted.web import client
 
 from product import ROOT
 
@@ -27,6 +28,8 @@ from product import ROOT
         (log.get_scrapy_root_handler, "_scrapy_root_handler"),
         (feedexport.FeedExporter._close_slot, "exc_info=True"),
         (default_settings, '"scrapy.extensions.remote_control.RemoteControl"'),
+        (downloader.Downloader._get_slot, "self.per_slot_settings.get(key"),
+        (client.Agent.request, "URI.fromBytes(uri)"),
         (shell.Command.run, "crawler._apply_settings()"),
         *((command, "spidercls.start = start") for command in (fetch, parse, check)),
     ],

@@ -97,9 +97,14 @@ class Classes:
     def _blame(self, entry: Entry, other: Entry, rules: list[RuleAudit]) -> RuleAudit | None:
         """Retire the least proven of the rules that took two different pages for one."""
         suspects = [audit for audit in rules if not audit.is_written]
+        for audit in rules:
+            if audit.is_written and not audit.record.counter_example:
+                audit.record.counter_example = (entry.url, other.url)
+                self.book.changed.add(audit)
         if not suspects:
             return None
         guilty = min(suspects, key=lambda audit: len(audit.checked))
+        guilty.is_suspended = len(suspects) < len(rules)
         guilty.record.counter_example = (entry.url, other.url)
         between = self._frontier.find(self.form(entry).text) if len(suspects) > 1 else None
         if between and between.state in (State.WAITING, State.SKIPPED):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from crawler.engine.aliases.record import RuleRecord, RuleState, Source
 from crawler.engine.entry import Entry
@@ -36,6 +36,8 @@ class RuleAudit:
     adoptions: int = 0
     forms_answered: int = 0
     forms_failed: int = 0
+    is_suspended: bool = False
+    """Whether it is out of use only for this crawl, since the fault may be a written rule's."""
     mirrors: bool | None = None
     """Whether its aliases link within their own folder, once that has been looked at."""
 
@@ -128,7 +130,12 @@ class Rulebook:
             record = audit.record
             record.checks, record.skipped = len(audit.checked), len(audit.skipped)
             record.crawl = self._crawl
-        return [audit.record for audit in changed]
+        return [
+            replace(audit.record, state=RuleState.ACTIVE, counter_example=None)
+            if audit.is_suspended and audit.record.state is RuleState.RETIRED
+            else audit.record
+            for audit in changed
+        ]
 
     def _publish(self, site: str) -> None:
         active = [one.record.rule for one in self.of_site(site) if not one.is_written]

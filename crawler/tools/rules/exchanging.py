@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 from crawler.engine.aliases.record import RuleRecord, RuleState, Source
@@ -10,9 +11,10 @@ from crawler.errors import UserError
 from crawler.options import Options
 from crawler.output.terminal import counted, note, printable
 from crawler.tools.rules import known
-from dust import Rule, RuleFileError
+from dust import Rule, RuleFileError, RuleSet
 from dust.exchange import transfer
 from dust.rules.files import format_rules
+from dust.rules.ruleset import SiteRules
 from dust.rules.wording import tidy
 
 _Files = dict[tuple[str, ...], list[tuple[Rule, str]]]
@@ -21,8 +23,9 @@ _Files = dict[tuple[str, ...], list[tuple[Rule, str]]]
 
 def export(options: Options, site: str | None, format: str, folder: str | None) -> None:
     records = [record for record in known.records(options, site) if _is_trusted(record)]
+    written = RuleSet(options.rule_files()).written
     if format == "toml":
-        _export_files([r for r in records if r.source is not Source.WRITTEN], folder)
+        _export_files([r for r in records if r.source is not Source.WRITTEN], folder, written)
         return
     if folder:
         raise UserError("--output is for rule files; send other formats to a file with >")
@@ -30,7 +33,7 @@ def export(options: Options, site: str | None, format: str, folder: str | None) 
     for record in records:
         rules[record.site].append(tidy(record.rule))
     exported = (transfer.to_clean_param if format == "clean-param" else transfer.to_discarder)(
-        rules
+        rules, lambda site: written(site).never_merge
     )
     print(exported.text, end="")
     for cause in exported.left_out:
@@ -40,8 +43,12 @@ def export(options: Options, site: str | None, format: str, folder: str | None) 
 def import_files(options: Options, names: list[str]) -> None:
     """All the files are read before any is written."""
     files: _Files = defaultdict(list)
+    own = []
     for path in map(Path, names):
         try:
+            if found := transfer.read_own(path):
+                own.append(found)
+                continue
             imported = transfer.read_foreign(path)
         except RuleFileError as error:
             raise UserError(str(error)) from None
@@ -49,9 +56,12 @@ def import_files(options: Options, names: list[str]) -> None:
             files[hosts] += [(rule, f"From {path.name}") for rule in dict.fromkeys(rules)]
         for cause in imported.left_out:
             note(f"Left out: {path}: {cause}")
-    if not files:
+    if not (files or own):
         raise UserError(f"{', '.join(names)}: no rule can be imported")
-    _save(Path(options.rules), files)
+    _save(
+        Path(options.rules),
+        own + [(hosts, format_rules(hosts, files[hosts]).encode()) for hosts in files],
+    )
 
 
 def _is_trusted(record: RuleRecord) -> bool:
@@ -60,24 +70,29 @@ def _is_trusted(record: RuleRecord) -> bool:
     return record.state is RuleState.ACTIVE and bool(tested)
 
 
-def _export_files(records: list[RuleRecord], folder: str | None) -> None:
+def _export_files(
+    records: list[RuleRecord], folder: str | None, written: Callable[[str], SiteRules]
+) -> None:
     files: _Files = defaultdict(list)
     for record in records:
         files[record.site,].append((tidy(record.rule), record.comment))
+    texts = {
+        hosts: format_rules(hosts, files[hosts], written(hosts[0]).never_merge) for hosts in files
+    }
     if not files:
         note("There are no learned rules to export.")
     elif folder:
-        _save(Path(folder), files)
+        _save(Path(folder), [(hosts, text.encode()) for hosts, text in texts.items()])
     elif len(files) == 1:
-        print(format_rules(*files.popitem()), end="")
+        print(*texts.values(), end="")
     else:
         advice = "choose one with --site, or write them all with --output FOLDER"
         raise UserError(f"{len(files):,} sites have rules, and each needs its own file; {advice}")
 
 
-def _save(folder: Path, files: _Files) -> None:
+def _save(folder: Path, files: list[tuple[tuple[str, ...], bytes]]) -> None:
     try:
-        paths = [transfer.save(folder, hosts, rules) for hosts, rules in files.items()]
+        paths = [transfer.save(folder, *file) for file in files]
     except OSError as error:
         raise UserError(f"cannot write rule files in {folder}: {error.strerror}") from None
     for path in filter(None, paths):

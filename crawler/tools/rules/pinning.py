@@ -9,7 +9,7 @@ from crawler.errors import UserError
 from crawler.options import Options
 from dust import RuleFileError, RuleSet
 from dust.exchange import transfer
-from dust.rules.files import format_rule, parse_rules
+from dust.rules.files import format_rule, format_rules, parse_rules
 from dust.rules.wording import tidy
 from dust.url import site_named
 
@@ -27,7 +27,8 @@ def pin(options: Options, record: RuleRecord) -> str:
             advice = "set DUSTCRAWL_RULES to a folder"
             raise UserError(f"{options.rules} is not for {record.site} alone; {advice}")
         else:
-            path = transfer.save(Path(options.rules), [record.site], [(rule, record.comment)])
+            text = format_rules([record.site], [(rule, record.comment)])
+            path = transfer.save(Path(options.rules), [record.site], text.encode())
     except OSError as error:
         raise UserError(f"cannot write {error.filename}: {error.strerror}") from None
     return f"Pinned rule {record.id} in {path}."

@@ -1,5 +1,5 @@
 from product import titles
-from web import Reply, article, prose
+from web import Reply, article, plain, prose, redirect
 
 SHELL = """<title>App</title><div id="app">Loading…</div><script>
 fetch("/api" + location.pathname).then(r => r.text()).then(text => app.innerHTML = text)</script>"""
@@ -28,3 +28,29 @@ def test_shells_are_rendered_and_then_judged(product, serve, chromium):
         "Story c",
     ]
     assert "need rendering" not in product.last.stderr
+
+
+def test_secrets_reach_the_site_s_own_scripts_and_no_other_site(product, serve, chromium):
+    def app(target):
+        asked = site.log[-1].headers
+        if not {name.lower() for name in asked} > {"authorization", "x-key"} or "k=1" not in str(
+            asked
+        ):
+            return Reply("", 401)
+        return {
+            "/": article("home", ["/a", "/moves", "/routes"]),
+            "/robots.txt": plain("User-agent: *\nDisallow: /closed"),
+            "/a": f"{SHELL}<iframe src={other.url}frame></iframe><script src=/away></script>",
+            "/away": redirect(f"{other.url}script"),
+            "/moves": f"{SHELL}<script>location = '/closed/1'</script>",
+            "/routes": f"{SHELL}<script>history.pushState(0, '', '/closed/2')</script>",
+        }.get(target) or application(target)
+
+    site, other = serve(app), serve({}, "127.0.0.2")
+    profile = 'render = true\nheaders = { x-key = "s3cret" }\ncookies = { k = 1 }'
+    product.write("rules/127.0.0.1.toml", profile)
+    kept = product.crawl(site.url.replace("//", "//ada:pw@"), exclude="/c")
+    assert sorted(page["text"][:7] for page in kept if page["title"] == "App") == ["Story a"]
+    assert {"/frame", "/script"} <= set(other.fetched) and "/closed/1" not in site.fetched
+    sent = {name.lower() for asked in other.log for name in asked.headers}
+    assert sent.isdisjoint({"authorization", "x-key", "cookie"})

@@ -18,6 +18,7 @@ def test_a_site_is_crawled_whole_and_each_url_as_it_was_written(product, serve):
         "/q?a=2&a=1",
         "/q?Topic",
         "/d/",
+        *("/q", "/q?", "/q;", "/q;?"),
     ]
     bad = ["http://[bad", "javascript:void(0)", "mailto:a@example.org", "file:///etc/hostname"]
     head = f'<!-- <base href="/wrong/"> {"x" * 5000} --><base href="/right/">'
@@ -42,8 +43,9 @@ def test_a_site_is_crawled_whole_and_each_url_as_it_was_written(product, serve):
     kept = product.crawl(site.url)
     others = ["home", "based", "right", "me", "Crème", "accent", "frames", "next"]
     assert titles(kept) == sorted(spellings + others)
-    assert len(site.fetched) == len(kept) + 1 and site.fetched[-1] == "/latin"  # Might be a notice.
-    assert all(page.keys() == {"url", "title", "text"} for page in kept)
+    again, made_up = site.fetched[len(kept) :]  # The short page might be a notice.
+    assert again == "/latin" and made_up not in pages
+    assert all(list(page)[:3] == ["url", "title", "text"] for page in kept)
     assert {asked.headers["User-Agent"].split("/")[0] for asked in site.log} == {"dustcrawl"}
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from dust import RuleFileError, RuleSet, read_rules
 from dust.exchange import transfer
+from dust.rules.files import format_rules
 from dust.rules.hints import clean_param_rules
 from dust.rules.notation import from_table
 
@@ -26,7 +27,7 @@ def imported(tmp_path, source):
     (tmp_path / "source").write_text(source, "utf-8-sig")
     found = transfer.read_foreign(tmp_path / "source")
     for hosts, rules in found.rules.items():
-        transfer.save(tmp_path, hosts, [(rule, "imported") for rule in rules])
+        transfer.save(tmp_path, hosts, format_rules(hosts, [(r, "") for r in rules]).encode())
     return RuleSet(read_rules(tmp_path)), found.left_out
 
 
@@ -45,6 +46,16 @@ def imported(tmp_path, source):
         (discarder("subpathRemoval", [1], "a.example"), "/a/b/c/d", "/a/*/c/d"),
         (discarder("normalizer", [], ""), "http://www2.a.example/x/", "/x"),
         (nutch(r"(?i);sid=.*?(\?|$)", "$1"), "/a;SID=1?b=2", "/a?b=2"),
+        (discarder("queryRemoval", ["s"], "a.example/Post"), "/pOST?s=1&S=2", "/pOST?S=2"),
+        (discarder("queryRemoval", ["s"], "a.example", ["/x"]), "/X?s=1", "/X?s=1"),
+        (discarder("queryRemoval", ["s"], "a.example", ["?do=a"]), "/?Do=A&s=1", "/?Do=A&s=1"),
+        (discarder("queryRemoval", ["s"], "https://a.example"), "/?s=1", "/?s=1"),
+        (discarder("queryRemoval", ["s"], "HTTP://a.example"), "/?s=1", "/"),
+        (discarder("queryRemoval", ["v"], "a.example"), "/a;v=1?b=2;v=3", "/a;v=1?b=2;v=3"),
+        (discarder("queryRemovalExcept", ["b"], "a.example"), "/?b=2;v=3", "/?b=2;v=3"),
+        (nutch(r"/[a-c[x-z]]+$", "/"), "/axbz", "/"),
+        (nutch(r"/[a-z&&[^q]]$", "/"), "/q", "/q"),
+        (nutch(r"/[a-z&&[^q]]$", "/"), "/r", "/"),
         (nutch(r"\?&", r"\?"), "/a?&b=2", "/a?b=2"),
         (nutch(r"/((?i)index)\Q.h+\E(?<n>\d)", r"/\$${n}"), "/INDEX.h+5", "/$5"),
         (nutch(r"(a|aa)+$"), f"/{'a' * 90}!", f"/{'a' * 90}!"),
@@ -63,7 +74,7 @@ def test_import(tmp_path, source, url, expected):
         (discarder("queryRemoval", ["s"], "a.example#top"), "only a host, a path and a query"),
         (discarder("queryRemoval", ["s"], "a.example", ["m.a.example"]), "except the host"),
         (nutch("("), "not a valid regular expression"),
-        (nutch("[a-z&&[^q]]"), "means something else"),
+        (nutch("[a--c[q]]"), "means something else"),
     ],
 )
 def test_what_cannot_be_imported_is_told(tmp_path, source, cause):
@@ -82,7 +93,7 @@ def test_a_file_of_another_kind(tmp_path, source):
 
 def test_no_file_is_overwritten_and_none_is_written_twice(tmp_path):
     (tmp_path / "a.example.toml").write_text("learn = false")
-    rules = [(from_table({"drop": "s"}), "")]
+    rules = b"[[rule]]\ndrop = 's'"
     assert transfer.save(tmp_path, ["a.example"], rules).name == "a.example-2.toml"
     assert transfer.save(tmp_path, ["a.example"], rules) is None
     assert (tmp_path / "a.example.toml").read_text() == "learn = false"
@@ -126,3 +137,13 @@ def test_what_cannot_be_exported_is_told(export, table):
     exported = export({"a.example": [rule]})
     assert exported.text.strip() in ("", "[]")
     assert exported.left_out[0].startswith(f"a.example: {rule.describe()}: the format")
+
+
+def test_exports_merge_nothing_that_is_never_merged(tmp_path):
+    rules = {"a.example": [from_table({"drop": "s"}), from_table({"drop": "t", "path": "/p/**"})]}
+    never = {"a.example": ["/old/**", "https://a.example/x?y=*"]}.get
+    back, _ = imported(tmp_path, transfer.to_discarder(rules, never).text)
+    forms = [back.normal_form(f"{SITE}{path}?s=1") for path in ("/old/1", "/x", "/new")]
+    assert forms == [f"{SITE}/old/1?s=1", f"{SITE}/x?s=1", f"{SITE}/new"]
+    exported = transfer.to_clean_param(rules, never)
+    assert "Clean-param: t /p/" in exported.text and "never merged" in exported.left_out[0]

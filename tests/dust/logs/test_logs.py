@@ -1,7 +1,9 @@
 import gzip
+import hashlib
 import io
 import json
 import random
+from base64 import b32encode
 
 import pytest
 from warcio.statusandheaders import StatusAndHeaders
@@ -118,3 +120,42 @@ def test_damage_gives_rows_or_a_clear_error(tmp_path):
         else:
             assert all(isinstance(cell, str) for row in rows for cell in row)
     assert refused
+
+
+def test_a_warc_s_digests_are_of_the_page_and_only_of_a_get(tmp_path):
+    writer = WARCWriter(out := io.BytesIO(), gzip=False)
+    chunked, packed = [("Transfer-Encoding", "Chunked")], [("Content-Encoding", "gzip")]
+    for name, method, headers, body in [
+        ("plain", "GET", [], b"abc"),
+        ("chunks", "GET", chunked, b"1\r\na\r\n2\r\nbc\r\n0\r\n\r\n"),
+        ("empty", "GET", chunked, b"0\r\n\r\n"),
+        ("posted", "POST", [], b"abc"),
+        ("gzip", "GET", packed, gzip.compress(b"abc")),
+    ]:
+        http = StatusAndHeaders("200 OK", headers, "HTTP/1.1")
+        asked = StatusAndHeaders(f"{method} / HTTP/1.1", [], is_http_request=True)
+        response = writer.create_warc_record(
+            A + name, "response", io.BytesIO(body), len(body), http_headers=http
+        )
+        request = writer.create_warc_record(A + name, "request", http_headers=asked)
+        writer.write_request_response_pair(request, response)
+    stated = response.rec_headers["WARC-Payload-Digest"]
+    writer.write_record(writer.create_revisit_record(f"{A}again", stated, f"{A}gzip", "2024"))
+    found = dict(read(tmp_path, out.getvalue()))
+    assert [url.removeprefix(A) for url in found] == ["plain", "chunks", "gzip", "again"]
+    assert len(set(found.values())) == 1
+
+
+@pytest.mark.parametrize(
+    ("key", "more"),
+    [
+        ("k", {"truncated": "length"}),
+        ("k", {"method": "POST"}),
+        ("k?__wb_method=post", {}),
+        ("k", {"digest": f"sha256:{hashlib.sha256().hexdigest()}"}),
+        ("k", {"digest": f"sha256:{b32encode(hashlib.sha256().digest()).decode()}"}),
+    ],
+)
+def test_what_is_no_whole_page_is_left_out_of_an_index(tmp_path, key, more):
+    line = f"{key} {TIME} {json.dumps({'url': A, 'status': '200', 'digest': 'AAAA'} | more)}"
+    assert read(tmp_path, line.encode()) == []

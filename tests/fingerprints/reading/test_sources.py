@@ -1,12 +1,17 @@
 import gzip
 import io
+import sys
+from importlib import import_module
 
+import brotli
 import pytest
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from fingerprints import InputError, read
 from fingerprints.reading import sources
+
+zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 LINES = '{"url": "http://a.test/1", "text": "Grüße"}\n{"id": 7, "html": "<p>Two"}\n'
 
@@ -99,3 +104,26 @@ def test_a_file_past_the_limit_is_not_read(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "MAX_BYTES", 10)
     (tmp_path / "a.txt").write_text("more than ten bytes")
     assert [document.unreadable for document in read(tmp_path)] == ["larger than 10 bytes"]
+
+
+@pytest.mark.parametrize(
+    ("coding", "pack"),
+    [("br", brotli.compress), ("ZSTD", zstd.compress), ("gzip", gzip.compress), ("br", bytes)],
+)
+def test_a_packed_body_in_an_archive(tmp_path, coding, pack):
+    packed = pack(b"<p>Tea")
+    body = b"%x\r\n%b\r\n0\r\n\r\n" % (len(packed), packed)
+    headers = {
+        "Content-Type": "text/html",
+        "Content-Encoding": coding,
+        "Transfer-Encoding": "Chunked",
+    }
+    http = StatusAndHeaders("200 OK", list(headers.items()), "HTTP/1.1")
+    with (tmp_path / "a.warc").open("wb") as file:
+        writer = WARCWriter(file, gzip=False)
+        writer.write_record(
+            writer.create_warc_record(
+                "http://a.test/", "response", io.BytesIO(body), len(body), http_headers=http
+            )
+        )
+    assert found(tmp_path / "a.warc") == [("http://a.test/", "Tea")]

@@ -1,0 +1,124 @@
+"""Logs in before a site's first request, and again when its session is lost."""
+
+from __future__ import annotations
+
+import logging
+from typing import NamedTuple, NoReturn
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+
+from crawler.engine.events import Retry, Stopped
+from crawler.errors import UserError
+from crawler.extension import Component
+from crawler.logins.exits import Link
+from crawler.logins.form import LoginError
+from crawler.logins.session import OWN, Session
+from crawler.reading.failures import Refused
+from crawler.scheduler import scheduler_of
+from dust.rules.profile import Login
+from dust.url import site_of
+
+logger = logging.getLogger(__name__)
+
+MAX_TRIES = 8
+"""Times that one request meets a lost session. Then its answer stands."""
+EXIT = "it ends the session of the login"
+
+_SENT = "dustcrawl_sent"
+
+
+class _Sent(NamedTuple):
+    link: Link
+    session: int
+    tries: int
+
+
+class LoginMiddleware(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if not self._extension.secrets.has_logins:
+            raise NotConfigured
+        if not crawler.settings.getbool("COOKIES_ENABLED"):
+            raise UserError("a [login] needs COOKIES_ENABLED")
+        self._sessions: dict[Login, Session] = {}
+        self._stopped: set[str] = set()
+
+    async def process_request(self, request: Request) -> Response | None:
+        if (session := self._session(request)) is None:
+            return None
+        fetch = scheduler_of(self._crawler).fetch_of(request)
+        link = Link.of(request.url, (request.headers.get("Referer") or b"").decode("latin-1"))
+        before: _Sent | None = request.meta.get(_SENT) if fetch else None
+        tries = before.tries if before else 0
+        async with session.lock:
+            try:
+                if fetch and fetch.meets_wall and not before:
+                    session.close()
+                await session.open(request.url)
+                is_suspect = session.exits.is_suspect(link) or tries > 2
+                response = None
+                if is_suspect and request.method == "GET" and not session.exits.is_exit(link):
+                    response = await session.try_alone(request, link)
+            except LoginError as error:
+                self._stop(request, error)
+            if session.exits.is_exit(link):
+                raise Refused(EXIT)
+            request.meta[_SENT] = _Sent(before.link if before else link, session.number, tries)
+            if response:
+                request.meta.pop(_SENT)
+            else:
+                session.exits.sent(link)
+                session.under_way.add(request)
+            return response
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        if (session := self._session(request)) is None or _SENT not in request.meta:
+            return response
+        session.under_way.discard(request)
+        sent: _Sent = request.meta.pop(_SENT)
+        if unpacker := self._crawler.get_downloader_middleware(HttpCompressionMiddleware):
+            unpacked = unpacker.process_response(request, response)
+            response = unpacked if isinstance(unpacked, Response) else response
+        if not session.looks_shut(response):
+            if response.status == 200 and request.url == sent.link.url:
+                session.gave_page(sent.link)
+            return response
+        if session.is_form(sent.link.url) or sent.tries >= MAX_TRIES or request.method != "GET":
+            return response
+        async with session.lock:
+            if sent.session == session.number and session.is_open:
+                if not await session.is_lost():
+                    return response
+                session.close()
+        meta = request.meta | {_SENT: sent._replace(tries=sent.tries + 1), "dont_cache": True}
+        return request.replace(url=sent.link.url, meta=meta, dont_filter=True)
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        if session := self._session(request):
+            session.under_way.discard(request)
+
+    def _session(self, request: Request) -> Session | None:
+        if OWN in request.meta or request.meta.get("dont_obey_robotstxt"):
+            return None
+        if (login := self._extension.secrets.of(request.url).login) is None:
+            return None
+        if login not in self._sessions:
+            self._sessions[login] = Session(self._crawler, login, self._extension.secrets)
+        return self._sessions[login]
+
+    def _stop(self, request: Request, error: LoginError) -> NoReturn:
+        """The site's URLs stay waiting, for a resumed crawl."""
+        scheduler, site = scheduler_of(self._crawler), site_of(request.url)
+        cause = f"the login to {site} failed: {error}"
+        if site not in self._stopped:
+            self._stopped.add(site)
+            self._extension.stops.append(cause)
+            self._extension.report(Stopped(request.url))
+        if fetch := scheduler.fetch_of(request):
+            scheduler.end(fetch, Retry(fetch.entry.url))
+            request.errback = request.errback if fetch.is_spiders else None
+        raise Refused(cause)

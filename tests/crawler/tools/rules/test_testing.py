@@ -1,0 +1,34 @@
+from dust import read_rules
+from web import article
+
+GOOD, WRONG = '[[rule]]\ndrop = "via"\n', '[[rule]]\nfrom = "/p/{n}"\nto = "/p/0"\n'
+LINKS = [f"/p/{n}{query}" for n in range(30) for query in ("", "?via=a", "?via=b")]
+
+
+def app(target):
+    path = target.partition("?")[0]
+    return article(path, LINKS * (path == "/")) if path == "/" or path in LINKS else None
+
+
+def test_a_wrong_rule_is_named_and_harms_no_learned_one(product, serve):
+    def learned():
+        return [row["state"] for row in product.rows("rules", "list") if row["source"] == "learned"]
+
+    product.crawl((site := serve(app)).url)
+    product.write("rules/127.0.0.1.toml", GOOD)
+    assert "saves 60 fetches" in product.run("rules", "test").stdout
+    product.write("rules/127.0.0.1.toml", GOOD + WRONG)
+    good, wrong = product.run("rules", "test", status=1).stdout.split("rule 2")
+    assert "WRONG" not in good and f"{site.url}p/0 and {site.url}p/1: " in wrong
+
+    product.write("rules/127.0.0.1.toml", WRONG)
+    product.crawl(site.url)
+    assert "PAGES MAY BE MISSING: with your rule" in product.last.stderr
+    assert learned() == ["active"]
+    assert "WRONG" in product.run("rules", "test", status=1).stdout
+
+    product.write("rules/127.0.0.1.toml", 'never_merge = "/old/**"')
+    product.write("mine.txt", product.run("rules", "export").stdout)
+    product.run("rules", "import", "mine.txt", DUSTCRAWL_RULES="others")
+    (file,) = read_rules(product.folder / "others")
+    assert file.never_merge == ("/old/**",) and len(file.rules) == 1
