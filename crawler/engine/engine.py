@@ -308,7 +308,7 @@ class Engine:
 
     def _set_cluster(self, entry: Entry, cluster: int) -> None:
         """Also for the URLs that redirect to the entry."""
-        if entry.cluster == cluster or entry.site not in self.sites:
+        if entry.cluster == cluster or entry.site not in self.sites or entry.is_sitemap:
             return
         is_new, entry.cluster = entry.cluster is None, cluster
         self.frontier.changed.add(entry)

@@ -116,6 +116,11 @@ class Entry:
         return self.kind in SITEMAPS
 
     @property
+    def has_listed(self) -> bool:
+        """Whether a sitemap was read there, or none is there for sure."""
+        return self.status in (404, 410) or (self.state is State.READ and self.reason != NO_SITEMAP)
+
+    @property
     def is_withheld(self) -> bool:
         return self.state is State.HELD and (self.reason or "").endswith(WITHHELD)
 

@@ -208,6 +208,8 @@ class Walls:
     def _lift(self, site: Site, likeness: int) -> None:
         site.watch.has_lifted |= likeness != DOWN
         waiting = [e for e in site.entries.values() if e.state is State.WALLED and not e.original]
+        if likeness != DOWN:  # The wall may have answered for a sitemap, too.
+            waiting += [e for e in site.entries.values() if e.is_sitemap and not e.has_listed]
         self._take_back(site, groups_of(site)[likeness] + waiting)
 
     def _requeue_shells(self, site: Site) -> None:

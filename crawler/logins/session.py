@@ -26,6 +26,7 @@ from crawler.downloading import META, download
 from crawler.engine.events import Redirect
 from crawler.logins.exits import Exits, Link
 from crawler.logins.form import LoginError, password_field, submission
+from crawler.middlewares.cookies import CookieMiddleware
 from crawler.reading.answers import redirect_of
 from crawler.reading.failures import in_words
 from dust.rules.profile import Login
@@ -129,10 +130,12 @@ class Session:
             if not await self._find_control() or await self._is_shut(self._control or ""):
                 self.is_open = self._control is None
                 await self.open(link.url)
-            response = await self._fetch(request.replace(meta=dict(request.meta)))
+            if cookies := self._crawler.get_downloader_middleware(CookieMiddleware):
+                cookies.process_request(request)  # It would not know the copy for a link's.
+            response = await self._fetch(request.copy())
             if not (self._control and await self._is_shut(self._control)):
                 self.exits.tried(link, is_exit=False, has_twin=False)
-                return response
+                return response.replace(request=request)
             self.is_open = False
         has_twin = self._pages.get(link.kind, link.url) != link.url and not self.looks_shut(
             response

@@ -238,6 +238,14 @@ def test_a_wall_that_stands_from_the_start_is_waited_out(product, serve, kind):
     assert titles(page for page in pages if "/closed" not in page["url"]) == ALL
 
 
+def test_a_sitemap_that_a_wall_answered_for_is_read_later(product, serve):
+    pages = {"/unlinked": article("unlinked")}
+    wall = walled(WALLS["notice"], 2, 1, least=10)
+    site = serve(lambda target: wall(target) or pages.get(target))
+    pages["/sitemap.xml"] = plain(f"{site.url}unlinked")
+    assert "unlinked" in titles(product.crawl(site.url, DUSTCRAWL_WAIT=20))
+
+
 @pytest.mark.parametrize("kind", ["notice", "redirect", "gateway"])
 def test_a_wall_across_a_chain_of_pages(brisk, kind):
     began = []

@@ -2,7 +2,9 @@
 
 import io
 
+import docx
 import pytest
+from docx.opc.constants import RELATIONSHIP_TYPE
 from reportlab.pdfgen.canvas import Canvas
 from sqlalchemy import NullPool, create_engine
 
@@ -92,3 +94,13 @@ def test_a_database_that_is_not_utf_8_is_refused(product, serve, postgresql_root
     product.db = f"{postgresql_root}/{encoding.lower()}"
     product.crawl((site := serve({})).url, status=1)
     assert f"is in {encoding}" in product.last.stderr and not site.log
+
+
+def test_the_links_of_a_word_file_are_followed(product, serve):
+    document = docx.Document()
+    document.add_paragraph("See the annex")
+    document.part.relate_to("/annex", RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
+    document.save(file := io.BytesIO())
+    binary = Reply(file.getvalue(), headers={"Content-Type": "application/octet-stream"})
+    site = serve({"/": article("home", ["/get"]), "/get": binary, "/annex": article("annex")})
+    assert titles(product.crawl(site.url)) == ["", "annex", "home"]

@@ -161,7 +161,7 @@ def test_no_csv_cell_is_a_formula(product, serve):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "give -a url=URL or -a seeds=FILE"),
+        ({}, "give -a url=URL, -a seeds=FILE"),
         ({"seeds": "none.txt"}, "cannot read the seeds in none.txt"),
         ({"urls": "x"}, "site has no argument urls"),
         ({"url": "http://127.0.0.1/", "DUSTCRAWL_RISC": 1}, "did you mean DUSTCRAWL_RISK?"),
@@ -194,7 +194,7 @@ def test_a_crawl_that_fetched_nothing_says_why(product, serve):
     product.crawl(gone.url, status=1)
     assert "the connection was refused" in product.last.stderr.splitlines()[-1]
     product.crawl(moved.url, status=1)
-    assert "redirects to http://127.0.0.2:9/, outside the crawl" in product.last.stderr
+    assert "no page was fetched: http://127.0.0.2:9/" in product.last.stderr
 
 
 def test_the_demo_learns_rules_and_drops_duplicates(product):

@@ -296,5 +296,5 @@ def test_probes_are_counted_and_why_names_the_proof(product, serve, database):
 
     site = serve(lambda target: None if target == "/robots.txt" else app(target))
     assert titles(product.crawl(site.url)) == ["Story", "home"]
-    assert re.search(rf"fetched +{len(site.fetched)}\n +probes +2 ", product.last.stderr)
+    assert re.search(rf"fetched +{len(site.log) - 1}\n +probes +2 ", product.last.stderr)
     assert "changes between two fetches" in product.run("why", f"{site.url}also").stdout

@@ -157,7 +157,7 @@ def test_export_to_other_formats_and_import(rules, tmp_path):
     assert rules("export", "--format", "clean-param") == "# a.example\nClean-param: s\n"
     assert "Left out: a.example: sort the parameters" in rules.notes
     (tmp_path / "theirs.json").write_text(rules("export", "--format", "duplicate-url-discarder"))
-    assert "log.tsv: not valid JSON" in rules("import", "theirs.json", "log.tsv", status=1)
+    assert "log.tsv: not valid TOML" in rules("import", "theirs.json", "log.tsv", status=1)
     assert rules("import", "theirs.json").startswith("Wrote rules")
     assert rules("import", "theirs.json").startswith("Already in rules")
     assert rules("apply", f"{URL}?s=1", "-s", "DUSTCRAWL_DB=other.db") == f"{URL}\n"
