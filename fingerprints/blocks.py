@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 PROSE_LENGTH = 60
@@ -71,3 +73,8 @@ class Block(NamedTuple):
         if self.linked or self.kind == Kind.PICTURE:
             return False
         return len(self.text.encode()) >= PROSE_LENGTH
+
+
+def blocks_of(*columns: Iterable[object]) -> tuple[Block, ...]:
+    """From a column for each field, at twice the speed of calling `Block`."""
+    return tuple(map(partial(tuple.__new__, Block), zip(*columns, strict=True)))

@@ -68,7 +68,7 @@ class Document:
         title = "" if heading is None else heading.text or ""
         scripted = has_script(tree)
         data = structured_data(tree)
-        blocks = extract(tree, selector)
+        blocks = extract(tree, data, selector)
         unreadable = "nested too deeply" if tree.get(TOO_DEEP) is not None else None
         shell = scripted and is_shell(tree, blocks)
         if not shell and all(block.zone for block in blocks):  # a frame around nothing is content

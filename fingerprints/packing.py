@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from fingerprints.blocks import Block, Kind, Zone
+from fingerprints.blocks import Block, Kind, Zone, blocks_of
 
 _KINDS, _ZONES = list(Kind), list(Zone)
 
@@ -23,8 +23,9 @@ class Packed(NamedTuple):
 
 
 def pack(fields: Sequence[object], blocks: Sequence[Block]) -> Packed:
-    texts, *columns, hrefs = list(zip(*blocks, strict=True)) or [()] * len(Block._fields)
-    head = json.dumps([*fields, *columns], separators=(",", ":"))
+    texts, kinds, zones, *columns, hrefs = list(zip(*blocks, strict=True)) or [()] * 6
+    numbers = [*bytes(kinds)], [*bytes(zones)]  # JSON is slow on the members of an enum.
+    head = json.dumps([*fields, *numbers, *columns], separators=(",", ":"))
     plain = "\0".join([head, *texts, *(() if None in hrefs else hrefs)]).encode()
     return Packed(blake2b(plain, digest_size=16).digest(), zlib.compress(plain, 1))
 
@@ -34,4 +35,4 @@ def unpack(body: bytes) -> tuple[list[Any], tuple[Block, ...]]:
     *fields, kinds, zones, places, linked = json.loads(head)
     hrefs: Sequence[str | None] = texts[len(kinds) :] or (None,) * len(kinds)
     kinds, zones = map(_KINDS.__getitem__, kinds), map(_ZONES.__getitem__, zones)
-    return fields, tuple(map(Block, texts, kinds, zones, places, linked, hrefs))
+    return fields, blocks_of(texts[: len(places)], kinds, zones, places, linked, hrefs)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from lxml.etree import _Element
 from scrapy.http import Response
@@ -26,12 +26,12 @@ def agent_of(settings: BaseSettings | Mapping[str, str]) -> str:
     return named[1].lower() if named else ""
 
 
-def directives(response: Response, tree: _Element | None, agent: str) -> set[str]:
+def directives(response: Response, metas: Iterable[_Element], agent: str) -> set[str]:
     """Those for all robots, and those for the one with this product token."""
     found = {
         one for value in escaped_headers(response, "X-Robots-Tag") for one in _for(agent, value)
     }
-    for meta in () if tree is None else tree.iter("meta"):
+    for meta in metas:
         if meta.get("name", "").strip().lower() in ("robots", agent or "robots"):
             found.update(_for(agent, meta.get("content", "")))
     return found | {"noindex", "nofollow"} if "none" in found else found

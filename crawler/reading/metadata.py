@@ -43,10 +43,14 @@ class Metadata:
     def __init__(self, tree: _Element | None, header_language: str | None) -> None:
         tree = etree.Element("html") if tree is None else tree
         metas: dict[str, str] = {}
+        self.tags: list[_Element] = []
+        """The `meta` elements."""
         self._times: list[tuple[str, str]] = []
         for element in tree.iter("meta", "time", "abbr"):
-            if element.tag == "meta" and (content := " ".join(element.get("content", "").split())):
-                for name in filter(None, map(element.get, _NAMED_BY)):
+            if element.tag == "meta":
+                self.tags.append(element)
+                content = " ".join(element.get("content", "").split())
+                for name in filter(None, map(element.get, _NAMED_BY)) if content else ():
                     metas.setdefault(name.lower(), content)
             elif len(self._times) < MAX_TIMES and (
                 value := element.get("datetime" if element.tag == "time" else "title")

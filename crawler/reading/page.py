@@ -57,14 +57,14 @@ def read_page(
     site, language = split(url).site, header(response, "Content-Language")
     context, is_scripted = None, False
     if kind in HTML_TYPES and isinstance(response, HtmlResponse):
-        if response.text.count("<") > MAX_TAGS:
+        if len(response.body) > MAX_TAGS and response.text.count("<") > MAX_TAGS:
             return _refused(response, url, f"more than {MAX_TAGS:,} tags")
         tree = parse_html(response.text)
-        is_scripted, told = has_script(tree), directives(response, tree, how.agent)
+        is_scripted, metadata = has_script(tree), Metadata(tree, language)
+        told = directives(response, metadata.tags, how.agent)
         links, canonical = in_page(tree, response, how.nofollow)
         if len(links.hrefs) > MAX_LINKS:
             return _refused(response, url, f"more than {MAX_LINKS:,} links")
-        metadata = Metadata(tree, language)
         large = (
             details.of_page(tree, response, links.base, selector, how.fields) if how.fields else {}
         )
@@ -72,7 +72,7 @@ def read_page(
         document = Document.from_tree(tree, url=url, site=site, selector=selector)
     elif is_readable(kind, how.documents):
         links, canonical = in_headers(response)
-        told, metadata = directives(response, None, how.agent), Metadata(None, language)
+        told, metadata = directives(response, (), how.agent), Metadata(None, language)
         if kind in (PDF, WORD):
             document = Document.from_file(response.body, media_type=kind, url=url, site=site)
         else:

@@ -59,6 +59,8 @@ class Address:
             f for text in wholes for f in (text, unquote(text), quote(text, ""), quote(text))
         }
         self._forms = sorted(spelled, key=len, reverse=True)
+        self.cores = [f for f in spelled if not any(other in f for other in spelled - {f})]
+        """Every spelling of the address has one of these."""
 
     def masked(self, text: str) -> str:
         """The text with ECHO wherever it has the whole address, or its whole path.
@@ -66,7 +68,7 @@ class Address:
         >>> Address("http://a.test/p?x=1").masked("At /p?x=1, not /print").split(ECHO)
         ['At ', ', not /print']
         """
-        for form in self._forms:
+        for form in self._forms if any(map(text.__contains__, self.cores)) else ():
             if form in text:
                 first, *others = text.split(form)
                 goes_on = (rest[:1].isalnum() or rest[:1] in tuple("/-_") for rest in others)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 
 from fingerprints.blocks import Block, Kind
 from fingerprints.document import Document
@@ -21,6 +21,8 @@ MAX_CLAIMS = 40
 LONGEST_SIGNPOST = 200
 """Characters of a line that says where the page is."""
 
+_NO_PLAIN_TEXT = frozenset({Kind.TITLE, Kind.LABEL})
+
 
 class Template:
     def __init__(self) -> None:
@@ -32,24 +34,26 @@ class Template:
         self._claims: dict[Hashable, deque[tuple[bytes, Counter[str]]]]
         self._claims = defaultdict(lambda: deque(maxlen=MAX_CLAIMS))
 
-    def learn(self, document: Document) -> None:
+    def learn(self, document: Document, sketch: bytes = b"") -> None:
+        """`sketch` is the document's, where the store has it at hand."""
         self.pages += 1
         address, facts, named = address_of(document.url), set(), {}
-        everything = "\n".join([f"{line.text}\n{line.hrefs}" for line in document.lines])
-        has_echo = address.masked(everything) != everything
-        for line in document.lines:
-            if has_echo and address.masked(said := f"{line.text}\n{line.hrefs}") != said:
-                facts.add(hash(("echo", line.place)))
-            if line.kind is Kind.TITLE:
+        sketch, mentions = sketch or document.sketch, _any_of(address.words)
+        lines, title = document.lines, Kind.TITLE
+        for core in address.cores:
+            for line in [one for one in lines if core in one.text or core in (one.hrefs or "")]:
+                if address.masked(said := f"{line.text}\n{line.hrefs}") != said:
+                    facts.add(hash(("echo", line.place)))
+        for line in [one for one in lines if one.zone or one.kind in _NO_PLAIN_TEXT]:
+            if line.kind is title:
                 facts.add(hash(("name", address.section, *words_of(line.text))))
             if line.is_text:
                 continue
             facts.add(_key(line))
             if line.hrefs:
                 facts.add(hash(("links", line.place)))
-            if len(line.text) < LONGEST_SIGNPOST and (
-                echoed := address.words & set(words_of(line.text))
-            ):
+            may_echo = len(line.text) < LONGEST_SIGNPOST and mentions(line.text)
+            if may_echo and (echoed := address.words.intersection(words_of(line.text))):
                 named[hash((line.place, address.words - echoed))] = line.place
         verdicts: dict[bytes, bool] = {}
         for fact in (*facts, *named):
@@ -57,9 +61,9 @@ class Template:
             if len(known) <= UNLIKE_PAGES:
                 for other in known:
                     if other not in verdicts:
-                        verdicts[other] = _are_unlike(document.sketch, other)
+                        verdicts[other] = _are_unlike(sketch, other)
                 if all(map(verdicts.get, known)):
-                    self._witnesses[fact] = known = (*known, document.sketch)
+                    self._witnesses[fact] = known = (*known, sketch)
             if fact in named and len(known) >= UNLIKE_PAGES:
                 self._signposts.add(named[fact])
         if len(self._witnesses) > MAX_FACTS:
@@ -129,6 +133,11 @@ def _agreed(common: Counter[str], claims: list[Counter[str]]) -> Counter[str] | 
         if 2 * agreeing > len(claims) or 3 * agreeing > MAX_CLAIMS:
             return words
     return None
+
+
+def _any_of(words: Collection[str]) -> Callable[[str], bool]:
+    """Whether a text may have one of the words. It is far quicker than cutting the text up."""
+    return lambda text: not text.isascii() or any(map(text.lower().__contains__, words))
 
 
 def _key(line: Block) -> int:

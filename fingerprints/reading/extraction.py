@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from copy import deepcopy
 from functools import lru_cache
 from typing import Any
@@ -12,9 +12,10 @@ from lxml import etree
 from lxml.cssselect import CSSSelector
 from lxml.etree import _Element
 
-from fingerprints.blocks import PROSE_LENGTH, Block, Kind, Zone
+from fingerprints.blocks import PROSE_LENGTH, Block, Kind, Zone, blocks_of
 from fingerprints.reading.frame import mark_frame
 from fingerprints.reading.layout import Layout
+from fingerprints.reading.markup import structured_data
 from fingerprints.reading.story import trim_to_story
 
 _DECLARES_ARTICLE = etree.XPath(
@@ -24,30 +25,31 @@ _DECLARES_ARTICLE = etree.XPath(
 _TYPED_ARTICLE = re.compile(r'"@type"\s*:\s*"(\w*Article|BlogPosting)"')
 
 
-def extract(root: _Element, selector: str | None = None) -> tuple[Block, ...]:
-    """All blocks of a page, whose tree is used up. `selector` is CSS for its content."""
-    page = _zoned(root, selector)
+def extract(
+    root: _Element, data: Sequence[Block], selector: str | None = None
+) -> tuple[Block, ...]:
+    """All blocks of a page, whose tree is used up.
+
+    `data` is its structured data, and `selector` is CSS for its content.
+    """
+    page = _zoned(root, data, selector)
     linked = [2 * links > len(text) for links, text in zip(page.links, page.texts, strict=True)]
-    return tuple(map(Block, page.texts, page.kinds, page.zones, page.places, linked, page.hrefs))
+    return blocks_of(page.texts, page.kinds, page.zones, page.places, linked, page.hrefs)
 
 
 def main_elements(root: _Element, selector: str | None = None) -> dict[_Element, bool]:
     """For each element with a line of its own, whether that is main text. The tree stays whole."""
     copy = deepcopy(root)
     originals = dict(zip(copy.iter(), root.iter(), strict=True))
-    page = _zoned(copy, selector)
+    page = _zoned(copy, structured_data(copy), selector)
     found = dict.fromkeys(map(originals.__getitem__, page.owners), all(page.zones))
     main = (owner for owner, zone in zip(page.owners, page.zones, strict=True) if not zone)
     return found | dict.fromkeys(map(originals.__getitem__, main), True)
 
 
-def _zoned(root: _Element, selector: str | None) -> Layout:
+def _zoned(root: _Element, data: Sequence[Block], selector: str | None) -> Layout:
     chosen: Collection[_Element] = set(_selector(selector)(root)) if selector else ()
-    is_declared = bool(_DECLARES_ARTICLE(root)) or any(
-        _TYPED_ARTICLE.search(script.text or "")
-        for script in root.iter("script")
-        if "ld+json" in script.get("type", "")
-    )
+    is_declared = bool(_DECLARES_ARTICLE(root)) or any(_TYPED_ARTICLE.search(b.text) for b in data)
     page = Layout(root, chosen)
     if spans := [span for span in page.spans if span.element in chosen]:
         page.mark(0, len(page.zones), Zone.FRAME)

@@ -130,12 +130,14 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
         element.tag = element.tag if element.tag in _KINDS else "div"
         element.set("data-wanted", "")
     etree.strip_elements(root, *UNREAD, with_tail=False)
-    for element in root.iter("sup", "sub"):
-        element.text = raised(element)
+    tables = []
+    for element in root.iter("sup", "sub", "iframe", "table"):
+        if element.tag == "table":
+            tables.append(element)
+        else:  # The text of a frame is markup that no browser shows.
+            element.text = None if element.tag == "iframe" else raised(element)
     etree.strip_tags(root, *INLINE)
-    for frame in root.iter("iframe"):
-        frame.text = None  # It is markup that no browser shows.
-    for table in root.iter("table"):
+    for table in tables:
         _flatten_cells(table)
 
     texts, kinds, places, links, hrefs, owners, spans = page = Outline([], [], [], [], [], [], [])

@@ -13,6 +13,8 @@ from fingerprints.document import Document
 from fingerprints.judging.evidence import Evidence
 from fingerprints.judging.template import Template
 from fingerprints.judging.volatility import Volatility
+from fingerprints.methods.default import Default
+from fingerprints.sketches import SAMPLES
 from fingerprints.storing import proofs, store
 from fingerprints.storing.probing import Probing
 from fingerprints.storing.store import Record
@@ -91,8 +93,8 @@ class Sites:
     def _template(self, connection: Connection, site: str) -> Template:
         if site not in self._templates:
             self._templates[site] = template = Template()
-            for document in store.load_latest(
-                connection, self._corpus, site, TEMPLATE_PAGES
-            ).values():
-                template.learn(document)
+            latest = store.load_latest(connection, self._corpus, site, TEMPLATE_PAGES)
+            sketches = store.load_sketches(connection, latest, Default().identity)
+            for id_, document in latest.items():
+                template.learn(document, sketches.get(id_, b"")[:SAMPLES])
         return self._templates[site]

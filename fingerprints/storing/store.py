@@ -198,6 +198,12 @@ def load_latest(connection: Connection, corpus: int, site: str, limit: int) -> d
     return _documents(connection, query.order_by(_row.id.desc()).limit(limit))
 
 
+def load_sketches(connection: Connection, ids: Collection[int], method: int) -> dict[int, bytes]:
+    """Of those of the documents that were fingerprinted by that method."""
+    query = select(_row.id, _row.sketch).where(_row.id.in_(list(ids)), _row.method == method)
+    return dict(connection.execute(query).tuples().all())
+
+
 def load_document(connection: Connection, id: int) -> Document:
     """A stored document, whatever its verdict. Raises KeyError if there is none."""
     return load_documents(connection, [id])[id]
