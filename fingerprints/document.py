@@ -217,7 +217,7 @@ class Document:
         numbers = {int(word) for word in announced if word.isdigit() and len(word) < 20}
         near = {number + step for number in numbers for step in (-1, 0, 1)}
         near.update(*(_item_numbers(n) for n in numbers if b"%d" % n in self.url_words))
-        announced.update([b"%d" % n for n in near], [b"%02d" % n for n in near if n < 10])
+        announced.update(map(b"%d".__mod__, near), [b"%02d" % n for n in near if n < 10])
         pictures = [block.text.encode() for block in self.main if block.kind == Kind.PICTURE]
         values = (word_hashes(value) for _, value in self.fields)
         said = distinct(np.concatenate([self.terms, hashes(pictures), *values]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from scrapy.http import Headers, HtmlResponse, Response, TextResponse
 
@@ -31,8 +32,13 @@ def declared(headers: Headers) -> tuple[str, str]:
     >>> declared(Headers({"Content-Type": ["Text/HTML; charset=koi8-r", "text/html, */*"]}))
     ('text/html', 'koi8-r')
     """
+    return _declared(*headers.getlist("Content-Type"))
+
+
+@lru_cache(maxsize=256)
+def _declared(*values: bytes) -> tuple[str, str]:
     kind = charset = ""
-    for value in headers.getlist("Content-Type"):
+    for value in values:
         for essence, parameters in _TYPE.findall(value.decode("latin-1").lower()):
             if essence != "*/*":
                 named = _CHARSET.search(parameters)
@@ -40,6 +46,7 @@ def declared(headers: Headers) -> tuple[str, str]:
     return kind, charset
 
 
+@lru_cache(maxsize=256)
 def is_vague(kind: str) -> bool:
     """Whether only the body can tell."""
     return _VAGUE.fullmatch(kind) is not None

@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote, unquote_plus, urljoin
 
+from propcache import cached_property
+
 from fingerprints.judging.edits import tokens
 
 ECHO = "\x02"
@@ -50,17 +52,24 @@ class Address:
         self.url, self.parts = url, parts_of(url)
         target = url[len(self.parts.origin) :]
         path = target.partition("?")[0]
-        self.words = frozenset(words_of(unquote_plus(target)))
+        self._target = target
         folder = self.parts.segments[1:2] if len(self.parts.segments) > 2 or path != target else []
         self.section = re.sub(r"\w*\d\w*", "0", "/" + "".join(folder))
         """Pages of one section are taken to have one template."""
-        wholes = [text for text in (url, target, path) if len(text) > 1 and len(target) > 1]
+        wholes = {text for text in (url, target, path) if len(text) > 1 and len(target) > 1}
         spelled = {
             f for text in wholes for f in (text, unquote(text), quote(text, ""), quote(text))
         }
         self._forms = sorted(spelled, key=len, reverse=True)
-        self.cores = [f for f in spelled if not any(other in f for other in spelled - {f})]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(words_of(unquote_plus(self._target)))
+
+    @cached_property
+    def cores(self) -> list[str]:
         """Every spelling of the address has one of these."""
+        return [f for n, f in enumerate(self._forms, 1) if not any(o in f for o in self._forms[n:])]
 
     def masked(self, text: str) -> str:
         """The text with ECHO wherever it has the whole address, or its whole path.
@@ -68,7 +77,7 @@ class Address:
         >>> Address("http://a.test/p?x=1").masked("At /p?x=1, not /print").split(ECHO)
         ['At ', ', not /print']
         """
-        for form in self._forms if any(map(text.__contains__, self.cores)) else ():
+        for form in self._forms:
             if form in text:
                 first, *others = text.split(form)
                 goes_on = (rest[:1].isalnum() or rest[:1] in tuple("/-_") for rest in others)

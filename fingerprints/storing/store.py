@@ -40,7 +40,6 @@ _DOCUMENTS = select(_row.id, _row.url, _row.site, contents.c.body).join_from(
 _BY_ID = _DOCUMENTS.where(_row.id.in_(bindparam("ids", expanding=True)))
 _INSERT = insert(documents).returning(_row.id, sort_by_parameter_order=True)
 _UPDATE = update(documents).where(_row.id == bindparam("row"))
-_INSERT_KEYS = insert(document_keys)
 _INSERT_CONTENTS = {
     "sqlite": sqlite.insert(contents).on_conflict_do_nothing(),
     "postgresql": postgresql.insert(contents).on_conflict_do_nothing(),
@@ -152,8 +151,11 @@ def insert_records(
 
 
 def insert_keys(connection: Connection, corpus: int, pairs: Sequence[tuple[int, int]]) -> None:
-    if rows := [{"corpus": corpus, "key": key, "document_id": id_} for key, id_ in pairs]:
-        connection.execute(_INSERT_KEYS, rows)
+    """A page has some twenty, so the rows go to the driver as they are."""
+    if rows := [(corpus, key, id_) for key, id_ in pairs]:
+        places = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * 3)
+        columns = 'corpus, "key", document_id'
+        connection.exec_driver_sql(f"INSERT INTO document_keys ({columns}) VALUES ({places})", rows)
 
 
 def insert_into(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
