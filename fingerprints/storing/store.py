@@ -203,7 +203,7 @@ def load_latest(connection: Connection, corpus: int, site: str, limit: int) -> d
 def load_sketches(connection: Connection, ids: Collection[int], method: int) -> dict[int, bytes]:
     """Of those of the documents that were fingerprinted by that method."""
     query = select(_row.id, _row.sketch).where(_row.id.in_(list(ids)), _row.method == method)
-    return dict(connection.execute(query).tuples().all())
+    return {id_: sketch for id_, sketch in connection.execute(query)}
 
 
 def load_document(connection: Connection, id: int) -> Document:
