@@ -2,7 +2,7 @@ PYTHON ?= python3
 EXTRAS ?= dev
 BIN := .venv/bin
 
-.PHONY: install demo bench test lint egg
+.PHONY: install demo bench test lint models egg
 
 install: .venv/installed
 
@@ -25,6 +25,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# The tests download nothing. Those whose model is not in the cache are skipped, with a message.
+models: install
+	-$(BIN)/python -c 'from crawler.topic import encoder as e; list(map(e.load, e.REVISIONS))'
+
 # Many tests wait for a server, so there are more processes than cores.
-test: lint
+test: lint models
 	$(BIN)/python -m pytest --numprocesses=$$((2 * $$(getconf _NPROCESSORS_ONLN))) --maxprocesses=16 --dist=worksteal

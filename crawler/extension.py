@@ -277,7 +277,7 @@ def _policy(crawler: Crawler, options: Options, job: Job) -> Policy:
         learns=options.learn,
         traps=options.traps,
         families=options.families,
-        sitemaps=options.sitemaps and not job.focus,
+        sitemaps=options.sitemaps,
         lists_aliases="aliases" in options.fields,
         depth_priority=settings.getfloat("DEPTH_PRIORITY"),
     )

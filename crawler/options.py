@@ -19,6 +19,9 @@ from dust.rules.ruleset import SiteRules
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
+DEFAULT_RELEVANCE = 0.5
+"""From which a topic crawl keeps a page, unless it has been given another threshold."""
+
 _PREFIX = "DUSTCRAWL_"
 _FORMS: dict[str, tuple[Callable[[str], float], float, str]] = {
     "bool": (ConfigParser.BOOLEAN_STATES.__getitem__, 1, "1 or 0"),
@@ -51,7 +54,7 @@ class Options:
     ignore_fields: frozenset[str] = frozenset()
     fields: frozenset[str] = frozenset()
 
-    relevance: float = 0.5
+    relevance: float | None = None
     tunnel: int = 4
     host_share: float | None = None
     embeddings: str | None = None

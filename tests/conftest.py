@@ -1,10 +1,13 @@
+import os
 from uuid import uuid4
 
 import pytest
 from sqlalchemy import NullPool, create_engine
 
+os.environ["HF_HUB_OFFLINE"] = "1"  # `make models` has fetched them.
 pytest.register_assert_rewrite("product", "services")
 
+from crawler.topic import encoder  # noqa: E402
 from product import Product  # noqa: E402
 from services import postgresql_server, program  # noqa: E402
 from web import Site  # noqa: E402
@@ -57,6 +60,23 @@ def database(request, product):
     if request.param == "postgresql":
         product.db = request.getfixturevalue("postgresql")
     return product.db
+
+
+def _model(name):
+    try:
+        return encoder.load(name)
+    except OSError:
+        pytest.skip(f"`make models` could not fetch {name}")
+
+
+@pytest.fixture(scope="session")
+def english():
+    return _model(encoder.ENGLISH)
+
+
+@pytest.fixture
+def multilingual():
+    return _model(encoder.MULTILINGUAL)
 
 
 @pytest.fixture(scope="session")

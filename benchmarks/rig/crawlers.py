@@ -35,7 +35,9 @@ def crawl(crawler, folder, env=(), **options):
     """Options in capitals are settings, and the others are the spider's arguments."""
     output, peer = Path(folder, "pages.jsonl"), Path(__file__).with_name("peer_spider.py")
     spider, project = (
-        (["crawl", "site"], OUR_PROJECT) if crawler == OURS else (["runspider", peer], {})
+        (["crawl", "topic" if "topic" in options else "site"], OUR_PROJECT)
+        if crawler == OURS
+        else (["runspider", peer], {})
     )
     command = scrapy_command(*spider, "-O", output, **COMMON | PEERS.get(crawler, {}) | options)
     usage = usage_of(command, cwd=folder, env=os.environ | project | dict(env))

@@ -93,7 +93,9 @@ class Command(BaseRunSpiderCommand):
             old = stale.count(connection, crawl)
             crawler = create_crawler(self, _Replay)
             damaged: list[str] = []
-            items = self._counted(responses.output(connection, crawl, fields, damaged.append))
+            items = self._counted(
+                responses.output(connection, crawl, fields, damaged.append, least=options.relevance)
+            )
             self.crawler_process.crawl(crawler, items=items)
             on_feed_failure(lambda cause: setattr(crawler.spider, "failure", UserError(cause)))
             self.crawler_process.start()

@@ -13,16 +13,17 @@ class Command(command.Command):
 
     `restore URL...` says that URLs are no duplicates: it keeps a dropped page, and requeues a
     skipped, trapped or barren URL. `same URL ORIGINAL` has a URL skipped from now on.
+    `on-topic URL...` and `off-topic URL...` correct a topic crawl, which learns from them.
     `unmark URL...` takes marks back, and `list` shows them all.
     """
 
-    usage = "restore|same|unmark|list [options] [URL...]"
+    usage = "restore|same|on-topic|off-topic|unmark|list [options] [URL...]"
     shared_options = ("--crawl", "--format")
 
     def work(self, args: list[str], opts: Namespace) -> None:
         from sqlalchemy import select
 
-        from crawler.store import crawls
+        from crawler.store import crawls, topics
         from crawler.store.schema import marks
         from crawler.tools.review import overruling
         from crawler.tools.review.typed import typed_url
@@ -35,14 +36,19 @@ class Command(command.Command):
                     done = [overruling.restore(connection, crawl, url) for url in urls]
                 case "same", [url, original]:
                     done = [overruling.equate(connection, url, original)]
+                case "on-topic" | "off-topic", [_, *_] as urls:
+                    crawl, is_on = crawls.find(connection, opts.crawl).id, verb == "on-topic"
+                    done = [overruling.mark_topic(connection, crawl, url, is_on) for url in urls]
                 case "unmark", [_, *_] as urls:
                     done = [overruling.unmark(connection, url) for url in urls]
                 case "list", []:
                     query = select(marks.c.url, marks.c.same_as).order_by(marks.c.url)
                     rows = connection.execute(query)
-                    cells = ((u, "same" if same else "no duplicate", same) for u, same in rows)
+                    cells = [(u, "same" if same else "no duplicate", same) for u, same in rows]
+                    said = topics.marks_for(connection, None).values()
+                    cells += [(m.url, "on topic" if m.is_on else "off topic", None) for m in said]
                     write_rows(("url", "mark", "original"), cells, opts.format)
                     return
                 case _:
-                    raise UsageError("expected restore URL, same URL ORIGINAL, unmark URL or list")
+                    raise UsageError(f"expected {self.usage}")
         print(*map(printable, done), sep="\n")

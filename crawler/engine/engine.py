@@ -244,7 +244,7 @@ class Engine:
             and self.frontier.scope.has_site(site.name)
         ):
             site.has_sitemap = True
-            self.frontier.add(f"{origin_of(page.url)}/sitemap.xml", site.name, kind=Kind.GUESS)
+            self._add_listed([f"{origin_of(page.url)}/sitemap.xml"], Kind.GUESS, None)
 
     def _refuses(self, site: Site, entry: Entry) -> bool:
         reason = None
@@ -289,10 +289,32 @@ class Engine:
         self._add_listed(near, Kind.SITEMAP, entry)
         site.has_sitemap |= entry.kind is Kind.SEED and answer.state is State.READ
 
-    def _add_listed(self, hrefs: Sequence[str], kind: Kind, source: Entry) -> dict[str, Entry]:
-        depth = 1 if kind is Kind.LINK else 0
-        links = ((href, link) for href in hrefs if (link := target(href, source.url)))
-        added = ((href, self.frontier.add(*link, source, depth, kind)) for href, link in links)
+    def _add_listed(
+        self, hrefs: Sequence[str], kind: Kind, source: Entry | None
+    ) -> dict[str, Entry]:
+        """A focus takes only its candidates."""
+        frontier, focus, depth = self.frontier, self._focus, 1 if kind is Kind.LINK else 0
+        links = {
+            href: link for href in hrefs if (link := target(href, source.url if source else href))
+        }
+        priorities: Mapping[str, float] = {}
+        if focus and kind is Kind.LINK and links:
+            priorities = focus.choose(
+                [url for url, name in links.values() if frontier.scope.has_site(name)]
+            )
+            links = {
+                href: link
+                for href, link in links.items()
+                if link[0] in priorities or frontier.find(link[0])
+            }
+        elif focus:
+            priorities = {
+                url: focus.sitemap_priority() for url, _ in links.values() if not frontier.find(url)
+            }
+        added = (
+            (href, frontier.add(url, name, source, depth, kind, priorities.get(url, 0)))
+            for href, (url, name) in links.items()
+        )
         return {href: entry for href, entry in added if entry}
 
     def _redirected(self, entry: Entry, answer: Redirect, follow: bool) -> None:

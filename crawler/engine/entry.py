@@ -48,6 +48,8 @@ UNCHANGED = "unchanged since the last crawl"
 """Ends the reason of a page that an incremental crawl does not output."""
 WITHHELD = "it may be a wall's notice, or have changed only by noise"
 """Ends the reason of a page that is held although its verdict is to keep it."""
+DOUBTFUL = "it may be off the topic"
+"""Ends the reason of a page that is held for its relevance alone."""
 
 
 class Kind(StrEnum):
@@ -98,6 +100,7 @@ class Entry:
     """The latest time at which a sitemap says that it may have changed."""
     is_notice: bool | None = None
     """Whether its page is the site's answer for pages that it does not give."""
+    relevance: float | None = None
     is_direct: bool = False
     """Whether a page with new content links to it."""
     family: Family | None = None
@@ -125,9 +128,13 @@ class Entry:
         return self.state is State.HELD and (self.reason or "").endswith(WITHHELD)
 
     @property
+    def is_doubtful(self) -> bool:
+        return self.state is State.HELD and (self.reason or "").endswith(DOUBTFUL)
+
+    @property
     def is_in_doubt(self) -> bool:
         """Whether it may yet turn out to be a duplicate, or none."""
-        return self.state is State.HELD and not self.is_withheld
+        return self.state is State.HELD and not (self.is_withheld or self.is_doubtful)
 
 
 class Links(NamedTuple):

@@ -71,6 +71,7 @@ class Frontier:
             elif entry.kind is not Kind.REQUEST:
                 self.admit(site, entry)
         site.watch.withheld = dict.fromkeys(e for e in site.entries.values() if e.is_withheld)
+        site.doubtful = {entry for entry in site.entries.values() if entry.is_doubtful}
         pages = (entry for entry in site.entries.values() if entry.cluster is not None)
         site.pages = sorted(pages, key=lambda entry: entry.document != entry.cluster)
         return site
@@ -249,6 +250,8 @@ class Frontier:
             if original and state in ALIASES:
                 self.aliases[original].add(entry.url)
         entry.state, entry.reason, entry.original = state, reason, original
+        if entry.relevance is not None:
+            (site.doubtful.add if entry.is_doubtful else site.doubtful.discard)(entry)
         if state not in PENDING:
             self.free_followers(entry)
 

@@ -14,10 +14,11 @@ from dust.audit import DEFAULT_RISK
 if TYPE_CHECKING:
     from lxml.etree import _Element
 
+    from fingerprints import Document
+
 
 class Rating(NamedTuple):
-    on_topic: bool
-    reason: str
+    relevance: float
     fields: Mapping[str, Any]
     priorities: Mapping[str, float]
     """For the page's links, and for any other waiting URL."""
@@ -26,12 +27,31 @@ class Rating(NamedTuple):
 
 
 class Focus(Protocol):
-    """Steers a crawl."""
+    """Steers a crawl, and rates its pages."""
+
+    topic: str
 
     def observe(self, tree: _Element) -> Any:
-        """A page's `context`. Of the three, only this is not called on the engine's thread."""
+        """A page's `context`. Only this is not called on the engine's thread."""
 
     def rate(self, entry: Entry, page: Page, is_duplicate: bool) -> Rating: ...
+
+    def is_open(self, url: str) -> bool:
+        """Whether a page's relevance may yet be revised."""
+
+    def revised(self, at_once: bool = False) -> Mapping[str, float]:
+        """The pages that were rated anew since the last call. `at_once` has all rated anew."""
+
+    def learn(self, url: str, document: Document, is_on: bool) -> None:
+        """Take in what the user says of a page."""
+
+    def unlearn(self, url: str) -> None: ...
+
+    def choose(self, urls: Sequence[str]) -> Mapping[str, float]:
+        """The URLs of a sitemap that are candidates, with their priorities."""
+
+    def sitemap_priority(self) -> float:
+        """For one more sitemap."""
 
     def refusal(self, entry: Entry, taken: int) -> str | None:
         """Why a link is not to be fetched, now that so many pages of its site have been."""

@@ -32,6 +32,8 @@ class Site:
         """The entries whose content is known, in order of arrival."""
         self.marks: dict[str, str | None] = {}
         """For each URL that the user has marked, what it is the same as, or None for nothing."""
+        self.doubtful: set[Entry] = set()
+        """Pages that are held for their relevance. The site stays with its worker meanwhile."""
         self.forced: set[Entry] = set()
         """Waiting entries that are fetched whatever the rules say."""
         self.pending = 0

@@ -124,7 +124,7 @@ class Summary:
             ),
             ("dropped", tally[State.DROPPED], "duplicates"),
             ("flagged", tally[State.FLAGGED], "duplicates, output with duplicate_of"),
-            ("off topic", tally[State.OFF_TOPIC], ""),
+            ("off topic", tally[State.OFF_TOPIC], "`scrapy relevance` lists the near misses"),
             ("skipped", skipped, f"aliases: {share:.0%} of the fetches and about {size} saved"),
             ("trapped", tally[State.TRAPPED], "see `scrapy duplicates --state trapped`"),
             ("barren", tally[State.BARREN], "see `scrapy duplicates --state barren`"),

@@ -10,13 +10,13 @@ from crawler.engine.events import Page
 from crawler.engine.job import Job
 from crawler.errors import UserError
 from crawler.extension import Extension
-from crawler.options import Options
+from crawler.options import DEFAULT_RELEVANCE, Options
 from crawler.reading.failures import in_words
 from crawler.reading.page import Reading, read_page
 from crawler.spiders.site import SiteSpider
+from crawler.topic.encoder import encoder_for
 from crawler.topic.examples import read_examples
 from crawler.topic.focus import Limits, TopicFocus
-from crawler.topic.meaning import Meaning, load_model
 from crawler.topic.phrases import keywords
 from crawler.topic.profile import Profile
 from fingerprints import Document
@@ -42,9 +42,10 @@ class TopicSpider(SiteSpider):
         share = options.host_share or (OPEN_WEB_SHARE if "*" in job.scope.hosts else 1)
         budget = self.settings.getint("CLOSESPIDER_PAGECOUNT") or ASSUMED_BUDGET
         host_pages = max(1, int(share * budget)) if share < 1 else None
-        limits = Limits(options.relevance, options.tunnel, host_pages)
-        meaning = Meaning(load_model(options.embeddings), topic) if options.embeddings else None
-        self._focus = TopicFocus(Profile(topic, avoid), limits, meaning)
+        least = DEFAULT_RELEVANCE if options.relevance is None else options.relevance
+        profile = Profile(topic, avoid, encoder_for(options.embeddings))
+        limits, name = Limits(least, options.tunnel, host_pages), topic.strip() or examples
+        self._focus = TopicFocus(profile, limits, name, job.scope.has_site)
         self.crawler.signals.connect(self._learn_examples, signals.spider_opened)
         return replace(job, focus=self._focus, aim="\n".join([topic, examples, avoid]))
 
@@ -55,7 +56,8 @@ class TopicSpider(SiteSpider):
         except UserError as error:
             Extension.of(self.crawler).stop(str(error))
             return
-        self._focus.learn_from([*self._examples, *fetched])
+        for number, document in enumerate([*self._examples, *fetched]):
+            self._focus.learn(f"example {number}", document, is_on=True)
 
     async def _fetch_example(self, url: str) -> Document:
         try:

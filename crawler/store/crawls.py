@@ -34,6 +34,8 @@ class Crawl(NamedTuple):
     feeds: dict[str, int] | None
     fields: list[str] | None
     incremental: bool | None
+    topic: str | None
+    relevance: float | None
 
 
 def identity_of(spider: str, seeds: Sequence[str]) -> int:

@@ -112,7 +112,7 @@ class Leases:
             self._claim(busy)
         done = [site for site in ours if site.leaving and not site.pace.fetching]
         if self.is_crowded:
-            done += [site for site in ours if site.settled and not site.leaving]
+            done += [site for site in ours if site.settled and not (site.leaving or site.doubtful)]
         if done:
             self.save(now, everything=True)
             self._connection.commit()
@@ -174,4 +174,4 @@ class Leases:
         site, lease = self._engine.sites[name], self._leases[name]
         is_paused = site.pace.backoffs and site.pace.ready_at > now
         ready_at = site.pace.ready_at if is_paused else lease.ready_at
-        return Lease(lease.row, name, site.settled, site.pace.delay, ready_at)
+        return Lease(lease.row, name, site.settled and not site.doubtful, site.pace.delay, ready_at)

@@ -18,8 +18,8 @@ from crawler.engine.job import Job, Policy
 from crawler.engine.likeness import DOWN, MISSING
 from crawler.engine.site import Site
 from crawler.errors import UserError
-from crawler.options import Options
-from crawler.store import crawls, recovery, sites, stale, urls
+from crawler.options import DEFAULT_RELEVANCE, Options
+from crawler.store import crawls, recovery, sites, stale, topics, urls
 from crawler.store.database import connect, explained
 from crawler.store.leases import POLL, Leases
 from crawler.store.verdicts import Verdicts
@@ -50,6 +50,10 @@ class Ledger:
                 self.crawl = crawls.set_output(
                     connection, self.crawl.id, options.fields, options.incremental
                 )
+                if job.focus:
+                    least = self.crawl.relevance if options.relevance is None else options.relevance
+                    least = DEFAULT_RELEVANCE if least is None else least
+                    self.crawl = topics.begin(connection, self.crawl, job.focus.topic, least)
                 self.is_continued = bool(crawls.tally(connection, self.crawl.id).keys() - PENDING)
                 if options.resume and self.crawl.outcome != crawls.FINISHED:
                     urls.retry_failures(connection, self.crawl.id)
@@ -171,6 +175,7 @@ class Ledger:
         outcome = Outcome()
         self._verdicts.index.stop_probing()
         self._verdicts.rejudge(outcome, self.engine.sites, final=True)
+        self._verdicts.rerate(outcome, is_last=True)
         for site in self.engine.sites.values():
             self._verdicts.release(outcome, site)
         self._verdicts.add_aliases(outcome)
@@ -257,6 +262,7 @@ class Ledger:
             if not (site.pending or evidence.learner.is_studying(site.name)):
                 self._finish(outcome, site)
         if is_dry:
+            self._verdicts.rerate(outcome, is_last=self.engine.frontier.is_dry)
             self._save(now, everything=True)
             self._leases.poll(now, at_once=True)
         self._leases.balance(now)

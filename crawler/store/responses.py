@@ -14,6 +14,7 @@ from sqlalchemy.exc import NoResultFound
 
 from crawler.engine.entry import ALIASES, OUTPUT, UNCHANGED, Links, State
 from crawler.fields import aliases_of, usual_item
+from crawler.store import topics
 from crawler.store.crawls import Crawl
 from crawler.store.database import explained
 from crawler.store.schema import responses, stale_pages, urls
@@ -78,14 +79,23 @@ def output(
     wanted: Collection[str],
     complain: Callable[[str], None],
     so_far: bool = False,
+    least: float | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """A crawl's items again. Held and stale pages count as kept, except in the output `so_far`."""
+    """A crawl's items again. Held and stale pages count as kept, except in the output `so_far`.
+
+    `least` is another threshold of relevance than the crawl's own.
+    """
     url, stale = urls.c, stale_pages.c
-    own = select(url.url, url.document, url.state, url.original, url.is_notice).order_by(
-        url.document
+    own = select(
+        url.url, url.document, url.state, url.original, url.is_notice, url.relevance
+    ).order_by(url.document)
+    is_kept = url.state.in_((*OUTPUT, State.HELD))
+    own = own.where(
+        url.crawl == crawl.id, is_kept if least is None else topics.in_output(least, is_kept)
     )
-    own = own.where(url.crawl == crawl.id, url.state.in_((*OUTPUT, State.HELD)))
-    kept_on = select(stale.url, stale.document, null(), null(), null()).where(*stale_output(crawl))
+    kept_on = select(stale.url, stale.document, null(), null(), null(), null()).where(
+        *stale_output(crawl)
+    )
     if so_far:
         queries = [own.where(url.state != State.HELD, ~url.reason.endswith(UNCHANGED))]
     else:
@@ -96,7 +106,7 @@ def output(
         rows = (
             row for q in queries for row in connection.execute(q.execution_options(yield_per=100))
         )
-        for address, document, state, original, is_notice in rows:
+        for address, document, state, original, is_notice, relevance in rows:
             try:
                 stored = load(connection, document)
                 items = stored.items_of(load_document(connection, document), wanted)
@@ -104,6 +114,8 @@ def output(
                 complain(f"the stored page of {address} is damaged, and was left out")
                 continue
             added = {**(stored.fields or {}), **({"soft_404": True} if is_notice else {})}
+            if relevance is not None:
+                added["relevance"] = relevance
             if crawl.flagging:
                 added["duplicate_of"] = original if state == State.FLAGGED else None
             if aliases is not None:

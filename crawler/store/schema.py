@@ -37,6 +37,8 @@ crawls = Table(
     Column("feeds", JSON(none_as_null=True)),  # for each local feed, its size before the crawl
     Column("fields", JSON(none_as_null=True)),  # the optional ones that its items have
     Column("incremental", Boolean),
+    Column("topic", Text),  # its words, or else its examples
+    Column("relevance", Double),  # from which a page is kept; NULL without a topic
     sqlite_autoincrement=True,
 )
 
@@ -80,6 +82,7 @@ urls = Table(
     Column("roles", JSON(none_as_null=True)),
     Column("lastmod", Double),
     Column("is_notice", Boolean),
+    Column("relevance", Double),
     Index("urls_by_state", "crawl", "state", "site"),
 )
 
@@ -146,6 +149,18 @@ marks = Table(
     Column("key", BigInteger, primary_key=True),
     Column("url", Text, nullable=False),
     Column("same_as", Text),  # NULL says that the page is no duplicate
+)
+
+topic_marks = Table(
+    "topic_marks",
+    metadata,
+    Column("key", BigInteger, primary_key=True, autoincrement=False),  # of the topic and the URL
+    Column("topic", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("is_on", Boolean, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("text", Text, nullable=False),
 )
 
 # `scrapy similar` fills these two when it runs, so that no crawl pays for them.

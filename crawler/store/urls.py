@@ -94,7 +94,7 @@ def clusters(connection: Connection, crawl: int) -> Iterator[tuple[str, int]]:
 def requeue(connection: Connection, crawl: int, *where: ColumnElement[bool]) -> int:
     """Have URLs fetched after all, by the running crawl or when it is resumed."""
     values = {"state": State.NEW, "reason": None, "original": None, "rules": None}
-    values |= dict.fromkeys(("document", "cluster", "gist", "likeness", "is_notice"))
+    values |= dict.fromkeys(("document", "cluster", "gist", "likeness", "is_notice", "relevance"))
     statement = update(urls).where(urls.c.crawl == crawl, *where).values(values)
     if count := connection.execute(statement).rowcount:
         finished = and_(crawls.c.id == crawl, crawls.c.outcome == FINISHED)

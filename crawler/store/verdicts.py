@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from cachetools import LRUCache
 from sqlalchemy import Connection
 
 from crawler.engine.engine import Engine
-from crawler.engine.entry import OUTPUT, UNCHANGED, WITHHELD, Entry, Links, State
+from crawler.engine.entry import DOUBTFUL, OUTPUT, UNCHANGED, WITHHELD, Entry, Links, State
 from crawler.engine.events import UNJUDGED, Answer, Fate, Outcome, Page, Release, Retry
 from crawler.engine.job import Focus
 from crawler.engine.likeness import has_notice, is_one_page
@@ -22,22 +21,26 @@ from crawler.fields import aliases_of
 from crawler.options import Options
 from crawler.store import crawls, marks, responses
 from crawler.store.crawls import Crawl
+from crawler.store.ratings import ON_TOPIC, Ratings
 from crawler.store.versions import Version, Versions
 from dust.url import cleanliness, split
-from fingerprints import Decision, Document, Verdict
+from fingerprints import Document, Verdict
 from fingerprints.judging.addresses import address_of
 from fingerprints.judging.evidence import Difference, Evidence
 from fingerprints.judging.judge import MAX_QUESTIONS
 from fingerprints.judging.versions import has_changed
 from fingerprints.storing.index import Index
-from fingerprints.storing.store import load_document, restore_document, withdraw_documents
+from fingerprints.storing.store import (
+    load_document,
+    load_verdict,
+    restore_document,
+    withdraw_documents,
+)
 
 logger = logging.getLogger(__name__)
 
 CACHED_LINKS = 64
 """Pages whose links stay in memory, for the aliases that they represent."""
-RECALLED = 1000
-"""Stored pages that a resumed focus learns from. More make it wiser, and slower to start."""
 
 
 class Verdicts:
@@ -51,14 +54,14 @@ class Verdicts:
         focus: Focus | None,
     ) -> None:
         self._connection, self._crawl, self._engine = connection, crawl, engine
-        self._options, self._versions, self._focus = options, versions, focus
+        self._options, self._versions = options, versions
+        self._ratings = focus and Ratings(connection, crawl, engine.frontier, focus)
         self._links: LRUCache[int | None, Links] = LRUCache(CACHED_LINKS)
         self._written = engine.book.rules.written
         self.index = Index(
             crawl.id, options.method, self._threshold, self._probe, engine.book.rules.normal_form
         )
         self._wanted: list[tuple[int, Entry]] = []
-        self._is_reminded = False
         self._in_doubt: dict[str, dict[Entry, None]] = defaultdict(dict)
         """By site, the pages whose change may be noise."""
 
@@ -67,13 +70,13 @@ class Verdicts:
         outcome.replies |= {e: self._repeated(e, page) for e, page in pages if e.is_repeat}
         if not (pages := [pair for pair in pages if not pair[0].is_repeat]):
             return
-        if self._focus and not self._is_reminded:
-            self._remind(self._focus)
+        if self._ratings:
+            self._ratings.remind()
         protected = {entry.url for entry, _ in pages if self._is_protected(entry)}
         pages.sort(key=lambda p: (p[0].url not in protected, cleanliness(split(p[0].url))))
         verdicts = self.index.add(self._connection, [p.document for _, p in pages], protected)
         ratings = [
-            self._focus.rate(entry, page, bool(verdict.original_id)) if self._focus else None
+            self._ratings.rate(entry, page, bool(verdict.original_id)) if self._ratings else None
             for verdict, (entry, page) in zip(verdicts, pages, strict=True)
         ]
         stored = [
@@ -85,8 +88,7 @@ class Verdicts:
             verdicts, pages, ratings, stored, strict=True
         ):
             entry.document = verdict.id
-            off_topic = rating.reason if rating and not rating.on_topic else None
-            fate = self._apply(entry, verdict, Version(page.document, row), off_topic)
+            fate = self._apply(entry, verdict, Version(page.document, row))
             self._engine.follow(entry, page, rating)
             outcome.replies[entry] = fate
             site = self._engine.sites[entry.site]
@@ -144,12 +146,19 @@ class Verdicts:
         self.withdraw(outcome)
         for verdict in self.index.rejudge(self._connection, sites, final):
             self._revise(outcome, verdict)
+        self.rerate(outcome)
         wanted, self._wanted = self._wanted, []
         for id_, entry in wanted:
             if entry.document == id_:
                 self._engine.frontier.probe(entry)
             else:
                 self.index.probed(self._connection, id_, None)
+
+    def rerate(self, outcome: Outcome, is_last: bool = False) -> None:
+        """Act on the revised relevance of the pages that are not output."""
+        self._review(
+            outcome, list(self._ratings.revised(is_last)) if self._ratings else (), is_last
+        )
 
     def withdraw(self, outcome: Outcome) -> None:
         """Put the pages that came from a wall out of the way."""
@@ -163,9 +172,7 @@ class Verdicts:
         for entry in list(watch.withheld)[: -but_last or None]:
             del watch.withheld[entry]
             if entry.is_withheld and entry.document is not None:
-                reason = (entry.reason or "").removesuffix(f"; {WITHHELD}")
-                verdict = Verdict(entry.document, entry.url, Decision.KEPT, reason)
-                self._revise(outcome, replace(verdict, similarity=entry.similarity), is_last=True)
+                self._review(outcome, [entry], is_last=True)
 
     def obey_marks(self, outcome: Outcome) -> None:
         """Act on what the user has marked while the crawl runs."""
@@ -175,6 +182,12 @@ class Verdicts:
             for entry in (site.entries.get(url) for url, same_as in fresh if same_as is None):
                 if entry and entry.document is not None and entry.cluster != entry.document:
                     self._revise(outcome, restore_document(self._connection, entry.document))
+        self._review(outcome, self._ratings.heed() if self._ratings else ())
+
+    def _review(self, outcome: Outcome, pages: Iterable[Entry], is_last: bool = False) -> None:
+        """Apply their stored verdicts anew."""
+        for page in pages:
+            self._revise(outcome, load_verdict(self._connection, page.document or 0), is_last)
 
     def _probe(self, id: int, url: str) -> bool:
         """The probe is queued after the batch, when its page has its entry's verdict."""
@@ -250,10 +263,9 @@ class Verdicts:
         entry = self._engine.frontier.find(verdict.url)
         if entry is None or entry.document != verdict.id:
             return
-        was_output = entry.state is State.FLAGGED
+        was_output = entry.state in OUTPUT
         document, stored = version = Version.load(self._connection, verdict.id)
-        off_topic = entry.reason if entry.state is State.OFF_TOPIC else None
-        fate = self._apply(entry, verdict, version, off_topic, is_last)
+        fate = self._apply(entry, verdict, version, is_last)
         if fate.state is not State.HELD and not was_output:
             outcome.released.append(
                 Release(entry.url, fate, stored.items_of(document, self._options.fields))
@@ -264,15 +276,16 @@ class Verdicts:
         entry: Entry,
         verdict: Verdict,
         version: Version,
-        off_topic: str | None,
         is_last: bool = False,
     ) -> Fate:
         state, reason = State(verdict.decision), verdict.reason
         flags_only = (self._written(entry.site).duplicates or self._options.duplicates) == "flag"
-        if off_topic and verdict.decision is not Decision.DROPPED:
-            state, reason = State.OFF_TOPIC, off_topic
-        elif state is State.DROPPED and flags_only and not off_topic:
-            state = State.FLAGGED
+        standing = self._ratings.standing(entry) if self._ratings else ON_TOPIC
+        if state is State.DROPPED:
+            state = State.FLAGGED if flags_only and standing.state is State.KEPT else state
+        elif standing.state is State.OFF_TOPIC or state is State.KEPT:
+            state, reason = standing.state, standing.reason or reason
+            reason += f"; {DOUBTFUL}" if state is State.HELD else ""
         watch = self._engine.sites[entry.site].watch
         is_new = entry.state in (State.FETCHING, State.HELD) and not is_last
         is_slight = entry in watch.slight and entry.likeness is not None
@@ -290,15 +303,10 @@ class Verdicts:
             logger.info("Dropped %s, %s (similarity %.2f)", entry.url, reason, verdict.similarity)
         flag = {"duplicate_of": entry.original} if self._crawl.flagging else {}
         notice = {"soft_404": True} if entry.is_notice else {}
-        return Fate(state, is_output, reason, {**(version.stored.fields or {}), **flag, **notice})
-
-    def _remind(self, focus: Focus) -> None:
-        """Show a resumed crawl's focus the latest pages again."""
-        self._is_reminded = True
-        for stored in responses.latest(self._connection, self._crawl.id, RECALLED):
-            document = load_document(self._connection, stored.document)
-            page = Page(document.url, document=document, links=stored.links)
-            focus.rate(Entry(document.url, document.site), page, False)
+        rated = {"relevance": entry.relevance} if self._ratings else {}
+        return Fate(
+            state, is_output, reason, {**(version.stored.fields or {}), **rated, **flag, **notice}
+        )
 
     def _is_protected(self, entry: Entry) -> bool:
         is_restored = self._engine.sites[entry.site].is_restored(entry.url)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crawler.topic.logistic import Floats
-from crawler.topic.profile import Rated
-from crawler.topic.vectors import Slots
+from crawler.topic.vectors import Slots, sums
 
 NAME_WIDTH = 6
 """Words that are kept of a link's text, and again of its URL."""
@@ -18,18 +17,14 @@ NAME_WIDTH = 6
 _NODE = np.dtype(
     [
         ("name", np.int32, (2, NAME_WIDTH)),  # slots of the link's text and of the URL; 0 is none
-        ("votes", np.float32, 5),  # sums over the pages that link here; see `Graph.vote`
+        ("votes", np.float32, 5),  # sums over the pages that link here; see `Graph._vote`
         ("context", np.float32, 2),  # the best words around a link: as keywords, and by profile
         ("gap", np.int32),  # off-topic pages on the best way here
         ("priority", np.float32),  # as the frontier last heard it
         ("fetched", np.bool_),
+        ("listed", np.bool_),  # by a sitemap
     ]
 )
-
-
-class Parent(NamedTuple):
-    page: Rated
-    targets: Slots
 
 
 class Graph:
@@ -37,8 +32,8 @@ class Graph:
         self.ids: dict[str, int] = {}
         self.urls: list[str] = []
         self.nodes: NDArray[Any] = np.zeros(1024, _NODE)
-        self.parents: dict[int, Parent] = {}
-        """The fetched pages, by their nodes."""
+        self.parents: dict[int, Slots] = {}
+        """The links of each fetched page."""
         self._relevance = np.zeros(len(self.nodes))
 
     def add(self, urls: Iterable[str], gap: int) -> Slots:
@@ -59,26 +54,30 @@ class Graph:
     def bridge(self, ids: Slots, gap: int) -> None:
         self.nodes["gap"][ids] = np.minimum(self.nodes["gap"][ids], gap)
 
-    def arrive(self, node: int, parent: Parent) -> None:
-        self.parents[node] = parent
+    def arrive(self, node: int, targets: Slots, relevance: float) -> None:
+        self.parents[node] = targets
         self.nodes["fetched"][node] = True
-        self._relevance[node] = parent.page.relevance
-        self.vote(parent)
+        self._relevance[node] = relevance
+        self._vote(np.array([node]), np.array([len(targets)]), targets)
 
-    def vote(self, parent: Parent) -> None:
-        """A page vouches for its links by its relevance, and by that of those already fetched."""
-        targets, relevance = parent.targets, parent.page.relevance
-        hits, tries = self._relevance[targets].sum(), self.nodes["fetched"][targets].sum()
-        promise = (hits + relevance) / (tries + 2)
-        share = 1 / max(1, len(targets))
-        self.nodes["votes"][targets] += (1, relevance, 1 - relevance, promise, share)
+    def revise(self, relevances: Mapping[int, float]) -> None:
+        self._relevance[list(relevances)] = list(relevances.values())
 
     def recount(self) -> None:
         """Take the votes again, since relevances have been revised."""
-        self._relevance[list(self.parents)] = [s.page.relevance for s in self.parents.values()]
+        sources, lengths = list(self.parents), [*map(len, self.parents.values())]
         self.nodes["votes"] = 0
-        for parent in self.parents.values():
-            self.vote(parent)
+        targets = np.concatenate([np.zeros(0, np.intp), *self.parents.values()])
+        self._vote(np.array(sources, np.intp), np.array(lengths, np.intp), targets)
+
+    def _vote(self, sources: Slots, lengths: Slots, targets: Slots) -> None:
+        """A page vouches for its links by its relevance, and by that of those already fetched."""
+        rows, relevance = np.repeat(np.arange(len(sources)), lengths), self._relevance[sources]
+        hits = sums(rows, self._relevance[targets], len(sources))
+        tries = sums(rows, self.nodes["fetched"][targets], len(sources))
+        promise, share = (hits + relevance) / (tries + 2), 1 / np.maximum(1, lengths)
+        votes = np.column_stack([share**0, relevance, 1 - relevance, promise, share])
+        np.add.at(self.nodes["votes"], targets, votes[rows].astype(np.float32))
 
     def relevance(self, ids: Slots) -> Floats:
         return self._relevance[ids]

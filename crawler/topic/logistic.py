@@ -1,4 +1,4 @@
-"""Logistic regression that starts from known weights, and leaves them as evidence grows."""
+"""Logistic regression that starts from known odds, and leaves them as evidence grows."""
 
 from __future__ import annotations
 
@@ -16,13 +16,16 @@ def chance(log_odds: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-np.maximum(log_odds, -30))))
 
 
-def fit(features: Floats, outcomes: Floats, prior: Floats, firmness: float) -> Floats:
-    """The likeliest weights under a Gaussian prior, by Newton's method. Outcomes are 0 to 1."""
-    weights = prior
+def fit(features: Floats, outcomes: Floats, offsets: Floats | float, firmness: float) -> Floats:
+    """The likeliest weights under a Gaussian prior around zero, by Newton's method.
+
+    Outcomes are 0 to 1. `offsets` are the log odds that hold without the weights.
+    """
+    weights = np.zeros(features.shape[1])
     for _ in range(_STEPS):
-        expected = chance(features @ weights)
-        slope = features.T @ (outcomes - expected) - firmness * (weights - prior)
-        curve = (features.T * expected * (1 - expected)) @ features + firmness * np.eye(len(prior))
-        step = np.linalg.solve(curve, slope)
+        expected = chance(offsets + features @ weights)
+        slope = features.T @ (outcomes - expected) - firmness * weights
+        curve = (features.T * expected * (1 - expected)) @ features
+        step = np.linalg.solve(curve + firmness * np.eye(len(weights)), slope)
         weights = weights + step / max(1, np.abs(step).max() / _LONGEST_STEP)
     return weights

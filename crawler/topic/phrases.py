@@ -23,6 +23,7 @@ LEAD = 40
 STEM_LENGTH = 5
 """Letters that stand for a word. Fewer join more of its forms, and more words that differ."""
 
+_ENGLISH = frozenset(b"the and of to with that this from it are by you which have has".split())
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ENDING = re.compile(r"(?<=\D{3})(?:[aeiouyаеиоуыьюяαεηιουω]*[sσ]?)$")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -109,6 +110,18 @@ def keywords(text: str) -> dict[int, str]:
             for start, key in enumerate(shingles(stems(run), width).tolist()):
                 found[key] = spelled(run[start : start + width])
     return found
+
+
+def is_english(text: str) -> bool:
+    """By its commonest words. Too short a text counts as English if its letters are.
+
+    >>> is_english("It is an owl."), is_english("Die Eule ist in der Nacht wach. " * 5)
+    (True, False)
+    """
+    said = words(text[:3000])
+    if len(said) < 30:
+        return text.isascii()
+    return sum(word in _ENGLISH for word in said) >= len(said) / 30
 
 
 def spelled(said: Sequence[bytes]) -> str:

@@ -1,190 +1,215 @@
-"""How relevant a page is: by the topic's words, and by its likeness to the best pages so far.
+"""How relevant a page is: by what the user gave, and by what the crawl's other pages show.
 
-The profile is Rocchio's centroid. A page counts in it only as far as it has the topic's own
-words or is like an example, so the profile cannot drift to pages that merely resemble each other.
+Only the first says which pages are good. Their centroid (Rocchio's) then lifts the pages that are
+like them, but those have no say in it, so it cannot drift. Each wording of the topic has a column.
 """
 
 from __future__ import annotations
 
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from crawler.topic.encoder import Encoder, Vectors, unit
 from crawler.topic.logistic import Floats, chance
-from crawler.topic.phrases import Vector, keywords, possible_words, substance
-from crawler.topic.vectors import MAX_WORDS, SLOTS, Slots, Table, maxima, slots
-from fingerprints import Document
+from crawler.topic.phrases import keywords
+from crawler.topic.subject import Subject
+from crawler.topic.vectors import FOLDED, SLOTS, Slots, Table, slots
+from crawler.topic.weights import CUES, EVIDENCE
+from crawler.topic.wordings import Wordings
 
 MAX_SAMPLE = 1000
 """Pages that the profile is made from. This bounds its memory and the time of a refit."""
-DRAWN_KEYWORDS = 4
-"""Words that the examples supply when none were typed."""
 EXAMPLE_WEIGHT = 3
 """An example counts as so many of the best pages."""
-EXAMPLE_PULL = 26
-"""Log odds for each unit of a page's cosine with the examples. More keeps more, and less surely."""
-DOUBT = 1
-"""With examples, all pages together count as so many ordinary ones, lest common words pass."""
+FAINT, LONELY = 0.015, 0.2
+"""Added to the good pages' usual likeness: for chance, and while there are too few to show it."""
 AVOIDANCE = 8
-"""What a page full of an avoided word loses, in log odds. A passing mention costs a fifth."""
-MENTION = 0.15
-"""Up to this chance by its words alone, a page earns the profile no trust."""
-KEYWORD_RARITY = (0.6, 1.5)
-"""Wider bounds mute common words better, but let a keyword that no page has outweigh the rest."""
-FAINT_LIKENESS = 0.02
-"""A cosine that unrelated pages reach by chance."""
-
-# For the columns of `cues` and of `evidence`. `benchmarks/harvest.py --fit` suggests new values.
-CUE_WEIGHTS = np.array([-3.1, 1.4, 1.7, 0.9, 1.0])
-WEIGHTS = np.array([1.1, 0.5, 2.9, -1.5])
+"""What a page loses in log odds if it is full of an avoided word, or is like a marked page."""
+GENEROSITY = 0.85
+"""Log odds that are added, so that a page with three chances in ten has the relevance 0.5."""
 
 
 @dataclass(eq=False)
-class Rated:
-    relevance: float
-    """From 0 to 1. It is revised for as long as the page is in the profile's sample."""
-    is_example: bool = False
+class Sampled:
+    url: str
+    subject: Subject
+    node: int = -1
+    targets: Slots = field(default_factory=lambda: np.zeros(0, np.intp))
+    label: bool | None = None
+    """Whether the user has called it on the topic."""
+    relevance: float = 0
+
+
+class _Batch:
+    def __init__(self, pages: Sequence[Sampled], table: Table, rarity: Floats) -> None:
+        self.table, self.words = table, table.folded(rarity)
+        self.meaning = np.array([page.subject.meaning for page in pages])
+        self.is_read = np.array([page.subject.is_read for page in pages], np.intp)
+
+
+class _Centroids(NamedTuple):
+    directions: Vectors
+    typical: Floats
+    """How like each of them its good pages are."""
+
+    @classmethod
+    def fit(cls, pages: Vectors, good: Floats, bad: Floats) -> tuple[Self, Floats]:
+        """Also each page's likeness to the centroids of the other pages."""
+        good = good / (good.sum(axis=0) + 1e-9)
+        # A few bad pages say little about what is ordinary, so they are not given a full say.
+        shares = (good - bad / (bad.sum(axis=0) + 5)).astype(np.float32)
+        directions = pages.T @ shares
+        products = pages @ directions - shares
+        doubt = FAINT + LONELY * (good**2).sum(axis=0)
+        fitted = cls(directions, np.maximum(0, (good * products).sum(axis=0)) + doubt)
+        return fitted, np.clip(products / fitted.typical, -1, 1)
+
+    def likeness(self, pages: Vectors) -> Floats:
+        return np.asarray(np.clip(pages @ self.directions / self.typical, -1, 1))
 
 
 class Profile:
-    def __init__(self, topic: str, avoid: str = "") -> None:
+    def __init__(self, topic: str, avoid: str = "", encoder: Encoder | None = None) -> None:
+        self.encoder, self.wordings = encoder, Wordings(topic, encoder)
+        self.usual = encoder.usual if encoder else np.zeros(0, np.float32)
+        self.sample: dict[str, Sampled] = {}
         self.rarity = np.ones(SLOTS)
-        """Inverse document frequency among the pages that are off the topic."""
-        self.keywords = np.zeros(SLOTS)
-        """The weights of the topic's words, which add up to one."""
+        """Inverse document frequency."""
+        self._shared = self.rarity
+        """The same, with little left for the words of single pages, which make no two alike."""
+        self.strengths = np.zeros(SLOTS)
+        """Of the topic's keywords."""
+        self.strengths[self.wordings.slots] = self.wordings.strengths.max(axis=1, initial=0)
         self.centroid = np.zeros(SLOTS)
+        """Of the relevant pages' words."""
         self.trust = 0.0
-        """From 0 to 1: how much the centroid has to go on."""
-        self._typed = {key: substance(word.encode()) for key, word in keywords(topic).items()}
-        self._drawn: dict[int, float] = {}
+        """From 0 to 1: how much that has to go on."""
         self._avoided = slots(np.array([*keywords(avoid)], np.uint64))
-        self._sample: dict[Rated, Vector] = {}
-        self._examples = np.zeros(SLOTS)
-        self._typical = 0.0
-        """The likeness of the best pages."""
-        self._strongest = 1.0
-        self._weigh_keywords()
+        self._examples: tuple[Vectors, Vectors] | None = None
+        self._counter_examples = np.zeros((0, len(self.usual))), np.zeros((0, FOLDED))
+        self._learned: tuple[_Centroids, Floats] | None = None
 
-    def add_example(self, document: Document) -> None:
-        self._sample[Rated(1, is_example=True)] = Vector.of(document, MAX_WORDS)
-        text = " ".join([document.title] * 2 + [document.text[: 6 * MAX_WORDS]])
-        counts = Counter(possible_words(text).tolist())
-        for key, word in keywords(text).items():
-            if len(word.encode()) > 3 or not self._drawn:  # the shortest words are the commonest
-                worth = counts[key] ** 1.5 * substance(word.encode()) / counts.total()
-                self._drawn[key] = self._drawn.get(key, 0) + worth
+    @property
+    def aims(self) -> Vectors:
+        """The meaning of each wording, and of the examples."""
+        return np.vstack([self.wordings.vectors, *(self._examples or ())[:1]])
 
-    def rate(self, vector: Vector) -> Rated:
-        table = Table([vector])
-        odds = self._odds(table, table.tf_idf(self.rarity))
-        return Rated(float(self._relevance(table, odds, self.likeness(table))[0]))
-
-    def add(self, page: Rated, vector: Vector) -> None:
-        """The next refit takes the page into account."""
-        self._sample[page] = vector
+    def rate(self, page: Sampled) -> float:
+        """By what the last refit has learned, and without its links."""
+        batch = _Batch([page], Table([page.subject.words]), self._shared)
+        odds = self._odds(batch)
+        centroids, trust = self._learned or (None, np.zeros(1))
+        likeness = centroids.likeness(batch.words) if centroids else 0 * odds
+        return float(self._relevance(batch, _evidence(odds, likeness, 0 * odds, trust))[0])
 
     def refit(self) -> None:
-        self._thin_sample()
-        pages, table = list(self._sample), Table(list(self._sample.values()))
-        examples = np.array([page.is_example for page in pages])
-        ordinary = np.array([max(0, 1 - 2 * page.relevance) for page in pages])
-        if examples.any():
-            ordinary = np.maximum(ordinary, ~examples * DOUBT / len(pages))
-        seen = np.minimum(table.by_slot(ordinary[table.rows]), ordinary.sum())
-        self.rarity = np.log((ordinary.sum() + 1) / (seen + 0.5))
-        self._weigh_keywords()
-        cells = table.tf_idf(self.rarity)
-        if examples.any():
-            total = table.by_slot(cells * examples[table.rows])
-            # Until some pages have shown which words are common, all texts look alike.
-            maturity = ordinary.sum() / (ordinary.sum() + 1)
-            self._examples = maturity * total / np.linalg.norm(total)
-        odds = self._odds(table, cells)
-        cued = np.where(examples, EXAMPLE_WEIGHT, chance(odds - self._aversion(table)))
-        support = np.maximum(0, cued - MENTION).sum()
-        self.trust = support / (support + 1)
-        relevance = np.minimum(1, cued)
-        for _ in range(2):
-            likeness = self._center(table, cells, (cued * relevance) ** 0.7, 1 - relevance)
-            relevance = np.where(examples, 1, self._relevance(table, odds, likeness))
+        """Rate all pages of the sample anew."""
+        pages = list(self.sample.values())
+        batch, evidence = self.study(pages)
+        relevance = self._relevance(batch, evidence)
         for page, revised in zip(pages, relevance.tolist(), strict=True):
             page.relevance = revised
+        relevance = np.array([p.relevance if p.label is None else p.label for p in pages], float)
+        good, bad, table = relevance**2, 1 - relevance, batch.table
+        self.trust = good.sum() / (good.sum() + 1)
+        shares = good / (good.sum() + 1e-9) - bad / (bad.sum() + 5)
+        centroid = table.by_slot(shares[table.rows] * table.tf_idf(self.rarity))
+        self.centroid = centroid / np.sqrt(centroid @ centroid + 1e-9)
 
-    def cues(self, table: Table) -> Floats:
-        """For each page, what the topic's words alone say."""
-        size, weight = len(table.lengths), self.keywords[table.slots]
-        strength, density = weight / self._strongest, _density(table)
-        return np.column_stack(
-            [
-                np.ones(size),
-                table.by_page(weight * density),
-                maxima(table.rows, strength * density, size),
-                table.by_page(weight),
-                maxima(table.rows, strength * table.leading, size),
-            ]
+    def thin(self) -> None:
+        """Let go of all pages but the most relevant and the latest."""
+        pages = [page for page in self.sample.values() if page.label is None]
+        half = MAX_SAMPLE // 2
+        older = sorted(pages[:-half], key=lambda page: -page.relevance)
+        for page in older[half:]:
+            del self.sample[page.url]
+
+    def study(self, pages: Sequence[Sampled]) -> tuple[_Batch, Floats]:
+        """Learn from pages. Returns the evidence on each under each wording."""
+        table = Table([page.subject.words for page in pages])
+        seen = np.minimum(np.bincount(table.slots, None, SLOTS), len(pages))
+        self.rarity = np.log((len(pages) + 1) / (np.arange(len(pages) + 1) + 0.5))[seen]
+        self._shared = self.rarity * np.where(seen > 1, 1, 0.3)
+        batch = _Batch(pages, table, self._shared)
+        on, off = (np.array([page.label is label for page in pages]) for label in (True, False))
+        spaces = (batch.meaning - self.usual) * batch.is_read[:, None], batch.words
+        self._examples = (
+            (unit(spaces[0][on].sum(0)), unit(spaces[1][on].sum(0))) if on.any() else None
+        )
+        self._counter_examples = batch.meaning[off], batch.words[off]
+        odds = self._odds(batch)
+        cued = np.where(
+            on[:, None], 1, chance(odds - self._aversion(batch)[:, None]) * ~off[:, None]
+        )
+        good, bad = cued**2 * np.where(on, EXAMPLE_WEIGHT, 1)[:, None], 1 - cued
+        trust = good.sum(axis=0) / (good.sum(axis=0) + 0.5)
+        centroids, likeness = _Centroids.fit(batch.words, good, bad)
+        self._learned = centroids, trust
+        return batch, _evidence(odds, likeness, _company(pages, cued), trust)
+
+    def cues(self, batch: _Batch) -> Floats:
+        """What the user's words and examples say of each page, in the order of `CUES`."""
+        wordings, table = self.wordings, batch.table
+        density, leading = (table.at(wordings.slots, v) for v in (table.density(), table.leading))
+        strengths, centered = wordings.strengths, batch.meaning - self.usual
+        typed: list[Any] = [
+            np.ones((len(density), len(wordings.texts))),
+            centered @ wordings.vectors.T,
+            np.tanh(density @ strengths),
+            np.minimum(1, (density > 0) @ strengths),
+            np.minimum(1, leading @ strengths),
+        ]
+        cues = np.zeros((len(density), len(wordings.texts) + bool(self._examples), len(CUES)))
+        cues[:, : len(wordings.texts), : len(typed)] = np.stack(typed, axis=-1)
+        if self._examples:
+            meaning, words = self._examples
+            # Until some pages have shown which words are common, all texts look alike.
+            maturity = 1 - 2 / max(2, len(self.sample))
+            alike = np.sqrt(np.maximum(0, batch.words @ words)) * maturity
+            cues[:, -1, len(typed) :] = np.column_stack([alike**0, centered @ meaning, alike])
+        return cues
+
+    def _odds(self, batch: _Batch) -> Floats:
+        return CUES.odds(self.cues(batch), batch.is_read)
+
+    def _relevance(self, batch: _Batch, evidence: Floats) -> Floats:
+        """A page that its own cues speak for is kept, also where it is the only one."""
+        odds = EVIDENCE.odds(evidence, batch.is_read) + GENEROSITY
+        return chance(
+            np.maximum(odds, evidence[:, :, 1] + GENEROSITY / 2).max(axis=1) - self._aversion(batch)
         )
 
-    def likeness(self, table: Table) -> Floats:
-        """The cosine of each page with the centroid."""
-        return table.by_page(table.tf_idf(self.rarity) * self.centroid[table.slots])
-
-    def evidence(self, odds: Floats, likeness: Floats) -> Floats:
-        """The say passes from a page's words to its likeness, as far as that sets good pages apart.
-
-        It does not while there is only one, nor on a site that is all on the topic.
-        """
-        say = self.trust * self._typical / (self._typical + FAINT_LIKENESS)
-        ratio = np.clip(likeness / (self._typical + FAINT_LIKENESS), -0.5, 1.5)
-        return np.column_stack([(1 - say) * odds, say * odds, say * ratio, np.full_like(odds, say)])
-
-    def strength(self, at: Slots) -> Floats:
-        """The weights of words as keywords, of which the strongest has one."""
-        return self.keywords[at] / self._strongest
-
-    def _odds(self, table: Table, cells: Floats) -> Floats:
-        """By what the user gave, and so by nothing that could drift."""
-        pull = EXAMPLE_PULL * table.by_page(cells * self._examples[table.slots])
-        return np.asarray(self.cues(table) @ CUE_WEIGHTS + pull)
-
-    def _relevance(self, table: Table, odds: Floats, likeness: Floats) -> Floats:
-        return chance(self.evidence(odds, likeness) @ WEIGHTS - self._aversion(table))
-
-    def _aversion(self, table: Table) -> Floats:
-        avoided = np.isin(table.slots, self._avoided) * _density(table)
-        return AVOIDANCE * maxima(table.rows, avoided, len(table.lengths))
-
-    def _center(self, table: Table, cells: Floats, good: Floats, bad: Floats) -> Floats:
-        """Move the centroid. Returns each page's cosine with the centroid of the other pages."""
-        # A few bad pages say little about what is ordinary, so they are not given a full say.
-        shares = good / good.sum() - bad / (bad.sum() + 5)
-        centroid = table.by_slot(shares[table.rows] * cells)
-        products, square = table.by_page(cells * centroid[table.slots]), centroid @ centroid
-        others = np.maximum(square - 2 * shares * products + shares**2, 1e-4)
-        likeness: Floats = (products - shares) / np.sqrt(others)
-        self.centroid = centroid / np.sqrt(square + 1e-9)
-        self._typical = max(0.0, float(good @ likeness / good.sum()))
-        return likeness
-
-    def _weigh_keywords(self) -> None:
-        candidates = self._typed or self._drawn
-        at = slots(np.array([*candidates], np.uint64))
-        weights = np.clip(self.rarity[at], *KEYWORD_RARITY) * [*candidates.values()]
-        best = np.argsort(-weights * self.rarity[at])[: len(self._typed) or DRAWN_KEYWORDS]
-        self.keywords = np.zeros(SLOTS)
-        self.keywords[at[best]] = weights[best] / weights[best].sum()
-        self._strongest = self.keywords[at].max(initial=1e-9)
-
-    def _thin_sample(self) -> None:
-        """Keep the most relevant pages, and the latest of the others."""
-        if len(self._sample) > MAX_SAMPLE:
-            half = MAX_SAMPLE // 2
-            best = sorted(self._sample, key=lambda page: -page.relevance)[:half]
-            kept = {*best, *list(self._sample)[-half:]}
-            self._sample = {page: vector for page, vector in self._sample.items() if page in kept}
+    def _aversion(self, batch: _Batch) -> Floats:
+        meaning, words = self._counter_examples
+        signs = [
+            batch.table.at(self._avoided, batch.table.density()),
+            batch.meaning @ meaning.T * 2 - 1,
+            batch.words @ words.T - 0.1,
+        ]
+        return np.asarray(AVOIDANCE * np.hstack(signs).max(axis=1, initial=0))
 
 
-def _density(table: Table) -> Floats:
-    """From 0 to 1, as in BM25: a half is two mentions, and one more for every 300 words."""
-    density: Floats = table.counts / (table.counts + 2 + table.lengths[table.rows] / 300)
-    return density
+def _evidence(odds: Floats, likeness: Floats, company: Floats, trust: Floats) -> Floats:
+    """In the order of `EVIDENCE`."""
+    columns = [odds**0, odds, trust, trust * likeness, company]
+    return np.stack(np.broadcast_arrays(*columns), axis=-1)
+
+
+def _company(pages: Sequence[Sampled], cued: Floats) -> Floats:
+    """How much better than the others are the pages that link to each, or that it links to."""
+    nodes = np.array([page.node for page in pages])
+    targets = np.concatenate([page.targets for page in pages])
+    rows = np.full(max(nodes.max(), targets.max(initial=0)) + 2, -1)
+    rows[nodes] = range(len(pages))
+    sources = np.repeat(range(len(pages)), [len(page.targets) for page in pages])
+    links = np.zeros((len(pages) + 1, len(pages) + 1), np.float32)
+    links[sources, rows[targets]] = 1
+    links = links[:-1, :-1]
+    np.fill_diagonal(links, 0)
+    # A link of a long list, or to a page that all have in their menu, says little.
+    links /= np.sqrt(np.outer(links.sum(axis=1) + 1, links.sum(axis=0) + 1))
+    links = links + links.T
+    return np.asarray(links @ (cued - cued.mean(axis=0)) / (links.sum(axis=1)[:, None] + 0.3))

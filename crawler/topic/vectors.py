@@ -13,9 +13,11 @@ from fingerprints.words import Hashes
 
 Slots = NDArray[np.intp]
 
-SLOT_BITS = 19
+SLOT_BITS = 18
 """Phrases are hashed to so many bits. More collide less, and make each refit slower."""
 SLOTS = 2**SLOT_BITS
+FOLDED = 4096
+"""Dimensions that the slots are folded into where whole pages are compared."""
 MAX_WORDS = 5000
 """Words of a page that are read for its subject, which is plain by then."""
 
@@ -43,7 +45,25 @@ class Table:
     def tf_idf(self, rarity: Floats) -> Floats:
         """Cells that give each page the length one."""
         cells = self._weights * rarity[self.slots]
-        return np.asarray(cells / np.sqrt(self.by_page(cells**2))[self.rows])
+        return np.asarray(cells / np.sqrt(self.by_page(cells**2) + 1e-9)[self.rows])
+
+    def folded(self, rarity: Floats) -> NDArray[np.float32]:
+        """A row for each page. Half of the slots count negative, so that collisions cancel."""
+        signed = self.tf_idf(rarity) * np.where(self.slots & FOLDED, 1, -1)
+        rows = sums(self.rows * FOLDED + self.slots % FOLDED, signed, len(self.lengths) * FOLDED)
+        return rows.astype(np.float32).reshape(-1, FOLDED)
+
+    def density(self) -> Floats:
+        """From 0 to 1, as in BM25: a half is two mentions, and one more for every 300 words."""
+        return np.asarray(self.counts / (self.counts + 2 + self.lengths[self.rows] / 300))
+
+    def at(self, wanted: Slots, cells: Floats) -> Floats:
+        """A row for each page, with its cells in those slots."""
+        found = np.zeros((len(self.lengths), len(wanted)))
+        hits = np.flatnonzero(np.isin(self.slots, wanted)) if len(wanted) else wanted
+        where, columns = np.nonzero(self.slots[hits, None] == wanted)
+        found[self.rows[hits[where]], columns] = cells[hits[where]]
+        return found
 
 
 def sums(groups: Slots, values: Floats, size: int) -> Floats:

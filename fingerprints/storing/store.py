@@ -203,12 +203,23 @@ def load_latest(connection: Connection, corpus: int, site: str, limit: int) -> d
 def load_sketches(connection: Connection, ids: Collection[int], method: int) -> dict[int, bytes]:
     """Of those of the documents that were fingerprinted by that method."""
     query = select(_row.id, _row.sketch).where(_row.id.in_(list(ids)), _row.method == method)
-    return {id_: sketch for id_, sketch in connection.execute(query)}
+    return {row.id: row.sketch for row in connection.execute(query)}
 
 
 def load_document(connection: Connection, id: int) -> Document:
     """A stored document, whatever its verdict. Raises KeyError if there is none."""
     return load_documents(connection, [id])[id]
+
+
+def load_verdict(connection: Connection, id: int) -> Verdict:
+    """Without the passages that differ."""
+    row = connection.execute(select(documents).where(_row.id == id)).one()
+    original = row.original_id and connection.scalar(
+        select(_row.url).where(_row.id == row.original_id)
+    )
+    return Verdict(
+        id, row.url, Decision(row.decision), row.reason, row.original_id, original, row.similarity
+    )
 
 
 def restore_document(connection: Connection, id: int) -> Verdict:

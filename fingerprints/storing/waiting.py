@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 HELD_PAGES = 1000
 """Pages that a held document waits for. More prove rarer banners, and delay more pages."""
+FEW_HELD = 20
+"""So few wait ten times as long: a site's variants are fetched last, and only they bring proof."""
 
 FIRST_WAIT = 8
 """Pages until the first new judgement. The wait then doubles, so that they cost little a page."""
@@ -29,7 +31,8 @@ class Wait:
         self.held_since.setdefault(id, self.pages)
 
     def may_go_on(self, id: int) -> bool:
-        return self.pages - self.held_since.get(id, self.pages) < HELD_PAGES
+        patience = HELD_PAGES * (10 if len(self.held_since) <= FEW_HELD else 1)
+        return self.pages - self.held_since.get(id, self.pages) < patience
 
     def rejudged(self, concluded: Container[int]) -> None:
         self.held_since = {id: at for id, at in self.held_since.items() if id not in concluded}

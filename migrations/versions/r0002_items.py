@@ -1,4 +1,4 @@
-"""Store items, their versions, each page's SimHash, and the evidence on noise, walls and yield."""
+"""Store items, versions, relevance, SimHashes, and the evidence on noise, walls and yield."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -52,3 +52,30 @@ def upgrade() -> None:
         sa.Column("barren", sa.JSON(), nullable=False),
     )
     add_simhashes(op.get_bind())
+    _add_topics()
+
+
+def _add_topics() -> None:
+    op.add_column("crawls", sa.Column("topic", sa.Text(), nullable=True))
+    op.add_column("crawls", sa.Column("relevance", sa.Double(), nullable=True))
+    op.add_column("urls", sa.Column("relevance", sa.Double(), nullable=True))
+    op.create_table(
+        "topic_marks",
+        sa.Column("key", sa.BigInteger(), primary_key=True, autoincrement=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("is_on", sa.Boolean(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+    )
+    crawls = sa.table("crawls", *map(sa.column, ("id", "spider", "relevance")))
+    urls = sa.table("urls", *map(sa.column, ("crawl", "document", "relevance")))
+    responses = sa.table("responses", sa.column("document"), sa.column("fields", sa.JSON()))
+    rated = sa.select(responses.c.fields["relevance"].as_float())
+    rated = rated.where(responses.c.document == urls.c.document)
+    focused = sa.select(crawls.c.id).where(crawls.c.spider == "topic")
+    op.execute(
+        urls.update().where(urls.c.crawl.in_(focused)).values(relevance=rated.scalar_subquery())
+    )
+    op.execute(crawls.update().where(crawls.c.spider == "topic").values(relevance=0.5))

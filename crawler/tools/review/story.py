@@ -25,6 +25,7 @@ _FOUND = {
     Kind.LINK: "Found on {parent}, at depth {depth}",
     Kind.REQUEST: "Requested from {parent}, at depth {depth}",
     Kind.SITEMAP: "A sitemap, named by {parent}",
+    Kind.GUESS: "Tried for a sitemap, by way of {parent}",
     Kind.FORM: "Requested as the normal form of {parent}",
 }
 _FATES = {
@@ -75,6 +76,8 @@ def _chapter(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]:
     if entry.status:
         yield f"Fetched: HTTP {entry.status}" + (f", {entry.size:,} bytes" if entry.size else "")
     yield fate_in_words(entry)
+    if entry.relevance is not None:
+        yield f"Its relevance to the topic is {entry.relevance:g}"
     if entry.document is not None and entry.cluster not in (None, entry.document):
         yield from _differences(connection, entry)
     for record in rules.load(connection, rule_table.c.id.in_((entry.rules or "").split())):

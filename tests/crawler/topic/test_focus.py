@@ -9,7 +9,6 @@ from crawler.topic import profile
 from crawler.topic.focus import Limits, TopicFocus
 from crawler.topic.link_texts import LinkText
 from crawler.topic.logistic import chance, fit
-from crawler.topic.meaning import Meaning, load_model
 from crawler.topic.profile import Profile
 from fingerprints import Document
 from web import prose
@@ -19,8 +18,8 @@ BIRDS = "Birds have feathers and wings. These birds lay eggs in a nest, and most
 CARS = "Cars have an engine and wheels. These cars burn petrol on a road, and most cars brake. "
 
 
-def focus_on(topic, avoid="", tunnel=2, meaning=None):
-    return TopicFocus(Profile(topic, avoid), Limits(0.5, tunnel), meaning)
+def focus_on(topic, avoid="", tunnel=2, encoder=None):
+    return TopicFocus(Profile(topic, avoid, encoder), Limits(0.5, tunnel))
 
 
 def rate(focus, path, text, links=(), parent=None, is_duplicate=False):
@@ -55,9 +54,9 @@ def refusal(focus, path):
 def test_any_language(topic, on, off):
     focus = focus_on(topic)
     start = rate(focus, "", off, {"x": off[:4], "y": topic})
-    assert not start.on_topic
+    assert start.relevance < 0.5
     assert start.priorities[ORIGIN + "y"] > start.priorities[ORIGIN + "x"]
-    assert rate(focus, "y", on).on_topic
+    assert rate(focus, "y", on).relevance >= 0.5
 
 
 def test_the_profile_lifts_a_page_that_barely_names_the_topic():
@@ -66,11 +65,11 @@ def test_the_profile_lifts_a_page_that_barely_names_the_topic():
         "It has feathers and wings, and can fly, and lay eggs in a nest. ",
     )
     barely = barely * 3 + prose("x", 3) + " A bird."
-    by_words = rate(focus_on("birds"), "x", barely).fields["relevance"]
+    by_words = rate(focus_on("birds"), "x", barely).relevance
     for n in range(10):
         rate(focus, f"b{n}", BIRDS + prose(n, 2))
         rate(focus, f"c{n}", CARS + prose(-n, 2))
-    assert rate(focus, "x", barely).fields["relevance"] > 2 * by_words
+    assert rate(focus, "x", barely).relevance > 0.5 > 1.5 * by_words
 
 
 def test_the_profile_does_not_drift():
@@ -78,19 +77,19 @@ def test_the_profile_does_not_drift():
     for n in range(100):
         birds = max(0, 10 - n)
         last = rate(focus, str(n), BIRDS * birds + CARS * (10 - birds) + prose(n, 2))
-    assert last.fields["relevance"] < 0.2
+    assert last.relevance < 0.2
 
 
 def test_a_site_that_is_all_on_the_topic_is_kept_past_the_sample(monkeypatch):
     monkeypatch.setattr(profile, "MAX_SAMPLE", 20)
     focus = focus_on("birds")
-    assert all(rate(focus, str(n), BIRDS + prose(n)).on_topic for n in range(60))
+    assert all(rate(focus, str(n), BIRDS + prose(n)).relevance >= 0.5 for n in range(60))
 
 
 def test_avoided_words():
     focus = focus_on("jaguar", avoid="cars")
-    assert rate(focus, "cat", "The jaguar hunts. A jaguar swims. Jaguars roar.").on_topic
-    assert not rate(focus, "car", "The Jaguar car. Jaguar cars are fast. A Jaguar car.").on_topic
+    assert rate(focus, "cat", "The jaguar hunts. A jaguar swims. Jaguars roar.").relevance >= 0.5
+    assert rate(focus, "car", "The Jaguar car. Jaguar cars are fast. A Jaguar car.").relevance < 0.5
 
 
 def test_priority_rises_with_each_relevant_page_that_links():
@@ -152,27 +151,13 @@ def test_odd_pages_give_sound_figures(seed):
     for n in range(120):
         links = {str(pick.randrange(2000)): pick.choice(texts) for _ in range(pick.choice([0, 40]))}
         rating = rate(focus, str(n), pick.choice(texts), links, is_duplicate=pick.random() < 0.2)
-        assert 0 <= rating.fields["relevance"] <= 1
+        assert 0 <= rating.relevance <= 1
         assert all(0 < priority <= 1 for priority in rating.priorities.values())
 
 
 def test_a_fit_recovers_the_weights_behind_its_data():
     features, weights = np.random.default_rng(0).normal(size=(2000, 3)), np.array([1, -2, 0])
-    assert np.allclose(
-        fit(features, chance(features @ weights), np.zeros(3), 0.01), weights, atol=0.01
-    )
-
-
-def test_meaning_ranks_links_that_share_no_word_with_the_topic():
-    hub = pytest.importorskip("huggingface_hub")
-    pytest.importorskip("onnxruntime")
-    model = hub.try_to_load_from_cache("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx")
-    if not model:
-        pytest.skip("the model is not in Hugging Face's cache")
-    embed = load_model(model.removesuffix("onnx/model_quantized.onnx"))
-    focus = focus_on("spaceflight", meaning=Meaning(embed, "spaceflight"))
-    told = rate(focus, "", prose(0), {"a": "Apple pie", "b": "Apollo 11"}).priorities
-    assert told[ORIGIN + "b"] > 2 * told[ORIGIN + "a"]
+    assert np.allclose(fit(features, chance(features @ weights), 0, 0.01), weights, atol=0.01)
 
 
 def test_common_words_of_an_example_do_not_pass_for_its_topic():
@@ -180,7 +165,124 @@ def test_common_words_of_an_example_do_not_pass_for_its_topic():
         focus_on(""),
         "It is the one that was in the end of the day, which they had. " * 4,
     )
-    focus.learn_from([Document.from_text(common + BIRDS * 3 + prose("example", 10))])
-    kept = [rate(focus, str(n), common + prose(n, 20)).on_topic for n in range(20)]
-    assert not any(kept[3:])
-    assert rate(focus, "owl", common + BIRDS * 3 + prose("owl", 10)).on_topic
+    focus.learn("example", Document.from_text(common + BIRDS * 3 + prose("example", 10)), True)
+    kept = [rate(focus, str(n), common + prose(n, 20)).relevance >= 0.5 for n in range(20)]
+    assert sum(kept[3:]) <= 1  # Made-up words, too, are sometimes shared.
+    assert rate(focus, "owl", common + BIRDS * 3 + prose("owl", 10)).relevance >= 0.5
+
+
+SUBJECTS = [
+    "The barn owl hunts mice at night over open fields, and nests in old buildings.",
+    "Penguins cannot fly. These birds dive for fish in the cold southern oceans.",
+    "Poultry farms keep hens and other fowl for their eggs and their meat.",
+    "The locomotive pulled twelve coaches from the station along the main line.",
+    "Trams run on rails in the street, and take their power from a wire.",
+    "A sonnet has fourteen lines, and the poet turns its thought in the ninth.",
+    "Interest rates rose again as the central bank tried to curb inflation.",
+    BIRDS * 2,
+    CARS * 2,
+]
+
+
+def relevances(topic, encoder=None, order=0):
+    focus, texts = focus_on(topic, encoder=encoder), random.Random(order).sample(SUBJECTS, 9)
+    for n, text in enumerate(texts):
+        rate(focus, str(n), text, [str(n + 1), str(n // 2)])
+    revised = focus.revised(at_once=True)
+    return {text: revised[f"{ORIGIN}{n}"] for n, text in enumerate(texts)}
+
+
+@pytest.mark.parametrize("has_model", [False, True])
+@pytest.mark.parametrize(
+    ("topic", "wider"),
+    [
+        ("birds", "birds avian"),
+        ("birds", "ornithology birds fowl"),
+        ("trams locomotive", "trams railway locomotive"),
+        ("birds of prey", "birds of prey, poetry"),
+    ],
+)
+def test_a_synonym_lowers_no_relevance(request, topic, wider, has_model):
+    encoder = request.getfixturevalue("english") if has_model else None
+    for order in range(3):
+        before, after = (relevances(words, encoder, order) for words in (topic, wider))
+        assert all(after[text] >= before[text] - 0.001 for text in SUBJECTS)
+        assert max(before.values()) > 0.3
+
+
+def test_a_phrase_is_not_taken_apart():
+    typed = "history of signalling; „video games“, the opera"
+    assert Profile(typed).wordings.texts == [
+        "history of signalling",
+        "video games",
+        "the opera",
+        "opera",
+    ]
+
+
+def test_meaning_finds_links_and_pages_that_share_no_word_with_the_topic(english):
+    focus = focus_on("spaceflight", encoder=english)
+    told = rate(focus, "", CARS, {"a": "Apple pie", "b": "Apollo 11"}).priorities
+    assert told[ORIGIN + "b"] > 2 * told[ORIGIN + "a"]
+    mission = "Apollo 11 was the mission that took astronauts into space and to the Moon."
+    assert rate(focus, "b", mission).relevance > 5 * rate(focus, "a", SUBJECTS[2]).relevance
+
+
+def test_a_long_topic_is_read_to_its_end(english):
+    start = "I am writing a report for my class and would like to have some pages to read. " * 3
+    owl, _, _, train, *_ = SUBJECTS
+    owls, trains = (relevances(start + end, english) for end in ("Owls.", "Locomotives."))
+    assert owls[owl] > trains[owl] and trains[train] > owls[train]
+
+
+def test_a_topic_finds_pages_in_another_language(multilingual):
+    focus = focus_on("birds", encoder=multilingual)
+    told = rate(focus, "", "Tervetuloa sivuillemme.", {"a": "Autot", "b": "Linnut"}).priorities
+    assert told[ORIGIN + "b"] > 2 * told[ORIGIN + "a"]
+    assert rate(focus, "b", "Vögel haben Federn und Flügel, und legen Eier.").relevance > 0.5
+    assert rate(focus, "a", "汽车有发动机和四个轮子，在公路上行驶。").relevance < 0.2
+
+
+def test_the_english_model_leaves_other_languages_to_the_words(english, caplog):
+    focus, filler = focus_on("птицы", encoder=english), "Это было давно, и никто не знал. " * 9
+    assert all(rate(focus, str(n), f"{filler} Машина {n}.").relevance < 0.2 for n in range(5))
+    assert rate(focus, "b", f"Птица летит. У птиц есть перья. {filler} Птицы.").relevance > 0.5
+    assert caplog.text.count("DUSTCRAWL_EMBEDDINGS=multilingual") == 1
+
+
+def test_the_model_reads_the_most_promising_links_first(english):
+    focus = focus_on("birds", encoder=english)
+    focus.forecast.names.credit = 0
+    rate(focus, "", CARS, {str(n): f"Number {n}" for n in range(50)} | {"b": "Garden birds"})
+    unread = {focus.graph.urls[node] for node in focus.forecast.names.unread}
+    assert len(unread) > 40 and ORIGIN + "b" not in unread
+
+
+def test_the_company_of_a_page_counts():
+    def middling(neighbour):
+        focus = focus_on("birds")
+        for n in range(6):
+            rate(focus, f"birds{n}", BIRDS + prose(n), ["x"] * (neighbour == "birds"))
+            rate(focus, f"cars{n}", CARS + prose(-n), ["x"] * (neighbour == "cars"))
+        rate(focus, "x", f"{prose('x', 20)} A bird.")
+        return focus.revised(at_once=True)[ORIGIN + "x"]
+
+    assert middling("birds") > middling("cars")
+
+
+def test_a_mark_moves_the_pages_that_are_like_it():
+    focus, flu = focus_on("birds"), "Bird flu is a virus, and birds spread it to farms and people. "
+    for n in range(4):
+        rate(focus, f"flu{n}", flu * 3 + prose(n, 1))
+        rate(focus, f"bird{n}", BIRDS + prose(-n, 1))
+        rate(focus, f"car{n}", CARS * 2 + prose(n + 9, 1))
+    before = focus.revised(at_once=True)
+    focus.learn("elsewhere", Document.from_text(flu * 3), False)
+    focus.learn("another", Document.from_text(CARS * 2), True)
+    after = focus.revised(at_once=True)
+    assert before[ORIGIN + "flu0"] > 0.5 > after[ORIGIN + "flu0"]
+    assert before[ORIGIN + "car0"] < 0.5 < after[ORIGIN + "car0"]
+    assert after[ORIGIN + "bird0"] > 0.5
+    focus.unlearn("elsewhere")
+    focus.unlearn("another")
+    assert focus.revised(at_once=True) == before

@@ -1,7 +1,8 @@
 import pytest
 
-from product import titles
-from web import html, prose, redirect
+from product import FAST, titles
+from services import wait_until
+from web import html, plain, prose, redirect
 
 BIRDS = "Birds have feathers and wings. These birds lay eggs in a nest, and most birds can fly."
 CARS = "Cars have an engine and wheels. These cars burn petrol on a road, and most cars can brake."
@@ -58,8 +59,8 @@ def test_an_example_can_stand_for_the_words(serve, product, kind):
 def test_no_host_gets_more_than_its_share(serve, product):
     far = serve(section("aves", BIRDS, 30), "127.0.0.2")
     home = serve({"/": page("Home", BIRDS, {f"{far.origin}/aves": "Birds"})})
-    product.crawl(home.url, "topic", topic="birds", hosts="*", CLOSESPIDER_PAGECOUNT=40)
-    assert len(far.fetched) == 8
+    pages = product.crawl(home.url, "topic", topic="birds", hosts="*", CLOSESPIDER_PAGECOUNT=40)
+    assert len({*far.fetched} & {*far.app}) == len(pages) - 1 == 8
 
 
 def test_a_resumed_crawl_goes_on_with_its_topic(serve, product):
@@ -99,3 +100,101 @@ def test_bad_input_is_named(serve, product, given, said):
     product.crawl(site.url, "topic", status=1, **given)
     assert said in product.last.stderr
     assert "/" not in site.fetched
+
+
+def test_without_a_model_the_crawl_says_so_and_goes_by_words(serve, product):
+    site = serve(portal())
+    assert titles(product.crawl(site.url, "topic", topic="birds", DUSTCRAWL_EMBEDDINGS=0)) == aves()
+    assert product.last.stderr.count("by its words alone") == 1
+    hub = serve(lambda target: None)
+    product.env |= {
+        "HF_HOME": str(product.folder),
+        "HF_ENDPOINT": hub.origin,
+        "HF_HUB_OFFLINE": "0",
+    }
+    product.crawl(site.url)
+    assert not hub.log
+    assert titles(product.crawl(site.url, "topic", topic="birds")) == aves()
+    assert product.last.stderr.count("WARNING") == product.last.stderr.count("words alone") == 1
+    assert all("/751bff37182d" in asked.target for asked in hub.log if "resolve" in asked.target)
+
+
+def test_a_page_is_decided_with_what_later_pages_teach(serve, product):
+    barely = "It has feathers and wings, and can fly, and lay eggs in a nest. " * 3
+    late = page("Early", f"{barely}{prose('x', 1)} A bird.", {"/": "On"})
+    site, by_words = serve(portal() | {"/early": late}), {"DUSTCRAWL_EMBEDDINGS": 0}
+    alone = product.crawl(f"{site.url}early", "topic", topic="birds", include="/early", **by_words)
+    pages = product.crawl(f"{site.url}early", "topic", topic="birds", **by_words)
+    assert not alone and titles(pages) == ["Early", *aves()]
+    assert sorted(pages, key=str) == sorted(product.export(), key=str)
+
+
+def test_the_pages_that_a_kill_leaves_in_doubt_are_decided_on_resuming(serve, product):
+    pages, about = {}, f"{prose('x', 6)} It is one of the birds, and like the birds it sings."
+    for n in range(40):
+        pages[f"/{n}"] = page(f"page {n}", about, {f"/{n + 1}": "Next"})
+    site, options = serve(pages), {"url": "", "topic": "birds", "DUSTCRAWL_RELEVANCE": 0.05}
+    options |= {"url": f"{site.url}0", "DUSTCRAWL_EMBEDDINGS": 0, "DUSTCRAWL_TUNNEL": 99}
+    process = product.start(
+        "crawl", "topic", "-O", "out.jsonl", **FAST | options | {"DOWNLOAD_DELAY": 0.1}
+    )
+    wait_until(lambda: len(site.fetched) > 8)
+    process.kill()
+    process.communicate()
+    assert "held" in {row["state"] for row in product.rows("relevance")}
+    product.run("crawl", "topic", "-O", "out.jsonl", DUSTCRAWL_RESUME=1, **FAST | options)
+    assert titles(product.feed("out.jsonl")) == sorted(f"page {n}" for n in range(40))
+
+
+def test_the_user_steers_without_crawling_again(serve, product, database):
+    site = serve(portal(3))
+    product.crawl(site.url, "topic", topic="birds")
+    fetched, rows = len(site.log), product.rows("relevance", "--limit", "2")
+    assert [row["state"] for row in rows] == ["kept", "kept", "off topic", "off topic"]
+    assert sorted(rows, key=lambda row: -row["relevance"]) == rows
+    least = rows[2]["relevance"]
+    assert rows[2]["title"] in titles(product.export("-s", f"DUSTCRAWL_RELEVANCE={least}"))
+    assert titles(product.export()) == aves(3)
+    product.run("relevance", least)
+    wider = product.export()
+    assert rows[2]["title"] in titles(wider) and all(page["keyphrases"] for page in wider)
+    product.run("relevance", "50%")
+    product.run("overrule", "restore", f"{site.url}auto/1")
+    product.run("overrule", "off-topic", f"{site.url}aves/1")
+    assert titles(product.export()) == ["auto 1", "aves", "aves 0", "aves 2"]
+    assert {row["mark"] for row in product.rows("overrule", "list")} == {"on topic", "off topic"}
+    product.run("overrule", "unmark", f"{site.url}auto/1", f"{site.url}aves/1")
+    assert titles(product.export()) == aves(3) and len(site.log) == fetched
+
+
+def test_marks_feed_the_next_crawl_of_their_topic(serve, product):
+    site = serve(portal(3))
+    product.crawl(site.url, "topic", topic="birds")
+    product.run("overrule", "on-topic", f"{site.url}auto/1")
+    product.run("crawls", "prune", "1")
+    assert "auto 2" in titles(product.crawl(site.url, "topic", topic="birds owls"))
+    assert not product.crawl(site.url, "topic", topic="pottery")
+
+
+def test_a_crawl_without_a_topic_has_no_relevance(serve, product):
+    site = serve(portal(1))
+    product.crawl(site.url)
+    for command in (["relevance"], ["overrule", "on-topic", site.url]):
+        assert "crawl 1 has no topic" in product.run(*command, status=1).stderr
+
+
+def test_a_sitemap_offers_candidates_and_does_not_flood_the_budget(serve, product, english):
+    site = serve({"/": page("Home", "Welcome to the archive.")})
+    wanted = ["snowy-owl", "garden-birds", "golden-eagle"]
+    others = [f"{word}-{n}" for word in ("tax-return", "gearbox") for n in range(200)]
+    site.app |= {f"/a/{n}": page(n, BIRDS if n in wanted else CARS) for n in [*others, *wanted]}
+    site.app["/sitemap.xml"] = plain("\n".join(f"{site.url}a/{n}" for n in [*others, *wanted]))
+    assert titles(product.crawl(site.url, "topic", topic="birds")) == sorted(wanted)
+    assert len(site.fetched) < 15
+
+
+def test_many_sitemaps_wait_for_the_links(serve, product):
+    site = serve(portal(30))
+    site.app["/robots.txt"] = plain("".join(f"Sitemap: {site.url}m/{n}\n" for n in range(100)))
+    pages = product.crawl(site.url, "topic", topic="birds", CLOSESPIDER_PAGECOUNT=50)
+    assert titles(pages) == aves(30)

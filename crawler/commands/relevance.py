@@ -1,0 +1,45 @@
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from scrapy.exceptions import UsageError
+
+from crawler import command
+from crawler.output.terminal import note, write_rows
+
+COLUMNS = ("relevance", "state", "url", "title")
+
+
+class Command(command.Command):
+    """List a topic crawl's weakest kept pages and its near misses, or set its threshold."""
+
+    usage = "[options] [THRESHOLD]"
+    shared_options = ("--crawl", "--format")
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--limit", type=int, default=10, help="pages of each kind; 0 lists all (default: 10)"
+        )
+
+    def work(self, args: list[str], opts: Namespace) -> None:
+        from crawler.store import crawls, topics
+        from crawler.tools.review import overruling, whatif
+
+        if len(args) > 1 or opts.limit < 0:
+            raise UsageError("give at most one threshold, such as 0.3, and a limit of 0 or more")
+        with self.store() as connection:
+            crawl = crawls.find(connection, opts.crawl)
+            told = (
+                f"The threshold is {topics.require(crawl):g}; `scrapy relevance 0.3` sets another"
+            )
+            if args:
+                told = overruling.set_relevance(
+                    connection, crawl.id, whatif.read_threshold(args[0])
+                )
+            kept, missed = (
+                connection.execute(topics.ranked(crawl.id, is_kept).limit(opts.limit or None)).all()
+                for is_kept in (True, False)
+            )
+        write_rows(COLUMNS, (row[:4] for row in [*reversed(kept), *missed]), opts.format)
+        note(told)

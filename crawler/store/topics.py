@@ -1,0 +1,132 @@
+"""A topic crawl's pages by relevance, its threshold, and what a user has said of its pages."""
+
+from __future__ import annotations
+
+import time
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, and_, case, delete, or_, select, update
+
+from crawler.engine.entry import DOUBTFUL, State
+from crawler.errors import UserError
+from crawler.store.crawls import Crawl
+from crawler.store.database import key_of
+from crawler.store.schema import crawls, topic_marks, urls
+from crawler.topic.phrases import keywords
+from fingerprints import Decision, Document
+from fingerprints.storing.schema import documents
+
+MARKED = {True: "marked as on the topic", False: "marked as off the topic"}
+KEPT_OF_A_MARK = 20_000
+"""Characters of a marked page that stay with its mark, also when its crawl is pruned."""
+
+_url, _mark = urls.c, topic_marks.c
+_IS_RATED = and_(
+    _url.relevance.is_not(None),
+    or_(_url.state.in_((State.KEPT, State.OFF_TOPIC)), _url.reason.endswith(DOUBTFUL)),
+)
+
+
+class TopicMark(NamedTuple):
+    url: str
+    is_on: bool
+    topic: str
+
+
+def below(least: float) -> str:
+    return f"its relevance is below {least:g} (DUSTCRAWL_RELEVANCE)"
+
+
+def require(crawl: Crawl) -> float:
+    """The threshold of a crawl, which must have a topic."""
+    if crawl.relevance is None:
+        raise UserError(f"crawl {crawl.id} has no topic; see `scrapy crawls` and --crawl")
+    return crawl.relevance
+
+
+def begin(connection: Connection, crawl: Crawl, topic: str, least: float) -> Crawl:
+    connection.execute(update(crawls).where(crawls.c.id == crawl.id).values(topic=topic))
+    if least != crawl.relevance:
+        set_threshold(connection, crawl.id, least)
+    return crawl._replace(topic=topic, relevance=least)
+
+
+def passes(least: float) -> ColumnElement[bool]:
+    """Whether a rated page is on the topic."""
+    by_mark = {reason: is_on for is_on, reason in MARKED.items()}
+    return case(by_mark, value=_url.reason, else_=_url.relevance >= least)
+
+
+def in_output(least: float, otherwise: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Whether a URL would be in the output with that threshold."""
+    return case((_IS_RATED, passes(least)), else_=otherwise)
+
+
+def set_threshold(connection: Connection, crawl: int, least: float) -> tuple[int, int]:
+    """Returns how many pages it lets in, and how many it leaves out."""
+    connection.execute(update(crawls).where(crawls.c.id == crawl).values(relevance=least))
+    return decide(connection, least, _url.crawl == crawl)
+
+
+def decide(connection: Connection, least: float, *where: ColumnElement[bool]) -> tuple[int, int]:
+    """Bring the states of rated pages in line with a threshold. Marked pages stay as they are."""
+    rated = update(urls).where(*where, _IS_RATED, _url.reason.not_in(MARKED.values()))
+    verdict = select(documents.c.reason).where(documents.c.id == _url.document).scalar_subquery()
+    is_on, is_off = _url.relevance >= least, _url.state == State.OFF_TOPIC
+    let_in = rated.where(is_on, is_off).values(state=State.KEPT, reason=verdict, at=time.time())
+    out = rated.values(state=State.OFF_TOPIC, reason=below(least))
+    connection.execute(out.where(~is_on, is_off))
+    left_out = out.where(~is_on, _url.state == State.KEPT).values(at=time.time())
+    return connection.execute(let_in).rowcount, connection.execute(left_out).rowcount
+
+
+def ranked(crawl: int, is_kept: bool) -> Select[Any]:
+    """The weakest kept pages, or the near misses: those nearest to the threshold first."""
+    query = select(_url.relevance, _url.state, _url.url, documents.c.title, _url.reason)
+    query = query.join_from(urls, documents, documents.c.id == _url.document)
+    query = query.where(_url.crawl == crawl, _IS_RATED, documents.c.decision != Decision.DROPPED)
+    if is_kept:
+        return query.where(_url.state != State.OFF_TOPIC).order_by(_url.relevance, _url.url)
+    return query.where(_url.state == State.OFF_TOPIC).order_by(_url.relevance.desc(), _url.url)
+
+
+def marks_for(connection: Connection, topic: str | None) -> dict[str, TopicMark]:
+    """By URL. They hold for their own topic, also with some words more or less. None gives all."""
+    query = select(_mark.url, _mark.is_on, _mark.topic).order_by(_mark.at)
+    found = map(TopicMark._make, connection.execute(query))
+    return {mark.url: mark for mark in found if topic is None or _is_akin(mark.topic, topic)}
+
+
+def marked_page(connection: Connection, mark: TopicMark) -> Document:
+    title, text = connection.execute(select(_mark.title, _mark.text).where(_is(mark))).one()
+    return Document.from_text(text, url=mark.url, title=title)
+
+
+def mark(connection: Connection, new: TopicMark, page: Document) -> None:
+    unmark(connection, new.url, new.topic)
+    row = {"key": key_of(f"{new.topic} {new.url}"), "at": time.time(), "title": page.title}
+    connection.execute(
+        topic_marks.insert(), row | new._asdict() | {"text": page.text[:KEPT_OF_A_MARK]}
+    )
+
+
+def unmark(connection: Connection, url: str, topic: str | None) -> bool:
+    query = select(_mark.url, _mark.is_on, _mark.topic).where(_mark.url == url)
+    found = map(TopicMark._make, connection.execute(query).all())
+    ours = [one for one in found if topic is None or _is_akin(one.topic, topic)]
+    for one in ours:
+        connection.execute(delete(topic_marks).where(_is(one)))
+    return bool(ours)
+
+
+def _is(mark: TopicMark) -> ColumnElement[bool]:
+    return _mark.key == key_of(f"{mark.topic} {mark.url}")
+
+
+def _is_akin(one: str, other: str) -> bool:
+    """
+    >>> _is_akin("Birds", "bird owls"), _is_akin("birds", "trains"), _is_akin("a b", "b c")
+    (True, False, False)
+    """
+    fewer, more = sorted((keywords(one).keys(), keywords(other).keys()), key=len)
+    return fewer <= more and (bool(fewer) or not more)

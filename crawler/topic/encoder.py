@@ -1,0 +1,127 @@
+"""Sentence-embedding models: fetching one, and turning texts into vectors with it."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Sequence
+from configparser import ConfigParser
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from more_itertools import chunked, map_reduce
+from numpy.typing import NDArray
+
+from crawler.errors import UserError
+from crawler.topic.phrases import is_english
+
+logger = logging.getLogger(__name__)
+
+Vectors = NDArray[np.float32]
+
+ENGLISH = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISIONS = {
+    ENGLISH: "751bff37182d3f1213fa05d7196b954e230abad9",
+    MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+MAX_TOKENS = 256
+"""Of one text. The models were trained on no longer ones."""
+
+_NAMES = {"english": ENGLISH, "multilingual": MULTILINGUAL}
+_ONNX = "onnx/model_quantized.onnx"
+_BATCH = 32
+_UNRELATED = (
+    "The committee met on Tuesday to discuss the new timetable.",
+    "A river runs through the old part of the town.",
+    "She was born in 1921 and studied at the university.",
+    "Mix the flour with water and leave it for an hour.",
+    "Click the button to save your settings.",
+    "The team lost the last match of the season.",
+    "Prices rose by three percent in the second quarter.",
+    "This species is found in forests and open country.",
+    "The album was recorded in two weeks.",
+    "Heat passes from a warmer body to a colder one.",
+    "The army crossed the border in the spring.",
+    "Contact us if you have any questions.",
+)
+
+
+class Encoder:
+    def __init__(self, model: Path, tokenizer: Path, knows_only_english: bool = False) -> None:
+        from onnxruntime import InferenceSession, SessionOptions
+        from tokenizers import Tokenizer
+
+        options = SessionOptions()
+        options.intra_op_num_threads = 1  # On texts this short, more threads only spin.
+        self._session = InferenceSession(str(model), options, ["CPUExecutionProvider"])
+        self._inputs = [one.name for one in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.no_padding()
+        self._knows_only_english = knows_only_english
+        self.usual: Vectors = self.embed(_UNRELATED).mean(axis=0)
+        """What all texts have in common, which differs from model to model."""
+
+    def reads(self, text: str) -> bool:
+        """To a model, all texts in a language that it does not know are alike."""
+        return not self._knows_only_english or is_english(text)
+
+    def embed(self, texts: Sequence[str], tokens: int = MAX_TOKENS) -> Vectors:
+        """A vector of length one for the start of each text. The time grows with `tokens`."""
+        self._tokenizer.enable_truncation(tokens)
+        encoded = [self._tokenizer.encode(text[: 20 * tokens]).ids for text in texts]
+        found: dict[int, Vectors] = {}
+        for alike in map_reduce(range(len(texts)), lambda n: len(encoded[n])).values():
+            for batch in chunked(alike, _BATCH):
+                ids = np.array([encoded[n] for n in batch], np.int64)
+                given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+                output = self._session.run(None, {name: given[name] for name in self._inputs})
+                found.update(zip(batch, output[0].sum(axis=1), strict=True))
+        return unit(np.array([found[n] for n in range(len(texts))]))
+
+
+def unit(vectors: Vectors) -> Vectors:
+    """Of length one, or zero."""
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
+
+
+def encoder_for(setting: str | None) -> Encoder | None:
+    """By `DUSTCRAWL_EMBEDDINGS`. A model that the user has named must load."""
+    word = (setting or "1").lower()
+    is_wanted = ConfigParser.BOOLEAN_STATES.get(word, False if word == "none" else None)
+    cause = "DUSTCRAWL_EMBEDDINGS is off"
+    if is_wanted is not False:
+        name = ENGLISH if is_wanted else _NAMES.get(word, setting or "")
+        try:
+            return load(name)
+        except Exception as error:  # The libraries have no narrower class in common.
+            first_line = str(error).strip().partition("\n")[0].partition(". ")[0]
+            cause = f"cannot load a model from {name} ({first_line})"
+            if setting:
+                raise UserError(f"DUSTCRAWL_EMBEDDINGS: {cause}") from None
+    logger.warning("The topic is judged by its words alone, which finds less: %s", cause)
+    return None
+
+
+def load(name: str) -> Encoder:
+    """From a folder, or else from the Hugging Face repository of that name, which is cached."""
+    from huggingface_hub import hf_hub_download
+
+    def fetch(file: str) -> Path:
+        if Path(name).is_dir():
+            return Path(name, file).resolve(strict=True)
+        return Path(hf_hub_download(name, file, revision=REVISIONS.get(name)))
+
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    tokenizer = fetch("tokenizer.json")
+    return Encoder(_model(name, fetch), tokenizer, knows_only_english=name == ENGLISH)
+
+
+def _model(name: str, fetch: Callable[[str], Path]) -> Path:
+    """A repository without a model in ONNX has its weights converted."""
+    if name != MULTILINGUAL:
+        with suppress(*() if name == ENGLISH else (OSError,)):
+            return fetch(_ONNX)
+    from crawler.topic.conversion import converted
+
+    return converted(fetch("config.json"), fetch("model.safetensors"))

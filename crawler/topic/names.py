@@ -1,0 +1,82 @@
+"""What links' texts mean. Words cannot tell that "Apollo 11" belongs to spaceflight."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawler.topic.encoder import Vectors
+from crawler.topic.logistic import Floats
+from crawler.topic.profile import Profile
+from crawler.topic.vectors import Slots
+
+NAME_TOKENS = 12
+FIRST_CREDIT = 2000
+"""Links that the model may read at once. Each takes about a tenth of the time of a small page."""
+CREDIT, BYTES_A_CREDIT = 4, 3000
+"""Further ones for each page, and for its size. The most promising are read first."""
+NEIGHBOURS = 500
+"""The latest fetched links that others are compared with."""
+
+
+class Names:
+    def __init__(self, profile: Profile) -> None:
+        self._profile, width = profile, len(profile.usual)
+        self.unread: dict[int, str] = {}
+        self.credit: float = FIRST_CREDIT
+        self._rows = np.zeros(0, np.intp)
+        """By node. The first row is for all that are unread."""
+        self._vectors, self._count = np.zeros((1024, width), np.float16), 1
+        self._relevant: Vectors = np.zeros(width, np.float32)
+        self._fetched: Vectors = np.zeros((0, width), np.float32)
+        self._surprises: Vectors = np.zeros(0, np.float32)
+
+    def earn(self, size: int) -> None:
+        self.credit += CREDIT + size / BYTES_A_CREDIT
+
+    def read(self, ids: Slots) -> Slots:
+        """Read the first of these unread links, as far as the credit goes. Returns those."""
+        best = ids[: int(self.credit)].tolist()
+        if best and (encoder := self._profile.encoder):
+            self.credit -= len(best)
+            vectors = encoder.embed([self.unread.pop(node) for node in best], NAME_TOKENS)
+            start, self._count = self._count, self._count + len(best)
+            if self._count > len(self._vectors):
+                self._vectors = np.pad(self._vectors, [(0, self._count), (0, 0)])
+            self._vectors[start : self._count] = vectors - encoder.usual
+            self._rows_of(np.array(best))
+            self._rows[best] = range(start, self._count)
+        return np.array(best, np.intp)
+
+    def is_read(self, ids: Slots) -> Slots:
+        return (self._rows_of(ids) > 0) * 1
+
+    def refit(self, ids: Slots, outcomes: Floats) -> None:
+        """Learn from the links that disappointed, and from those that did not."""
+        self._fetched = vectors = self._of(ids[-NEIGHBOURS:])
+        self._surprises = (outcomes - outcomes.mean())[-NEIGHBOURS:].astype(np.float32)
+        ridge = vectors @ vectors.T + np.eye(len(vectors), dtype=np.float32)
+        self._relevant = np.linalg.solve(ridge, self._surprises) @ vectors
+
+    def compare(self, ids: Slots) -> list[NDArray[Any]]:
+        """How like each is to its best wording and to all, and to the links that did well."""
+        vectors = self._of(ids)
+        topical = 3 * vectors @ self._profile.aims.T
+        near = np.maximum(0, vectors @ self._fetched.T - 0.2) ** 2
+        neighbours = near @ self._surprises / (near.sum(axis=1) + 0.1)
+        return [
+            topical.max(axis=1),
+            topical.mean(axis=1),
+            5 * vectors @ self._relevant,
+            5 * neighbours,
+        ]
+
+    def _of(self, ids: Slots) -> Vectors:
+        return self._vectors[self._rows_of(ids)].astype(np.float32)
+
+    def _rows_of(self, ids: Slots) -> Slots:
+        if (last := ids.max(initial=0)) >= len(self._rows):
+            self._rows = np.pad(self._rows, (0, last + 1))
+        return self._rows[ids]

@@ -1,0 +1,75 @@
+"""The ways to say a typed topic. A page is as relevant as under the one that suits it best.
+
+A synonym only adds wordings, so it lowers no page's relevance.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import combinations, islice
+
+import numpy as np
+from more_itertools import chunked, roundrobin
+
+from crawler.topic.encoder import MAX_TOKENS, Encoder, Vectors, unit
+from crawler.topic.logistic import Floats
+from crawler.topic.phrases import keywords, substance
+from crawler.topic.vectors import Slots, slots
+
+MAX_WORDINGS = 300
+LONGEST_LIST = 7
+"""Words without a comma. More are a description, which is read as a whole."""
+TELLING = 0.4
+"""The substance of a word that may name a topic by itself."""
+
+_UNIT = re.compile(r'["“„«]([^"“”»]+)["“”»]|(\S+)')
+_JOINS = frozenset(["of", "in", "on", "at", "for", "from", "about", "with"])
+
+
+class Wordings:
+    def __init__(self, topic: str, encoder: Encoder | None) -> None:
+        found = roundrobin(*map(_choices, _parts(topic)))
+        self.texts = list(islice(dict.fromkeys(found), MAX_WORDINGS))
+        said = [keywords(text) for text in self.texts]
+        keys = sorted({key for one in said for key in one})
+        self.slots: Slots = slots(np.array(keys, np.uint64))
+        worth = [[substance(one.get(key, "").encode()) for one in said] for key in keys]
+        self.strengths: Floats = np.array(worth, float).reshape(len(keys), len(said))
+        """From 0 to 1, for each keyword in each wording."""
+        strongest = np.minimum(self.strengths.max(axis=0, initial=1e-9), 0.7)
+        self.strengths = np.minimum(1, self.strengths / strongest)
+        vectors = [_meaning(text, encoder) for text in self.texts] if encoder else []
+        width = len(encoder.usual) if encoder else 0
+        self.vectors: Vectors = np.array(vectors, np.float32).reshape(len(said), width)
+
+
+def _parts(topic: str) -> list[str]:
+    """
+    >>> _parts("owls, birds of prey;"), len(_parts("Owls, and where it is that they go by day"))
+    (['owls', 'birds of prey'], 1)
+    """
+    parts = [part.strip() for part in re.split(r"[,;|、，\n]", topic) if keywords(part)]
+    return parts if all(len(part.split()) <= LONGEST_LIST for part in parts) else [topic]
+
+
+def _choices(part: str) -> Iterator[str]:
+    """Each choice of the words of a list. A phrase stays whole: in quotes, or with a preposition.
+
+    >>> list(_choices('owls "sea birds"')), list(_choices("birds of prey"))
+    (['owls sea birds', 'owls', 'sea birds'], ['birds of prey'])
+    """
+    units = [phrase or word for phrase, word in _UNIT.findall(part)]
+    yield " ".join(units)
+    if len(units) <= LONGEST_LIST and _JOINS.isdisjoint(units):
+        worth = {unit: substance(unit.encode()) for unit in units}
+        least = min(TELLING, max(worth.values()))
+        for kept in (one for size in range(1, len(units)) for one in combinations(units, size)):
+            if max(map(worth.__getitem__, kept)) >= least:
+                yield " ".join(kept)
+
+
+def _meaning(text: str, encoder: Encoder) -> Vectors:
+    """Each text is embedded alone, since the others of a batch would change it a little."""
+    pieces = ["".join(piece) for piece in chunked(text, 2 * MAX_TOKENS)]
+    return unit(encoder.embed(pieces).T @ np.array([*map(len, pieces)], np.float32))
