@@ -69,7 +69,7 @@ class Encoder:
     def embed(self, texts: Sequence[str], tokens: int = MAX_TOKENS) -> Vectors:
         """A vector of length one for the start of each text. The time grows with `tokens`."""
         self._tokenizer.enable_truncation(tokens)
-        encoded = [self._tokenizer.encode(text[: 20 * tokens]).ids for text in texts]
+        encoded = [self._tokenizer.encode(text[: 8 * tokens]).ids for text in texts]
         found: dict[int, Vectors] = {}
         for alike in map_reduce(range(len(texts)), lambda n: len(encoded[n])).values():
             for batch in chunked(alike, _BATCH):

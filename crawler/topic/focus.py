@@ -20,7 +20,7 @@ from crawler.topic.keyphrases import keyphrases
 from crawler.topic.link_texts import LinkText, read_link_texts
 from crawler.topic.phrases import possible_words
 from crawler.topic.profile import MAX_SAMPLE, Profile, Sampled
-from crawler.topic.subject import Subject
+from crawler.topic.subject import Subject, own_text
 from crawler.topic.vectors import Slots, slots
 from fingerprints import Document
 
@@ -30,6 +30,10 @@ GROWTH = 1.1
 """All is refitted when the crawl has grown by this factor, so the cost for a page stays level."""
 TOLERANCE = 0.05
 """A priority is passed on when it has changed by this share. Each change is a write."""
+NEXT = 100
+"""Behind so many URLs, only a priority that has doubled or halved is passed on."""
+FAINT = 0.1
+"""Below this relevance a page gets no keyphrases."""
 EXPLORATION = 50
 """One page in so many is drawn by lot, so that the model sees what it would pass over."""
 MAX_LISTED = 20_000
@@ -64,7 +68,7 @@ class TopicFocus:
         self.forecast = Forecast(self.graph, profile)
         self._limits, self._is_in_scope = limits, is_in_scope
         self._counts: Counter[str] = Counter()
-        self._refit_at = 1.0
+        self._refit_at, self._bar = 1.0, 0.0
         self._revised: dict[str, float] = {}
         self._refused: set[int] = set()
         self._lots = np.random.default_rng(0)
@@ -72,10 +76,13 @@ class TopicFocus:
     observe = staticmethod(read_link_texts)
 
     def learn(self, url: str, document: Document, is_on: bool) -> None:
-        if url not in self.profile.sample:
-            subject = Subject.of(document, self.profile.encoder)
-            self.profile.sample[url] = Sampled(url, subject)
-        self.profile.sample[url].label, self._refit_at = is_on, 0
+        profile, document = self.profile, own_text(document)
+        page = profile.sample.setdefault(
+            url, Sampled(url, Subject.of(document, len(profile.usual)))
+        )
+        if profile.encoder and profile.reads(document) and not page.subject.is_read:
+            page.subject = page.subject.read(document, profile.encoder)
+        page.label, self._refit_at = is_on, 0
 
     def unlearn(self, url: str) -> None:
         self.profile.sample[url].label, self._refit_at = None, 0
@@ -85,13 +92,15 @@ class TopicFocus:
     def rate(self, entry: Entry, page: Page, is_duplicate: bool) -> Rating:
         profile, node = self.profile, self._node(entry)
         self._take_in_labels()
-        subject = Subject.of(page.document, profile.encoder)
-        self._count(subject)
+        is_legible = profile.reads(document := own_text(page.document))
+        self._count(is_legible)
         self.forecast.note(node)
-        targets = self._read_links(entry, page, subject.is_read or not subject.words.length)
-        sampled = Sampled(entry.url, subject, node, targets)
+        sampled, targets = (
+            profile.rate(entry.url, document, is_legible),
+            self._read_links(entry, page, is_legible),
+        )
+        sampled.node, sampled.targets = node, targets
         sampled.label = known.label if (known := profile.sample.get(entry.url)) else None
-        sampled.relevance = profile.rate(sampled)
         if not is_duplicate:  # A copy brings nothing new, however relevant it is.
             profile.sample[entry.url] = sampled
         touched = self._follow(entry, node, targets, 0 if is_duplicate else _worth(sampled))
@@ -101,10 +110,8 @@ class TopicFocus:
             self.forecast.read_names(touched := self.graph.waiting())
         elif len(profile.sample) > 1.2 * MAX_SAMPLE:
             self._revise()
-        relevance, phrases = (
-            round(sampled.relevance, 3),
-            keyphrases(page.document.text, profile.rarity),
-        )
+        relevance = round(sampled.relevance, 3)
+        phrases = keyphrases(document.text, profile.rarity) if relevance >= FAINT else []
         fields = {"relevance": relevance, "keyphrases": phrases}
         priorities = self._rank(touched)
         return Rating(relevance, fields, priorities, self._reopen(touched))
@@ -131,7 +138,7 @@ class TopicFocus:
         self._counts["listed"] += len(fresh)
         ids = graph.add(fresh, gap=self._limits.tunnel)
         graph.nodes["listed"][ids] = True
-        is_legible = self._counts["unread"] < self._counts["pages"] / 2 + 0.5
+        is_legible = self._counts["illegible"] < self._counts["pages"] / 2 + 0.5
         self.forecast.read(
             ids, dict.fromkeys(fresh, LinkText()), is_legible and bool(self.profile.encoder)
         )
@@ -178,15 +185,11 @@ class TopicFocus:
         self.graph.revise({page.node: _worth(page) for page in fetched})
         profile.thin()
 
-    def _count(self, subject: Subject) -> None:
-        counts = self._counts
-        counts.update(pages=1, unread=not subject.is_read)
-        if (
-            self.profile.encoder
-            and counts["unread"] == 3
-            and not subject.is_read
-            and counts["pages"] < 6
-        ):
+    def _count(self, is_legible: bool) -> None:
+        self._counts.update(pages=1, illegible=not is_legible)
+        is_usual = self._counts["illegible"] >= 3 + self._counts["pages"] / 5
+        if self.profile.encoder and is_usual and not self._counts["warnings"]:
+            self._counts["warnings"] += 1
             advice = "-s DUSTCRAWL_EMBEDDINGS=multilingual reads other languages"
             logger.warning("Pages that are not in English are judged by their words; %s", advice)
 
@@ -209,7 +212,7 @@ class TopicFocus:
             if link and self._is_in_scope(link[1])
         }
         targets = self.graph.add(link_texts, gap=_FAR)
-        self.forecast.read(targets, link_texts, is_legible and bool(self.profile.encoder))
+        self.forecast.read(targets, link_texts, is_legible)
         self.forecast.names.earn(page.size)
         self.forecast.read_names(targets)
         return targets
@@ -241,7 +244,10 @@ class TopicFocus:
             and (linked := chances * (nodes["votes"][ids, 0] > 0)).any()
         ):
             chances[self._lots.choice(len(ids), p=linked / linked.sum())] = 1
-        changed = np.abs(chances - told) > TOLERANCE * told * (1 - told)
+        if len(ids) > 2 * NEXT:
+            self._bar = float(np.partition(chances, -NEXT)[-NEXT])
+        tolerance = np.where(np.maximum(chances, told) < self._bar, 20 * TOLERANCE, TOLERANCE)
+        changed = np.abs(chances - told) > tolerance * np.minimum(chances, told) * (1 - told)
         nodes["priority"][ids[changed]] = chances[changed]
         urls = (self.graph.urls[node] for node in ids[changed].tolist())
         return dict(zip(urls, chances[changed].tolist(), strict=True))

@@ -122,7 +122,6 @@ class Forecast:
             nodes["context"][:, 1] * 5,
             self._fortunes[0, name].sum(axis=1) / np.sqrt(length),
             self._fortunes[1, address].sum(axis=1),
-            topical,
             topical * searching,
             np.maximum(0, topical) ** 2,
             *others_of_meaning,

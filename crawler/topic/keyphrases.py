@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 
 from crawler.topic.logistic import Floats
@@ -10,6 +12,11 @@ from crawler.topic.vectors import MAX_WORDS, slots
 from fingerprints.words import shingles, words
 
 MOST = 8
+
+
+@lru_cache(maxsize=100_000)
+def _worth(word: bytes) -> float:
+    return 0.0 if word.isdigit() else float(substance(word) ** 0.5)
 
 
 def keyphrases(text: str, rarity: Floats) -> list[str]:
@@ -21,19 +28,19 @@ def keyphrases(text: str, rarity: Floats) -> list[str]:
     """
     said = words(text)[:MAX_WORDS]
     terms = stems(said)
-    worth = rarity[slots(terms)] * [0 if w.isdigit() else substance(w) ** 0.5 for w in said]
+    worth = rarity[slots(terms)] * np.fromiter(map(_worth, said), float, len(said))
     candidates = []
     for width in range(1, min(MAX_WIDTH, len(said)) + 1):
         _, starts, counts = np.unique(shingles(terms, width), return_index=True, return_counts=True)
         ends = np.minimum(worth[starts], worth[starts + width - 1])
         scores = (counts - 0.5 if width == 1 else counts - 1) ** 0.7 * ends * width
         best = np.argsort(-scores, kind="stable")[: 3 * MOST]
-        candidates += [(-scores[n], starts[n], width) for n in best if scores[n] > 0]
+        ranked = zip(scores[best].tolist(), starts[best].tolist(), strict=True)
+        candidates += [(-score, start, width) for score, start in ranked if score > 0]
     found: list[str] = []
     used: set[int] = set()
     for _, start, width in sorted(candidates):
-        parts = terms[start : start + width].tolist()
-        if len(found) < MOST and used.isdisjoint(parts):
+        if len(found) < MOST and used.isdisjoint(parts := terms[start : start + width].tolist()):
             found.append(spelled(said[start : start + width]))
             used.update(parts)
     return found

@@ -17,8 +17,8 @@ FIRST_CREDIT = 2000
 """Links that the model may read at once. Each takes about a tenth of the time of a small page."""
 CREDIT, BYTES_A_CREDIT = 4, 3000
 """Further ones for each page, and for its size. The most promising are read first."""
-NEIGHBOURS = 500
-"""The latest fetched links that others are compared with."""
+LESSONS = 500
+"""The latest fetched links that are learned from. The time grows with their cube."""
 
 
 class Names:
@@ -30,8 +30,6 @@ class Names:
         """By node. The first row is for all that are unread."""
         self._vectors, self._count = np.zeros((1024, width), np.float16), 1
         self._relevant: Vectors = np.zeros(width, np.float32)
-        self._fetched: Vectors = np.zeros((0, width), np.float32)
-        self._surprises: Vectors = np.zeros(0, np.float32)
 
     def earn(self, size: int) -> None:
         self.credit += CREDIT + size / BYTES_A_CREDIT
@@ -54,24 +52,16 @@ class Names:
         return (self._rows_of(ids) > 0) * 1
 
     def refit(self, ids: Slots, outcomes: Floats) -> None:
-        """Learn from the links that disappointed, and from those that did not."""
-        self._fetched = vectors = self._of(ids[-NEIGHBOURS:])
-        self._surprises = (outcomes - outcomes.mean())[-NEIGHBOURS:].astype(np.float32)
+        """Ridge regression: the direction from the links that disappointed to the others."""
+        vectors, surprises = self._of(ids[-LESSONS:]), (outcomes - outcomes.mean())[-LESSONS:]
         ridge = vectors @ vectors.T + np.eye(len(vectors), dtype=np.float32)
-        self._relevant = np.linalg.solve(ridge, self._surprises) @ vectors
+        self._relevant = np.linalg.solve(ridge, surprises.astype(np.float32)) @ vectors
 
     def compare(self, ids: Slots) -> list[NDArray[Any]]:
-        """How like each is to its best wording and to all, and to the links that did well."""
+        """How like each is to its best wording, to all of them, and to the links that did well."""
         vectors = self._of(ids)
-        topical = 3 * vectors @ self._profile.aims.T
-        near = np.maximum(0, vectors @ self._fetched.T - 0.2) ** 2
-        neighbours = near @ self._surprises / (near.sum(axis=1) + 0.1)
-        return [
-            topical.max(axis=1),
-            topical.mean(axis=1),
-            5 * vectors @ self._relevant,
-            5 * neighbours,
-        ]
+        topical = 3 * (vectors @ self._profile.aims.T)
+        return [topical.max(axis=1), topical.mean(axis=1), 5 * (vectors @ self._relevant)]
 
     def _of(self, ids: Slots) -> Vectors:
         return self._vectors[self._rows_of(ids)].astype(np.float32)

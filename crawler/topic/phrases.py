@@ -38,8 +38,9 @@ def stem(word: str) -> str:
     """
     if not word.isalpha() and any(map(str.isdigit, word)):
         return word
-    bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word)))
-    return _ENDING.sub("", bare[:STEM_LENGTH], count=1)
+    if not word.isascii():
+        word = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word)))
+    return _ENDING.sub("", word[:STEM_LENGTH], count=1)
 
 
 def stems(said: Sequence[bytes]) -> Hashes:
@@ -118,10 +119,10 @@ def is_english(text: str) -> bool:
     >>> is_english("It is an owl."), is_english("Die Eule ist in der Nacht wach. " * 5)
     (True, False)
     """
-    said = words(text[:3000])
+    said = words(text[:2000])
     if len(said) < 30:
         return text.isascii()
-    return sum(word in _ENGLISH for word in said) >= len(said) / 30
+    return sum(map(_ENGLISH.__contains__, said)) >= len(said) / 30
 
 
 def spelled(said: Sequence[bytes]) -> str:

@@ -19,6 +19,7 @@ from crawler.topic.subject import Subject
 from crawler.topic.vectors import FOLDED, SLOTS, Slots, Table, slots
 from crawler.topic.weights import CUES, EVIDENCE
 from crawler.topic.wordings import Wordings
+from fingerprints import Document
 
 MAX_SAMPLE = 1000
 """Pages that the profile is made from. This bounds its memory and the time of a refit."""
@@ -26,6 +27,8 @@ EXAMPLE_WEIGHT = 3
 """An example counts as so many of the best pages."""
 FAINT, LONELY = 0.015, 0.2
 """Added to the good pages' usual likeness: for chance, and while there are too few to show it."""
+SETTLED, ORDINARY = 0.95, -0.02
+"""With so much trust, the model is spared a page with no keyword and a likeness below this."""
 AVOIDANCE = 8
 """What a page loses in log odds if it is full of an avoided word, or is like a marked page."""
 GENEROSITY = 0.85
@@ -46,6 +49,9 @@ class Sampled:
 class _Batch:
     def __init__(self, pages: Sequence[Sampled], table: Table, rarity: Floats) -> None:
         self.table, self.words = table, table.folded(rarity)
+        self.take_meanings(pages)
+
+    def take_meanings(self, pages: Sequence[Sampled]) -> None:
         self.meaning = np.array([page.subject.meaning for page in pages])
         self.is_read = np.array([page.subject.is_read for page in pages], np.intp)
 
@@ -97,13 +103,25 @@ class Profile:
         """The meaning of each wording, and of the examples."""
         return np.vstack([self.wordings.vectors, *(self._examples or ())[:1]])
 
-    def rate(self, page: Sampled) -> float:
+    def reads(self, document: Document) -> bool:
+        return self.encoder is not None and self.encoder.reads(document.text)
+
+    def rate(self, url: str, document: Document, is_legible: bool) -> Sampled:
         """By what the last refit has learned, and without its links."""
+        page = Sampled(url, Subject.of(document, len(self.usual)))
         batch = _Batch([page], Table([page.subject.words]), self._shared)
-        odds = self._odds(batch)
         centroids, trust = self._learned or (None, np.zeros(1))
-        likeness = centroids.likeness(batch.words) if centroids else 0 * odds
-        return float(self._relevance(batch, _evidence(odds, likeness, 0 * odds, trust))[0])
+        likeness = centroids.likeness(batch.words) if centroids else np.zeros((1, 1))
+        is_ordinary = trust.max() > SETTLED and likeness.max() < ORDINARY
+        is_needless = is_ordinary and not self.strengths[batch.table.slots].any()
+        if self.encoder and is_legible and document.text and not is_needless:
+            page.subject = page.subject.read(document, self.encoder)
+            batch.take_meanings([page])
+        odds = self._odds(batch)
+        page.relevance = float(
+            self._relevance(batch, _evidence(odds, likeness, 0 * odds, trust))[0]
+        )
+        return page
 
     def refit(self) -> None:
         """Rate all pages of the sample anew."""

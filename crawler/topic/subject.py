@@ -24,22 +24,25 @@ _ASIDE = re.compile(r"\([^()]{0,300}\)|\[[^\[\]]{0,20}\]")
 _ENDS = tuple(".!?。।؟")
 
 
+def own_text(document: Document) -> Document:
+    """Less its lists of links, which say where a page leads and not what it is about."""
+    if not any(block.linked for block in document.main):
+        return document
+    own = (block for block in document.main if not block.linked or block.kind <= Kind.HEADING)
+    return replace(document, blocks=tuple(own))
+
+
 class Subject(NamedTuple):
     words: Vector
     meaning: Vectors
     """Zero if no model has read the page."""
 
     @classmethod
-    def of(cls, document: Document, encoder: Encoder | None) -> Self:
-        """A list of links says where a page leads, not what it is about."""
-        own = tuple(
-            block for block in document.main if not block.linked or block.kind <= Kind.HEADING
-        )
-        document = replace(document, blocks=own)
-        meaning = np.zeros(len(encoder.usual) if encoder else 0, np.float32)
-        if encoder and document.text and encoder.reads(document.text):
-            meaning = encoder.embed([lead_of(document)], LEAD_TOKENS)[0]
-        return cls(Vector.of(document, MAX_WORDS), meaning)
+    def of(cls, document: Document, width: int) -> Self:
+        return cls(Vector.of(document, MAX_WORDS), np.zeros(width, np.float32))
+
+    def read(self, document: Document, encoder: Encoder) -> Self:
+        return self._replace(meaning=encoder.embed([lead_of(document)], LEAD_TOKENS)[0])
 
     @property
     def is_read(self) -> bool:
@@ -58,4 +61,4 @@ def lead_of(document: Document) -> str:
     lines = [b.text for b in blocks if b.kind is not Kind.TITLE]
     sentences = (_ASIDE.sub("", line) for line in lines if len(line.encode()) > PROSE_LENGTH)
     first = next((line for line in sentences if line.rstrip().endswith(_ENDS)), None)
-    return f"{heading[:100]}. {first or ' '.join(lines)}".lstrip(". ")[: 20 * LEAD_TOKENS]
+    return f"{heading[:100]}. {first or ' '.join(lines)}".lstrip(". ")

@@ -50,8 +50,9 @@ class Table:
     def folded(self, rarity: Floats) -> NDArray[np.float32]:
         """A row for each page. Half of the slots count negative, so that collisions cancel."""
         signed = self.tf_idf(rarity) * np.where(self.slots & FOLDED, 1, -1)
-        rows = sums(self.rows * FOLDED + self.slots % FOLDED, signed, len(self.lengths) * FOLDED)
-        return rows.astype(np.float32).reshape(-1, FOLDED)
+        rows = np.zeros(len(self.lengths) * FOLDED, np.float32)
+        np.add.at(rows, self.rows * FOLDED + (self.slots & FOLDED - 1), signed.astype(np.float32))
+        return rows.reshape(-1, FOLDED)
 
     def density(self) -> Floats:
         """From 0 to 1, as in BM25: a half is two mentions, and one more for every 300 words."""
@@ -60,7 +61,7 @@ class Table:
     def at(self, wanted: Slots, cells: Floats) -> Floats:
         """A row for each page, with its cells in those slots."""
         found = np.zeros((len(self.lengths), len(wanted)))
-        hits = np.flatnonzero(np.isin(self.slots, wanted)) if len(wanted) else wanted
+        hits = np.flatnonzero(np.isin(self.slots, wanted, kind="table")) if len(wanted) else wanted
         where, columns = np.nonzero(self.slots[hits, None] == wanted)
         found[self.rows[hits[where]], columns] = cells[hits[where]]
         return found

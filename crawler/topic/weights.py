@@ -64,11 +64,9 @@ LINKS = Weights(
         "words around like the profile": (0.08, 0.35),
         "fortunes of the name's words": (0.28, 0),
         "fortunes of the URL's words": (1.53, 0.4),
-        "meaning like the topic": (0, 0),
         "meaning like the topic, while searching": (0, 0.46),
         "meaning very like the topic": (0, 0.3),
         "meaning like all wordings": (0, 1.04),
-        "meaning like relevant links": (0, 1.58),
-        "relevance of the links most like it": (0, 0.08),
+        "meaning like relevant links": (0, 1.62),
     }
 )

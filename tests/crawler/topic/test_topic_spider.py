@@ -157,7 +157,7 @@ def test_the_user_steers_without_crawling_again(serve, product, database):
     assert titles(product.export()) == aves(3)
     product.run("relevance", least)
     wider = product.export()
-    assert rows[2]["title"] in titles(wider) and all(page["keyphrases"] for page in wider)
+    assert rows[2]["title"] in titles(wider) and all(page["relevance"] for page in wider)
     product.run("relevance", "50%")
     product.run("overrule", "restore", f"{site.url}auto/1")
     product.run("overrule", "off-topic", f"{site.url}aves/1")
