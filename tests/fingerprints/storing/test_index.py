@@ -10,7 +10,6 @@ from fingerprints.methods import METHODS
 from fingerprints.storing.index import BUCKET_SIZE, Index
 from fingerprints.storing.schema import contents, document_keys, documents
 from fingerprints.storing.store import delete_corpus, load_document, restore_document
-from fingerprints.storing.waiting import HELD_PAGES
 from tests.fingerprints.filler import page, prose, story
 
 KEPT, DROPPED, HELD = Decision.KEPT, Decision.DROPPED, Decision.HELD
@@ -123,13 +122,15 @@ def test_the_copy_of_a_held_page_follows_it(connection):
     assert (first.decision, second.decision, second.original_id) == (KEPT, DROPPED, held.id)
 
 
-def test_a_held_page_does_not_wait_for_the_end(sqlite):
+def test_a_held_page_does_not_wait_for_the_end(sqlite, monkeypatch):
+    monkeypatch.setattr("fingerprints.storing.waiting.HELD_PAGES", 40)
     index, changed = Index(1), []
     with sqlite.begin() as connection:
         index.add(connection, [job(1), job(1, NOTE)])
-        for n in range(0, 3 * HELD_PAGES // 2, 20):
+        for n in range(0, 500, 20):
             index.add(connection, [page(f"<p>{prose(n + k, 1)}</p>") for k in range(20)])
             changed += index.rejudge(connection)
+            assert n > 300 or not changed  # So few wait longer.
     assert decisions(changed) == [KEPT]
 
 
