@@ -29,6 +29,12 @@ lint: install
 models: install
 	-$(BIN)/python -c 'from crawler.topic import encoder as e; list(map(e.load, e.REVISIONS))'
 
+# pywb pins old versions of what we use, so it gets an environment of its own.
+.venv/pywb/installed: | install
+	$(PYTHON) -m venv .venv/pywb
+	.venv/pywb/bin/python -m pip install --quiet pywb 'setuptools<80'
+	touch $@
+
 # Many tests wait for a server, so there are more processes than cores.
-test: lint models
+test: lint models .venv/pywb/installed
 	$(BIN)/python -m pytest --numprocesses=$$((2 * $$(getconf _NPROCESSORS_ONLN))) --maxprocesses=16 --dist=worksteal

@@ -23,6 +23,7 @@ _COMPONENTS = {
         "crawler.middlewares.addresses.AddressGuard": 60,
         "crawler.middlewares.logins.LoginMiddleware": 650,
         "crawler.middlewares.cookies.CookieMiddleware": 690,
+        "crawler.middlewares.archiving.ArchiveMiddleware": 940,
         "crawler.middlewares.profiles.ProfileMiddleware": 950,
     },
     # Nothing comes between these two, so no item is replaced on its way to its verdict.

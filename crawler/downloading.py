@@ -12,6 +12,8 @@ from crawler.engine.links import origin_of
 from crawler.reading.answers import redirect_of
 
 MAX_HOPS = 10
+UNARCHIVED = "dustcrawl_unarchived"
+"""In the meta of a request whose answer is not the page of its URL, or may hold a secret."""
 META = {
     "dont_obey_robotstxt": True,
     "dont_retry": True,

@@ -71,6 +71,8 @@ class Extension:
         with explained(self.ledger.connection.engine.url):
             self._is_rewound = feeds.rewind(crawler, self.ledger, options.resume)
         self.listeners: list[Callable[[Outcome], None]] = []
+        self.last_steps: list[Callable[[], None]] = []
+        """They run before the store says that the crawl has ended, and may set `failure`."""
         self.tally: Counter[State] = Counter()
         self.rules_in_use = 0
         self.failure: str | None = None
@@ -240,6 +242,8 @@ class Extension:
         ledger = self.ledger
         try:
             with explained(ledger.connection.engine.url), ledger.resources:
+                for step in self.last_steps:
+                    step()
                 if self.failure:
                     ledger.connection.rollback()
                     crawls.set_outcome(ledger.connection, ledger.crawl.id, FAILED)
@@ -276,7 +280,8 @@ def _policy(crawler: Crawler, options: Options, job: Job) -> Policy:
         risk=options.risk,
         learns=options.learn,
         traps=options.traps,
-        families=options.families,
+        families=options.families and (not options.warc or "DUSTCRAWL_FAMILIES" in settings),
+        archives=bool(options.warc),
         sitemaps=options.sitemaps,
         lists_aliases="aliases" in options.fields,
         depth_priority=settings.getfloat("DEPTH_PRIORITY"),

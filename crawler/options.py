@@ -54,6 +54,9 @@ class Options:
     ignore_fields: frozenset[str] = frozenset()
     fields: frozenset[str] = frozenset()
 
+    warc: str | None = None
+    warc_megabytes: int = 1000
+
     relevance: float | None = None
     tunnel: int = 4
     host_share: float | None = None
@@ -81,6 +84,8 @@ class Options:
         options = cls(**values)
         if options.duplicates not in ("drop", "flag"):
             raise UserError(f"{_PREFIX}DUPLICATES must be drop or flag, not {options.duplicates!r}")
+        if not options.warc_megabytes:
+            raise UserError(f"{_PREFIX}WARC_MEGABYTES must be above 0")
         if options.threshold == 0:
             raise UserError(f"{_PREFIX}THRESHOLD must be above 0, or every page is a duplicate")
         return replace(options, fields=_optional(options.fields))

@@ -159,6 +159,7 @@ class Scheduler(Component, BaseScheduler):
         meta["dont_retry"] = entry.kind is Kind.GUESS or (
             turn.with_cookies and entry.kind is Kind.PROBE
         )
+        meta["allow_offsite"] = entry.kind is Kind.ASSET
         if (model := entry.request) is not None:
             if entry.kind not in (Kind.FORM, Kind.PROBE):
                 return model.copy()  # type: ignore[no-any-return]

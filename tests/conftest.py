@@ -82,3 +82,17 @@ def multilingual():
 @pytest.fixture(scope="session")
 def chromium():
     return program("chromium")
+
+
+@pytest.fixture
+def page(chromium):
+    """A tab that must log no error, and ask for nothing beyond loopback."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        problems = []
+        page.on("console", lambda said: said.type != "error" or problems.append(said.text))
+        page.on("request", lambda r: r.url.startswith("http://127.0.0.") or problems.append(r.url))
+        yield page
+    assert not problems

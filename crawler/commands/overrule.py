@@ -14,7 +14,7 @@ class Command(command.Command):
     `restore URL...` says that URLs are no duplicates: it keeps a dropped page, and requeues a
     skipped, trapped or barren URL. `same URL ORIGINAL` has a URL skipped from now on.
     `on-topic URL...` and `off-topic URL...` correct a topic crawl, which learns from them.
-    `unmark URL...` takes marks back, and `list` shows them all.
+    `unmark URL...` takes marks back with what they did, and `list` shows them all.
     """
 
     usage = "restore|same|on-topic|off-topic|unmark|list [options] [URL...]"
@@ -30,7 +30,8 @@ class Command(command.Command):
 
         verb, *typed = args or ["list"]
         with self.store() as connection:
-            match verb, [typed_url(connection, text) for text in typed]:
+            named = crawls.find(connection, opts.crawl).id if opts.crawl else None
+            match verb, [typed_url(connection, text, named) for text in typed]:
                 case "restore", [_, *_] as urls:
                     crawl = crawls.find(connection, opts.crawl).id
                     done = [overruling.restore(connection, crawl, url) for url in urls]
@@ -51,4 +52,4 @@ class Command(command.Command):
                     return
                 case _:
                     raise UsageError(f"expected {self.usage}")
-        print(*map(printable, done), sep="\n")
+        print(*(printable(one.text) for one in done), sep="\n")

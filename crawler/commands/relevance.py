@@ -36,7 +36,7 @@ class Command(command.Command):
             if args:
                 told = overruling.set_relevance(
                     connection, crawl.id, whatif.read_threshold(args[0])
-                )
+                ).text
             kept, missed = (
                 connection.execute(topics.ranked(crawl.id, is_kept).limit(opts.limit or None)).all()
                 for is_kept in (True, False)

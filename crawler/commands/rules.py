@@ -16,9 +16,10 @@ _OPTIONS = {
     "test": ("crawl", "site"),
     "export": ("site", "format", "output"),
     "import": (),
-    "disable": (),
+    "disable": ("crawl",),
     "enable": (),
     "pin": (),
+    "unpin": (),
 }
 
 
@@ -31,7 +32,7 @@ class Command(command.Command):
     that differ. `export` prints the rules. `import FILE...` makes rule files from our own export,
     duplicate-url-discarder JSON or Nutch XML. `disable ID...` stops using learned rules and
     requeues what they skipped, and `enable ID...` undoes that. `pin ID...` appends learned rules
-    to their sites' rule files.
+    to their sites' rule files, and `unpin ID...` takes them out.
     """
 
     usage = f"{'|'.join(_OPTIONS)} [options]"
@@ -42,11 +43,13 @@ class Command(command.Command):
         parser.add_argument("--format", type=str.lower, help=formats)
         parser.add_argument("--site", help="list, test, export: only this site's rules")
         parser.add_argument("--output", metavar="FOLDER", help="export: write a file for each site")
-        parser.add_argument("--crawl", help="learn, test: number or name (default: the latest)")
+        parser.add_argument(
+            "--crawl", help="learn, test, disable: number or name (default: the latest)"
+        )
         parser.add_argument("--dry-run", action="store_true", help="learn: store nothing")
 
     def work(self, args: list[str], opts: Namespace) -> None:
-        from crawler.tools.rules import applying, exchanging, learning, listing, switching, testing
+        from crawler.tools.rules import applying, exchanging, learning, listing, testing
 
         verb, *rest = args or ["list"]
         _check_options(verb, opts)
@@ -64,17 +67,23 @@ class Command(command.Command):
                 exchanging.export(self.options, opts.site, format, opts.output)
             case "import", [_, *_]:
                 exchanging.import_files(self.options, rest)
-            case "disable", [_, *_]:
-                switching.disable(self.options, rest)
-            case "enable", [_, *_]:
-                switching.enable(self.options, rest)
-            case "pin", [_, *_]:
-                switching.pin(self.options, rest)
+            case "disable" | "enable" | "pin" | "unpin", [_, *_]:
+                self._switch(verb, rest, opts.crawl)
             case _:
                 problem = (
                     f"does not take {printable(rest[0])} here" if rest else "needs an argument"
                 )
                 raise UsageError(f"rules {verb} {problem}")
+
+    def _switch(self, verb: str, ids: list[str], wanted: str | None) -> None:
+        from crawler.store import crawls
+        from crawler.tools.rules import known, switching
+
+        with self.store() as connection:
+            crawl = crawls.find(connection, wanted).id if wanted else None
+            records = [known.find(self.options, id) for id in ids]
+            done = [switching.switch(verb, connection, self.options, one, crawl) for one in records]
+        print(*(printable(one.text) for one in done), sep="\n")
 
 
 def _check_options(verb: str, opts: Namespace) -> None:

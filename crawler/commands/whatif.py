@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import math
 from argparse import Namespace
 
 from scrapy.exceptions import UsageError
@@ -26,7 +27,7 @@ class Command(command.Command):
         with self.store() as connection:
             changes = whatif.changes(crawls.find(connection, opts.crawl).id, threshold)
             rows = (
-                (would_be, page.url, round(page.similarity, 3), page.reason)
+                (would_be, page.url, math.floor(page.similarity * 1000 + 1e-9) / 1000, page.reason)
                 for would_be, pages in changes._asdict().items()
                 for page in connection.execute(pages)
             )

@@ -100,9 +100,9 @@ class Engine:
     def decide(self, entry: Entry) -> Action:
         """Whether the request for a URL that has had its turn is sent."""
         site = self.sites[entry.site]
-        if entry.is_repeat:
+        if entry.is_repeat or entry.kind is Kind.ASSET:
             action = Action.SEND
-        elif entry.kind is not Kind.SEED and not entry.is_sitemap and self._refuses(site, entry):
+        elif entry.kind is not Kind.SEED and not entry.is_accessory and self._refuses(site, entry):
             action = Action.REFUSE
         elif self.leaving.is_endless(site, entry) and self.leaving.leaves(site, entry):
             action = Action.REFUSE  # A rule's checks among them would offer ever more to check.
@@ -197,7 +197,9 @@ class Engine:
             self._redirected(entry, answer, follow=request is None)
         elif isinstance(answer, NoPage):
             self._ended(site, entry, answer)
-        if not (entry.is_repeat or isinstance(answer, Page)):
+        for link in filter(None, map(target, () if entry.is_repeat else answer.assets)):
+            self.frontier.add(*link, entry, entry.depth, Kind.ASSET, entry.priority)
+        if not (entry.is_repeat or entry.kind is Kind.ASSET or isinstance(answer, Page)):
             self.leaving.note(entry)
         if answer.lets_in:
             self._redirects.pass_gate(entry, self._sent)
@@ -249,7 +251,7 @@ class Engine:
     def _refuses(self, site: Site, entry: Entry) -> bool:
         reason = None
         if entry not in site.forced and entry.request is None:
-            reason = site.media.refusal(entry.url)
+            reason = None if self._policy.archives else site.media.refusal(entry.url)
             if self._focus and not reason:
                 taken = len(site.pages) + sum(other.site == site.name for other in self._sent)
                 reason = self._focus.refusal(entry, taken)
@@ -274,12 +276,16 @@ class Engine:
         self.frontier.set_state(entry, answer.state, answer.reason)
         if answer.state is State.REFUSED or entry.status == 404:
             site.media.note(entry.url, is_page=False)
+        if entry.kind is Kind.ASSET:
+            return
         self.evidence.weigh(entry)
         listed = self._add_listed(answer.pages, Kind.LINK, entry)
         dated = {listed[href]: when for href, when in answer.lastmods.items() if href in listed}
         for page, when in dated.items():
             page.lastmod = when
-        self.frontier.changed.update(dated)
+        for page in listed.values() if entry.state is State.READ else ():
+            page.sitemap = entry.url
+        self.frontier.changed.update(listed.values())
         self._revisits.listed(entry, dated)
         # An index may name sitemaps on its own host, or on those of the crawl.
         hosts = ((href, site_of(resolve(href, entry.url) or "")) for href in answer.sitemaps)
@@ -325,12 +331,12 @@ class Engine:
         cluster = self._redirects.cluster_behind(entry)
         if entry.state is State.REDIRECTED and cluster is not None:
             self._set_cluster(entry, cluster)
-        elif entry.state not in PENDING:
+        elif entry.state not in PENDING and entry.kind is not Kind.ASSET:
             self.evidence.weigh(entry)
 
     def _set_cluster(self, entry: Entry, cluster: int) -> None:
         """Also for the URLs that redirect to the entry."""
-        if entry.cluster == cluster or entry.site not in self.sites or entry.is_sitemap:
+        if entry.cluster == cluster or entry.site not in self.sites or entry.is_accessory:
             return
         is_new, entry.cluster = entry.cluster is None, cluster
         self.frontier.changed.add(entry)

@@ -58,6 +58,8 @@ class Kind(StrEnum):
     SITEMAP = "sitemap"
     GUESS = "guess"
     """The usual address of a sitemap, which nothing names."""
+    ASSET = "asset"
+    """A style sheet, script or picture that a page needs, fetched for the archive."""
     FORM = "normal form"
     """Requested in place of its parent, although no page links to it."""
     REQUEST = "request"
@@ -69,6 +71,9 @@ class Kind(StrEnum):
 
 
 SITEMAPS = (Kind.SITEMAP, Kind.GUESS)
+ACCESSORIES = (*SITEMAPS, Kind.ASSET)
+"""They may be on any host, and no rule, trap or family concerns them."""
+READABLE = "an asset that could be read as a page"
 NO_SITEMAP = "tried for a sitemap, and none"
 
 
@@ -96,6 +101,8 @@ class Entry:
     """Of its main text, in characters."""
     roles: Sequence[int] | None = None
     """Hashes of the place and the text of the first few links to it."""
+    sitemap: str | None = None
+    """One that lists it."""
     lastmod: float | None = None
     """The latest time at which a sitemap says that it may have changed."""
     is_notice: bool | None = None
@@ -119,9 +126,14 @@ class Entry:
         return self.kind in SITEMAPS
 
     @property
-    def has_listed(self) -> bool:
-        """Whether a sitemap was read there, or none is there for sure."""
-        return self.status in (404, 410) or (self.state is State.READ and self.reason != NO_SITEMAP)
+    def is_accessory(self) -> bool:
+        return self.kind in ACCESSORIES
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether an accessory was read there, or none is there for sure."""
+        is_read = self.state is State.READ and self.reason not in (NO_SITEMAP, READABLE)
+        return is_read or self.status in (404, 410)
 
     @property
     def is_withheld(self) -> bool:

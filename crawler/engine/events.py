@@ -23,6 +23,7 @@ class Answer:
     status: int | None = None
     lets_in: bool = field(default=False, kw_only=True)
     """Whether it has set a cookie that is now sent with all requests."""
+    assets: Sequence[str] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True, kw_only=True)

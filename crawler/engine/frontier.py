@@ -7,7 +7,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from heapq import heapify, heappop, heappush
 from itertools import count
 
-from crawler.engine.entry import ALIASES, NO_SITEMAP, PENDING, SITEMAPS, Entry, Kind, Links, State
+from crawler.engine.entry import (
+    ACCESSORIES,
+    ALIASES,
+    NO_SITEMAP,
+    PENDING,
+    READABLE,
+    Entry,
+    Kind,
+    Links,
+    State,
+)
 from crawler.engine.job import Policy
 from crawler.engine.links import targets
 from crawler.engine.media import Media
@@ -133,11 +143,16 @@ class Frontier:
         site = self.sites.get(name)
         priority -= depth * self.policy.depth_priority
         if site and (entry := site.entries.get(url)):
-            if entry.kind is Kind.GUESS and kind is not Kind.GUESS:
+            if kind is Kind.ASSET:
+                if entry.state in (State.BARREN, State.TRAPPED):
+                    self.hurry(entry, force=True)
+                return entry
+            is_wanted = kind in ACCESSORIES or self.scope.has_site(name)
+            if entry.kind in (Kind.GUESS, Kind.ASSET) and kind is not Kind.GUESS and is_wanted:
                 self._linked_after_all(entry, kind, parent, depth)
             self._found_again(site, entry, parent, depth, priority)
             return entry
-        if kind in SITEMAPS and not self.scope.has_site(name):
+        if kind in ACCESSORIES and not self.scope.has_site(name):
             self.scope.visited.add(name)
         elif not self.scope.has_site(name) or 0 < self.scope.depth_of(name) < depth:
             return None
@@ -166,13 +181,15 @@ class Frontier:
 
     def admit(self, site: Site, entry: Entry, late: bool = False) -> None:
         """Queue an entry that is new to its site's worker."""
-        site.entries[entry.url] = entry
+        site.entries[entry.url], entry.rules = entry, None
         self.tally[entry.state] += 1
         site.pending += 1
         if self.precedence and entry.request is None:
             entry.priority = self.precedence(entry) or entry.priority
-        refusal = self.scope.refusal(entry.url) if entry.kind is Kind.LINK else None
-        if refusal:
+        is_asset = entry.kind is Kind.ASSET
+        if (is_asset or entry.kind is Kind.LINK) and (
+            refusal := self.scope.refusal(entry.url, is_asset)
+        ):
             self.set_state(entry, State.REFUSED, refusal)
         else:
             self.queue(entry, late or extended(entry.url, site.entries) is not None)
@@ -283,8 +300,9 @@ class Frontier:
         self.set_state(entry, State.WAITING, original=entry.original if entry.is_repeat else None)
 
     def _linked_after_all(self, entry: Entry, kind: Kind, parent: Entry | None, depth: int) -> None:
-        """A URL that was only tried for a sitemap may be a page."""
-        if entry.state in PENDING or entry.reason == NO_SITEMAP:
+        """A URL that was only tried for a sitemap, or fetched as an asset, may be a page."""
+        leads_on = entry.kind is Kind.ASSET and entry.state is State.REDIRECTED
+        if entry.state in PENDING or leads_on or entry.reason in (NO_SITEMAP, READABLE):
             entry.kind, entry.parent, entry.depth = kind, parent.url if parent else None, depth
             if (
                 refusal := kind is Kind.LINK

@@ -84,6 +84,8 @@ class Policy:
     traps: bool = True
     families: bool = True
     sitemaps: bool = False
+    archives: bool = False
+    """Whether every link is fetched, also one that leads to no page."""
     lists_aliases: bool = False
     depth_priority: float = 0
     wait: float = 120

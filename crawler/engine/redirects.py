@@ -50,7 +50,7 @@ class Redirects:
         elif (
             is_ours_to_follow
             and not scope.has_site(site_of(url))
-            and entry.kind is not Kind.SITEMAP
+            and entry.kind not in (Kind.SITEMAP, Kind.ASSET)
         ):
             reason = "to a host outside the crawl"
         self._frontier.set_state(entry, State.REDIRECTED, reason, url)

@@ -30,7 +30,7 @@ class Scope:
     moved: dict[str, str] = field(default_factory=dict)
     """The sites that seeds redirect to, each with such a seed."""
     visited: set[str] = field(default_factory=set)
-    """Other sites, of which only sitemaps are fetched."""
+    """Other sites, of which only sitemaps and assets are fetched."""
 
     def is_fetched(self, site: str) -> bool:
         """Whether the frontier has URLs of its own there."""
@@ -51,7 +51,7 @@ class Scope:
             )
         )
 
-    def refusal(self, url: str) -> str | None:
+    def refusal(self, url: str, is_asset: bool = False) -> str | None:
         """Why a link on one of the crawl's sites is not to be followed."""
         if 0 < self.max_length < len(url):
             return f"longer than {self.max_length:,} characters (URLLENGTH_LIMIT)"
@@ -59,7 +59,7 @@ class Scope:
         for pattern in (*self.exclude, *profile.exclude):
             if url_matches(pattern, url):
                 return f"{_EXCLUDED} {pattern}"
-        for include in (self.include, profile.include):
+        for include in () if is_asset else (self.include, profile.include):
             if include and not any(url_matches(pattern, url) for pattern in include):
                 return _NOT_INCLUDED
         return None

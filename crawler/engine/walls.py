@@ -61,7 +61,7 @@ class Walls:
             self._answers.append((entry, answer))
         elif entry.kind is Kind.PROBE:
             self.notices.note(site, entry, answer)
-        elif not entry.is_repeat and not entry.is_sitemap:
+        elif not entry.is_repeat and not entry.is_accessory:
             entry.likeness, entry.length, entry.answered_at = likeness_of(answer), None, now
             site.watch.note(entry, answer, request, is_news=not is_variant(site, entry))
             self.shells.note(entry, answer)
@@ -208,8 +208,8 @@ class Walls:
     def _lift(self, site: Site, likeness: int) -> None:
         site.watch.has_lifted |= likeness != DOWN
         waiting = [e for e in site.entries.values() if e.state is State.WALLED and not e.original]
-        if likeness != DOWN:  # The wall may have answered for a sitemap, too.
-            waiting += [e for e in site.entries.values() if e.is_sitemap and not e.has_listed]
+        if likeness != DOWN:  # The wall may have answered for sitemaps and assets, too.
+            waiting += [e for e in site.entries.values() if e.is_accessory and not e.is_answered]
         self._take_back(site, groups_of(site)[likeness] + waiting)
 
     def _requeue_shells(self, site: Site) -> None:

@@ -22,7 +22,7 @@ from scrapy.http.request import NO_CALLBACK
 
 from crawler import compat
 from crawler.credentials import Secrets
-from crawler.downloading import META, download
+from crawler.downloading import META, UNARCHIVED, download
 from crawler.engine.events import Redirect
 from crawler.logins.exits import Exits, Link
 from crawler.logins.form import LoginError, password_field, submission
@@ -189,7 +189,9 @@ class Session:
         return self._control is not None
 
     async def _is_shut(self, url: str, **meta: Any) -> bool:
-        is_shut = self.looks_shut(await self._fetch(Request(url, meta=meta | META)))
+        is_shut = self.looks_shut(
+            await self._fetch(Request(url, meta=meta | META | {UNARCHIVED: True}))
+        )
         if url == self._control and not is_shut:
             self._counts["futile"] = 0
         return is_shut
@@ -201,7 +203,7 @@ class Session:
         return await self._crawler.engine.download_async(request)
 
     async def _download(self, request: Request) -> Response:
-        request.meta.update({OWN: True, "dont_cache": True})
+        request.meta.update({OWN: True, UNARCHIVED: True, "dont_cache": True})
         try:
             response = await download(self._crawler, request)
         except IgnoreRequest as error:

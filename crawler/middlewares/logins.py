@@ -11,6 +11,7 @@ from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddlewa
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from crawler.downloading import UNARCHIVED
 from crawler.engine.events import Retry, Stopped
 from crawler.errors import UserError
 from crawler.extension import Component
@@ -54,6 +55,7 @@ class LoginMiddleware(Component):
         link = Link.of(request.url, (request.headers.get("Referer") or b"").decode("latin-1"))
         before: _Sent | None = request.meta.get(_SENT) if fetch else None
         tries = before.tries if before else 0
+        request.meta.pop(UNARCHIVED, None)
         async with session.lock:
             try:
                 if fetch and fetch.meets_wall and not before:
@@ -70,6 +72,7 @@ class LoginMiddleware(Component):
             request.meta[_SENT] = _Sent(before.link if before else link, session.number, tries)
             if response:
                 request.meta.pop(_SENT)
+                request.meta[UNARCHIVED] = True  # Its copy has been.
             else:
                 session.exits.sent(link)
                 session.under_way.add(request)

@@ -19,6 +19,7 @@ from crawler.engine.events import Answer, Busy, NoPage, Page
 from crawler.engine.likeness import PAUSING
 from crawler.extension import Component
 from crawler.middlewares import rendering
+from crawler.reading import assets
 from crawler.reading.answers import other_answer
 from crawler.reading.directives import agent_of
 from crawler.reading.failures import failed
@@ -38,7 +39,9 @@ class PageMiddleware(Component):
         self._options, self._threads = self._extension.options, ReadingThreads()
         options, focus = self._options, self._extension.job.focus
         agent, observe = agent_of(crawler.settings), focus.observe if focus else None
-        self._how = Reading(options.documents, options.nofollow, options.fields, agent, observe)
+        self._how = Reading(
+            options.documents, options.nofollow, options.fields, agent, observe, bool(options.warc)
+        )
         self._shells: dict[Entry, tuple[Page, Response]] = {}
         """Pages that were fetched, and wait to be rendered."""
         self._starts: WeakKeyDictionary[Request, tuple[str, bytes]] = WeakKeyDictionary()
@@ -93,6 +96,12 @@ class PageMiddleware(Component):
             logger.exception("Could not read %s", entry.url)
             return NoPage(entry.url, response.status, reason=repr(error))
         if (
+            self._how.assets
+            and response.status == 200
+            and declared(response.headers)[0] == "text/css"
+        ):
+            answer = replace(answer, assets=assets.in_style_sheet(response.body, response.url))
+        if (
             fetch.is_spiders
             and isinstance(answer, NoPage)
             and (answer.state is State.REFUSED or answer.status == 206)
@@ -109,7 +118,7 @@ class PageMiddleware(Component):
     def _headers_received(self, headers: Headers, request: Request) -> None:
         """Do not download the body of what is no page, unless it was asked for as it is."""
         fetch = scheduler_of(self._crawler).fetch_of(request)
-        if fetch is None or fetch.is_spiders or fetch.entry.is_sitemap:
+        if fetch is None or fetch.is_spiders or fetch.entry.is_sitemap or self._options.warc:
             return
         kind, _ = declared(headers)
         if fetch.entry.kind is Kind.SEED and (is_vague(kind) or re.search("xml|gzip|^text/", kind)):

@@ -153,6 +153,7 @@ def combined(shell: Page, rendered: Page) -> Page:
     document = replace(rendered.document, blocks=(*rendered.document.blocks, *gone))
     hrefs = tuple(dict.fromkeys(rendered.links.hrefs + shell.links.hrefs))
     links = Links(rendered.links.base, hrefs)
+    rendered = replace(rendered, assets=(*shell.assets, *rendered.assets))
     return replace(
         rendered, document=document, links=links, etag=None, modified=None, is_rendered=True
     )

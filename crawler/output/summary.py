@@ -13,7 +13,7 @@ from crawler.engine.aliases.record import RuleRecord, RuleState, Source
 from crawler.engine.entry import PAGES, PENDING, UNCHANGED, Kind, State
 from crawler.engine.redirects import MOVED
 from crawler.engine.watch import NOTICE
-from crawler.output.terminal import counted, printable
+from crawler.output.terminal import at_most, counted, printable
 from crawler.store import changes, crawls, rules, stale
 from crawler.store.database import name_of
 from crawler.store.schema import rules as rule_table
@@ -206,7 +206,7 @@ def _evidence(rule: RuleRecord) -> str:
     saved = f"{rule.source}, skipped {rule.skipped:,}"
     if not rule.checks:
         return f"{saved}, unchecked"
-    bound = f"error below {error_bound(rule.checks):.1%}"
+    bound = f"error below {at_most(error_bound(rule.checks))}"
     return f"{saved}, support {rule.support:,}, {counted(rule.checks, 'check')} passed, {bound}"
 
 

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import csv
 import json
+import math
 import re
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import TextIO, TypeVar
+from urllib.parse import unquote, unquote_plus
 
 FORMATS = ("table", "csv", "jsonl")
 
 _T = TypeVar("_T")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_ESCAPES = re.compile(r"(?i)(?<=[/.])(xn--[a-z\d-]+)(?=[.:/])|(?:%[89a-f][\da-f]|%2[02])+")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
@@ -25,6 +29,50 @@ def printable(value: object) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], "" if value is None else str(value))
 
 
+def as_text(value: object) -> object:
+    """For a template, which escapes markup by itself. Control characters could reorder a URL."""
+    return value if hasattr(value, "__html__") else printable(value)
+
+
+def displayed(url: str) -> str:
+    """As a browser shows it. Escapes of delimiters, and those that are not UTF-8, stay.
+
+    >>> displayed("http://xn--bcher-kva.test/caf%C3%A9%20noir%2F?q=%E9")
+    'http://bücher.test/café noir%2F?q=%E9'
+    """
+    return _ESCAPES.sub(_unescaped, url) if "%" in url or "xn--" in url else url
+
+
+def _unescaped(match: re.Match[str]) -> str:
+    try:
+        return match[0].encode().decode("idna") if match[1] else unquote(match[0], errors="strict")
+    except UnicodeError:
+        return match[0]
+
+
+def searchable(*texts: str | None) -> str:
+    """What a search compares: the same for a URL as it is sent, shown or typed.
+
+    >>> searchable("/Caf%C3%A9+noir") == searchable("/CAFÉ noir")
+    True
+    """
+    text = "\n".join(unquote_plus(displayed(text)) for text in texts if text)
+    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+
+
+def at_least(share: float) -> str:
+    """A percentage that is rounded down, so that it reaches no threshold which the value misses.
+
+    >>> at_least(0.8999), at_least(0.57), at_most(0.0121)
+    ('89.9%', '57.0%', '1.3%')
+    """
+    return f"{math.floor(share * 1000 + 1e-9) / 1000:.1%}"
+
+
+def at_most(share: float) -> str:
+    return f"{math.ceil(share * 1000 - 1e-9) / 1000:.1%}"
+
+
 def inert(cell: object) -> object:
     """A cell that no spreadsheet takes for a formula.
 
@@ -34,21 +82,24 @@ def inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def write_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], format: str) -> None:
+def write_rows(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], format: str, to: TextIO | None = None
+) -> None:
     """Print rows in one of FORMATS. Only a table holds them all in memory."""
     if format == "jsonl":
         for row in rows:
-            print(json.dumps(dict(zip(columns, row, strict=True)), default=str))
+            print(json.dumps(dict(zip(columns, row, strict=True)), default=str), file=to)
     elif format == "csv":
-        writer = csv.writer(sys.stdout)
+        writer = csv.writer(to or sys.stdout)
         writer.writerow(columns)
         for row in rows:
-            writer.writerow(inert(printable(c)) if isinstance(c, str) else c for c in row)
+            flat = (" ".join(cell) if isinstance(cell, list) else cell for cell in row)
+            writer.writerow(inert(printable(c)) if isinstance(c, str) else c for c in flat)
     else:
         table = [[name.upper() for name in columns], *([*map(printable, row)] for row in rows)]
         widths = [min(60, max(map(len, column))) for column in zip(*table, strict=True)]
         for cells in table:
-            print("  ".join(map(str.ljust, cells, widths)).rstrip())
+            print("  ".join(map(str.ljust, cells, widths)).rstrip(), file=to)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -6,11 +6,12 @@ import re
 
 from scrapy.http import Response
 
-from crawler.engine.entry import NO_SITEMAP, Entry, Kind, State
+from crawler.engine.entry import NO_SITEMAP, READABLE, Entry, Kind, State
 from crawler.engine.events import Answer, NoPage, Redirect, Unchanged
 from crawler.engine.links import target
 from crawler.reading.headers import escaped_headers, header
 from crawler.reading.hrefs import refresh
+from crawler.reading.media_types import is_readable, typed
 from crawler.reading.sitemaps import is_html, is_sitemap, read_sitemap
 
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
@@ -34,6 +35,9 @@ def other_answer(response: Response, entry: Entry, redirects: bool) -> Answer | 
         return NoPage(url, status, reason=f"HTTP {status}")
     if status == 206 and not _is_whole(response):
         return NoPage(url, status, reason="HTTP 206: only a part of the page")
+    if entry.kind is Kind.ASSET:
+        reason = READABLE if is_readable(typed(response)[0], documents=True) else "an asset"
+        return NoPage(url, status, state=State.READ, reason=reason)
     if (entry.is_sitemap and not is_html(response)) or (
         entry.kind is Kind.SEED and is_sitemap(response)
     ):

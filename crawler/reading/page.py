@@ -14,7 +14,7 @@ from crawler.engine.entry import Links, State
 from crawler.engine.events import NoPage, Page
 from crawler.engine.links import target
 from crawler.fields import digest_of
-from crawler.reading import details
+from crawler.reading import assets, details
 from crawler.reading.directives import directives
 from crawler.reading.headers import header
 from crawler.reading.hrefs import in_headers, in_page
@@ -45,6 +45,7 @@ class Reading:
     """The product token."""
     observe: Callable[[etree._Element], Any] | None = None
     """It sees the tree before its text is taken, and gives the page's context."""
+    assets: bool = False
 
 
 PLAIN = Reading()
@@ -56,6 +57,7 @@ def read_page(
     kind, response = typed(response)
     site, language = split(url).site, header(response, "Content-Language")
     context, is_scripted = None, False
+    needed: tuple[str, ...] = ()
     if kind in HTML_TYPES and isinstance(response, HtmlResponse):
         if len(response.body) > MAX_TAGS and response.text.count("<") > MAX_TAGS:
             return _refused(response, url, f"more than {MAX_TAGS:,} tags")
@@ -68,6 +70,8 @@ def read_page(
         large = (
             details.of_page(tree, response, links.base, selector, how.fields) if how.fields else {}
         )
+        if how.assets:
+            needed = assets.in_page(tree, resolve(links.base, response.url) or response.url)
         context = how.observe(tree) if how.observe else None
         document = Document.from_tree(tree, url=url, site=site, selector=selector)
     elif is_readable(kind, how.documents):
@@ -106,6 +110,7 @@ def read_page(
         modified=validators[1],
         hints=no_vary_search_rules(varies, split(url)) if varies else (),
         context=context,
+        assets=needed,
         details={
             "description": metadata.description,
             "language": metadata.language,

@@ -16,6 +16,7 @@ from crawler.store.database import insert, key_of
 from crawler.store.schema import crawls, metadata, responses, rules, stale_pages, urls
 
 FINISHED = "finished"
+REOPENED = "reopened"
 FAILED = "failed"
 UNAVAILABLE = "a site stayed unavailable"
 

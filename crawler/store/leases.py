@@ -91,7 +91,7 @@ class Leases:
             return False
         self._polled_at, self._may_claim = now, True
         frontier = self._engine.frontier
-        self._engine.evidence.disable(rules.disabled_ids(self._connection))
+        self._engine.evidence.set_disabled(rules.disabled_ids(self._connection))
         for entry in urls.in_state(self._connection, self._crawl, State.NEW, self._leases):
             if not (known := frontier.find(entry.url)):
                 frontier.admit(frontier.sites[entry.site], entry)

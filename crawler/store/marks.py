@@ -3,34 +3,54 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, select
 
 from crawler.store.database import key_of
 from crawler.store.schema import marks
 from dust.url import site_of
 
 
+class Mark(NamedTuple):
+    url: str
+    same_as: str | None
+    """None says that it is no duplicate."""
+    before: dict[str, dict[str, Any]] | None = None
+    """By crawl, the columns of the URL's row that the mark has changed."""
+
+
 def of_sites(connection: Connection, sites: Collection[str]) -> dict[str, dict[str, str | None]]:
-    """By site and marked URL: what it is the same as, or None if it is no duplicate."""
+    """By site and marked URL: what it is the same as in the end, or None if it is no duplicate."""
     found: dict[str, dict[str, str | None]] = {site: {} for site in sites}
     query = select(marks.c.site, marks.c.url, marks.c.same_as).where(marks.c.site.in_(list(sites)))
-    for site, url, same_as in connection.execute(query):
+    rows = connection.execute(query).all()
+    onward = select(marks.c.url, marks.c.same_as).where(marks.c.same_as.is_not(None))
+    leads = {row.url: row.same_as for row in connection.execute(onward)} if rows else {}
+    for site, url, same_as in rows:
+        for _ in leads:
+            if same_as not in leads:
+                break
+            same_as = leads[same_as]
         found[site][url] = same_as
     return found
 
 
-def mark(connection: Connection, url: str, same_as: str | None) -> None:
-    unmark(connection, url)
-    row = {"site": site_of(url), "key": key_of(url), "url": url, "same_as": same_as}
+def find(connection: Connection, url: str) -> Mark | None:
+    query = select(*marks.c["url", "same_as", "before"])
+    row = connection.execute(
+        query.where(marks.c.site == site_of(url), marks.c.key == key_of(url))
+    ).first()
+    return Mark._make(row) if row else None
+
+
+def save(connection: Connection, mark: Mark) -> None:
+    remove(connection, mark.url)
+    row = {"site": site_of(mark.url), "key": key_of(mark.url), **mark._asdict()}
     connection.execute(marks.insert(), row)
 
 
-def unmark(connection: Connection, url: str) -> bool:
-    where = (marks.c.site == site_of(url), marks.c.key == key_of(url))
-    return bool(connection.execute(delete(marks).where(*where)).rowcount)
-
-
-def redirect(connection: Connection, original: str, successor: str) -> None:
-    """Move marks to another original, since a crawl follows only one of them at a time."""
-    connection.execute(update(marks).where(marks.c.same_as == original).values(same_as=successor))
+def remove(connection: Connection, url: str) -> None:
+    connection.execute(
+        delete(marks).where(marks.c.site == site_of(url), marks.c.key == key_of(url))
+    )

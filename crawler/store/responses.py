@@ -55,9 +55,8 @@ def save(connection: Connection, crawl: int, stored: Iterable[Stored]) -> None:
 
 def load(connection: Connection, document: int) -> Stored:
     row = connection.execute(_SELECT, {"document": document}).one()._mapping
-    details = json.loads(zlib.decompress(row["details"])) if row["details"] else {}
     stored = Stored._make(row[name] for name in Stored._fields)
-    return stored._replace(links=unpacked(row["links"]), details=details)
+    return stored._replace(links=unpacked(row["links"]), details=details_of(row["details"]))
 
 
 def latest(connection: Connection, crawl: int, most: int) -> list[Stored]:
@@ -128,6 +127,10 @@ def _aliases(connection: Connection, crawl: int) -> dict[str, list[str]]:
     return map_reduce(
         connection.execute(query.where(urls.c.state.in_(ALIASES))), itemgetter(0), itemgetter(1)
     )
+
+
+def details_of(packed: bytes | None) -> dict[str, Any]:
+    return dict(json.loads(zlib.decompress(packed))) if packed else {}
 
 
 def unpacked(packed: bytes) -> Links:

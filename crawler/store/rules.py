@@ -5,23 +5,24 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import fields
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, func, select, update
+from sqlalchemy import ColumnElement, Connection, and_, case, func, or_, select, update
 
 from crawler.engine.aliases.record import RuleRecord, RuleState, Source
 from crawler.engine.entry import State
-from crawler.errors import UserError
 from crawler.store import urls as url_rows
 from crawler.store.database import insert
-from crawler.store.schema import crawls, rules, urls
+from crawler.store.schema import crawls, marks, rules, urls
 from dust.rules import notation
 from dust.rules.ruleset import RuleSet, SiteRules
 
 _FIELDS = [field.name for field in fields(RuleRecord) if field.name != "rule"]
+_EVIDENCE = ("source", "support", "checks", "examples")
 
 
 def save(connection: Connection, records: Iterable[RuleRecord]) -> None:
-    """Add or update rules. One that the user has disabled stays so."""
+    """Add or update rules. Only the user disables or enables one; a pinned one keeps its past."""
     rows = [
         {name: getattr(record, name) for name in ("id", *_FIELDS)}
         | {"notation": notation.to_table(record.rule)}
@@ -29,12 +30,13 @@ def save(connection: Connection, records: Iterable[RuleRecord]) -> None:
     ]
     if rows:
         statement = insert(connection.dialect.name, rules)
-        disabled = rules.c.state == RuleState.DISABLED.value
-        values = {name: statement.excluded[name] for name in _FIELDS}
-        state = case((disabled, rules.c.state), else_=statement.excluded.state)
-        upsert = statement.on_conflict_do_update(
-            index_elements=["id"], set_={**values, "state": state}
-        )
+        new, old = statement.excluded, rules.c
+        is_users = or_(old.state == RuleState.DISABLED.value, new.state == RuleState.DISABLED.value)
+        is_pinned = and_(new.source == Source.WRITTEN.value, old.source != Source.WRITTEN.value)
+        values: dict[str, Any] = {name: new[name] for name in _FIELDS}
+        values |= {name: case((is_pinned, old[name]), else_=new[name]) for name in _EVIDENCE}
+        values["state"] = case((is_users, old.state), else_=new.state)
+        upsert = statement.on_conflict_do_update(index_elements=["id"], set_=values)
         connection.execute(upsert, rows)
 
 
@@ -55,15 +57,6 @@ def of_site(connection: Connection, site: str) -> list[RuleRecord]:
     return load(connection, rules.c.site == site)
 
 
-def find(connection: Connection, id: str) -> RuleRecord:
-    """A rule by its id, or by a start of it that no other has."""
-    found = load(connection, rules.c.id.startswith(id.lower(), autoescape=True))
-    if len(found) != 1:
-        problem = "several rules have ids that start with" if found else "no rule has the id"
-        raise UserError(f"{problem} {id}; see `scrapy rules list`")
-    return found[0]
-
-
 def rule_set(connection: Connection, written: Iterable[SiteRules]) -> RuleSet:
     """The written rules, and the stored ones that are in force."""
     learned = defaultdict(list)
@@ -77,22 +70,29 @@ def disabled_ids(connection: Connection) -> set[str]:
     return set(connection.scalars(select(rules.c.id).where(rules.c.state == RuleState.DISABLED)))
 
 
-def disable(connection: Connection, record: RuleRecord) -> int:
-    """Disable a rule, and requeue what it skipped in the site's last crawl. Returns how many."""
-    if record.source is Source.WRITTEN:
-        raise UserError(f"rule {record.id} is written in a rule file; remove it there")
-    set_state(connection, record, RuleState.DISABLED)
+def requeue_skips(connection: Connection, record: RuleRecord, crawl: int | None) -> int:
+    """By default those of the last crawl of its site. Returns how many."""
     met = select(urls.c.key).where(urls.c.crawl == crawls.c.id, urls.c.site == record.site)
-    crawl = connection.scalar(select(func.max(crawls.c.id)).where(met.exists()))
+    crawl = crawl or connection.scalar(select(func.max(crawls.c.id)).where(met.exists()))
     skipped = (urls.c.state == State.SKIPPED, urls.c.rules.contains(record.id))
     return url_rows.requeue(connection, crawl, *skipped) if crawl else 0
 
 
-def enable(connection: Connection, record: RuleRecord) -> None:
-    if record.state not in (RuleState.DISABLED, RuleState.ACTIVE):
-        advice = "to use it all the same, write it in a rule file"
-        raise UserError(f"rule {record.id} is {record.state}, not disabled; {advice}")
-    set_state(connection, record, RuleState.ACTIVE)
+def skip_again(connection: Connection, record: RuleRecord) -> int:
+    """The inverse, for the URLs that no crawl has taken up, and no mark or other rule frees."""
+    row = urls.c
+    is_marked = select(marks.c.key).where(marks.c.site == row.site, marks.c.key == row.key).exists()
+    others = (~row.rules.contains(other) for other in disabled_ids(connection))
+    again = update(urls).where(
+        row.crawl.in_(select(crawls.c.id)), row.state == State.NEW, row.rules.contains(record.id)
+    )
+    again = again.where(row.original.is_not(None), row.status.is_(None), ~is_marked, *others)
+    changed = connection.scalars(
+        again.values(state=State.SKIPPED, reason="rule " + row.rules).returning(row.crawl)
+    ).all()
+    for crawl in set(changed):
+        url_rows.close_again(connection, crawl)
+    return len(changed)
 
 
 def set_state(connection: Connection, record: RuleRecord, state: RuleState) -> None:

@@ -81,6 +81,7 @@ urls = Table(
     Column("length", Integer),
     Column("roles", JSON(none_as_null=True)),
     Column("lastmod", Double),
+    Column("sitemap", Text),
     Column("is_notice", Boolean),
     Column("relevance", Double),
     Index("urls_by_state", "crawl", "state", "site"),
@@ -149,6 +150,7 @@ marks = Table(
     Column("key", BigInteger, primary_key=True),
     Column("url", Text, nullable=False),
     Column("same_as", Text),  # NULL says that the page is no duplicate
+    Column("before", JSON(none_as_null=True)),  # by crawl, the verdict that it has overruled
 )
 
 topic_marks = Table(

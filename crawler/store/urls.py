@@ -9,14 +9,26 @@ from operator import attrgetter
 from typing import Any
 
 from more_itertools import chunked
-from sqlalchemy import ColumnElement, Connection, Executable, Row, and_, func, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Row,
+    Select,
+    and_,
+    func,
+    or_,
+    select,
+    update,
+)
 
-from crawler.engine.entry import Entry, Kind, State
+from crawler.engine.entry import PENDING, Entry, Kind, State
 from crawler.engine.likeness import DOWN
-from crawler.store.crawls import FINISHED
+from crawler.store.crawls import FINISHED, REOPENED
 from crawler.store.database import insert, key_of
 from crawler.store.schema import crawls, urls
 from dust.url import site_of
+from fingerprints.storing.schema import documents
 
 _FIELDS = [column.name for column in urls.c if column.name not in ("crawl", "key", "at")]
 _values = attrgetter(*_FIELDS)
@@ -45,8 +57,8 @@ def of_site(connection: Connection, crawl: int, site: str) -> list[Entry]:
 
 
 def starts(connection: Connection, crawl: int, site: str) -> list[Entry]:
-    """A site's seeds and sitemaps."""
-    is_start = urls.c.kind.in_((Kind.SEED, Kind.SITEMAP))
+    """A site's seeds, sitemaps and assets."""
+    is_start = urls.c.kind.in_((Kind.SEED, Kind.SITEMAP, Kind.ASSET))
     return matching(connection, urls.c.crawl == crawl, urls.c.site == site, is_start)
 
 
@@ -93,13 +105,26 @@ def clusters(connection: Connection, crawl: int) -> Iterator[tuple[str, int]]:
 
 def requeue(connection: Connection, crawl: int, *where: ColumnElement[bool]) -> int:
     """Have URLs fetched after all, by the running crawl or when it is resumed."""
-    values = {"state": State.NEW, "reason": None, "original": None, "rules": None}
+    # Until a crawl takes it up, a URL keeps its original and its rules, so that this can be undone.
+    values = {"state": State.NEW, "reason": None}
     values |= dict.fromkeys(("document", "cluster", "gist", "likeness", "is_notice", "relevance"))
     statement = update(urls).where(urls.c.crawl == crawl, *where).values(values)
     if count := connection.execute(statement).rowcount:
         finished = and_(crawls.c.id == crawl, crawls.c.outcome == FINISHED)
-        connection.execute(update(crawls).where(finished).values(outcome="reopened"))
+        connection.execute(update(crawls).where(finished).values(outcome=REOPENED))
     return count
+
+
+def close_again(connection: Connection, crawl: int) -> None:
+    """A crawl that was reopened is finished once more if nothing waits."""
+    waiting = select(urls.c.key).where(urls.c.crawl == crawl, urls.c.state.in_(PENDING)).exists()
+    reopened = update(crawls).where(crawls.c.id == crawl, crawls.c.outcome == REOPENED, ~waiting)
+    connection.execute(reopened.values(outcome=FINISHED))
+
+
+def with_titles(crawl: int) -> Select[Any]:
+    query = select(urls, documents.c.title).where(urls.c.crawl == crawl)
+    return query.outerjoin_from(urls, documents, documents.c.id == urls.c.document)
 
 
 def retry_failures(connection: Connection, crawl: int) -> None:

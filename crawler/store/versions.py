@@ -62,7 +62,7 @@ class Versions:
     ) -> None:
         self._connection, self._earlier, self._evidence = connection, earlier, evidence
         self._fields = {"digest", *(name for name in LARGE if name in options.fields)}
-        self._reuses = options.incremental
+        self._reuses, self._needs_bodies = options.incremental, bool(options.warc)
         self._sites: dict[str, dict[str, Last]] = {}
 
     def of_site(self, name: str) -> Mapping[str, Last]:
@@ -125,7 +125,8 @@ class Versions:
 
     def _reusable(self, entry: Entry) -> responses.Stored | None:
         stored = responses.load(self._connection, id_) if (id_ := self._document(entry)) else None
-        return stored if stored and self._fields <= stored.details.keys() else None
+        is_enough = stored and self._fields <= stored.details.keys() and not self._needs_bodies
+        return stored if is_enough else None
 
     def _load(self, site: str) -> Iterator[tuple[str, Last]]:
         url, stale, response = urls.c, stale_pages.c, response_table.c

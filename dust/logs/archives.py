@@ -12,8 +12,8 @@ from typing import IO, Any, NamedTuple
 
 import ijson  # type: ignore[import-untyped]
 from more_itertools import triplewise
-from warcio.archiveiterator import ArchiveIterator  # type: ignore[import-untyped]
-from warcio.exceptions import ArchiveLoadFailed  # type: ignore[import-untyped]
+from warcio.archiveiterator import ArchiveIterator
+from warcio.exceptions import ArchiveLoadFailed
 
 from dust.logs.capture import ALGORITHMS, REVISIT, Capture
 

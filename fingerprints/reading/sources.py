@@ -83,8 +83,8 @@ def _file(path: Path) -> Document:
 
 def _archive(path: Path) -> Iterator[Document]:
     """The successful responses and the resources. A revisit record has no content of its own."""
-    from warcio.archiveiterator import ArchiveIterator  # type: ignore[import-untyped]
-    from warcio.exceptions import ArchiveLoadFailed  # type: ignore[import-untyped]
+    from warcio.archiveiterator import ArchiveIterator
+    from warcio.exceptions import ArchiveLoadFailed
 
     with _opened(path) as file:
         try:

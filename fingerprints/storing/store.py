@@ -25,6 +25,8 @@ from fingerprints.judging.judge import Finding
 from fingerprints.storing.schema import contents, document_keys, documents, variants
 from fingerprints.verdict import Decision, Verdict
 
+RESTORED = "restored by a user"
+
 _MAX_SITES = 1000  # in one statement
 _row, _key = documents.c, document_keys.c
 
@@ -225,9 +227,17 @@ def load_verdict(connection: Connection, id: int) -> Verdict:
 def restore_document(connection: Connection, id: int) -> Verdict:
     """Keep a document because a user says that it is no duplicate. Raises KeyError likewise."""
     document = load_document(connection, id)
-    record = Record(document.url, document.site, b"", id, reason="restored by a user")
+    record = Record(document.url, document.site, b"", id, reason=RESTORED)
     update_records(connection, [record])
     return record.verdict()
+
+
+def redrop_document(
+    connection: Connection, id: int, original: int, reason: str, similarity: float | None
+) -> None:
+    """Undo `restore_document`."""
+    values = {"decision": Decision.DROPPED.value, "original_id": original, "reason": reason}
+    connection.execute(_UPDATE, {"row": id, "similarity": similarity, **values})
 
 
 def withdraw_documents(connection: Connection, ids: Iterable[int], reason: str) -> None:

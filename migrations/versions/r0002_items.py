@@ -19,6 +19,8 @@ def upgrade() -> None:
     op.add_column("crawls", sa.Column("fields", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("crawls", sa.Column("incremental", sa.Boolean(), nullable=True))
     op.add_column("urls", sa.Column("lastmod", sa.Double(), nullable=True))
+    op.add_column("urls", sa.Column("sitemap", sa.Text(), nullable=True))
+    op.add_column("marks", sa.Column("before", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("urls", sa.Column("is_notice", sa.Boolean(), nullable=True))
     op.add_column("responses", sa.Column("details", sa.LargeBinary(), nullable=True))
     op.add_column("responses", sa.Column("fetched", sa.Double(), nullable=True))

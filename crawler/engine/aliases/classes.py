@@ -74,6 +74,8 @@ class Classes:
             if entry.cluster is not None:
                 self.represent(entry, form)
             return Match(form, None, [])
+        if self.is_restored(entry) or self.is_restored(other):
+            return Match(form, other, [])
         if entry.cluster not in (None, other.cluster):
             if entry.is_in_doubt or other.is_in_doubt or self._is_disputed(entry, other, rules):
                 return Match(form, other, [])  # It counts once the doubt is settled.
@@ -86,6 +88,12 @@ class Classes:
                 )
                 self.book.changed.add(audit)
         return match
+
+    def is_restored(self, entry: Entry) -> bool:
+        """Such a page is kept whatever it says, so it is no evidence for a rule or against one."""
+        site = self._sites.get(entry.site)
+        url = entry.original if entry.state is State.REDIRECTED else entry.url
+        return site is not None and site.is_restored(url or "")
 
     def _is_disputed(self, entry: Entry, other: Entry, rules: list[RuleAudit]) -> bool:
         """Whether the difference may be due to a change of the page. If so, have that probed."""

@@ -86,9 +86,14 @@ class RuleEvidence:
                     self._book.withdraw(audit, RuleState.SUPERSEDED)
             self.recount([name])
 
-    def disable(self, ids: set[str]) -> None:
-        for name in self._frontier.sites if ids else ():
-            for audit in self._book.of_site(name):
+    def set_disabled(self, ids: set[str]) -> None:
+        """These rules are those that the user has disabled, and not enabled again."""
+        for name in self._frontier.sites:
+            for audit in self._book.of_site(name, RuleState.DISABLED):
+                if audit.record.id not in ids:
+                    self._book.reinstate(audit)
+                    self.recount([name])
+            for audit in self._book.of_site(name) if ids else ():
                 if audit.record.id in ids and not audit.is_written:
                     self._book.withdraw(audit, RuleState.DISABLED)
                     self.recount([name])
@@ -150,7 +155,11 @@ class RuleEvidence:
                 audit.checked = {e for e in audit.checked if e.site != site.name}
                 audit.forms_answered = 0
         for site in sites:
-            ended = [e for e in site.entries.values() if e.status and e.cluster is None]
+            ended = [
+                e
+                for e in site.entries.values()
+                if e.status and e.cluster is None and not e.is_accessory
+            ]
             for entry in (*site.pages, *ended):
                 result = self.classes.weigh(entry)
                 if isinstance(result, RuleAudit):

@@ -117,7 +117,7 @@ class Learner:
             e.url: e.cluster
             for one in seen
             for e in one.pages[-MAX_PAGES:]
-            if not (_is_unknown(e) or e in excused)
+            if not (_is_unknown(e) or e in excused or (one.marks and self._classes.is_restored(e)))
         }
         vetoes = [one.record.rule for one in self._book.of_site(site, RuleState.DISABLED)]
         declared = dict(self._declared[site])

@@ -32,6 +32,8 @@ class RuleState(StrEnum):
     """By a counter-example."""
     DISABLED = "disabled"
     """By the user."""
+    OFF = "off"
+    """Only in lists: it is active, but learned rules are turned off for its site."""
 
 
 @dataclass(eq=False)

@@ -124,6 +124,11 @@ class Rulebook:
         self._publish(record.site)
         logger.info("Rule %s is %s: %s", record.id, state, record.in_words)
 
+    def reinstate(self, audit: RuleAudit) -> None:
+        audit.record.state = RuleState.ACTIVE
+        self._publish(audit.record.site)
+        logger.info("Rule %s is enabled: %s", audit.record.id, audit.record.in_words)
+
     def take_changed(self) -> list[RuleRecord]:
         changed, self.changed = self.changed, set()
         for audit in changed:

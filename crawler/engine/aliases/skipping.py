@@ -25,7 +25,7 @@ class Skipping:
         self._checks, self._inheritance = checks, inheritance
 
     def decide(self, site: Site, entry: Entry) -> Action:
-        if entry.is_sitemap:
+        if entry.is_accessory:
             return Action.SEND
         match = form, other, rules = self._classes.match(entry)
         forced = entry in site.forced or site.is_restored(entry.url)

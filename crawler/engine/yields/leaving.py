@@ -45,7 +45,7 @@ class Leaving:
         for entry in sorted(site.entries.values(), key=lambda entry: entry.depth):
             if entry.state is State.BARREN and not (entry.reason or "").startswith(NAMED):
                 families.of(entry).left.add(entry)
-            elif entry.status is not None:
+            elif entry.status is not None and entry.kind is not Kind.ASSET:
                 if isinstance(families.of(entry), Combinations) and entry.document is not None:
                     families.credit.rearranged.add(entry)
                 families.note(entry)

@@ -1,103 +1,180 @@
-"""A user's last word on a page. Each function returns what it did, in a sentence."""
+"""A user's last word on a page. Each function says what it did, and how to take that back."""
 
 from __future__ import annotations
 
 import time
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, update
 
-from crawler.engine.entry import UNFETCHED, Entry, State
+from crawler.engine.entry import PENDING, UNFETCHED, Entry, State
 from crawler.errors import UserError
 from crawler.output.terminal import counted
 from crawler.store import crawls, marks, topics, urls
+from crawler.store.marks import Mark
 from crawler.store.schema import urls as url_table
-from dust.url import site_of
-from fingerprints.storing.store import load_document, restore_document
+from fingerprints.storing.store import RESTORED, load_document, redrop_document, restore_document
 
 STORED = (State.DROPPED, State.FLAGGED, State.HELD)
 RESUME = "A running crawl does the fetching; otherwise crawl again with -s DUSTCRAWL_RESUME=1"
 
+_OVERRULED = ("state", "reason", "original", "similarity", "rules", "cluster")
 
-def restore(connection: Connection, crawl: int, url: str) -> str:
+Action = Mapping[str, str]
+"""The name of an `action`, and its arguments."""
+
+
+class Done(NamedTuple):
+    text: str
+    undo: Action | None = None
+    """None if nothing has changed."""
+
+
+def restore(connection: Connection, crawl: int, url: str) -> Done:
     """Say that a URL is no duplicate: this crawl and all later ones fetch and keep it."""
-    entry = urls.find(connection, crawl, url)
-    if entry is None:
+    if (entry := urls.find(connection, crawl, url)) is None:
         raise UserError(f"crawl {crawl} never met {url}")
     if entry.state is State.OFF_TOPIC or entry.is_doubtful:
         return mark_topic(connection, crawl, url, is_on=True)
-    marks.mark(connection, url, None)
+    old, is_left_out = marks.find(connection, url), entry.state in (*STORED, *UNFETCHED)
+    if old and not (old.same_as or is_left_out):
+        return Done(f"{url} is marked as no duplicate already.")
+    before = dict(old.before or {}) if old else {}
+    if is_left_out:
+        before[str(crawl)] = {name: getattr(entry, name) for name in _OVERRULED}
+    marks.save(connection, Mark(url, None, before))
+    text = f"Marked {url} as no duplicate."
     if entry.state in STORED:
-        _keep(connection, crawl, entry)
-        return f"Restored {url}. The export now includes it."
-    if entry.state in UNFETCHED:
+        verdict = restore_document(connection, entry.document or 0)
+        kept = {"state": State.KEPT, "reason": verdict.reason, "original": None, "similarity": None}
+        _rewrite(connection, crawl, entry, kept | {"cluster": entry.document})
+        text = f"Restored {url}. The export now includes it."
+    elif is_left_out:
         urls.requeue(connection, crawl, urls.is_url(url))
-        return f"Requeued {url}. {RESUME}."
-    return f"Marked {url} as no duplicate."
+        text = f"Requeued {url}. {RESUME}."
+    return Done(text, _remarking(url, old if old and old.same_as else None))
 
 
-def equate(connection: Connection, url: str, original: str) -> str:
+def equate(connection: Connection, url: str, original: str) -> Done:
     """Say that a URL has the content of another: later crawls skip it, and learn from the pair."""
-    original = mark_of(connection, original) or original
-    if original == url:
+    hop: str | None = original
+    while hop and hop != url:
+        hop = mark.same_as if (mark := marks.find(connection, hop)) else None
+    if hop:
         raise UserError(f"{url} would be its own original; name another URL, or unmark that one")
-    marks.mark(connection, url, original)
-    marks.redirect(connection, url, original)
-    return f"Marked {url} as the same as {original}. Later crawls skip it."
+    if (old := marks.find(connection, url)) and old.same_as == original:
+        return Done(f"{url} is marked as the same as {original} already.")
+    if old:
+        _take_back(connection, old)
+    marks.save(connection, Mark(url, original))
+    text = f"Marked {url} as the same as {original}. Later crawls skip it."
+    text += "".join(
+        f" No crawl has met {one}: check it." for one in unmet(connection, url, original)
+    )
+    return Done(text, _remarking(url, old))
 
 
-def mark_topic(connection: Connection, crawl: int, url: str, is_on: bool) -> str:
+def unmet(connection: Connection, *typed: str) -> list[str]:
+    return [url for url in typed if not urls.history(connection, url)]
+
+
+def mark_topic(connection: Connection, crawl: int, url: str, is_on: bool) -> Done:
     """Say that a page is on the topic or off it: the crawl and later ones learn from that."""
     topics.require(found := crawls.by_id(connection, crawl))
     if (entry := urls.find(connection, crawl, url)) is None or entry.document is None:
         raise UserError(f"crawl {crawl} has no page at {url}")
+    old, reason = topics.marks_for(connection, found.topic or "").get(url), topics.MARKED[is_on]
+    is_rated = entry.state in (State.KEPT, State.OFF_TOPIC) or entry.is_doubtful
+    if old and old.is_on == is_on and (entry.reason == reason or not is_rated):
+        return Done(f"{url} is {reason} already.")
     page = load_document(connection, entry.document)
     topics.mark(connection, topics.TopicMark(url, is_on, found.topic or ""), page)
-    done = f"Marked {url} as {'on' if is_on else 'off'} the topic."
-    if entry.state not in (State.KEPT, State.OFF_TOPIC) and not entry.is_doubtful:
-        return done
-    values = {
-        "state": State.KEPT if is_on else State.OFF_TOPIC,
-        "reason": topics.MARKED[is_on],
-        "at": time.time(),
-    }
-    connection.execute(
-        update(url_table).where(url_table.c.crawl == crawl, urls.is_url(url)).values(values)
-    )
-    return f"{done} The export now {'includes it' if is_on else 'leaves it out'}."
+    text = f"{url} is {reason}."
+    if is_rated:
+        _rewrite(
+            connection,
+            crawl,
+            entry,
+            {"state": State.KEPT if is_on else State.OFF_TOPIC, "reason": reason},
+        )
+        text += f" The export now {'includes it' if is_on else 'leaves it out'}."
+    return Done(text, _remarking_topic(old) if old else {"action": "unmark-topic", "url": url})
 
 
-def set_relevance(connection: Connection, crawl: int, least: float) -> str:
-    topics.require(crawls.by_id(connection, crawl))
+def set_relevance(connection: Connection, crawl: int, least: float) -> Done:
+    if (old := topics.require(crawls.by_id(connection, crawl))) == least:
+        return Done(f"The threshold is {least:g} already.")
     more, fewer = topics.set_threshold(connection, crawl, least)
     change = f"The export gains {counted(more, 'page')}, and loses {fewer:,}."
-    return f"The threshold is now {least:g}. {change}"
+    return Done(
+        f"The threshold is now {least:g}. {change}", {"action": "relevance", "threshold": str(old)}
+    )
 
 
-def unmark(connection: Connection, url: str) -> str:
-    if had_topic := topics.unmark(connection, url, None):
-        for crawl, _, entry in urls.history(connection, url):
-            if entry.reason in topics.MARKED.values():
-                where = url_table.c.crawl == crawl, urls.is_url(url)
-                connection.execute(
-                    update(url_table).where(*where).values(state=State.OFF_TOPIC, reason="")
-                )
-                topics.decide(connection, topics.require(crawls.by_id(connection, crawl)), *where)
-    if not (marks.unmark(connection, url) or had_topic):
+def unmark(connection: Connection, url: str) -> Done:
+    """Whatever a mark has changed in a crawl is as before, unless the URL was fetched for it."""
+    if (old := marks.find(connection, url)) is None:
+        return unmark_topic(connection, url)
+    stays = "" if _take_back(connection, old) else " Its page was fetched for the mark, and stays."
+    marks.remove(connection, url)
+    return Done(f"Removed the mark of {url}.{stays}", _remarking(url, old))
+
+
+def unmark_topic(connection: Connection, url: str) -> Done:
+    if (old := topics.marks_for(connection, None).get(url)) is None:
         raise UserError(f"{url} has no mark")
-    return f"Removed the mark of {url}. Later crawls judge it afresh."
+    topics.unmark(connection, url, None)
+    for crawl, _, entry in urls.history(connection, url):
+        if entry.reason in topics.MARKED.values():
+            _rewrite(connection, crawl, entry, {"state": State.OFF_TOPIC, "reason": ""})
+            least = topics.require(crawls.by_id(connection, crawl))
+            topics.decide(connection, least, url_table.c.crawl == crawl, urls.is_url(url))
+    return Done(
+        f"Removed the mark of {url}. It goes by its relevance again.", _remarking_topic(old)
+    )
 
 
-def mark_of(connection: Connection, url: str) -> str | None:
-    """What a URL is marked the same as: empty if it is no duplicate, None if it has no mark."""
-    marked = marks.of_sites(connection, [site_of(url)])[site_of(url)]
-    return marked[url] or "" if url in marked else None
+def _remarking(url: str, mark: Mark | None) -> Action:
+    """The action that gives a URL this mark, or none."""
+    if mark and mark.same_as:
+        return {"action": "same", "url": url, "original": mark.same_as}
+    return {"action": "restore" if mark else "unmark", "url": url}
 
 
-def _keep(connection: Connection, crawl: int, entry: Entry) -> None:
-    assert entry.document is not None
-    verdict = restore_document(connection, entry.document)
+def _remarking_topic(mark: topics.TopicMark) -> Action:
+    return {"action": "on-topic" if mark.is_on else "off-topic", "url": mark.url}
+
+
+def _take_back(connection: Connection, mark: Mark) -> bool:
+    """Returns whether all could be."""
+    is_whole = True
+    for crawl, values in ((int(key), values) for key, values in (mark.before or {}).items()):
+        if (entry := urls.find(connection, crawl, mark.url)) is None:
+            continue
+        if values["state"] in STORED and entry.reason == RESTORED and values["original"]:
+            redrop_document(
+                connection,
+                entry.document or 0,
+                values["cluster"],
+                values["reason"],
+                values["similarity"],
+            )
+            state = State.DROPPED if values["state"] == State.HELD else values["state"]
+            _rewrite(connection, crawl, entry, values | {"state": state})
+        elif values["state"] in UNFETCHED and entry.state in PENDING:
+            _rewrite(connection, crawl, entry, values)
+            urls.close_again(connection, crawl)
+        elif values["state"] in UNFETCHED:
+            is_whole = False
+    return is_whole
+
+
+def _rewrite(connection: Connection, crawl: int, entry: Entry, values: Mapping[str, Any]) -> None:
+    """The URLs that redirect to it stay in its cluster."""
     row = url_table.c
-    join = update(url_table).where(row.crawl == crawl).values(cluster=entry.document)
-    kept = {"state": State.KEPT, "reason": verdict.reason, "original": None, "similarity": None}
-    connection.execute(join.where(urls.is_url(entry.url)).values(kept))
-    connection.execute(join.where(row.state == State.REDIRECTED, row.original == entry.url))
+    ours = update(url_table).where(row.crawl == crawl)
+    connection.execute(ours.where(urls.is_url(entry.url)).values({**values, "at": time.time()}))
+    if values.get("cluster"):
+        sources = ours.where(row.state == State.REDIRECTED, row.original == entry.url)
+        connection.execute(sources.values(cluster=values["cluster"]))

@@ -26,6 +26,7 @@ _FOUND = {
     Kind.REQUEST: "Requested from {parent}, at depth {depth}",
     Kind.SITEMAP: "A sitemap, named by {parent}",
     Kind.GUESS: "Tried for a sitemap, by way of {parent}",
+    Kind.ASSET: "An asset of {parent}",
     Kind.FORM: "Requested as the normal form of {parent}",
 }
 _FATES = {

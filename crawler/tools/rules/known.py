@@ -2,29 +2,57 @@
 
 from __future__ import annotations
 
-from crawler.engine.aliases.record import RuleRecord, Source
+from dataclasses import replace
+
+from crawler.engine.aliases.record import RuleRecord, RuleState, Source
+from crawler.errors import UserError
 from crawler.options import Options
 from crawler.store import rules as stored
 from crawler.store.database import is_missing, opened
 from crawler.tools.review.typed import typed_site
 from dust import RuleSet
+from dust.rules.wording import tidy
 from dust.url import site_named
 
 
 def records(options: Options, site: str | None = None) -> list[RuleRecord]:
-    """By site, the written rules first. Those have evidence once a crawl has used them."""
+    """By site, the written rules first. Those have the evidence that the store has on them."""
     written = RuleSet(options.rule_files())
     if site is None:
         pairs = [(site_named(h), f.rules) for f in written.files for h in f.hosts]
     else:
         site = typed_site(site)
         pairs = [(site, written.written(site).rules)]
-    found = [RuleRecord(host, rule, Source.WRITTEN) for host, rules in pairs for rule in rules]
-    for record in stored_records(options):
-        in_a_file = record.rule in written.written(record.site).rules
-        if site in (None, record.site) and in_a_file == (record.source is Source.WRITTEN):
-            found.append(record)
-    return sorted({record.id: record for record in found}.values(), key=lambda r: r.site)
+    found = {
+        (host, tidy(rule)): RuleRecord(host, rule, Source.WRITTEN)
+        for host, rules in pairs
+        for rule in rules
+    }
+    for record in sorted(stored_records(options), key=lambda one: one.source is Source.WRITTEN):
+        key, profile = (record.site, tidy(record.rule)), written.written(record.site)
+        if site not in (None, record.site):
+            continue
+        if key[1] in map(tidy, profile.rules):
+            if key in found and found[key].support:  # It was pinned in another spelling.
+                record = replace(found[key], skipped=record.skipped, crawl=record.crawl)
+            found[key] = replace(record, source=Source.WRITTEN, state=RuleState.ACTIVE)
+        elif record.source is not Source.WRITTEN:
+            is_off = record.state is RuleState.ACTIVE and (
+                profile.learn is False or not options.learn
+            )
+            found[record.site, record.rule] = (
+                replace(record, state=RuleState.OFF) if is_off else record
+            )
+    return sorted(found.values(), key=lambda record: record.site)
+
+
+def find(options: Options, id: str) -> RuleRecord:
+    """A rule by its id, or by a start of it that no other has."""
+    found = [record for record in records(options) if record.id.startswith(id.lower())]
+    if len(found) != 1:
+        problem = "several rules have ids that start with" if found else "no rule has the id"
+        raise UserError(f"{problem} {id}; see `scrapy rules list`")
+    return found[0]
 
 
 def stored_records(options: Options) -> list[RuleRecord]:

@@ -2,27 +2,40 @@
 
 from __future__ import annotations
 
+import math
+
 from crawler.engine.aliases.record import RuleRecord
 from crawler.options import Options
-from crawler.output.terminal import note, write_rows
+from crawler.output.terminal import at_most, note, write_rows
 from crawler.tools.rules import known
 from dust.audit import error_bound
 from dust.rules.files import format_inline
 from dust.rules.wording import tidy
 
-_COLUMNS = ("id", "site", "source", "state", "support", "checks", "saved", "error_bound")
+COLUMNS = (
+    "id",
+    "site",
+    "source",
+    "state",
+    "support",
+    "checks",
+    "saved",
+    "error_bound",
+    "rule",
+    "notation",
+)
 
 
 def show(options: Options, site: str | None, format: str) -> None:
     records = known.records(options, site)
     if not records:
         note("No rules yet. A crawl learns them, and so does `scrapy rules learn LOG`.")
-    write_rows([*_COLUMNS, "rule", "notation"], (_row(r, format) for r in records), format)
+    write_rows(COLUMNS, (row(r, format) for r in records), format)
 
 
-def _row(record: RuleRecord, format: str) -> list[object]:
+def row(record: RuleRecord, format: str) -> list[object]:
     rule, bound = tidy(record.rule), error_bound(record.checks)
-    shown = f"{bound:.1%}" if format == "table" else round(bound, 4)
+    shown = at_most(bound) if format == "table" else math.ceil(bound * 10**4) / 10**4
     evidence = [record.support, record.checks, record.skipped, shown if record.checks else None]
     origin = [record.id, record.site, record.source.value, record.state.value]
     return [*origin, *evidence, rule.describe(), format_inline(rule)]

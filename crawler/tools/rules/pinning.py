@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from crawler.engine.aliases.record import RuleRecord
 from crawler.errors import UserError
 from crawler.options import Options
+from crawler.tools.review.overruling import Done
 from dust import RuleFileError, RuleSet
 from dust.exchange import transfer
 from dust.rules.files import format_rule, format_rules, parse_rules
@@ -14,11 +16,11 @@ from dust.rules.wording import tidy
 from dust.url import site_named
 
 
-def pin(options: Options, record: RuleRecord) -> str:
-    """Returns what it did, in a sentence. A file for several sites is left alone."""
+def pin(options: Options, record: RuleRecord) -> Done:
+    """A file for several sites is left alone."""
     files, rule = options.rule_files(), tidy(record.rule)
     if is_pinned(RuleSet(files), record):
-        return f"Rule {record.id} is in a rule file already."
+        return Done(f"Rule {record.id} is in a rule file already.")
     own = (f.file for f in files if set(map(site_named, f.hosts)) == {record.site})
     try:
         if path := next(own, None):
@@ -31,7 +33,32 @@ def pin(options: Options, record: RuleRecord) -> str:
             path = transfer.save(Path(options.rules), [record.site], text.encode())
     except OSError as error:
         raise UserError(f"cannot write {error.filename}: {error.strerror}") from None
-    return f"Pinned rule {record.id} in {path}."
+    return Done(f"Pinned rule {record.id} in {path}.", {"action": "unpin", "rule": record.id})
+
+
+def unpin(options: Options, record: RuleRecord) -> Done:
+    """Cut out what `pin` has written. A file that it made goes if nothing else is left."""
+    lines = format_rule(tidy(record.rule)).strip().split("\n")
+    written = re.compile(r"\r?\n".join(["", f"# {record.id}: .*", *map(re.escape, lines), ""]))
+    if not is_pinned(RuleSet(files := options.rule_files()), record):
+        return Done(f"Rule {record.id} is in no rule file.")
+    try:
+        for path in filter(None, (file.file for file in files)):
+            rest, count = written.subn("", path.read_bytes().decode())
+            if count and rest == format_rules([record.site], []) and Path(options.rules).is_dir():
+                path.unlink()
+            elif count:
+                parse_rules(rest.removeprefix("\ufeff"), path)
+                path.write_bytes(rest.encode())
+            if count:
+                return Done(
+                    f"Took rule {record.id} out of {path}.", {"action": "pin", "rule": record.id}
+                )
+    except OSError as error:
+        raise UserError(f"cannot write {error.filename}: {error.strerror}") from None
+    except RuleFileError:
+        pass
+    raise UserError(f"rule {record.id} was written or changed by hand; remove it from its file")
 
 
 def is_pinned(rules: RuleSet, record: RuleRecord) -> bool:

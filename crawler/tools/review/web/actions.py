@@ -1,4 +1,4 @@
-"""The buttons. Each makes one change, says so, and returns to the page that it was on."""
+"""The buttons. Each makes one change, says so, offers its inverse, and returns to its page."""
 
 from __future__ import annotations
 
@@ -7,48 +7,48 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
 from crawler.errors import UserError
-from crawler.output.terminal import counted
-from crawler.store import rules
-from crawler.tools.review import overruling
+from crawler.tools.review import overruling, whatif
+from crawler.tools.review.overruling import Done
 from crawler.tools.review.typed import typed_url
 from crawler.tools.review.web.context import review, store
-from crawler.tools.rules import pinning
-
-_LONGEST_NOTE = 1000  # it travels in a cookie
+from crawler.tools.rules import known, switching
 
 routes = Blueprint("actions", __name__)
 
 
 @routes.post("/<any(restore, same, unmark, disable, enable, pin):action>")
+@routes.post("/<any(unpin, relevance, 'on-topic', 'off-topic', 'unmark-topic'):action>")
 def act(action: str) -> ResponseReturnValue:
     try:
         with store() as connection:
-            change = _change_page if action in ("restore", "same", "unmark") else _change_rule
-            note, kind = change(connection, action), "done"
+            done = _change(connection, action)
     except UserError as error:
-        note, kind = f"Nothing was changed: {error}.", "problem"
-    flash(note[:_LONGEST_NOTE], kind)
-    review().refresher.expire()
+        done = Done(f"{str(error)[:1].upper()}{str(error)[1:]}.")
+    if done.undo:
+        review().refresher.expire()
+    else:
+        done = Done(f"Nothing was changed. {done.text}")
+    flash(review().note(done))
     is_ours = (request.referrer or "").startswith(request.host_url)
     return redirect(request.referrer if is_ours else url_for("sites.overview"), 303)
 
 
-def _change_page(connection: Connection, action: str) -> str:
-    url = typed_url(connection, request.form["url"])
+def _change(connection: Connection, action: str) -> Done:
+    crawl, options, form = g.crawl.id, review().options, request.form
+    if action in ("disable", "enable", "pin", "unpin"):
+        return switching.switch(
+            action, connection, options, known.find(options, form["rule"]), crawl
+        )
+    if action == "relevance":
+        return overruling.set_relevance(connection, crawl, whatif.read_threshold(form["threshold"]))
+    url = typed_url(connection, form["url"], crawl)
     if action == "same":
-        original = typed_url(connection, request.form["original"])
+        original = typed_url(connection, form["original"], crawl)
+        if "typed" in form and (unmet := overruling.unmet(connection, url, original)):
+            raise UserError(f"no crawl has met {unmet[0]}; check it, or use `scrapy overrule same`")
         return overruling.equate(connection, url, original)
-    if action == "unmark":
-        return overruling.unmark(connection, url)
-    return overruling.restore(connection, g.crawl.id, url)
-
-
-def _change_rule(connection: Connection, action: str) -> str:
-    record = rules.find(connection, request.form["rule"])
-    if action == "pin":
-        return pinning.pin(review().options, record)
-    if action == "enable":
-        rules.enable(connection, record)
-        return f"Enabled rule {record.id}."
-    requeued = counted(rules.disable(connection, record), "URL")
-    return f"Disabled rule {record.id}, and requeued {requeued}. {overruling.RESUME}."
+    if action in ("on-topic", "off-topic"):
+        return overruling.mark_topic(connection, crawl, url, action == "on-topic")
+    if action == "restore":
+        return overruling.restore(connection, crawl, url)
+    return (overruling.unmark if action == "unmark" else overruling.unmark_topic)(connection, url)

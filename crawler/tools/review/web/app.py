@@ -5,28 +5,29 @@ from __future__ import annotations
 import secrets
 from datetime import datetime
 
-from flask import Flask, Response, abort, g, redirect, render_template, request, url_for
+from flask import Flask, Response, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
-from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
 from crawler.engine.entry import UNFETCHED
 from crawler.errors import StoreError, UserError
 from crawler.options import Options
-from crawler.output.terminal import counted, printable
+from crawler.output.terminal import as_text, at_least, at_most, counted, displayed
 from crawler.store import crawls
+from crawler.tools.review.overruling import Done
 from crawler.tools.review.web import (
     actions,
     change_views,
     charts,
+    list_views,
     page_views,
     paging,
     rule_views,
     site_views,
 )
-from crawler.tools.review.web.context import Review, store
-from crawler.tools.review.web.refresher import NotReady, Refresher
+from crawler.tools.review.web.context import Review, review, store
+from crawler.tools.review.web.refresher import NotReady
 
 _HOSTS = ("127.0.0.1", "localhost")
 _HEADERS = {
@@ -46,13 +47,18 @@ def create_app(options: Options) -> Flask:
         SESSION_COOKIE_SAMESITE="Strict",
         MAX_CONTENT_LENGTH=2**16,
     )
-    app.extensions["review"] = Review(options, Refresher(options.db), {})
-    app.jinja_options = {"finalize": _as_text, "undefined": StrictUndefined, "trim_blocks": True}
+    app.extensions["review"] = Review(options)
+    app.jinja_options = {"finalize": as_text, "undefined": StrictUndefined, "trim_blocks": True}
     app.jinja_env.globals.update(
-        charts=charts, here=paging.here, counted=counted, UNFETCHED=UNFETCHED
+        charts=charts,
+        here=paging.here,
+        counted=counted,
+        UNFETCHED=UNFETCHED,
+        notes=app.extensions["review"].notes,
     )
     app.jinja_env.filters.update(number="{:,}".format, percent="{:.0%}".format, time=_time)
-    for module in (site_views, page_views, change_views, rule_views, actions):
+    app.jinja_env.filters.update(at_least=at_least, at_most=at_most, displayed=displayed)
+    for module in (site_views, page_views, list_views, change_views, rule_views, actions):
         app.register_blueprint(module.routes, url_prefix="/crawls/<int(max=2147483647):crawl>")
     app.add_url_rule("/", view_func=_latest)
     app.url_value_preprocessor(_take_crawl)
@@ -60,6 +66,7 @@ def create_app(options: Options) -> Flask:
     app.before_request(_refuse_strangers)
     app.after_request(_protect)
     app.register_error_handler(NotReady, _wait)
+    app.register_error_handler(paging.PastTheEnd, _back_to_the_start)
     app.register_error_handler(UserError, _explain)
     app.register_error_handler(HTTPException, _explain)
     return app
@@ -96,11 +103,17 @@ def _refuse_strangers() -> None:
 
 def _protect(response: Response) -> Response:
     response.headers.update(_HEADERS)
+    response.headers.setdefault("Cache-Control", "no-store")  # Back shows what the address says.
     return response
 
 
 def _wait(_: NotReady) -> ResponseReturnValue:
     return _message("Reading the crawl", "This page will follow in a moment.", refresh=1), 202
+
+
+def _back_to_the_start(error: paging.PastTheEnd) -> ResponseReturnValue:
+    flash(review().note(Done("The list has no such page, or none any more. This is its first.")))
+    return redirect(paging.here(**{error.args[0]: None}))
 
 
 def _explain(error: UserError | HTTPException) -> ResponseReturnValue:
@@ -113,11 +126,6 @@ def _explain(error: UserError | HTTPException) -> ResponseReturnValue:
 
 def _message(title: str, text: str, refresh: int = 0) -> str:
     return render_template("message.html", title=title, text=text, refresh=refresh)
-
-
-def _as_text(value: object) -> object:
-    """Jinja escapes markup. This spells out control characters, which could reorder a URL."""
-    return value if isinstance(value, Markup) else printable(value)
 
 
 def _time(seconds: float) -> str:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
 
 from flask import Blueprint, g, render_template, request
 from sqlalchemy import Connection
 
 from crawler.errors import UserError
+from crawler.output.terminal import searchable
 from crawler.store import changes, crawls
 from crawler.tools.review.web import paging
 from crawler.tools.review.web.context import review, store
@@ -19,17 +21,21 @@ routes = Blueprint("changes", __name__)
 
 @routes.get("/changes")
 def listing() -> str:
-    kind, search = request.args.get("change"), request.args.get("search", "").strip()
+    kind, wanted = request.args.get("change"), searchable(request.args.get("search", "").strip())
     with store() as connection:
         before, found = _changes(connection)
         every = crawls.every(connection)
-    shown = [c for c in found if kind in (None, "", c.kind) and search.lower() in c.url.lower()]
+    shown = [
+        c for c in found if kind in (None, "", c.kind) and wanted in searchable(c.url, c.old_url)
+    ]
     return render_template(
         "changes.html",
         before=before,
         earlier=[c for c in every[::-1] if c.identity == g.crawl.identity and c.id < g.crawl.id],
         counts=dict.fromkeys(changes.Kind, 0) | Counter(change.kind for change in found),
-        changes=paging.of_list(shown),
+        changes=paging.of_list(
+            shown, row=lambda c: {"change": c.kind, "url": c.url, "old_url": c.old_url}
+        ),
     )
 
 
@@ -48,13 +54,8 @@ def change() -> str:
 
 
 def _changes(connection: Connection) -> tuple[crawls.Crawl | None, list[changes.Change]]:
-    """Those of a crawl that has ended are kept for the next request."""
-    before = crawls.before(connection, g.crawl, request.args.get("since") or None)
-    key, known = (before and before.id, g.crawl.id, g.crawl.ended), review().changes
-    if before is None:
+    if (before := crawls.before(connection, g.crawl, request.args.get("since") or None)) is None:
         return None, []
-    if (found := known.get(key) if g.crawl.ended else None) is None:
-        found = changes.between(connection, before, g.crawl)
-        known.clear()
-        known[key] = found
-    return before, found
+    return before, review().remembered(
+        (before.id, before.ended), partial(changes.between, connection, before, g.crawl)
+    )

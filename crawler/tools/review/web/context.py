@@ -2,27 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import secrets
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from threading import Lock
+from typing import Any, TypeVar
 
+from cachetools import LRUCache
 from flask import current_app, g
 from sqlalchemy import Connection
 
 from crawler.errors import UserError
 from crawler.options import Options
 from crawler.store import crawls
-from crawler.store.changes import Change
 from crawler.store.database import opened
+from crawler.tools.review.overruling import Done
 from crawler.tools.review.web.refresher import Refresher
 from crawler.tools.review.web.snapshot import Snapshot
 
+_T = TypeVar("_T")
 
-class Review(NamedTuple):
-    options: Options
-    refresher: Refresher
-    changes: dict[object, list[Change]]
-    """The last list that was asked for."""
+
+class Review:
+    def __init__(self, options: Options) -> None:
+        self.options, self.refresher = options, Refresher(options.db)
+        self.notes: LRUCache[str, Done] = LRUCache(100)
+        """What the latest actions did. A cookie could not hold their URLs."""
+        self._lists: LRUCache[Hashable, Any] = LRUCache(4)
+        self._lock = Lock()
+
+    def note(self, done: Done) -> str:
+        with self._lock:
+            self.notes[key := secrets.token_hex(8)] = done
+        return key
+
+    def remembered(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        """A list that takes long to make. It stands for as long as the crawl's snapshot."""
+        key = key, snapshot().taken
+        with self._lock:
+            found: _T | None = self._lists.get(key)
+        if found is None:
+            found = make()
+            with self._lock:
+                self._lists[key] = found
+        return found
 
 
 def review() -> Review:
@@ -43,5 +66,8 @@ def store() -> Iterator[Connection]:
 
 
 def snapshot() -> Snapshot:
-    g.snapshot = found = review().refresher.latest(g.crawl.id)
+    if "snapshot" not in g:
+        g.snapshot = review().refresher.latest(g.crawl.id)
+        g.is_outdated = g.snapshot.taken < review().refresher.expired
+    found: Snapshot = g.snapshot
     return found

@@ -10,16 +10,16 @@ from sqlalchemy import Connection, select
 
 from crawler.engine.entry import Entry, State
 from crawler.errors import UserError
-from crawler.store import rules, urls
-from crawler.store.schema import marks
+from crawler.store import marks, rules, topics, urls
+from crawler.store.schema import marks as mark_table
 from crawler.store.schema import rules as rule_table
-from crawler.tools.review import overruling, story, whatif
+from crawler.tools.review import story, whatif
 from crawler.tools.review.typed import typed_url
 from crawler.tools.review.web import paging
 from crawler.tools.review.web.context import snapshot, store
 from crawler.tools.review.web.side_by_side import Row, SideBySide
-from crawler.tools.review.web.site_views import asked_site
-from crawler.tools.review.web.snapshot import BINS, COPIES, Selection
+from crawler.tools.review.web.site_views import asked_selection
+from crawler.tools.review.web.snapshot import BINS, COPIES
 from fingerprints import Document
 from fingerprints.methods import METHODS
 from fingerprints.storing.schema import documents as document_table
@@ -35,13 +35,15 @@ routes = Blueprint("pages", __name__)
 
 @routes.get("/duplicates")
 def duplicates() -> str:
-    wanted = _selection()
+    wanted = asked_selection()
     with store() as connection:
         taken = snapshot()
-        clusters = paging.page(partial(taken.clusters, wanted), size=15)
+        clusters = paging.page(
+            partial(taken.clusters, wanted), size=15, rows=lambda: taken.copies(None, wanted, -1, 0)
+        )
         originals = [cluster["original"] for cluster in clusters.items]
         titles = {url: _title(connection, url) for url in originals}
-    copies = {url: taken.copies(url, wanted, SHOWN, 0) for url in originals}
+    copies = {url: list(taken.copies(url, wanted, SHOWN + 1, 0)) for url in originals}
     return render_template(
         "duplicates.html",
         wanted=wanted,
@@ -56,22 +58,32 @@ def duplicates() -> str:
 def cluster() -> str:
     original = request.args.get("original", "")
     with store() as connection:
-        copies = paging.page(partial(snapshot().copies, original, _selection()))
+        copies = paging.page(partial(snapshot().copies, original, asked_selection()))
         title = _title(connection, original)
-    return render_template("cluster.html", original=original, title=title, copies=copies)
+    return render_template(
+        "cluster.html", original=original, title=title, copies=copies, wanted=asked_selection()
+    )
 
 
 @routes.get("/url")
 def url() -> str:
     with store() as connection:
-        address = typed_url(connection, request.args.get("url", ""))
+        address = typed_url(connection, request.args.get("url", ""), g.crawl.id)
         if (entry := urls.find(connection, g.crawl.id, address)) is None:
             raise UserError(f"crawl {g.crawl.id} never met {address}")
         other = _counterpart(connection, entry)
         ids = [one.document for one in (entry, other) if one and one.document is not None]
         documents = [load_document(connection, id) for id in ids]
         used = rules.load(connection, rule_table.c.id.in_((entry.rules or "").split()))
-        mark = overruling.mark_of(connection, address)
+        mark, said = (
+            marks.find(connection, address),
+            topics.marks_for(connection, g.crawl.topic or ""),
+        )
+        others = [
+            (crawl, one)
+            for crawl, _, one in urls.history(connection, address)
+            if crawl != g.crawl.id
+        ]
     sections = sections_of(documents) if entry.document is not None else []
     return render_template(
         "url.html",
@@ -82,6 +94,8 @@ def url() -> str:
         sections=sections,
         rules=used,
         mark=mark,
+        topic_mark=said.get(address),
+        others=[(crawl, story.fate_in_words(one)) for crawl, one in others[:SHOWN]],
     )
 
 
@@ -101,8 +115,9 @@ def what_if() -> str:
 @routes.get("/marks")
 def marked() -> str:
     with store() as connection:
-        page = paging.of_query(connection, select(marks).order_by(marks.c.url))
-    return render_template("marks.html", marks=page)
+        page = paging.of_query(connection, select(*mark_table.c["url", "same_as"]).order_by("url"))
+        said = paging.of_list([*topics.marks_for(connection, None).values()][::-1], key="topics")
+    return render_template("marks.html", marks=page, said=said)
 
 
 def sections_of(documents: Sequence[Document]) -> list[tuple[SideBySide, paging.Page[Row]]]:
@@ -111,13 +126,14 @@ def sections_of(documents: Sequence[Document]) -> list[tuple[SideBySide, paging.
     for key, is_main in (("text", True), ("frame", False)):
         pair = SideBySide(documents[0], documents[-1], is_main)
         rows = pair.rows if "all" in request.args or len(documents) == 1 else pair.folded()
-        sections.append((pair, paging.of_list(rows, SENTENCES, key)))
+        sections.append((pair, paging.of_list(rows, SENTENCES, key, partial(_sentences, pair))))
     return sections
 
 
-def _selection() -> Selection:
-    typed = Selection(*(request.args.get(name, "").strip() for name in Selection._fields))
-    return typed._replace(site=asked_site())
+def _sentences(pair: SideBySide, row: Row) -> dict[str, str]:
+    sides = ((), ()) if row.kind == "folded" else pair.pieces(row)
+    here, there = ("".join(text for text, _ in side) for side in sides)
+    return {"kind": row.kind, "here": here, "there": there}
 
 
 def _title(connection: Connection, url: str) -> str:
@@ -129,7 +145,7 @@ def _title(connection: Connection, url: str) -> str:
 def _counterpart(connection: Connection, entry: Entry) -> Entry | None:
     """What to show beside a URL: the one asked for, its original, or its nearest look-alike."""
     if asked := request.args.get("with", "").strip():
-        if other := urls.find(connection, g.crawl.id, typed_url(connection, asked)):
+        if other := urls.find(connection, g.crawl.id, typed_url(connection, asked, g.crawl.id)):
             return other
         raise UserError(f"crawl {g.crawl.id} never met {asked}")
     url = entry.original

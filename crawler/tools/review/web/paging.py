@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from io import TextIOWrapper
+from tempfile import TemporaryFile
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlencode
 
-from flask import request
+from flask import Response, abort, g, request, send_file
+from more_itertools import peekable
 from sqlalchemy import Connection, Row, Select
 
+from crawler.output.terminal import write_rows
+
 SIZE = 25
-_LAST = 10**8
+_LAST, _ALL = 10**7, 2**31 - 1
 
 _T = TypeVar("_T")
 
@@ -25,21 +30,51 @@ class Page(Generic[_T]):
     """The parameter that holds its number."""
 
 
+class PastTheEnd(Exception):
+    """Its argument is the parameter that has the page's number."""
+
+
 def page(
-    fetch: Callable[[int, int], Iterable[_T]], size: int = SIZE, key: str = "page"
+    fetch: Callable[[int, int], Iterable[_T]],
+    size: int = SIZE,
+    key: str = "page",
+    rows: Callable[[], Iterable[Any]] | None = None,
 ) -> Page[_T]:
-    """The page that the request asks for. `fetch` takes a limit and an offset."""
+    """The page that the request asks for, unless it asks to download the whole list.
+
+    `fetch` takes a limit and an offset. `rows` gives the download, if that is not the items.
+    """
+    if request.args.get("download") == key:
+        abort(_download(rows() if rows else fetch(_ALL, 0)))
     number = min(max(1, request.args.get(key, 1, type=int)), _LAST)
     items = list(fetch(size + 1, (number - 1) * size))
+    if number > 1 and not items:
+        raise PastTheEnd(key)
     return Page(items[:size], number, len(items) > size, key)
 
 
-def of_list(items: Sequence[_T], size: int = SIZE, key: str = "page") -> Page[_T]:
-    return page(lambda limit, offset: items[offset : offset + limit], size, key)
+def of_list(
+    items: Sequence[_T],
+    size: int = SIZE,
+    key: str = "page",
+    row: Callable[[_T], Any] = lambda item: item,
+) -> Page[_T]:
+    return page(lambda limit, at: items[at : at + limit], size, key, lambda: map(row, items))
 
 
 def of_query(connection: Connection, query: Select[Any], key: str = "page") -> Page[Row[Any]]:
     return page(lambda limit, at: connection.execute(query.limit(limit).offset(at)), key=key)
+
+
+def _download(found: Iterable[Any]) -> Response:
+    """Through a file, since the store is closed before the response is sent."""
+    format = "jsonl" if request.args.get("format") == "jsonl" else "csv"
+    rows = peekable(row._asdict() if hasattr(row, "_asdict") else dict(row) for row in found)
+    text = TextIOWrapper(TemporaryFile(), "utf-8-sig" if format == "csv" else "utf-8", newline="")  # noqa: SIM115
+    write_rows([*rows.peek({})], ([*row.values()] for row in rows), format, text)
+    (file := text.detach()).seek(0)
+    name = f"crawl-{g.crawl.id}-{request.path.rpartition('/')[2] or 'sites'}.{format}"
+    return send_file(file, "text/csv" if format == "csv" else "application/jsonl", True, name)
 
 
 def here(**changes: object) -> str:

@@ -7,16 +7,16 @@ from functools import partial
 from typing import NamedTuple
 
 from flask import Blueprint, g, render_template, request
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from crawler.engine.aliases.record import RuleRecord, RuleState, Source
 from crawler.store import rules, urls
-from crawler.store.schema import rules as table
 from crawler.tools.review.typed import typed_url
 from crawler.tools.review.web import paging
 from crawler.tools.review.web.context import review, snapshot, store
 from crawler.tools.review.web.site_views import asked_site
-from crawler.tools.rules import pinning
+from crawler.tools.rules import known
+from crawler.tools.rules import listing as rule_list
 from dust import RuleSet
 from dust.audit import error_bound
 from dust.learning.alignment import align, consensus
@@ -42,23 +42,30 @@ class Tracing(NamedTuple):
 
 @routes.get("/rules")
 def listing() -> str:
-    written, site = RuleSet(review().options.rule_files()), asked_site()
-    order = table.c.state != RuleState.ACTIVE, table.c.skipped.desc(), table.c.id
-    query = select(table.c.id).where(*[table.c.site == site] if site else []).order_by(*order)
+    options, typed = review().options, request.args.get("url", "").strip()
+    records, shows_all = known.records(options, asked_site() or None), "all" in request.args
     with store() as connection:
-        page = paging.of_query(connection, query)
-        ids = [row.id for row in page.items]
-        records = sorted(rules.load(connection, table.c.id.in_(ids)), key=lambda r: ids.index(r.id))
-        typed = request.args.get("url", "").strip()
-        tracing = _try(connection, written, typed_url(connection, typed)) if typed else None
-    states = {record: _state(written, record) for record in records}
-    return render_template("rules.html", page=page, states=states, tracing=tracing)
+        skips, written = snapshot().skips, RuleSet(options.rule_files())
+        tracing = (
+            _try(connection, written, typed_url(connection, typed, g.crawl.id)) if typed else None
+        )
+    in_force = [record for record in records if record.state is RuleState.ACTIVE]
+    shown = sorted(
+        records if shows_all else in_force,
+        key=lambda r: (r.state != RuleState.ACTIVE, -skips[r.id]),
+    )
+    page = paging.of_list(
+        shown, row=lambda r: dict(zip(rule_list.COLUMNS, rule_list.row(r, "csv"), strict=True))
+    )
+    return render_template(
+        "rules.html", page=page, tracing=tracing, idle=len(records) - len(in_force)
+    )
 
 
 @routes.get("/rules/<id>")
 def rule(id: str) -> str:
-    with store() as connection:
-        record = rules.find(connection, id)
+    with store():
+        record = known.find(review().options, id)
         checks = paging.page(partial(snapshot().checks, record.id), size=10)
     return render_template(
         "rule.html",
@@ -66,8 +73,13 @@ def rule(id: str) -> str:
         notation=format_rule(tidy(record.rule)).strip().splitlines(),
         examples=record.examples[:EXAMPLES],
         checks=checks,
-        state=_state(RuleSet(review().options.rule_files()), record),
     )
+
+
+@routes.app_template_filter()
+def standing(record: RuleRecord) -> str:
+    """Only a rule that was learned has support."""
+    return "pinned" if record.source is Source.WRITTEN and record.support else record.state
 
 
 @routes.app_template_filter()
@@ -92,21 +104,15 @@ def aligned(addresses: Sequence[str]) -> list[list[tuple[str, str]]]:
     return rows
 
 
-def _state(written: RuleSet, record: RuleRecord) -> str:
-    if pinning.is_pinned(written, record):
-        return "pinned"
-    return "removed" if record.source is Source.WRITTEN else record.state
-
-
-def _try(connection: Connection, known: RuleSet, url: str) -> Tracing:
+def _try(connection: Connection, in_force: RuleSet, url: str) -> Tracing:
     """Only the sites that the URL passes through are loaded."""
     records: dict[str, list[RuleRecord]] = {}
     site = site_of(url)
     while site not in records:
         records[site] = rules.of_site(connection, site)
         active = (one for one in records[site] if one.state is RuleState.ACTIVE)
-        known.set_learned(site, (one.rule for one in active if one.source is not Source.WRITTEN))
-        form, steps = known.trace(split(url))
+        in_force.set_learned(site, (one.rule for one in active if one.source is not Source.WRITTEN))
+        form, steps = in_force.trace(split(url))
         site = form.site
     stored = {(one.site, one.rule): one for ones in records.values() for one in ones}
     applied = [stored.get(step) or RuleRecord(*step, Source.WRITTEN) for step in steps]

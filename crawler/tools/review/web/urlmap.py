@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
-from crawler.tools.review.web.snapshot import COPIES
+from crawler.tools.review.web.snapshot import WASTED
 
 SAMPLE = 5000
 """URLs of a site that the map is drawn from. Shares are then right to within 1.5 points."""
@@ -29,18 +30,33 @@ class Leaf(NamedTuple):
 class Branch:
     path: tuple[str, ...]
     leaves: Sequence[Leaf]
+    taken: tuple[Collection[str], ...] = ()
+    """For each step of its path, those of the branches beside it."""
+
+    @property
+    def prefix(self) -> str:
+        """What all its URLs begin with."""
+        return "".join(takewhile(lambda step: "*" not in step and step[0] != "&", self.path))
+
+    def has(self, url: str) -> bool:
+        """Also of a URL that is not in the sample."""
+        steps = _steps(url)
+        return len(steps) >= len(self.path) and all(
+            step == own or (_wildcard(step) == own and step not in taken)
+            for step, own, taken in zip(steps, self.path, self.taken, strict=False)
+        )
 
     @cached_property
     def states(self) -> Counter[str]:
         return Counter(leaf.state for leaf in self.leaves)
 
     @property
-    def duplicates(self) -> int:
-        return sum(self.states[state] for state in COPIES)
+    def wasted(self) -> int:
+        return sum(self.states[state] for state in WASTED)
 
     @property
     def waste(self) -> float:
-        return self.duplicates / (len(self.leaves) or 1)
+        return self.wasted / (len(self.leaves) or 1)
 
     @cached_property
     def children(self) -> list[Branch]:
@@ -56,7 +72,10 @@ class Branch:
             is_common = len(leaves) >= max(2, OWN_SHARE * len(self.leaves))
             is_own = is_common or values[_wildcard(step)] <= MAX_VALUES
             merged[step if is_own else _wildcard(step)] += leaves
-        branches = (Branch((*self.path, step), leaves) for step, leaves in merged.items())
+        branches = (
+            Branch((*self.path, step), leaves, (*self.taken, merged.keys()))
+            for step, leaves in merged.items()
+        )
         return sorted(branches, key=lambda branch: (-len(branch.leaves), branch.path))
 
     def forks(self) -> list[Branch]:

@@ -3,6 +3,7 @@ import threading
 from crawler.store.database import opened
 from crawler.tools.review import overruling
 from product import FAST, read_jsonl
+from services import wait_until
 from web import article
 
 
@@ -36,7 +37,7 @@ def test_a_restored_page_is_exported_and_later_crawls_keep_it(product, database,
     assert len(product.crawl(site.url)) == 2
 
 
-def test_a_skipped_url_is_fetched_after_all_and_refutes_its_rule(product, serve):
+def test_a_skipped_url_is_fetched_after_all_and_its_rule_stays(product, serve):
     site = serve(stories())
     product.crawl(site.url)
     skipped = first(product, "skipped")
@@ -44,7 +45,77 @@ def test_a_skipped_url_is_fetched_after_all_and_refutes_its_rule(product, serve)
     assert skipped["url"] in urls(product.crawl(site.url, DUSTCRAWL_RESUME=1))
     assert skipped["url"] in urls(product.export())
     states = {rule["id"]: rule["state"] for rule in product.rows("rules", "list")}
-    assert states[skipped["rules"]] == "retired"
+    assert states[skipped["rules"]] == "active"
+    assert "was fetched for the mark" in product.run("overrule", "unmark", skipped["url"]).stdout
+
+
+def test_a_restored_page_retires_no_rule(product, serve):
+    site = serve(stories())
+    product.crawl(site.url)
+    rule = first(product, "skipped")["rules"]
+    copies = urls(product.rows("duplicates", "--state", "dropped"))
+    product.run("overrule", "restore", *sorted(copies)[:3])
+    assert len(product.crawl(site.url)) == 34
+    assert rule in {row["rules"] for row in product.rows("duplicates")}
+
+
+def test_every_action_has_an_inverse(product, database, serve):
+    product.crawl(serve(stories()).url)
+    dropped, skipped = (first(product, state) for state in ("dropped", "skipped"))
+
+    def state():
+        listings = (["urls"], ["rules", "list"], ["overrule", "list"], ["crawls"], ["whatif", "1"])
+        return [product.rows(*command) for command in listings], product.export()
+
+    before = state()
+    for group, do, undo, target in [
+        ("overrule", "restore", "unmark", dropped["url"]),
+        ("overrule", "restore", "unmark", skipped["url"]),
+        ("rules", "disable", "enable", skipped["rules"]),
+        ("rules", "pin", "unpin", skipped["rules"]),
+    ]:
+        product.run(group, do, target)
+        assert product.rows(group, "list") not in before[0]
+        product.run(group, undo, target)
+        assert state() == before, do
+    assert not list((product.folder / "rules").iterdir())
+
+
+def test_a_pinned_rule_keeps_its_evidence(product, serve):
+    site = serve(stories())
+    product.crawl(site.url)
+    (learned,) = (rule for rule in product.rows("rules", "list") if rule["saved"])
+    product.run("rules", "pin", learned["id"])
+    product.crawl(site.url)
+    (pinned,) = (rule for rule in product.rows("rules", "list") if "via" in rule["rule"])
+    assert pinned["source"] == "written" and pinned["saved"] >= learned["saved"]
+    assert all(pinned[name] == learned[name] for name in ("id", "support", "checks"))
+
+
+def test_enabling_reaches_a_running_crawl(product, serve):
+    stop = threading.Event()
+
+    def endless(target):
+        number = (
+            int(target.partition("?")[0].rpartition("/")[2] or 0) if "." not in target else None
+        )
+        more = [] if number is None or stop.is_set() else ["", "?via=a", "?via=b"]
+        return None if number is None else article(number, [f"/s/{number + 1}{q}" for q in more])
+
+    settings = FAST | {"DOWNLOAD_DELAY": 0.02, "url": serve(endless).url, "LOG_LEVEL": "INFO"}
+    with product.start("crawl", "site", **settings) as crawl:
+        try:
+            said = next(line for line in crawl.stderr if "Skipped http" in line)
+            rule = said.split()[-1]
+            wait_until(lambda: rule in product.run("rules", "list").stdout)
+            for verb in ("disable", "enable"):
+                product.run("rules", verb, rule)
+                next(line for line in crawl.stderr if f"Rule {rule} is {verb}d" in line)
+            next(line for line in crawl.stderr if line.endswith(f"rule {rule}\n"))
+        finally:
+            stop.set()
+            crawl.communicate(timeout=60)
+    assert {one["id"]: one["state"] for one in product.rows("rules", "list")}[rule] == "active"
 
 
 def test_a_trapped_url_is_fetched_after_all(product, serve):
@@ -92,17 +163,20 @@ def test_a_running_crawl_outputs_a_restored_page(product, serve):
     assert copy in urls(read_jsonl((product.folder / "out.jsonl").read_text()))
 
 
-def test_mistakes_change_nothing_and_marks_form_no_chain(product, serve):
+def test_mistakes_change_nothing_and_chained_marks_stay_as_given(product, serve):
     site = serve({"/": article("Home")})
     product.crawl(site.url)
     a, b, c = (f"{site.origin}/{name}" for name in "abc")
     assert "never met" in product.run("overrule", "restore", site.url, a, status=1).stderr
     assert "no mark" in product.run("overrule", "unmark", site.url, status=1).stderr
     product.run("overrule", "same", a, status=2)
-    product.run("overrule", "same", a, b)
+    assert f"No crawl has met {a}" in product.run("overrule", "same", "/a", "b").stdout
     assert "its own original" in product.run("overrule", "same", b, a, status=1).stderr
     product.run("overrule", "same", b, c)
-    assert [(m["url"], m["original"]) for m in product.rows("overrule")] == [(a, c), (b, c)]
+    assert [(m["url"], m["original"]) for m in product.rows("overrule")] == [(a, b), (b, c)]
+    site.app |= {"/": article("Home", [a, b, c]), "/c": article("c")}
+    product.crawl(site.url)
+    assert {row["original"] for row in product.rows("duplicates")} == {c}
 
 
 def test_pinning_keeps_the_file_and_the_rule_then_works_without_the_store(product, serve):
@@ -120,6 +194,8 @@ def test_pinning_keeps_the_file_and_the_rule_then_works_without_the_store(produc
     assert after.startswith(before) and after.count(b"[[rule]]\r\n") == 1
     applied = product.run("rules", "apply", f"{site.origin}/story/9?via=a", DUSTCRAWL_DB="none.db")
     assert applied.stdout == f"{site.origin}/story/9\n"
+    product.run("rules", "unpin", rule)
+    assert file.read_bytes() == before
 
 
 def test_what_another_threshold_would_change(product, database, serve):

@@ -99,7 +99,7 @@ def test_list_shows_written_and_learned_rules_with_their_evidence(rules, tmp_pat
         "support": 7,
         "checks": 59,
         "saved": 400,
-        "error_bound": 0.0495,
+        "error_bound": 0.0496,
         "rule": "drop s",
         "notation": '{ drop = ["s"] }',
     }

@@ -1,22 +1,30 @@
+import csv
+import io
 import re
 import time
 from html import unescape
-from urllib.parse import parse_qs, urljoin, urlsplit
+from urllib.parse import parse_qs, quote, urljoin, urlsplit
 
 import lxml.html
 import pytest
 
+from crawler.engine.entry import Entry, State
 from crawler.options import Options
+from crawler.output.terminal import at_least, at_most
+from crawler.store import crawls, urls
 from crawler.store.database import opened
+from crawler.tools.review.web import urlmap
 from crawler.tools.review.web.app import create_app
-from web import article
+from web import article, redirect
 
 OURS = {"Origin": "http://localhost"}
 
 
 @pytest.fixture
 def client(product):
-    return lambda: create_app(Options(db=product.db)).test_client()
+    return lambda: create_app(
+        Options(product.db, rules=str(product.write("rules/.keep", "").parent))
+    ).test_client()
 
 
 def read(client, address):
@@ -31,12 +39,28 @@ def listed(client, query):
     return [link.text for link in page.cssselect(".copies a.url")]
 
 
+def download(client, address):
+    return list(csv.DictReader(io.StringIO(client.get(address).data.decode("utf-8-sig"))))
+
+
+def post(client, action, crawl=1, **form):
+    """Returns what the next page says of it, and its Undo."""
+    done = client.post(f"/crawls/{crawl}/{action}", data=form, headers=OURS)
+    (note,) = read(client, done.location).cssselect(".note[role=status]")
+    return note.text_content(), next(iter(note.cssselect("form")), None)
+
+
+def figures(client, crawl=1):
+    boxes = read(client, f"/crawls/{crawl}/").cssselect(".figures div")
+    return {box[0].text: (box[1].text or box[1][0].text) for box in boxes}
+
+
 def test_every_kind_of_link_leads_to_a_page(product, database, site, client):
     product.crawl(site.url)
     client, waiting, kinds = client(), ["/"], set()
     while waiting:
         address = waiting.pop()
-        for href in read(client, address).xpath("//a[not(@target)]/@href"):
+        for href in read(client, address).xpath("//a[not(@target or @download)]/@href"):
             parts = urlsplit(link := urljoin(address, href))
             query = parse_qs(parts.query)
             kind = parts.path, *query, query.get("url", [""])[0].count("-"), "via" in link
@@ -44,19 +68,20 @@ def test_every_kind_of_link_leads_to_a_page(product, database, site, client):
                 kinds.add(kind)
                 waiting.append(link)
     views = {kind[0].split("/")[-1] for kind in kinds}
-    assert views >= {"", "map", "duplicates", "cluster", "url", "rules", "whatif", "marks"}
+    assert views >= {"", "map", "duplicates", "cluster", "url", "urls", "report", "rules", "marks"}
 
 
 def test_figures_filters_and_pages(product, site, client):
     kept = product.crawl(site.url)
     client, copies = client(), product.rows("duplicates")
     skipped = {row["url"] for row in copies if row["state"] == "skipped"}
-    figures = [dd.text_content() for dd in read(client, "/").cssselect(".figures dd")]
-    assert figures[1].startswith(f"{len(skipped)}aliases")
-    assert figures[4].startswith(f"{len(kept)}pages")
+    shown = figures(client)
+    assert (shown["Skipped"], shown["Kept"]) == (str(len(skipped)), str(len(kept)))
 
-    everything = [url for number in (1, 2, 3) for url in listed(client, f"page={number}")]
-    assert sorted(everything) == sorted(row["url"] for row in copies)
+    everything = download(client, "/crawls/1/duplicates?download=page")
+    assert sorted(row["url"] for row in everything) == sorted(row["url"] for row in copies)
+    assert listed(client, "page=2") != listed(client, "page=99") == listed(client, "")
+    assert "no such page" in client.get("/crawls/1/duplicates?page=99", follow_redirects=True).text
     assert listed(client, "search=NOTICE") == [f"{site.origin}/notice-again"]
     assert listed(client, "search=%25") == listed(client, "site=elsewhere.test") == []
     assert set() < set(listed(client, f"state=skipped&site={site.url}")) <= skipped
@@ -68,9 +93,7 @@ def test_figures_filters_and_pages(product, site, client):
 
     copy = f"{site.origin}/notice-again"
     client.post("/crawls/1/restore", data={"url": copy}, headers=OURS)
-    deadline = time.monotonic() + 20
-    while listed(client, "search=notice"):
-        assert time.monotonic() < deadline
+    assert not listed(client, "search=notice")
 
 
 def test_strangers_are_refused(product, site, client):
@@ -103,3 +126,150 @@ def test_changes_show_the_differing_passages(product, serve):
     changed, removed = (client.get(unescape(link)).text for link in links)
     assert "<mark>Now 7.</mark>" in changed and "was removed" in removed
     assert f"{site.origin}/b" not in client.get("/crawls/2/changes?change=changed").text
+
+
+def test_one_search_finds_every_url_as_it_is_shown_and_every_title(
+    product, database, serve, client
+):
+    pages = {"/caf%C3%A9%20noir": article("=Straße"), "/old": redirect("/")}
+    links = [*pages, "/gone/früh", "/no/x"]
+    site = serve(pages | {"/": article("home", links)})
+    product.crawl(site.url, exclude="/no/*")
+    client = client()
+    for typed, shown in {
+        "CAFÉ n": "/café noir",
+        "caf%c3%a9": "/café noir",
+        "strasse": "/café noir",
+        "früh": "/gone/früh",
+        "/old": "/old",
+        "no/x": "/no/x",
+    }.items():
+        found = read(client, f"/crawls/1/urls?go=&search={quote(typed)}").cssselect(
+            ".copies div > a"
+        )
+        assert [link.text for link in found] == [site.origin + shown]
+        assert len(product.rows("urls", typed)) == 1
+    whole = client.get("/crawls/1/urls", query_string={"go": "", "search": f"{site.url}café noir"})
+    assert "/crawls/1/url?" in whole.location
+    rows = download(client, "/crawls/1/urls?download=page")
+    assert {row["url"]: row["state"] for row in rows} == {
+        r["url"]: r["state"] for r in product.rows("urls")
+    }
+    assert "'=Straße" in {row["title"] for row in rows}
+
+
+def test_every_list_can_be_downloaded(product, site, client):
+    product.crawl(site.url)
+    product.crawl(site.url)
+    client, page = client(), quote(f"{site.url}notice")
+    post(client, "restore", 2, url="/notice-again")
+    for view in (
+        "",
+        "map",
+        "urls",
+        "duplicates",
+        "report",
+        "rules",
+        "whatif",
+        "marks",
+        "others",
+        f"url?url={page}",
+    ):
+        address = f"/crawls/{1 if view == 'whatif' else 2}/{view}"
+        links = read(client, address).xpath("//a[.='CSV']/@href")
+        assert links and all(download(client, urljoin(address, link)) for link in links), view
+    assert "<h1>What to mend" in client.get("/crawls/1/report?download=html").text
+
+
+def test_the_map_ranks_by_wasted_fetches_and_lists_all_of_a_branch(product, client, monkeypatch):
+    monkeypatch.setattr(urlmap, "SAMPLE", 200)
+    states = {
+        "skips": [State.SKIPPED] * 300,
+        "waste": [State.DROPPED] * 12,
+        "fine": [State.KEPT] * 200,
+    }
+    with opened(product.db, create=True) as connection:
+        crawls.begin(connection, "site", ["http://a.test/"], 1, None, False)
+        named = [(f"http://a.test/{k}/{n}", s) for k in states for n, s in enumerate(states[k])]
+        urls.save(connection, 1, [Entry(url, "a.test", state=state) for url, state in named])
+    first = read(client := client(), "/crawls/1/map").cssselect("td a")[0]
+    assert first.text == "/waste"
+    assert len(read(client, first.get("href")).cssselect(".copies li")) == 12
+
+
+def test_filters_stay_on_the_way_to_a_cluster(product, site, client):
+    product.crawl(site.url)
+    client = client()
+    link = read(client, "/crawls/1/duplicates?search=via%3Da").cssselect(
+        ".cluster > p:last-child a"
+    )[0]
+    assert [a.text[-5:] for a in read(client, link.get("href")).cssselect(".copies a.url")] == [
+        "via=a"
+    ]
+
+
+def test_the_figures_of_flagging_and_incremental_crawls(product, serve, client):
+    pages = {
+        "/": article("home", ["/a", "/b", "/c"]),
+        "/a": article(1),
+        "/b": article(1),
+        "/c": article(2),
+    }
+    site = serve(pages)
+    product.crawl(site.url, DUSTCRAWL_DUPLICATES="flag")
+    pages["/c"] = article(3)
+    fresh = product.crawl(site.url, DUSTCRAWL_INCREMENTAL=1)
+    flagging, incremental = (figures(client(), crawl) for crawl in (1, 2))
+    assert flagging["Flagged"] == "1" and "Dropped" not in flagging
+    assert (incremental["Kept"], incremental["In the feed"], len(fresh)) == ("3", "1", 1)
+    assert re.search(rf"fetched +{incremental['Fetched']}\n", product.last.stderr)
+
+
+def test_actions_concern_the_crawl_shown_and_a_stale_one_says_so(product, site, client):
+    for _ in range(2):
+        product.crawl(site.url)
+    client, rule = client(), product.rows("duplicates", "--state", "skipped")[0]["rules"]
+    before, copy = [figures(client, crawl) for crawl in (1, 2)], "/notice-again"
+    _, undo = post(client, "disable", rule=rule)
+    assert figures(client, 1)["Skipped"] == "0" and figures(client, 2) == before[1]
+    assert "Nothing was changed" in post(client, "disable", rule=rule)[0]
+    client.post(undo.action, data=dict(undo.fields), headers=OURS)
+    assert figures(client, 1) == before[0]
+    for action, form in [
+        ("pin", {"rule": rule}),
+        ("unpin", {"rule": rule}),
+        ("restore", {"url": copy}),
+        ("same", {"url": copy, "original": "/story/1"}),
+        ("unmark", {"url": copy}),
+    ]:
+        assert post(client, action, **form)[1] is not None
+        said, undo = post(client, action, **form)
+        assert said.startswith("Nothing was changed") and undo is None
+    assert "Nothing was changed" in post(client, "enable", rule=rule)[0]
+    assert (
+        "no crawl has met" in post(client, "same", url="/notcie", original="/", typed="")[0].lower()
+    )
+    assert figures(client, 1) == before[0] and not product.rows("overrule", "list")
+
+
+def test_the_rules_listed_are_those_in_force(product, site, client):
+    product.crawl(site.url)
+    client = client()
+
+    def shown(query=""):
+        return [a.text for a in read(client, f"/crawls/1/rules?{query}").cssselect("td a")]
+
+    (learned,) = shown()
+    product.write("rules/127.0.0.1.toml", 'learn = false\n[[rule]]\ndrop = "sid"')
+    assert shown() == ["Drop sid"] and learned in shown("all=1")
+    written = read(client, "/crawls/1/rules").cssselect("td a")[0]
+    assert "rule file" in read(client, written.get("href")).text_content()
+    product.write("rules/127.0.0.1.toml", "")
+    tried = read(client, "/crawls/1/rules?url=/story/77%3Fvia%3Da").cssselect("[role=status] h2")
+    assert shown() == [learned] and tried[0].text_content().endswith(f"{site.url}story/77")
+
+
+@pytest.mark.parametrize("share", [0.8999, 0.89951, 0.9, 0.57, 0.0121, 1])
+def test_rounding_errs_on_the_safe_side(share):
+    low, high = (round(float(f(share).rstrip("%")) / 100, 3) for f in (at_least, at_most))
+    assert share - 0.001 < low <= share <= high < share + 0.001

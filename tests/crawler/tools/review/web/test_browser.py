@@ -1,25 +1,16 @@
 import re
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-
-@pytest.fixture
-def page(chromium):
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        problems = []
-        page.on("console", lambda said: problems.append(said.text))
-        page.on("request", lambda r: "//127.0.0.1:" in r.url or problems.append(r.url))
-        yield page
-    assert not problems
+from product import FAST, titles
+from web import article, html, prose
 
 
 def test_from_a_crawl_through_restoring_a_page_to_the_export(product, site, review, page):
     copy = f"{site.origin}/notice-again"
     assert copy not in [item["url"] for item in product.crawl(site.url)]
     page.goto(review())
-    page.get_by_role("link", name="Duplicates").click()
+    page.get_by_label("Views").get_by_role("link", name="Duplicates").click()
     expect(page.locator(".cluster").first).to_contain_text(copy)  # the least certain drop
 
     page.get_by_role("link", name=copy).click()
@@ -28,6 +19,10 @@ def test_from_a_crawl_through_restoring_a_page_to_the_export(product, site, revi
     expect(page.locator(".facts")).to_contain_text("changes between two fetches")
     expect(page.locator(".ribbons path.same").first).to_be_visible()
     page.get_by_role("button", name="Not a duplicate").press("Enter")
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".facts")).to_contain_text("Dropped as a duplicate")
+    expect(page.locator("main")).to_contain_text("No rule changes")
+    page.get_by_role("button", name="Not a duplicate").click()
     expect(page.get_by_role("status")).to_contain_text("Restored")
     expect(page.locator(".facts")).to_contain_text("restored by a user")
     assert [item["title"] for item in product.export() if item["url"] == copy] == ["Notice"]
@@ -41,7 +36,7 @@ def test_from_a_crawl_through_restoring_a_page_to_the_export(product, site, revi
     expect(page.locator(".lead")).to_contain_text("disabled")
     assert not product.rows("duplicates", "--state", "skipped")
     page.get_by_role("button", name="Enable").click()
-    page.get_by_role("button", name="Pin").click()
+    page.get_by_role("button", name="Pin into").click()
     expect(page.locator(".lead")).to_contain_text("pinned")
     assert "via" in (product.folder / "rules/127.0.0.1.toml").read_text()
 
@@ -52,13 +47,85 @@ def test_views_fit_a_narrow_screen_and_crawled_markup_stays_text(product, site, 
     page.goto(review())
     page.keyboard.press("Tab")
     expect(page.get_by_role("link", name="Skip to the content")).to_be_in_viewport()
-    for name in ("Overview", "URL map", "Duplicates", "Rules", "What if", "Marks"):
-        page.get_by_label("Views").get_by_role("link", name=name).click()
+    for name in (
+        "Overview",
+        "URL map",
+        "URLs",
+        "Duplicates",
+        "Report",
+        "Changes",
+        "Rules",
+        "What if",
+        "Marks",
+    ):
+        page.get_by_label("Views").get_by_role("link", name=name, exact=True).click()
         expect(page.locator("[aria-current]")).to_have_text(name)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, name
-    page.get_by_label("Look up a URL").fill(f"{site.origin}/markup-again")
+    page.get_by_label("Search URLs and titles").fill(f"{site.origin}/markup-again")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_contain_text("<img src=x")
     expect(page.locator(".pair").first).to_contain_text("<b>bold</b> \\u202e")
     assert page.locator("main img, main b").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_after_back_the_filters_agree_with_the_list(product, site, review, page):
+    product.crawl(site.url)
+    page.goto(f"{review()}crawls/1/duplicates")
+    page.get_by_label("State").select_option("skipped")
+    page.get_by_role("button", name="Filter").click()
+    expect(page.locator(".copies .badge.dropped")).to_have_count(0)
+    page.go_back()
+    expect(page.locator(".copies .badge.dropped").first).to_be_visible()
+    expect(page.get_by_label("State")).to_have_value("")
+
+
+def test_a_crawl_of_several_workers_and_hosts_on_postgresql(
+    product, postgresql, serve, review, page
+):
+    product.db, story = postgresql, article("Syndicated")
+    pages = {f"/{n}": story if n == 3 else None for n in range(6)}
+    sites = [serve({}, f"127.0.0.{n}") for n in (1, 2, 3)]
+    for site in sites:
+        site.app |= {path: body or article(site.url + path) for path, body in pages.items()}
+        site.app["/"] = article(site.url, [*pages, "/gone"])
+    options = FAST | {"url": " ".join(site.url for site in sites), "DUSTCRAWL_CRAWL": "shared"}
+    workers = [product.start("crawl", "site", **options) for _ in range(2)]
+    assert all(worker.communicate(timeout=120) and not worker.returncode for worker in workers)
+    page.goto(review())
+    expect(page.locator("td a")).to_have_count(3)
+    page.get_by_label("Search URLs and titles").fill("syndic")
+    page.keyboard.press("Enter")
+    expect(page.locator(".copies .badge.dropped")).to_have_count(2)
+    page.get_by_label("Views").get_by_role("link", name="Report").click()
+    expect(page.get_by_role("heading", name="Broken link")).to_have_count(3)
+    page.get_by_label("Views").get_by_role("link", name="Duplicates").click()
+    page.get_by_role("button", name="Not a duplicate").first.click()
+    expect(page.locator(".copies li")).to_have_count(1)
+    assert titles(product.export()).count("Syndicated") == 2
+    page.get_by_role("link", name="Marks").click()
+    page.get_by_label("Skip this URL").fill("/1")
+    page.get_by_label("as an alias of").fill("/2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("its site is unclear")
+
+
+def test_steering_a_topic(product, serve, review, page):
+    about = {
+        "owl": "Birds such as the owl hunt at night. These birds nest in trees.",
+        "car": "A car has wheels.",
+    }
+    pages = {f"/{name}": html(name, f"<p>{text} {prose(name, 2)}") for name, text in about.items()}
+    product.crawl(serve(pages | {"/": article("home", pages)}).url, "topic", topic="birds")
+    page.goto(review())
+    page.get_by_label("Views").get_by_role("link", name="Topic").click()
+    page.locator("li", has_text="/car").get_by_role("button", name="On the topic").click()
+    expect(page.get_by_role("button", name="Off the topic")).to_have_count(2)
+    assert titles(product.export()) == ["car", "owl"]
+    page.get_by_role("button", name="Undo").click()
+    page.get_by_label("Keep from").fill("0.001")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("gains 2 pages")
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_label("Keep from")).to_have_value("0.5")
+    assert titles(product.export()) == ["owl"]

@@ -22,7 +22,10 @@ def test_clusters_come_least_certain_first_with_the_copies_that_match(product, s
         for n in range(700)
     ]
     with opened(product.db, create=True) as connection:
-        urls.save(connection, 1, copies)
+        originals = {copy.original for copy in copies}
+        urls.save(
+            connection, 1, copies + [Entry(url, "a.test", state=State.KEPT) for url in originals]
+        )
         snapshot = Snapshot(connection, 1)
 
     expected = {}

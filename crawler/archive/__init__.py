@@ -1,0 +1,1 @@
+"""WARC files of a crawl, and their index."""

@@ -1,0 +1,42 @@
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from scrapy.exceptions import UsageError
+
+from crawler import command
+from crawler.output.terminal import FORMATS, counted, note, write_rows
+
+
+class Command(command.Command):
+    """Tell a site's owner what to mend: broken links, false canonicals, soft 404s and more."""
+
+    shared_options = ("--crawl",)
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--format", choices=(*FORMATS, "html"), default="table", type=str.lower)
+
+    def work(self, args: list[str], opts: Namespace) -> None:
+        from crawler.store import crawls
+        from crawler.tools.report import report
+
+        if args:
+            raise UsageError("report takes only options; write a file with > report.html")
+        with self.store() as connection:
+            crawl = crawls.find(connection, opts.crawl)
+            found = report.findings(connection, crawl.id)
+        if crawl.outcome != crawls.FINISHED:
+            note(f"Crawl {crawl.id} is unfinished, so its sites may have more to mend")
+        if opts.format == "html":
+            sys.stdout.buffer.write(report.as_html(crawl, found).encode())
+        else:
+            shown = (
+                ("finding", "cost", "url", "detail") if opts.format == "table" else report.COLUMNS
+            )
+            write_rows(shown, ([one.row()[name] for name in shown] for one in found), opts.format)
+        advice = "; --format html has their pages and remedies" * bool(
+            found and opts.format == "table"
+        )
+        note(f"{counted(len(found), 'finding')}{advice}")

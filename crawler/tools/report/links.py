@@ -1,0 +1,93 @@
+"""Findings on links, redirects and sitemaps."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from more_itertools import map_reduce
+
+from crawler.engine.entry import ALIASES, Entry, Kind, State
+from crawler.engine.likeness import MISSING
+from crawler.tools.report import finding
+from crawler.tools.report.finding import Finding
+from crawler.tools.report.survey import Survey
+
+_CLOSED = (401, 403, 407, 429)
+"""Such a page may well be there for a visitor."""
+
+
+def findings(survey: Survey) -> Iterator[Finding]:
+    ended = (State.FAILED, State.REDIRECTED)
+    ways = {
+        url: survey.hops(entry)
+        for url, entry in survey.entries.items()
+        if entry.state in ended and entry.kind not in (Kind.GUESS, Kind.FORM)
+    }
+    faulty = {url: hops for url, hops in ways.items() if _is_broken(hops) or len(hops) > 2}
+    linking = survey.linking_to(faulty) if faulty else {}
+    passed = {hop.url for hops in ways.values() for hop in hops[1:]}
+    for url, hops in faulty.items():
+        first, pages = hops[0], sorted(linking.get(url, ()))
+        is_named = first.kind in (Kind.ASSET, Kind.SITEMAP) and url not in passed
+        pages = pages or [first.parent or ""] * is_named
+        if _is_broken(hops) and (pages or first.kind is Kind.SEED):
+            yield Finding(finding.Kind.BROKEN_LINK, url, _outcome(hops), pages)
+        if len(hops) > 2 and hops[-1] not in hops[:-1] and (pages or url not in passed):
+            detail = " → ".join(hop.url for hop in hops[1:])
+            yield Finding(
+                finding.Kind.REDIRECT_CHAIN, url, f"{len(hops) - 1} hops: {detail}", pages
+            )
+    yield from _in_sitemaps(survey)
+    yield from _traps(survey)
+
+
+def _is_broken(hops: list[Entry]) -> bool:
+    last = hops[-1]
+    return last.state is State.REDIRECTED or (
+        last.state is State.FAILED and last.status not in _CLOSED
+    )
+
+
+def _outcome(hops: list[Entry]) -> str:
+    last = hops[-1]
+    if last.state is State.REDIRECTED:
+        return "redirects in a loop"
+    return f"redirects to {last.url}: {last.reason}" if hops[1:] else last.reason or ""
+
+
+def _in_sitemaps(survey: Survey) -> Iterator[Finding]:
+    for entry in (entry for entry in survey.entries.values() if entry.sitemap):
+        hops, where = survey.hops(entry), [entry.sitemap or ""]
+        if hops[-1].status in MISSING:
+            yield Finding(finding.Kind.SITEMAP_MISSING, entry.url, _outcome(hops), where)
+        elif entry.is_notice or (entry.state is State.WALLED and entry.original):
+            yield Finding(finding.Kind.SITEMAP_MISSING, entry.url, "gives only a notice", where)
+        elif entry.state in ALIASES:
+            original = survey.entries.get(entry.original or "")
+            head = survey.heads.get(entry.document)
+            is_right = head is not None and head.canonical == entry.url
+            # Which of two copies a crawl keeps is chance, so the listed one may be the true one.
+            if (
+                entry.state is State.REDIRECTED
+                or (original and original.sitemap and not is_right)
+                or (head and head.canonical and not is_right)
+            ):
+                told = "redirects to" if entry.state is State.REDIRECTED else "repeats"
+                yield Finding(
+                    finding.Kind.SITEMAP_ALIAS, entry.url, f"{told} {entry.original}", where
+                )
+            elif original and not is_right and entry.url.partition("?")[0] == original.url:
+                yield Finding(
+                    finding.Kind.SITEMAP_ALIAS, entry.url, f"repeats {original.url}", where
+                )
+
+
+def _traps(survey: Survey) -> Iterator[Finding]:
+    trapped = (entry for entry in survey.entries.values() if entry.state is State.TRAPPED)
+    for group in map_reduce(
+        trapped, lambda e: (e.site, re.sub(r"^\d+", "", e.reason or ""))
+    ).values():
+        yield Finding(
+            finding.Kind.TRAP, group[0].url, group[0].reason or "", [e.url for e in group]
+        )

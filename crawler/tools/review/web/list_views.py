@@ -1,0 +1,60 @@
+"""Views that list: every URL, the site report, and a topic's pages by relevance."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import partial
+
+from flask import Blueprint, Response, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from crawler.errors import UserError
+from crawler.store import topics, urls
+from crawler.tools.report import report
+from crawler.tools.report.finding import Finding
+from crawler.tools.review.typed import typed_url
+from crawler.tools.review.web import paging
+from crawler.tools.review.web.context import review, snapshot, store
+from crawler.tools.review.web.site_views import asked_selection
+
+routes = Blueprint("lists", __name__)
+
+
+@routes.get("/urls")
+def every_url() -> ResponseReturnValue:
+    """The box in the header goes straight to a URL that is given whole."""
+    wanted = asked_selection()
+    with store() as connection:
+        with suppress(UserError):
+            url = (
+                typed_url(connection, wanted.search)
+                if "go" in request.args and "://" in wanted.search
+                else None
+            )
+            if url and urls.find(connection, g.crawl.id, url):
+                return redirect(url_for("pages.url", url=url))
+        page = paging.page(partial(snapshot().urls, wanted))
+    return render_template("urls.html", wanted=wanted, urls=page)
+
+
+@routes.get("/report")
+def site_report() -> ResponseReturnValue:
+    with store() as connection:
+        found = review().remembered("report", partial(report.findings, connection, g.crawl.id))
+    if request.args.get("download") == "html":
+        headers = {"Content-Disposition": f"attachment; filename=crawl-{g.crawl.id}-report.html"}
+        return Response(report.as_html(g.crawl, found), headers=headers)
+    shown = [one for one in found if request.args.get("finding", "") in ("", one.kind.label)]
+    page = paging.of_list(shown, row=Finding.row)
+    return render_template("report.html", groups=report.by_kind(found), findings=page)
+
+
+@routes.get("/topic")
+def topic() -> str:
+    with store() as connection:
+        least, states = topics.require(g.crawl), snapshot().total.states
+        sides = {
+            side: paging.of_query(connection, topics.ranked(g.crawl.id, side == "kept"), side)
+            for side in ("missed", "kept")
+        }
+    return render_template("topic.html", least=least, sides=sides, states=states)
