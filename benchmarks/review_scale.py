@@ -75,6 +75,7 @@ def views() -> dict[str, str]:
     return {
         "overview": "",
         "URL map": "map",
+        "URLs, search with no hit": "urls?search=nowhere",
         "duplicates": "duplicates",
         "duplicates, page 10,000": "duplicates?page=10000",
         "duplicates, search with no hit": "duplicates?search=nowhere",

@@ -92,7 +92,12 @@ def page(chromium):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         problems = []
-        page.on("console", lambda said: said.type != "error" or problems.append(said.text))
+
+        def note(said):
+            if said.type == "error" and not said.location["url"].endswith("/favicon.ico"):
+                problems.append((said.text, said.location["url"]))
+
+        page.on("console", note)
         page.on("request", lambda r: r.url.startswith("http://127.0.0.") or problems.append(r.url))
         yield page
     assert not problems

@@ -73,10 +73,10 @@ def decide(connection: Connection, least: float, *where: ColumnElement[bool]) ->
     rated = update(urls).where(*where, _IS_RATED, _url.reason.not_in(MARKED.values()))
     verdict = select(documents.c.reason).where(documents.c.id == _url.document).scalar_subquery()
     is_on, is_off = _url.relevance >= least, _url.state == State.OFF_TOPIC
-    let_in = rated.where(is_on, is_off).values(state=State.KEPT, reason=verdict, at=time.time())
+    let_in = rated.where(is_on, is_off).values(state=State.KEPT, reason=verdict)
     out = rated.values(state=State.OFF_TOPIC, reason=below(least))
     connection.execute(out.where(~is_on, is_off))
-    left_out = out.where(~is_on, _url.state == State.KEPT).values(at=time.time())
+    left_out = out.where(~is_on, _url.state == State.KEPT)
     return connection.execute(let_in).rowcount, connection.execute(left_out).rowcount
 
 

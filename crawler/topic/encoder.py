@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Callable, Sequence
 from configparser import ConfigParser
 from contextlib import suppress
@@ -64,7 +65,13 @@ class Encoder:
 
     def reads(self, text: str) -> bool:
         """To a model, all texts in a language that it does not know are alike."""
-        return not self._knows_only_english or is_english(text)
+        if not self._knows_only_english or is_english(text):
+            return True
+        # A list or a table lacks the commonest words, but the model knows its words whole.
+        said = re.findall(r"[^\W\d_]{4,}", text[:1000])[:50]
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        pieces = len(self._tokenizer.encode(" ".join(said), add_special_tokens=False))
+        return pieces <= 1.4 * len(said)
 
     def embed(self, texts: Sequence[str], tokens: int = MAX_TOKENS) -> Vectors:
         """A vector of length one for the start of each text. The time grows with `tokens`."""

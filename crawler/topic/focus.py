@@ -93,7 +93,7 @@ class TopicFocus:
         profile, node = self.profile, self._node(entry)
         self._take_in_labels()
         is_legible = profile.reads(document := own_text(page.document))
-        self._count(is_legible)
+        self._count(is_legible or (page.details.get("language") or "").startswith("en"))
         self.forecast.note(node)
         sampled, targets = (
             profile.rate(entry.url, document, is_legible),

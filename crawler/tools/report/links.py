@@ -63,24 +63,20 @@ def _in_sitemaps(survey: Survey) -> Iterator[Finding]:
             yield Finding(finding.Kind.SITEMAP_MISSING, entry.url, _outcome(hops), where)
         elif entry.is_notice or (entry.state is State.WALLED and entry.original):
             yield Finding(finding.Kind.SITEMAP_MISSING, entry.url, "gives only a notice", where)
-        elif entry.state in ALIASES:
-            original = survey.entries.get(entry.original or "")
-            head = survey.heads.get(entry.document)
-            is_right = head is not None and head.canonical == entry.url
-            # Which of two copies a crawl keeps is chance, so the listed one may be the true one.
-            if (
-                entry.state is State.REDIRECTED
-                or (original and original.sitemap and not is_right)
-                or (head and head.canonical and not is_right)
-            ):
-                told = "redirects to" if entry.state is State.REDIRECTED else "repeats"
-                yield Finding(
-                    finding.Kind.SITEMAP_ALIAS, entry.url, f"{told} {entry.original}", where
-                )
-            elif original and not is_right and entry.url.partition("?")[0] == original.url:
-                yield Finding(
-                    finding.Kind.SITEMAP_ALIAS, entry.url, f"repeats {original.url}", where
-                )
+        elif entry.state in ALIASES and _is_lesser(survey, entry):
+            told = "redirects to" if entry.state is State.REDIRECTED else "repeats"
+            yield Finding(finding.Kind.SITEMAP_ALIAS, entry.url, f"{told} {entry.original}", where)
+
+
+def _is_lesser(survey: Survey, alias: Entry) -> bool:
+    """Which of two copies a crawl keeps is chance, so the listed one may be the site's choice."""
+    original = survey.entries.get(alias.original or "")
+    if alias.state is State.REDIRECTED or original is None:
+        return True
+    head = survey.heads.get(alias.document or original.document)
+    if head and head.canonical:
+        return head.canonical != alias.url
+    return bool(original.sitemap) or len(original.url) < len(alias.url)
 
 
 def _traps(survey: Survey) -> Iterator[Finding]:

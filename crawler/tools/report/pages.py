@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import parse_qsl
 
-from more_itertools import map_reduce
+from more_itertools import all_unique, map_reduce
 
 from crawler.engine.entry import OUTPUT, Entry, State
 from crawler.engine.suspects import section
@@ -91,24 +91,23 @@ def _false_canonicals(survey: Survey, clusters: Clusters) -> Iterator[Finding]:
 
 
 def _needless_parameters(clusters: Clusters) -> Iterator[Finding]:
-    """One is needless for a script if copies differ in it, and no two of its pages in it alone."""
-    users: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    """They are needless for a script if copies differ in them, and no two of its pages do alone."""
+    users: dict[tuple[str, frozenset[str]], list[Entry]] = defaultdict(list)
     for page, copies in clusters.items():
         address, own = _parts(page.url)
         for copy in copies:
-            if (parts := _parts(copy.url))[0] == address:
-                for name in {name for name, _ in parts[1] ^ own}:
-                    users[copy.site, name].append(copy)
+            if (parts := _parts(copy.url))[0] == address and parts[1] != own:
+                users[copy.site, frozenset(name for name, _ in parts[1] ^ own)].append(copy)
     scripts = map_reduce((_parts(page.url) for page in clusters), lambda p: p[0], lambda p: p[1])
-    for (_, name), copies in users.items():
-        by_script, needless = map_reduce(copies, lambda copy: _parts(copy.url)[0]), []
-        for address, some in by_script.items():
-            rests = Counter(
-                frozenset(p for p in params if p[0] != name) for params in scripts[address]
-            )
-            needless += [copy.url for copy in some] * (max(rests.values()) == 1)
+    for (_, names), copies in users.items():
+        needless = []
+        for address, some in map_reduce(copies, lambda copy: _parts(copy.url)[0]).items():
+            rests = [
+                frozenset(p for p in params if p[0] not in names) for params in scripts[address]
+            ]
+            needless += [copy.url for copy in some] * all_unique(rests)
         if len(needless) > 1:
-            detail = f"{name} makes {counted(len(needless), 'URL')} that repeat another's page"
+            detail = f"{', '.join(sorted(names))}: {counted(len(needless), 'URL')} repeat a page"
             yield Finding(Kind.NEEDLESS_PARAMETER, needless[0], detail, needless)
 
 

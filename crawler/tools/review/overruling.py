@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -174,7 +173,7 @@ def _rewrite(connection: Connection, crawl: int, entry: Entry, values: Mapping[s
     """The URLs that redirect to it stay in its cluster."""
     row = url_table.c
     ours = update(url_table).where(row.crawl == crawl)
-    connection.execute(ours.where(urls.is_url(entry.url)).values({**values, "at": time.time()}))
+    connection.execute(ours.where(urls.is_url(entry.url)).values(values))
     if values.get("cluster"):
         sources = ours.where(row.state == State.REDIRECTED, row.original == entry.url)
         connection.execute(sources.values(cluster=values["cluster"]))

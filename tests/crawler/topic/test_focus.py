@@ -286,3 +286,16 @@ def test_a_mark_moves_the_pages_that_are_like_it():
     focus.unlearn("elsewhere")
     focus.unlearn("another")
     assert focus.revised(at_once=True) == before
+
+
+@pytest.mark.parametrize(
+    ("text", "is_read"),
+    [
+        ("Garden tools, kitchen knives, steel hammers, wooden ladders. Prices: 12 €. " * 4, True),
+        ("Les oiseaux sont des animaux qui ont des plumes et qui pondent des oeufs. " * 4, False),
+        ("Los pájaros tienen plumas, ponen huevos y casi todos pueden volar. " * 4, False),
+        ("鸟类有羽毛。大多数鸟类会飞。", False),
+    ],
+)
+def test_what_the_english_model_can_read(english, text, is_read):
+    assert english.reads(text) == is_read

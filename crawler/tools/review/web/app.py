@@ -113,7 +113,7 @@ def _wait(_: NotReady) -> ResponseReturnValue:
 
 def _back_to_the_start(error: paging.PastTheEnd) -> ResponseReturnValue:
     flash(review().note(Done("The list has no such page, or none any more. This is its first.")))
-    return redirect(paging.here(**{error.args[0]: None}))
+    return redirect(request.path + paging.here(**{error.args[0]: None}))
 
 
 def _explain(error: UserError | HTTPException) -> ResponseReturnValue:

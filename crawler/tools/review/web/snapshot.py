@@ -100,6 +100,7 @@ class Snapshot:
         self.missed: Counter[tuple[str, str]] = Counter()
         """URLs that were left unfetched or gave no page, by state and reason."""
         self.skips: Counter[str] = Counter()
+        self.checked: Counter[str] = Counter()
         """By rule."""
         self._db = sqlite3.connect("", check_same_thread=False, cached_statements=0)
         self._db.row_factory = sqlite3.Row
@@ -184,6 +185,7 @@ class Snapshot:
                 elif rules and state == State.SKIPPED:
                     self.skips.update(rules.split())
                 elif rules:
+                    self.checked.update(rules.split())
                     checks += [(rule, url, state) for rule in rules.split()]
                     rules = None
                 certainty = (similarity or 0) + (reason == "an exact copy") if is_drop else 3

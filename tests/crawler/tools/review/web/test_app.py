@@ -170,12 +170,12 @@ def test_every_list_can_be_downloaded(product, site, client):
         "duplicates",
         "report",
         "rules",
-        "whatif",
+        "whatif?threshold=1",
         "marks",
         "others",
         f"url?url={page}",
     ):
-        address = f"/crawls/{1 if view == 'whatif' else 2}/{view}"
+        address = f"/crawls/{1 if 'whatif' in view else 2}/{view}"
         links = read(client, address).xpath("//a[.='CSV']/@href")
         assert links and all(download(client, urljoin(address, link)) for link in links), view
     assert "<h1>What to mend" in client.get("/crawls/1/report?download=html").text
