@@ -277,6 +277,7 @@ def _policy(crawler: Crawler, options: Options, job: Job) -> Policy:
         total_concurrency=settings.getint("CONCURRENT_REQUESTS") or 2**31,
         least_delay=settings.getfloat("DOWNLOAD_DELAY"),
         may_run_ahead=not (is_throttled or job.focus),
+        starts_slowly=job.focus is not None,
         risk=options.risk,
         learns=options.learn,
         traps=options.traps,

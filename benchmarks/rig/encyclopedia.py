@@ -37,7 +37,7 @@ TOPICS: dict[str, dict[str, str]] = json.loads(
 )
 """The words that stand for each category, in two lists. Only `tuning` may set a weight."""
 STARTS = ("Earth", "United_States", "Science", "Water", "Europe")
-IN_FLIGHT = 4
+IN_FLIGHT = 2
 ORIGIN = "http://encyclopedia.test"
 
 

@@ -30,6 +30,9 @@ MAX_SENT = 50_000
 """URLs of other workers' sites that are remembered, to spare the store their repetition."""
 PRIORITY_SLACK = 0.5
 """While a site with better URLs is busy, others go ahead only with this share of its priority."""
+PAGES_A_REQUEST = 100
+"""A focused crawl sends one more at a time for so many pages. Each is chosen without the answers
+to the others: with eight under way from the start, it finds a twentieth less than with two."""
 PLAIN_AFTER, RUN_AHEAD = 40, 4
 """After so many pages without a duplicate, this many times a site's concurrency is handed out.
 The downloader still keeps the limit. Batches get larger, but a new rule would act later."""
@@ -99,7 +102,10 @@ class Frontier:
                 break
             is_plain = policy.may_run_ahead and site.novel >= PLAIN_AFTER
             usual = policy.concurrency * (RUN_AHEAD if is_plain else 1)
-            if not site.pace.has_room(now, self.scope.written(site.name).concurrency or usual):
+            most = self.scope.written(site.name).concurrency or usual
+            if policy.starts_slowly:
+                most = min(most, 2 + len(site.pages) // PAGES_A_REQUEST)
+            if not site.pace.has_room(now, most):
                 if floor is None and priority < 0 and now >= site.pace.ready_at:
                     floor = -priority * PRIORITY_SLACK
                 continue

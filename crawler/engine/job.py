@@ -78,6 +78,8 @@ class Policy:
     least_delay: float = 0
     """Seconds between two requests to a site, which the downloader keeps."""
     may_run_ahead: bool = False
+    starts_slowly: bool = False
+    """Whether a site gets more requests at a time only as its pages grow in number."""
     risk: float = DEFAULT_RISK
     seed: int = 0
     learns: bool = True

@@ -19,7 +19,7 @@ from crawler.engine.entry import State
 from crawler.output.terminal import with_progress
 from crawler.store.crawls import Crawl
 from crawler.store.database import insert, key_of
-from crawler.store.schema import postings, segments, urls
+from crawler.store.schema import marks, postings, segments, topic_marks, urls
 from crawler.tools.search.grains import grains_of
 from crawler.topic.phrases import Vector
 from fingerprints import Document
@@ -48,8 +48,11 @@ class SearchIndex:
         self.connection, self.crawl = connection, crawl
         self._ours = segments.c.crawl == crawl.id
         counts = [self._count(state) for state in (*SEARCHED, State.DROPPED)]
-        self.stamp = key_of(repr([crawl.id, crawl.started, counts]))
-        """Changes whenever a page is added, dropped or restored."""
+        said = [
+            connection.scalar(select(func.sum(t.c.key % 1_000_003))) for t in (marks, topic_marks)
+        ]
+        self.stamp = key_of(repr([crawl.id, crawl.started, crawl.relevance, counts, said]))
+        """Changes whenever a page is added, dropped or overruled."""
 
     def update(self) -> None:
         """Index what is new. Each segment is committed, so an interruption loses little."""

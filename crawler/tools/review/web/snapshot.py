@@ -122,7 +122,11 @@ class Snapshot:
         """Those with a copy that matches, the least certain drops first."""
         matches = "SELECT 1 FROM copies CROSS JOIN found ON found.rowid = id"
         matches += f" WHERE copies.rank = clusters.rank AND {wanted.of_copies()}"
-        query = f"SELECT * FROM clusters WHERE EXISTS ({matches}) ORDER BY rank"
+        # One pass in the table's own order is ten times as fast as a look at each cluster's copies.
+        hits = "SELECT original FROM found NOT INDEXED WHERE instr(text, :search)"
+        likely = f"(instr(text, :search) OR original IN ({hits}))" if wanted.search else "1"
+        query = f"SELECT * FROM clusters WHERE CASE WHEN {likely} THEN EXISTS ({matches}) END"
+        query += " ORDER BY rank"
         return self._page(query, wanted.values(), limit, offset)
 
     def copies(

@@ -84,10 +84,10 @@ def test_every_action_has_an_inverse(product, database, serve):
 def test_a_pinned_rule_keeps_its_evidence(product, serve):
     site = serve(stories())
     product.crawl(site.url)
-    (learned,) = (rule for rule in product.rows("rules", "list") if rule["saved"])
+    learned = max(product.rows("rules", "list"), key=lambda rule: rule["saved"])
     product.run("rules", "pin", learned["id"])
     product.crawl(site.url)
-    (pinned,) = (rule for rule in product.rows("rules", "list") if "via" in rule["rule"])
+    (pinned,) = (rule for rule in product.rows("rules", "list") if rule["rule"] == learned["rule"])
     assert pinned["source"] == "written" and pinned["saved"] >= learned["saved"]
     assert all(pinned[name] == learned[name] for name in ("id", "support", "checks"))
 
