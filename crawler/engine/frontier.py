@@ -235,6 +235,13 @@ class Frontier:
         if site.pace.given_up:
             self.free_followers_of(site)
 
+    def abandon(self, site: Site) -> None:
+        """A dead host of assets or sitemaps must not keep the crawl from ever finishing."""
+        if site.pace.given_up and site.pending and not self.scope.has_site(site.name):
+            for entry in site.entries.values():
+                if entry.is_accessory and entry.state is State.WAITING:
+                    self.set_state(entry, State.FAILED, "its host stayed unavailable")
+
     def wait_for(self, entry: Entry, leader: Entry) -> None:
         """Let an entry wait until another has come to an end."""
         self._wait(entry)

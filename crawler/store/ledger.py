@@ -151,6 +151,8 @@ class Ledger:
         now, engine = time.time(), self.engine
         self._verdicts.judge(self._take_in(events, now, outcome), outcome)
         engine.walls.review(now)
+        for name in self._job.scope.visited & engine.sites.keys():
+            engine.frontier.abandon(engine.sites[name])
         self._verdicts.rejudge(outcome, engine.sites)
         self._save(now)
         if polled := self._leases.poll(now):

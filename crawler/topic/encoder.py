@@ -112,12 +112,16 @@ def encoder_for(setting: str | None) -> Encoder | None:
 
 def load(name: str) -> Encoder:
     """From a folder, or else from the Hugging Face repository of that name, which is cached."""
-    from huggingface_hub import hf_hub_download
+    import huggingface_hub as hub
 
     def fetch(file: str) -> Path:
         if Path(name).is_dir():
             return Path(name, file).resolve(strict=True)
-        return Path(hf_hub_download(name, file, revision=REVISIONS.get(name)))
+        revision = REVISIONS.get(name)
+        if not isinstance(hub.try_to_load_from_cache(name, file, revision=revision), str):
+            # Without a network this fails at once, where a download would retry for half a minute.
+            hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision))
+        return Path(hub.hf_hub_download(name, file, revision=revision))
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     tokenizer = fetch("tokenizer.json")
@@ -127,7 +131,7 @@ def load(name: str) -> Encoder:
 def _model(name: str, fetch: Callable[[str], Path]) -> Path:
     """A repository without a model in ONNX has its weights converted."""
     if name != MULTILINGUAL:
-        with suppress(*() if name == ENGLISH else (OSError,)):
+        with suppress(*() if name == ENGLISH else (Exception,)):
             return fetch(_ONNX)
     from crawler.topic.conversion import converted
 

@@ -234,6 +234,13 @@ def test_an_embedded_page_that_is_linked_later_is_not_lost(product, serve):
     assert "/no/a.gif" not in site.fetched
 
 
+def test_a_dead_host_of_assets_does_not_keep_the_crawl_from_finishing(product, serve):
+    dead = f"http://127.0.0.2:{free_port()}"
+    scripts = "".join(f"<script src={dead}/{n}.js></script>" for n in range(12))
+    product.crawl(serve({"/": article("home", head=scripts)}).url, **WARC)
+    assert [row["finding"] for row in product.rows("report")] == ["broken link"] * 12
+
+
 def test_a_folder_that_cannot_be_used_is_named(product, serve):
     site = serve({"/": article("home")})
     product.write("warc", "a file")

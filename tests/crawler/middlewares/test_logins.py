@@ -1,3 +1,4 @@
+import gzip
 from urllib.parse import parse_qsl
 
 import pytest
@@ -72,6 +73,15 @@ def test_the_link_that_logs_out_is_left(product, serve, leaves):
     assert sum(target.startswith("/leave") for target in club.site.fetched) < 9 and club.posts < 8
     refused = product.rows("duplicates", "--state", "refused", "--reason", "ends the session")
     assert len(refused) > 20 and all("/leave" in row["url"] for row in refused)
+
+
+def test_an_archive_has_the_pages_and_nothing_of_the_login(product, serve):
+    club = Club(serve, product, lasts=15, leaves=redirect("/enter"))
+    assert club.pages_of(product.crawl(club.site.url, DUSTCRAWL_WARC="warc")) == sorted(PAGES)
+    index = (product.folder / "warc/index.cdxj").read_text().splitlines()
+    assert sum('"status": "200"' in line and "/p/" in line.split()[0] for line in index) >= 30
+    raw = b"".join(gzip.decompress(path.read_bytes()) for path in product.folder.glob("warc/*.gz"))
+    assert b"s3same" not in raw and b"0" * 19 not in raw
 
 
 def test_a_page_that_is_closed_by_right_costs_no_login(product, serve):
