@@ -52,11 +52,8 @@ class Ratings:
             )
         relevance, least = entry.relevance or 0, self._least
         is_open = not self._is_concluded and self._focus.is_open(entry.url)
-        if (
-            is_open
-            and entry.state is not State.KEPT
-            and 0 < UNLIKELY * least <= relevance < max(SURE, least)
-        ):
+        is_unsure = 0 < UNLIKELY * least <= relevance < max(SURE, least)
+        if is_open and is_unsure and entry.state is not State.KEPT:
             return Standing(State.HELD)
         return ON_TOPIC if relevance >= least else Standing(State.OFF_TOPIC, topics.below(least))
 
@@ -74,14 +71,7 @@ class Ratings:
                 if (relevance := ratings.get(entry.url, entry.relevance)) != entry.relevance:
                     entry.relevance = relevance
                     self._frontier.changed.add(entry)
-                was = (
-                    State.HELD
-                    if entry.is_doubtful
-                    else State.OFF_TOPIC
-                    if entry.state is State.OFF_TOPIC
-                    else State.KEPT
-                )
-                if self.standing(entry).state is not was:
+                if self.standing(entry).state is not _standing_so_far(entry):
                     yield entry
 
     def heed(self) -> list[Entry]:
@@ -115,3 +105,8 @@ class Ratings:
                     document.url, document=document, links=stored.links, size=entry.size or 0
                 )
                 self._focus.rate(entry, page, entry.state is State.DROPPED)
+
+
+def _standing_so_far(entry: Entry) -> State:
+    """A page may also be held for other reasons than its relevance."""
+    return entry.state if entry.is_doubtful or entry.state is State.OFF_TOPIC else State.KEPT

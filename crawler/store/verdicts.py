@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
 
 from cachetools import LRUCache
 from sqlalchemy import Connection
@@ -13,21 +11,21 @@ from sqlalchemy import Connection
 from crawler.engine.engine import Engine
 from crawler.engine.entry import DOUBTFUL, OUTPUT, UNCHANGED, WITHHELD, Entry, Links, State
 from crawler.engine.events import UNJUDGED, Answer, Fate, Outcome, Page, Release, Retry
-from crawler.engine.job import Focus
+from crawler.engine.job import Focus, Rating
 from crawler.engine.likeness import has_notice, is_one_page
 from crawler.engine.site import Site
 from crawler.engine.watch import MAX_WITHHELD
 from crawler.fields import aliases_of
 from crawler.options import Options
 from crawler.store import crawls, marks, responses
+from crawler.store.comparisons import Comparisons
 from crawler.store.crawls import Crawl
 from crawler.store.ratings import ON_TOPIC, Ratings
+from crawler.store.responses import Stored
 from crawler.store.versions import Version, Versions
 from dust.url import cleanliness, split
 from fingerprints import Document, Verdict
-from fingerprints.judging.addresses import address_of
-from fingerprints.judging.evidence import Difference, Evidence
-from fingerprints.judging.judge import MAX_QUESTIONS
+from fingerprints.judging.evidence import Evidence
 from fingerprints.judging.versions import has_changed
 from fingerprints.storing.index import Index
 from fingerprints.storing.store import (
@@ -54,7 +52,7 @@ class Verdicts:
         focus: Focus | None,
     ) -> None:
         self._connection, self._crawl, self._engine = connection, crawl, engine
-        self._options, self._versions = options, versions
+        self._options = options
         self._ratings = focus and Ratings(connection, crawl, engine.frontier, focus)
         self._links: LRUCache[int | None, Links] = LRUCache(CACHED_LINKS)
         self._written = engine.book.rules.written
@@ -62,8 +60,7 @@ class Verdicts:
             crawl.id, options.method, self._threshold, self._probe, engine.book.rules.normal_form
         )
         self._wanted: list[tuple[int, Entry]] = []
-        self._in_doubt: dict[str, dict[Entry, None]] = defaultdict(dict)
-        """By site, the pages whose change may be noise."""
+        self._comparisons = Comparisons(connection, versions, self.index, self._probe)
 
     def judge(self, pages: Sequence[tuple[Entry, Page]], outcome: Outcome) -> None:
         """Of copies that arrive together, the one with the cleanest URL is kept."""
@@ -80,7 +77,7 @@ class Verdicts:
             for verdict, (entry, page) in zip(verdicts, pages, strict=True)
         ]
         stored = [
-            self._compared(entry, page, verdict.id, rating.fields if rating else None)
+            self._stored(entry, page, verdict.id, rating)
             for verdict, (entry, page), rating in zip(verdicts, pages, ratings, strict=True)
         ]
         responses.save(self._connection, self._crawl.id, stored)
@@ -92,7 +89,7 @@ class Verdicts:
             self._engine.follow(entry, page, rating)
             outcome.replies[entry] = fate
             site = self._engine.sites[entry.site]
-            if self._ask_about_changes(site) is None:
+            if self._comparisons.ask(site.name) is None:
                 self.release(outcome, site, but_last=MAX_WITHHELD)
             if page.is_stored and fate.is_output:
                 items = row.items_of(page.document, self._options.fields)
@@ -112,15 +109,14 @@ class Verdicts:
             fresh = None  # One of the two is a wall's notice, which tells nothing about noise.
         self.index.probed(self._connection, probe.document or 0, fresh)
         self._engine.evidence.probed(probe, is_new or answer.status in (404, 410))
-        self._ask_about_changes(site)
+        self._comparisons.ask(site.name)
 
     def evidence(self, site: str) -> Evidence:
         return self.index.sites.evidence(self._connection, site)
 
     def forget(self, site: str) -> None:
         self.index.sites.forget(site)
-        self._versions.forget(site)
-        self._in_doubt.pop(site, None)
+        self._comparisons.forget(site)
 
     def add_aliases(self, outcome: Outcome) -> None:
         """Name them in the items that are about to be written."""
@@ -211,53 +207,12 @@ class Verdicts:
         has_other_items = in_items and document.fields != stored.fields
         return has_other_items or has_changed(document, stored, self.evidence(entry.site))
 
-    def _compared(
-        self, entry: Entry, page: Page, id: int, fields: Mapping[str, Any] | None
-    ) -> responses.Stored:
-        """What is stored of a page, with its version if that is the last crawl's."""
-        row = responses.Stored(
+    def _stored(self, entry: Entry, page: Page, id: int, rating: Rating | None) -> Stored:
+        fields = rating.fields if rating else None
+        row = Stored(
             id, page.links, page.etag, page.modified, fields, page.items, page.details, page.fetched
         )
-        if (last := self._versions.last(entry)) is None:
-            return row
-        found = Version(page.document, row).differences(last, self.evidence(entry.site))
-        if self._may_be_noise(entry, found):
-            self._in_doubt[entry.site][entry] = None
-        return row if found else row._replace(version=last.stored.version or last.stored.document)
-
-    def _change(self, entry: Entry, version: Version) -> list[Difference] | None:
-        last = self._versions.last(entry)
-        return version.differences(last, self.evidence(entry.site)) if last else None
-
-    def _is_no_news(self, entry: Entry, version: Version) -> bool:
-        """Whether the user has had this very page, or a good one where there is now a notice."""
-        found = [] if version.stored.version else self._change(entry, version)
-        return found is not None and (not found or bool(entry.is_notice))
-
-    def _may_be_noise(self, entry: Entry, found: Sequence[Difference]) -> bool:
-        may_probe, section = self.evidence(entry.site).may_probe, address_of(entry.url).section
-        return 0 < len(found) < MAX_QUESTIONS and all(may_probe(one, section) for one in found)
-
-    def _ask_about_changes(self, site: Site) -> int | None:
-        """Probe a changed page, one at a time. Returns the document whose probe is awaited."""
-        if not (doubted := self._in_doubt.get(site.name)):
-            return None
-        probing = self.index.sites.probing(self._connection, site.name)
-        for entry in [] if probing.awaited else list(doubted):
-            if (id_ := entry.document) is None and entry.state is State.FETCHING:
-                continue  # Its turn in this batch has yet to come.
-            found = self._change(entry, Version.load(self._connection, id_)) if id_ else None
-            if (
-                id_
-                and found
-                and self._may_be_noise(entry, found)
-                and probing.choose(tuple(found), None, id_)
-            ):
-                if not self._probe(id_, entry.url):
-                    self.index.probed(self._connection, id_, None)
-                break
-            del doubted[entry]
-        return probing.awaited
+        return self._comparisons.compared(entry, Version(page.document, row))
 
     def _revise(self, outcome: Outcome, verdict: Verdict, is_last: bool = False) -> None:
         entry = self._engine.frontier.find(verdict.url)
@@ -272,11 +227,7 @@ class Verdicts:
             )
 
     def _apply(
-        self,
-        entry: Entry,
-        verdict: Verdict,
-        version: Version,
-        is_last: bool = False,
+        self, entry: Entry, verdict: Verdict, version: Version, is_last: bool = False
     ) -> Fate:
         state, reason = State(verdict.decision), verdict.reason
         flags_only = (self._written(entry.site).duplicates or self._options.duplicates) == "flag"
@@ -289,11 +240,11 @@ class Verdicts:
         watch = self._engine.sites[entry.site].watch
         is_new = entry.state in (State.FETCHING, State.HELD) and not is_last
         is_slight = entry in watch.slight and entry.likeness is not None
-        is_doubted = self._options.incremental and entry in self._in_doubt[entry.site]
+        is_doubted = self._options.incremental and self._comparisons.is_in_doubt(entry)
         if state is State.KEPT and is_new and (is_slight or is_doubted):
             state, reason, watch.withheld[entry] = State.HELD, f"{reason}; {WITHHELD}", None
         is_output = state in OUTPUT
-        if is_output and self._options.incremental and self._is_no_news(entry, version):
+        if is_output and self._options.incremental and self._comparisons.is_no_news(entry, version):
             is_output, reason = False, f"{reason}; {UNCHANGED}"
         entry.similarity = verdict.similarity
         cluster = verdict.original_id or verdict.id

@@ -38,11 +38,12 @@ EXPLORATION = 50
 """One page in so many is drawn by lot, so that the model sees what it would pass over."""
 MAX_LISTED = 20_000
 """URLs of sitemaps that become candidates. Those with a keyword go first."""
-PROMISING = 0.2
+PROMISING = 0.06
 """The chance from which a URL is fetched on a sitemap's word alone."""
 PAGES_A_SITEMAP = 20
 """Sitemaps go before links only while there is less than one for so many pages."""
 
+_UNPROMISING = "only a sitemap lists it, and its URL does not suggest the topic"
 _FAR = 2**30
 
 
@@ -95,10 +96,8 @@ class TopicFocus:
         is_legible = profile.reads(document := own_text(page.document))
         self._count(is_legible or (page.details.get("language") or "").startswith("en"))
         self.forecast.note(node)
-        sampled, targets = (
-            profile.rate(entry.url, document, is_legible),
-            self._read_links(entry, page, is_legible),
-        )
+        sampled = profile.rate(entry.url, document, is_legible)
+        targets = self._read_links(entry, page, is_legible)
         sampled.node, sampled.targets = node, targets
         sampled.label = known.label if (known := profile.sample.get(entry.url)) else None
         if not is_duplicate:  # A copy brings nothing new, however relevant it is.
@@ -132,9 +131,8 @@ class TopicFocus:
         if 2 * len(fresh) > room:  # Later sitemaps get room too.
             strengths = self.profile.strengths
             named = {u for u in fresh if strengths[slots(possible_words(unquote(u)))].any()}
-            fresh = sorted(fresh, key=lambda url: url not in named)[
-                : min(room, max(len(named), room // 2))
-            ]
+            most = min(room, max(len(named), room // 2))
+            fresh = sorted(fresh, key=lambda url: url not in named)[:most]
         self._counts["listed"] += len(fresh)
         ids = graph.add(fresh, gap=self._limits.tunnel)
         graph.nodes["listed"][ids] = True
@@ -153,6 +151,8 @@ class TopicFocus:
         most = self._limits.host_pages
         if most is not None and taken >= most:
             return f"its host has had its share of {most:,} pages (DUSTCRAWL_HOST_SHARE)"
+        if entry.url not in self.graph.ids and entry.sitemap and entry.sitemap == entry.parent:
+            return _UNPROMISING if entry.priority < PROMISING else None  # An earlier run chose it.
         node = self.graph.ids.get(entry.url)
         if node is not None and (reason := self._objection(node)):
             self._refused.add(node)
@@ -164,7 +164,7 @@ class TopicFocus:
         if known["gap"] > tunnel:
             return f"behind more than {tunnel} off-topic pages in a row (DUSTCRAWL_TUNNEL)"
         if known["listed"] and not known["votes"][0] and known["priority"] < PROMISING:
-            return "only a sitemap lists it, and its URL does not suggest the topic"
+            return _UNPROMISING
         return None
 
     def _take_in_labels(self) -> None:
@@ -239,10 +239,8 @@ class TopicFocus:
         nodes = self.graph.nodes
         ids = ids[~nodes["fetched"][ids]]
         chances, told = self.forecast.chances(ids), nodes["priority"][ids]
-        if (
-            self._counts["pages"] % EXPLORATION == 0
-            and (linked := chances * (nodes["votes"][ids, 0] > 0)).any()
-        ):
+        linked = chances * (nodes["votes"][ids, 0] > 0)
+        if self._counts["pages"] % EXPLORATION == 0 and linked.any():
             chances[self._lots.choice(len(ids), p=linked / linked.sum())] = 1
         if len(ids) > 2 * NEXT:
             self._bar = float(np.partition(chances, -NEXT)[-NEXT])

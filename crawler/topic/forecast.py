@@ -63,11 +63,11 @@ class Forecast:
         features = self.features(ids)
         return chance(LINKS.odds(features, self.names.is_read(ids)) + features @ self._learned)
 
-    def read_names(self, ids: Slots) -> Slots:
-        """Have the model read those of these links that it has yet to. Returns them."""
+    def read_names(self, ids: Slots) -> None:
+        """Have the model read those of these links that it has yet to, the most promising first."""
         unread = np.array([node for node in ids.tolist() if node in self.names.unread], np.intp)
         is_short = len(unread) > self.names.credit >= 1
-        return self.names.read(
+        self.names.read(
             unread[np.argsort(-self.chances(unread), kind="stable")] if is_short else unread
         )
 

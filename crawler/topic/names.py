@@ -34,8 +34,8 @@ class Names:
     def earn(self, size: int) -> None:
         self.credit += CREDIT + size / BYTES_A_CREDIT
 
-    def read(self, ids: Slots) -> Slots:
-        """Read the first of these unread links, as far as the credit goes. Returns those."""
+    def read(self, ids: Slots) -> None:
+        """Read the first of these unread links, as far as the credit goes."""
         best = ids[: int(self.credit)].tolist()
         if best and (encoder := self._profile.encoder):
             self.credit -= len(best)
@@ -46,7 +46,6 @@ class Names:
             self._vectors[start : self._count] = vectors - encoder.usual
             self._rows_of(np.array(best))
             self._rows[best] = range(start, self._count)
-        return np.array(best, np.intp)
 
     def is_read(self, ids: Slots) -> Slots:
         return (self._rows_of(ids) > 0) * 1

@@ -191,6 +191,10 @@ def test_a_sitemap_offers_candidates_and_does_not_flood_the_budget(serve, produc
     site.app["/sitemap.xml"] = plain("\n".join(f"{site.url}a/{n}" for n in [*others, *wanted]))
     assert titles(product.crawl(site.url, "topic", topic="birds")) == sorted(wanted)
     assert len(site.fetched) < 15
+    site.log.clear()
+    product.crawl(site.url, "topic", topic="birds", CLOSESPIDER_PAGECOUNT=4)
+    product.crawl(site.url, "topic", topic="birds", DUSTCRAWL_RESUME=1)
+    assert titles(product.export()) == sorted(wanted) and len(site.fetched) < 15
 
 
 def test_many_sitemaps_wait_for_the_links(serve, product):
