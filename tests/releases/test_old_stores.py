@@ -1,6 +1,8 @@
 """A store of each released format opens whole. These files are never made again."""
 
 import gzip
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -30,3 +32,22 @@ def test_pages_rules_marks_and_fingerprints_survive(product, file):
             connection, [Document.from_html(retyped, url="http://127.0.0.1/x")]
         )
     assert verdict.original_url.endswith("/post/7")
+
+
+def test_a_topic_crawl_of_the_first_format_can_be_steered(product):
+    store = product.folder / "dustcrawl.db"
+    store.write_bytes(gzip.decompress(Path(__file__).with_name("0001.db.gz").read_bytes()))
+    with closing(sqlite3.connect(store)) as old:
+        old.executescript(
+            """
+            UPDATE crawls SET spider = 'topic';
+            UPDATE responses SET fields = '{"relevance": 0.9, "keyphrases": []}';
+            UPDATE urls SET state = 'off topic' WHERE url LIKE '%/post/7';
+            UPDATE responses SET fields = '{"relevance": 0.4, "keyphrases": []}'
+                WHERE document IN (SELECT document FROM urls WHERE state = 'off topic');
+            """
+        )
+    assert product.rows("relevance")[-1]["relevance"] == 0.4
+    assert "post 7" not in titles(product.export())
+    product.run("relevance", "0.3")
+    assert "post 7" in titles(product.export())
