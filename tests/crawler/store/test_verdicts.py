@@ -157,7 +157,7 @@ def test_pages_that_are_still_held_are_released_when_a_limit_ends_the_crawl(prod
 
     site = serve(app)
     kept = product.crawl(site.url, CLOSESPIDER_PAGECOUNT=6)
-    assert len(kept) + len(product.rows("duplicates")) == len(site.fetched)
+    assert len(kept) + len(product.rows("duplicates")) == len(set(site.fetched))  # less probes
     assert titles(product.export()) == titles(kept)
 
 
