@@ -35,7 +35,8 @@ class Command(command.Command):
             shown = (
                 ("finding", "cost", "url", "detail") if opts.format == "table" else report.COLUMNS
             )
-            write_rows(shown, ([one.row()[name] for name in shown] for one in found), opts.format)
+            rows = (one.row() for one in found)
+            write_rows(shown, ([row[name] for name in shown] for row in rows), opts.format)
         advice = "; --format html has their pages and remedies" * bool(
             found and opts.format == "table"
         )

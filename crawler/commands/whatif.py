@@ -1,12 +1,11 @@
 from __future__ import annotations
 
-import math
 from argparse import Namespace
 
 from scrapy.exceptions import UsageError
 
 from crawler import command
-from crawler.output.terminal import counted, note, write_rows
+from crawler.output.terminal import counted, note, rounded_down, write_rows
 
 COLUMNS = ("would_be", "url", "similarity", "reason")
 
@@ -27,7 +26,7 @@ class Command(command.Command):
         with self.store() as connection:
             changes = whatif.changes(crawls.find(connection, opts.crawl).id, threshold)
             rows = (
-                (would_be, page.url, math.floor(page.similarity * 1000 + 1e-9) / 1000, page.reason)
+                (would_be, page.url, rounded_down(page.similarity), page.reason)
                 for would_be, pages in changes._asdict().items()
                 for page in connection.execute(pages)
             )

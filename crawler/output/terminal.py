@@ -60,13 +60,17 @@ def searchable(*texts: str | None) -> str:
     return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
 
 
+def rounded_down(share: float) -> float:
+    return math.floor(share * 1000 + 1e-9) / 1000
+
+
 def at_least(share: float) -> str:
     """A percentage that is rounded down, so that it reaches no threshold which the value misses.
 
     >>> at_least(0.8999), at_least(0.57), at_most(0.0121)
     ('89.9%', '57.0%', '1.3%')
     """
-    return f"{math.floor(share * 1000 + 1e-9) / 1000:.1%}"
+    return f"{rounded_down(share):.1%}"
 
 
 def at_most(share: float) -> str:
