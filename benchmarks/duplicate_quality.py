@@ -2,7 +2,7 @@
 
 python -m benchmarks.duplicate_quality --news FILE --sites FILE... --abstracts FILE ...
 
-Each set is optional; docs/duplicates.md says where they come from. All filters get the same
+Each set is optional; docs/benchmarks.md says where they come from. All filters get the same
 extracted text. A drop is right if the page and its original have the same label.
 """
 

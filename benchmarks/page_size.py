@@ -6,13 +6,14 @@ from benchmarks.rig.pages import large_page
 from benchmarks.rig.timing import cpu
 from crawler.engine.links import targets
 from crawler.reading.page import read_page
+from crawler.reading.responses import received
 from fingerprints import Filter
 
 URL = "http://a.example/"
 
 
 def take_in(body):
-    visit = read_page(HtmlResponse(URL, body=body, encoding="utf-8"), URL)
+    visit = read_page(received(HtmlResponse(URL, body=body, encoding="utf-8")), URL)
     targets(visit.links, URL)
     list(Filter().judge([visit.document]))
 

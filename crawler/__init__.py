@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from crawler import paths
-from crawler.addon import Addon
 
 if TYPE_CHECKING:
+    from crawler.addon import Addon
     from crawler.spiders.site import SiteSpider
     from crawler.spiders.topic import TopicSpider
 

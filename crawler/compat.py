@@ -78,6 +78,13 @@ def send_urls_as_they_are() -> None:
         client.URI = URI  # type: ignore[misc]
 
 
+def connect_with(endpoint: type) -> None:
+    """Have the downloader open its connections with this in place of `HostnameEndpoint`."""
+    from twisted.web import client
+
+    vars(client)["HostnameEndpoint"] = endpoint
+
+
 def spare_remote_control(settings: BaseSettings) -> None:
     """Scrapy imports that extension even when it is off, which takes a tenth of the start."""
     if not settings.getbool("REMOTE_CONTROL_ENABLED"):

@@ -43,8 +43,9 @@ from fingerprints.methods import METHODS
 
 logger = logging.getLogger(__name__)
 
-BATCH_WAIT = 0.05
-"""Seconds that an event waits for others to share its transaction."""
+BATCH_WAIT, WAIT_AN_EVENT = 0.05, 0.008
+"""Seconds that an event waits for others to share its transaction: at least, and for each that is
+expected. Longer saves CPU time, but delays the links of a site that is slow to answer."""
 
 _T = TypeVar("_T")
 
@@ -115,7 +116,8 @@ class Extension:
         if len(self._events) >= self._batch or isinstance(event, Busy | Stopped):
             self._call_engine()
         elif len(self._events) == 1:
-            asyncio.get_running_loop().call_later(BATCH_WAIT, self._call_engine, self._events)
+            wait = max(BATCH_WAIT, WAIT_AN_EVENT * self._batch)
+            asyncio.get_running_loop().call_later(wait, self._call_engine, self._events)
 
     def decide(self, entry: Entry) -> asyncio.Future[Action]:
         self._undecided.append(entry)

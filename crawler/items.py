@@ -18,6 +18,7 @@ from crawler.extension import Extension
 from crawler.fields import usual_item
 from crawler.options import Options
 from crawler.reading.page import Reading, read_page
+from crawler.reading.responses import received
 from crawler.scheduler import scheduler_of
 
 
@@ -36,7 +37,8 @@ def item_of(crawler: Crawler, response: Response) -> list[dict[str, Any]]:
     if fetch := extension and scheduler_of(crawler).fetch_of(response.request):
         page: Answer | None = fetch.page
     else:
-        page = read_page(response, response.url, how=Reading(documents=True, fields=options.fields))
+        how = Reading(documents=True, fields=options.fields)
+        page = read_page(received(response), response.url, how=how)
     return [_usual(page, options)] if isinstance(page, Page) else []
 
 

@@ -2,11 +2,11 @@
 
 import sys
 from functools import partial
+from pkgutil import resolve_name
 from types import ModuleType
 
-from scrapy.utils.misc import load_object
-
 PATHS = {
+    "crawler.Addon": "crawler.addon.Addon",
     "crawler.SiteSpider": "crawler.spiders.site.SiteSpider",
     "crawler.TopicSpider": "crawler.spiders.topic.TopicSpider",
     # Those of earlier releases, which a project's settings may name
@@ -33,4 +33,4 @@ def register() -> None:
 def _load(module: str, name: str) -> object:
     if (path := PATHS.get(f"{module}.{name}")) is None:
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
-    return load_object(path)
+    return resolve_name(":".join(path.rsplit(".", 1)))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from itemadapter import ItemAdapter
-from scrapy import Spider
+from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.logformatter import LogFormatter, LogFormatterResult
@@ -109,7 +109,16 @@ class Pipelines(ItemPipelineManager):
 
 
 class QuietFormatter(LogFormatter):
-    """The engine logs each drop in a line; Scrapy would add the whole item as a warning."""
+    """The engine logs each drop in a line; Scrapy would add the whole item as a warning.
+
+    Scrapy also makes its debug records for each page when no handler takes them.
+    """
+
+    def crawled(self, request: Request, response: Any, spider: Spider) -> Any:
+        return super().crawled(request, response, spider) if _is_debugged("engine") else None
+
+    def scraped(self, item: Any, response: Any, spider: Spider) -> Any:
+        return super().scraped(item, response, spider) if _is_debugged("scraper") else None
 
     def dropped(
         self, item: Any, exception: BaseException, response: Any, spider: Spider
@@ -117,3 +126,10 @@ class QuietFormatter(LogFormatter):
         if not isinstance(exception, NotOutput):
             return super().dropped(item, exception, response, spider)
         return {"level": logging.DEBUG, "msg": "Not output: %s (%s)", "args": (response, exception)}
+
+
+def _is_debugged(part: str) -> bool:
+    log: logging.Logger | None = logging.getLogger(f"scrapy.core.{part}")
+    while log and not (log.handlers and min(one.level for one in log.handlers) <= logging.DEBUG):
+        log = log.parent
+    return log is not None

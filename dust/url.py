@@ -66,6 +66,7 @@ def resolve(href: str, base: str = "about:blank") -> str | None:
     return url.partition("#")[0]
 
 
+@lru_cache(maxsize=1024)  # A crawl takes each URL apart several times, within a few batches.
 def split(url: str) -> Url:
     """Take apart a URL that `resolve` returned.
 

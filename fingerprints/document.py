@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from functools import lru_cache
+from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
 import numpy as np
@@ -32,6 +33,8 @@ from fingerprints.words import (
 )
 
 HTML, TEXT = "text/html", "text/plain"
+
+_COSTLY = ("shingles", "simhash", "gist", "headline", "packed")
 
 
 @dataclass(frozen=True)
@@ -141,8 +144,14 @@ class Document:
 
     def prepare(self) -> None:
         """Do on this thread the work that is otherwise done when it is first needed."""
-        for name in ("shingles", "simhash", "lines", "gist", "packed"):
+        for name in _COSTLY:
             getattr(self, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It is pickled as it is stored, which is far quicker than block by block."""
+        known = {name: value for name, value in vars(self).items() if name in (*_COSTLY, "hrefs")}
+        known["packed"] = self.packed
+        return type(self).unpacked, (self.url, self.site, self.packed.body), known
 
     @cached_property
     def main(self) -> list[Block]:
@@ -167,7 +176,7 @@ class Document:
     @cached_property
     def simhash(self) -> int:
         """64 bits over the set of its words. Counting repeats would let stop words decide."""
-        return simhash(distinct(self.terms))
+        return simhash(self._distinct_terms)
 
     @cached_property
     def headline(self) -> frozenset[bytes]:
@@ -215,16 +224,27 @@ class Document:
         headings = [block.text for block in self.main if block.kind <= Kind.HEADING]
         announced = {*self.url_words, *words(" ".join([self.title, *headings]))}
         numbers = {int(word) for word in announced if word.isdigit() and len(word) < 20}
-        near = {number + step for number in numbers for step in (-1, 0, 1)}
-        near.update(*(_item_numbers(n) for n in numbers if b"%d" % n in self.url_words))
-        announced.update(map(b"%d".__mod__, near), [b"%02d" % n for n in near if n < 10])
+        near = (_near(number, b"%d" % number in self.url_words) for number in numbers)
         pictures = [block.text.encode() for block in self.main if block.kind == Kind.PICTURE]
-        values = (word_hashes(value) for _, value in self.fields)
-        said = distinct(np.concatenate([self.terms, hashes(pictures), *values]))
-        return signed_hash(without(said, hashes(announced)).tobytes())
+        said = self._distinct_terms
+        if pictures or self.fields:
+            values = (word_hashes(value) for _, value in self.fields)
+            said = distinct(np.concatenate([said, hashes(pictures), *values]))
+        return signed_hash(without(said, np.concatenate([hashes(announced), *near])).tobytes())
+
+    @cached_property
+    def _distinct_terms(self) -> Hashes:
+        return distinct(self.terms)
 
 
 _PAGE_SIZES = (5, 10, 12, 15, 20, 24, 25, 30, 50, 100)
+
+
+@lru_cache(maxsize=1024)
+def _near(number: int, may_be_page: bool) -> Hashes:
+    """The numbers that a page which announces one may also name, as words."""
+    near = {number - 1, number, number + 1, *(_item_numbers(number) if may_be_page else ())}
+    return hashes([*map(b"%d".__mod__, near), *(b"%02d" % n for n in near if n < 10)])
 
 
 def _item_numbers(page: int) -> list[int]:

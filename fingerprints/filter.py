@@ -6,13 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from more_itertools import chunked
-from sqlalchemy import create_engine
 
 from fingerprints.document import Document
 from fingerprints.methods.base import Method
-from fingerprints.storing.index import Index
-from fingerprints.storing.schema import metadata
-from fingerprints.storing.upgrade import add_simhashes
 from fingerprints.verdict import Decision, Verdict
 
 _BATCH = 64
@@ -33,6 +29,13 @@ class Filter:
         threshold: float | None = None,
         database: str = "sqlite://",
     ) -> None:
+        # Not with the package, so that a process which only reads documents is spared SQLAlchemy.
+        from sqlalchemy import create_engine
+
+        from fingerprints.storing.index import Index
+        from fingerprints.storing.schema import metadata
+        from fingerprints.storing.upgrade import add_simhashes
+
         if threshold is not None and not 0 < threshold <= 1:
             raise ValueError(f"a threshold is above 0 and at most 1, not {threshold}")
         self._index = Index(method=method, threshold=lambda site: threshold)

@@ -123,8 +123,9 @@ def without(values: Hashes, unwanted: Hashes) -> Hashes:
     """
     if not len(values):
         return values
-    places = values.searchsorted(unwanted)
-    return np.delete(values, places[values.take(places, mode="clip") == unwanted])
+    places, stays = values.searchsorted(unwanted), np.ones(len(values), bool)
+    stays[places[values.take(places, mode="clip") == unwanted]] = False
+    return values[stays]
 
 
 def overlap(a: Hashes, b: Hashes) -> int:

@@ -12,6 +12,7 @@ from crawler.engine.scope import Scope
 from crawler.options import Options
 from crawler.reading.answers import other_answer
 from crawler.reading.page import read_page
+from crawler.reading.responses import received
 from crawler.store import changes, crawls, responses
 from crawler.store.ledger import Ledger
 from dust.rules.ruleset import RuleSet
@@ -76,7 +77,7 @@ class Simulation:
         if not isinstance(reply := self._app(target), Reply):
             reply = Reply("Not found", 404) if reply is None else Reply(reply)
         headers = {"Content-Type": "text/html; charset=utf-8", **reply.headers}
-        response = HtmlResponse(entry.url, reply.status, headers, reply.body.encode())
+        response = received(HtmlResponse(entry.url, reply.status, headers, reply.body.encode()))
         return Answered(
             entry, other_answer(response, entry, True) or read_page(response, entry.url)
         )

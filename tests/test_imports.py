@@ -2,6 +2,8 @@
 
 import ast
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -46,3 +48,9 @@ def test_a_first_crawl_imports_only_what_it_uses(product, serve):
     imported = set(re.findall(r"\| +(\w+)\n", log))
     assert "numpy" in imported and not imported & {"aiohttp", "alembic", "flask", "docx", "warcio"}
     assert not imported & {"onnxruntime", "huggingface_hub", "tokenizers"}
+
+
+def test_a_process_that_reads_pages_starts_without_scrapy_and_sql():
+    code = "import sys, crawler.reading.process, crawler.reading.reader; print(*sys.modules)"
+    imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "lxml" in imported and not imported & {"scrapy", "twisted", "sqlalchemy"}

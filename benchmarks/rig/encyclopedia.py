@@ -27,6 +27,7 @@ from crawler.engine.events import Page
 from crawler.engine.job import Rating
 from crawler.options import DEFAULT_RELEVANCE, Options
 from crawler.reading.page import Reading, read_page
+from crawler.reading.responses import received
 from crawler.topic.encoder import MAX_TOKENS, Encoder
 from crawler.topic.focus import Limits, TopicFocus
 from crawler.topic.link_texts import read_link_texts
@@ -85,7 +86,9 @@ class Encyclopedia:
         if url not in self.visits:
             html = {"Content-Type": "text/html; charset=utf-8"}
             response = HtmlResponse(url, body=self.html(url).encode(), headers=html)
-            self.visits[url] = read_page(response, url, how=Reading(observe=read_link_texts))
+            self.visits[url] = read_page(
+                received(response), url, how=Reading(observe=read_link_texts)
+            )
         return self.visits[url]
 
     def title(self, url: str) -> str:

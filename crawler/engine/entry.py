@@ -73,6 +73,8 @@ class Kind(StrEnum):
 SITEMAPS = (Kind.SITEMAP, Kind.GUESS)
 ACCESSORIES = (*SITEMAPS, Kind.ASSET)
 """They may be on any host, and no rule, trap or family concerns them."""
+UNLINKED = (Kind.GUESS, Kind.ASSET)
+"""No link leads to them, so their answers say nothing about the site's pages."""
 READABLE = "an asset that could be read as a page"
 NO_SITEMAP = "tried for a sitemap, and none"
 

@@ -13,6 +13,7 @@ from crawler.engine.entry import (
     NO_SITEMAP,
     PENDING,
     READABLE,
+    UNLINKED,
     Entry,
     Kind,
     Links,
@@ -33,9 +34,12 @@ PRIORITY_SLACK = 0.5
 PAGES_A_REQUEST = 100
 """A focused crawl sends one more at a time for so many pages. Each is chosen without the answers
 to the others: with eight under way from the start, it finds a twentieth less than with two."""
-PLAIN_AFTER, RUN_AHEAD = 40, 4
-"""After so many pages without a duplicate, this many times a site's concurrency is handed out.
-The downloader still keeps the limit. Batches get larger, but a new rule would act later."""
+PLAIN_AFTER, RUN_AHEAD = 40, 8
+"""After so many pages without a duplicate, a site's concurrency is handed out once for every ten of
+them, up to this many times. The downloader still keeps the limit. Batches get larger, and so cost
+less for each page, but a new rule would act later."""
+
+_OPEN = (State.WAITING, State.TRAPPED)
 
 
 class Frontier:
@@ -101,7 +105,7 @@ class Frontier:
             if floor is not None and -priority < floor:
                 break
             is_plain = policy.may_run_ahead and site.novel >= PLAIN_AFTER
-            usual = policy.concurrency * (RUN_AHEAD if is_plain else 1)
+            usual = policy.concurrency * (min(RUN_AHEAD, site.novel // 10) if is_plain else 1)
             most = self.scope.written(site.name).concurrency or usual
             if policy.starts_slowly:
                 most = min(most, 2 + len(site.pages) // PAGES_A_REQUEST)
@@ -153,8 +157,8 @@ class Frontier:
                 if entry.state in (State.BARREN, State.TRAPPED):
                     self.hurry(entry, force=True)
                 return entry
-            is_wanted = kind in ACCESSORIES or self.scope.has_site(name)
-            if entry.kind in (Kind.GUESS, Kind.ASSET) and kind is not Kind.GUESS and is_wanted:
+            is_unlinked = entry.kind in UNLINKED and kind is not Kind.GUESS
+            if is_unlinked and (kind in ACCESSORIES or self.scope.has_site(name)):
                 self._linked_after_all(entry, kind, parent, depth)
             self._found_again(site, entry, parent, depth, priority)
             return entry
@@ -317,13 +321,11 @@ class Frontier:
         leads_on = entry.kind is Kind.ASSET and entry.state is State.REDIRECTED
         if entry.state in PENDING or leads_on or entry.reason in (NO_SITEMAP, READABLE):
             entry.kind, entry.parent, entry.depth = kind, parent.url if parent else None, depth
-            if (
-                refusal := kind is Kind.LINK
-                and entry.state is not State.FETCHING
-                and self.scope.refusal(entry.url)
-            ):
+            if entry.state is State.FETCHING:
+                return
+            if refusal := kind is Kind.LINK and self.scope.refusal(entry.url):
                 self.set_state(entry, State.REFUSED, refusal)
-            elif entry.state is not State.FETCHING:
+            else:
                 self.queue(entry)
 
     def _found_again(
@@ -333,9 +335,9 @@ class Frontier:
             self.lift(entry, depth)
         if priority > entry.priority and entry.request is None:
             self.set_priority(entry, priority)
-        is_open = entry.state in (State.WAITING, State.TRAPPED)
-        is_suspect = site.traps.is_suspect
-        if is_open and parent and is_suspect(entry.parent) and not is_suspect(parent.url):
+        traps = site.traps
+        is_suspect = entry.state in _OPEN and traps.is_suspect(entry.parent)
+        if is_suspect and parent and not traps.is_suspect(parent.url):
             entry.parent = parent.url
             self.queue(entry)
 

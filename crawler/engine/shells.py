@@ -45,7 +45,7 @@ class Shells:
         return is_new
 
     def corrected(self, entry: Entry, page: Page) -> Page:
-        """The page, as a shell or not by the site's evidence. Any thread may call this."""
+        """The page, as a shell or not by the site's evidence. Scrapy's thread calls this."""
         document = page.document
         if document.shell:
             name = skeleton(entry.url)

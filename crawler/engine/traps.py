@@ -24,6 +24,8 @@ KNOWN_AFTER = 3
 LOOKBACK = 32
 """Stale pages on the way to a page that it is compared with: enough for a year of months."""
 
+_NUMBER = re.compile(r"\d+")
+
 
 @dataclass(eq=False)
 class _Run:
@@ -149,7 +151,7 @@ def _is_below(url: str, other: str) -> bool:
 
 def skeleton(url: str) -> str:
     """The same for URLs that differ only in numbers."""
-    return re.sub(r"\d+", "0", url)
+    return _NUMBER.sub("0", url)
 
 
 def _shape(url: str) -> str:

@@ -19,14 +19,15 @@ from crawler.engine.events import Answer, Busy, NoPage, Page
 from crawler.engine.likeness import PAUSING
 from crawler.extension import Component
 from crawler.middlewares import rendering
-from crawler.reading import assets
-from crawler.reading.answers import other_answer
 from crawler.reading.directives import agent_of
 from crawler.reading.failures import failed
 from crawler.reading.headers import retry_after
-from crawler.reading.media_types import SNIFFED, declared, is_readable, is_vague, media_type, typed
-from crawler.reading.page import Reading, read_page
-from crawler.reading.threads import ReadingThreads
+from crawler.reading.media_types import SNIFFED, declared, is_readable, is_vague, media_type
+from crawler.reading.page import Reading
+from crawler.reading.pool import ReadingPool
+from crawler.reading.reader import read_answer
+from crawler.reading.received import Received
+from crawler.reading.responses import typed
 from crawler.scheduler import Fetch, scheduler_of
 from fingerprints.words import signed_hash
 
@@ -36,7 +37,8 @@ logger = logging.getLogger(__name__)
 class PageMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._options, self._threads = self._extension.options, ReadingThreads()
+        self._options, self._pool = self._extension.options, ReadingPool()
+        self._redirects = crawler.settings.getbool("REDIRECT_ENABLED")
         options, focus = self._options, self._extension.job.focus
         agent, observe = agent_of(crawler.settings), focus.observe if focus else None
         self._how = Reading(
@@ -47,7 +49,7 @@ class PageMiddleware(Component):
         self._starts: WeakKeyDictionary[Request, tuple[str, bytes]] = WeakKeyDictionary()
         """The declared type and the first bytes of the downloads whose type is vague."""
         crawler.signals.connect(self._headers_received, signals.headers_received)
-        crawler.signals.connect(self._bytes_received, signals.bytes_received)
+        crawler.signals.connect(self._pool.close, signals.engine_stopped)
         crawler.signals.connect(self._downloaded, signals.response_downloaded)
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
@@ -55,8 +57,9 @@ class PageMiddleware(Component):
         if (fetch := scheduler.fetch_of(request)) is None:
             return response
         entry, is_spiders = fetch.entry, fetch.is_spiders
-        response = response if is_spiders else typed(response)[1]
-        answer = await self._threads.read(response, partial(self._read, response, fetch))
+        received, retyped = typed(response)
+        response = response if is_spiders else retyped
+        answer = await self._read(received, fetch)
         if shell := self._shells.pop(entry, None):
             if moved := await rendering.redirect_of(self._crawler, request, response, entry.url):
                 answer = moved
@@ -85,22 +88,16 @@ class PageMiddleware(Component):
         scheduler.end(fetch, failed(fetch.entry.url, exception))
         return None
 
-    def _read(self, response: Response, fetch: Fetch) -> Answer:
+    async def _read(self, response: Received, fetch: Fetch) -> Answer:
         entry = fetch.entry
-        redirects = self._crawler.settings.getbool("REDIRECT_ENABLED")
+        selector = self._extension.rules.written(entry.site).content
+        bare = Entry(entry.url, entry.site, entry.kind)  # It may go to another process.
+        read = partial(read_answer, response, bare, self._redirects, selector, self._how)
         try:
-            answer = other_answer(response, entry, redirects) or read_page(
-                response, entry.url, self._extension.rules.written(entry.site).content, self._how
-            )
+            answer = await self._pool.read(response.body, read)
         except Exception as error:
             logger.exception("Could not read %s", entry.url)
             return NoPage(entry.url, response.status, reason=repr(error))
-        if (
-            self._how.assets
-            and response.status == 200
-            and declared(response.headers)[0] == "text/css"
-        ):
-            answer = replace(answer, assets=assets.in_style_sheet(response.body, response.url))
         if (
             fetch.is_spiders
             and isinstance(answer, NoPage)
@@ -126,6 +123,8 @@ class PageMiddleware(Component):
         if is_vague(kind):
             if "Content-Encoding" not in headers:
                 self._starts[request] = kind, b""
+                # Only now, since each listener costs time on each part of each download.
+                self._crawler.signals.connect(self._bytes_received, signals.bytes_received)
         elif not is_readable(kind, self._options.documents):
             _stop(request)
 

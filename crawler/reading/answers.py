@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import re
-
-from scrapy.http import Response
+from typing import TYPE_CHECKING
 
 from crawler.engine.entry import NO_SITEMAP, READABLE, Entry, Kind, State
 from crawler.engine.events import Answer, NoPage, Redirect, Unchanged
 from crawler.engine.links import target
 from crawler.reading.headers import escaped_headers, header
 from crawler.reading.hrefs import refresh
-from crawler.reading.media_types import is_readable, typed
+from crawler.reading.media_types import is_readable
+from crawler.reading.received import Received
 from crawler.reading.sitemaps import is_html, is_sitemap, read_sitemap
+
+if TYPE_CHECKING:
+    from scrapy.http import Response
 
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
 
 
-def other_answer(response: Response, entry: Entry, redirects: bool) -> Answer | None:
+def other_answer(response: Received, entry: Entry, redirects: bool) -> Answer | None:
     """None if the response is to be read as a page."""
     url, status = entry.url, response.status
     if redirects and (redirect := redirect_of(response, url)):
@@ -36,7 +39,7 @@ def other_answer(response: Response, entry: Entry, redirects: bool) -> Answer | 
     if status == 206 and not _is_whole(response):
         return NoPage(url, status, reason="HTTP 206: only a part of the page")
     if entry.kind is Kind.ASSET:
-        reason = READABLE if is_readable(typed(response)[0], documents=True) else "an asset"
+        reason = READABLE if is_readable(response.kind, documents=True) else "an asset"
         return NoPage(url, status, state=State.READ, reason=reason)
     if (entry.is_sitemap and not is_html(response)) or (
         entry.kind is Kind.SEED and is_sitemap(response)
@@ -48,15 +51,15 @@ def other_answer(response: Response, entry: Entry, redirects: bool) -> Answer | 
     return None
 
 
-def _is_whole(response: Response) -> bool:
+def _is_whole(response: Received) -> bool:
     part = re.fullmatch(
         r"(?i)\s*bytes[ =]0-(\d{1,18})/(\d{1,18})\s*", header(response, "Content-Range") or ""
     )
     return part is not None and int(part[1]) + 1 >= int(part[2])
 
 
-def redirect_of(response: Response, url: str) -> Redirect | NoPage | None:
-    if response.status not in _REDIRECTS or not response.headers.get("Location"):
+def redirect_of(response: Response | Received, url: str) -> Redirect | NoPage | None:
+    if response.status not in _REDIRECTS or not header(response, "Location"):
         return None
     if link := target(escaped_headers(response, "Location")[-1], response.url):
         return Redirect(url, response.status, target=link[0])

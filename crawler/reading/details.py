@@ -8,10 +8,10 @@ from typing import Any
 
 from ada_url import join_url
 from lxml.etree import _Element
-from scrapy.http import TextResponse
 
 from crawler.engine.links import without_login
 from crawler.reading import markdown
+from crawler.reading.received import Received
 from dust.url import resolve
 from fingerprints import Document
 from fingerprints.reading.extraction import main_elements
@@ -21,7 +21,7 @@ LONGEST_LINK_TEXT = 1000
 
 
 def of_page(
-    tree: _Element, response: TextResponse, base: str, selector: str | None, wanted: Collection[str]
+    tree: _Element, response: Received, base: str, selector: str | None, wanted: Collection[str]
 ) -> dict[str, Any]:
     """The tree stays as it is."""
     absolute = partial(_absolute, resolve(base, response.url) or response.url)

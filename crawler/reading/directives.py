@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from lxml.etree import _Element
-from scrapy.http import Response
-from scrapy.settings import BaseSettings
 
 from crawler.reading.headers import escaped_headers
+from crawler.reading.received import Received
+
+if TYPE_CHECKING:
+    from scrapy.settings import BaseSettings
 
 _WITH_VALUE = ("max-image-preview", "max-snippet", "max-video-preview", "unavailable_after")
 _NAMED = re.compile(r"\s*([a-z_][\w-]*)\s*:(.*)", re.DOTALL)
@@ -26,7 +29,7 @@ def agent_of(settings: BaseSettings | Mapping[str, str]) -> str:
     return named[1].lower() if named else ""
 
 
-def directives(response: Response, metas: Iterable[_Element], agent: str) -> set[str]:
+def directives(response: Received, metas: Iterable[_Element], agent: str) -> set[str]:
     """Those for all robots, and those for the one with this product token."""
     found = {
         one for value in escaped_headers(response, "X-Robots-Tag") for one in _for(agent, value)

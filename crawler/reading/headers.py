@@ -7,17 +7,21 @@ import string
 import time
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from scrapy.http import Response
+from crawler.reading.received import Received
+
+if TYPE_CHECKING:
+    from scrapy.http import Response
 
 
-def header(response: Response, name: str) -> str | None:
-    value = response.headers.get(name)
-    return value.decode("latin-1").replace("\0", "") if value else None
+def header(response: Response | Received, name: str) -> str | None:
+    values = response.headers.getlist(name)
+    return values[-1].decode("latin-1").replace("\0", "") if values and values[-1] else None
 
 
-def escaped_headers(response: Response, name: str) -> list[str]:
+def escaped_headers(response: Response | Received, name: str) -> list[str]:
     """Each value of a header that holds URLs, with bytes beyond ASCII escaped as a browser does."""
     return [quote(value, string.punctuation + " ") for value in response.headers.getlist(name)]
 

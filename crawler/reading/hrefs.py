@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from lxml import etree
-from scrapy.http import Response, TextResponse
 
 from crawler.engine.entry import Links
 from crawler.reading.headers import escaped_headers
+from crawler.reading.received import Received
 from dust.url import resolve
 
 _REFRESH = re.compile(r"""(?i)\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(["']?)(.+)""")
@@ -26,13 +26,13 @@ class Outgoing(NamedTuple):
     """The URL that the response names as its own."""
 
 
-def refresh(response: Response) -> list[str]:
+def refresh(response: Received) -> list[str]:
     """Where the Refresh header leads."""
     hrefs = (href for value in escaped_headers(response, "Refresh") for href in _refreshed(value))
     return [url for href in hrefs if (url := resolve(href, response.url))]
 
 
-def in_headers(response: Response) -> Outgoing:
+def in_headers(response: Received) -> Outgoing:
     """They are resolved at once, since a page's `base` does not hold for them."""
     related = [
         _parameters(parameters) | {"href": resolve(href, response.url)}
@@ -43,7 +43,7 @@ def in_headers(response: Response) -> Outgoing:
     return Outgoing(Links("", _cleaned(hrefs, "utf-8")), _canonical(related))
 
 
-def in_page(tree: etree._Element, response: TextResponse, nofollow: bool) -> Outgoing:
+def in_page(tree: etree._Element, response: Received, nofollow: bool) -> Outgoing:
     """Those in its headers too. `nofollow` leaves out the links that say so."""
     headers = in_headers(response)
     hrefs: list[str | None] = [*headers.links.hrefs]

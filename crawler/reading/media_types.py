@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from scrapy.http import Headers, HtmlResponse, Response, TextResponse
-
+from crawler.reading.received import HeaderValues
 from fingerprints.document import HTML, TEXT
 from fingerprints.reading.pdf import PDF
 from fingerprints.reading.word import WORD
 
+if TYPE_CHECKING:
+    from scrapy.http import Headers
+
 SNIFFED = 1024
 """Bytes that tell."""
 HTML_TYPES = (HTML, "application/xhtml+xml")
+TEXT_TYPES = (TEXT, "text/markdown")
 
-_TEXT_TYPES = (TEXT, "text/markdown")
 _VAGUE = re.compile(r"|\*/\*|.*(octet-?stream|download|unknown|binary|x-pdf|/pdf|acrobat).*")
 _TYPE = re.compile(r"""([\w*.+-]+/[\w*.+-]+)((?:"[^"]*"|[^,])*)""")
 _CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([\w.:-]+)""")
@@ -26,10 +29,10 @@ _PAGE = re.compile(
 _BINARY = re.compile(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]")
 
 
-def declared(headers: Headers) -> tuple[str, str]:
+def declared(headers: Headers | HeaderValues) -> tuple[str, str]:
     """The media type and the charset. Of several, the last holds, as in a browser.
 
-    >>> declared(Headers({"Content-Type": ["Text/HTML; charset=koi8-r", "text/html, */*"]}))
+    >>> declared(HeaderValues({"content-type": [b"Text/HTML; charset=koi8-r", b"text/html, */*"]}))
     ('text/html', 'koi8-r')
     """
     return _declared(*headers.getlist("Content-Type"))
@@ -75,22 +78,4 @@ def media_type(kind: str, start: bytes, url: str) -> str:
 
 
 def is_readable(kind: str, documents: bool) -> bool:
-    return kind in HTML_TYPES or (documents and kind in (*_TEXT_TYPES, PDF, WORD))
-
-
-def typed(response: Response) -> tuple[str, Response]:
-    """Its media type, and the response in the class and the encoding that go with that."""
-    kind, charset = declared(response.headers)
-    read_as = media_type(kind, response.body[:SNIFFED], response.url)
-    if not kind and not response.headers and isinstance(response, HtmlResponse):
-        read_as = HTML
-    wanted = (
-        HtmlResponse if read_as in HTML_TYPES else TextResponse if read_as in _TEXT_TYPES else None
-    )
-    is_single = b"," not in b",".join(response.headers.getlist("Content-Type"))
-    if wanted is None or (is_single and isinstance(response, wanted)):
-        return read_as, response
-    headers = response.headers.copy()
-    headers["Content-Type"] = f"{read_as}; charset={charset}" if charset else read_as
-    fresh = {"encoding": None} if isinstance(response, TextResponse) else {}
-    return read_as, response.replace(cls=wanted, headers=headers, **fresh)
+    return kind in HTML_TYPES or (documents and kind in (*TEXT_TYPES, PDF, WORD))

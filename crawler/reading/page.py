@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from lxml import etree
-from scrapy.http import HtmlResponse, Response
 
 from crawler.engine.entry import Links, State
 from crawler.engine.events import NoPage, Page
@@ -18,10 +17,11 @@ from crawler.reading import assets, details
 from crawler.reading.directives import directives
 from crawler.reading.headers import header
 from crawler.reading.hrefs import in_headers, in_page
-from crawler.reading.media_types import HTML_TYPES, is_readable, typed
+from crawler.reading.media_types import HTML_TYPES, is_readable
 from crawler.reading.metadata import Metadata
+from crawler.reading.received import Received
 from dust.rules.hints import no_vary_search_rules
-from dust.url import resolve, split
+from dust.url import resolve, site_of, split
 from fingerprints import Document
 from fingerprints.reading.markup import parse_html
 from fingerprints.reading.pdf import PDF
@@ -52,13 +52,12 @@ PLAIN = Reading()
 
 
 def read_page(
-    response: Response, url: str, selector: str | None = None, how: Reading = PLAIN
+    response: Received, url: str, selector: str | None = None, how: Reading = PLAIN
 ) -> Page | NoPage:
-    kind, response = typed(response)
-    site, language = split(url).site, header(response, "Content-Language")
+    kind, site, language = response.kind, site_of(url), header(response, "Content-Language")
     context, is_scripted = None, False
     needed: tuple[str, ...] = ()
-    if kind in HTML_TYPES and isinstance(response, HtmlResponse):
+    if kind in HTML_TYPES:
         if len(response.body) > MAX_TAGS and response.text.count("<") > MAX_TAGS:
             return _refused(response, url, f"more than {MAX_TAGS:,} tags")
         tree = parse_html(response.text)
@@ -126,5 +125,5 @@ def read_page(
     )
 
 
-def _refused(response: Response, url: str, reason: str) -> NoPage:
+def _refused(response: Received, url: str, reason: str) -> NoPage:
     return NoPage(url, response.status, state=State.REFUSED, reason=reason)

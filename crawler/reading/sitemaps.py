@@ -12,17 +12,17 @@ from io import BytesIO
 from itertools import islice
 
 from lxml import etree
-from scrapy.http import Response
-from scrapy.utils.gz import gunzip, gzip_magic_number
 
 from crawler.engine.entry import State
 from crawler.engine.events import NoPage
+from crawler.reading.received import Received
 
 MAX_BYTES = 64 * 2**20
 """Unpacked. The protocol allows 50 MiB."""
 MAX_URLS = 500_000
 """The protocol allows 50,000."""
 
+_GZIP = b"\x1f\x8b\x08"
 _ROOT = re.compile(
     rb"(?s)(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>|\s)*+<(?:\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s>/]"
 )
@@ -31,27 +31,26 @@ _AMPERSAND = re.compile(rb"(?s)<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(#?\w{1,32});)?")
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 
 
-def is_sitemap(response: Response) -> bool:
+def is_sitemap(response: Received) -> bool:
     """Whether a URL that was not named as one gives a sitemap."""
     start = _start(response.body[:8192])
-    return gzip_magic_number(response) or bool(
+    return response.body.startswith(_GZIP) or bool(
         _ROOT.match(start) or _LINES.fullmatch(start.rpartition(b"\n")[0] or start)
     )
 
 
-def is_html(response: Response) -> bool:
+def is_html(response: Received) -> bool:
     """Whether what was named as a sitemap is a page. The body tells: many are served as HTML."""
     has_tag = re.search(rb"(?i)<(!doctype html|html|body)[\s>]", response.body[:4096])
     return bool(has_tag) and not is_sitemap(response)
 
 
-def read_sitemap(response: Response, url: str) -> NoPage:
+def read_sitemap(response: Received, url: str) -> NoPage:
     def refused(reason: str) -> NoPage:
         return NoPage(url, response.status, state=State.REFUSED, reason=reason)
 
     try:
-        body = response.body
-        body = _start(gunzip(body, max_size=MAX_BYTES) if gzip_magic_number(response) else body)
+        body = _start(_unpacked(response.body))
         listed = list(
             islice(_in_xml(body) if body.startswith(b"<") else _in_lines(body), MAX_URLS + 1)
         )
@@ -66,6 +65,14 @@ def read_sitemap(response: Response, url: str) -> NoPage:
         url, response.status, state=State.READ, reason=f"a sitemap of {len(listed):,} URLs"
     )
     return replace(answer, pages=pages, sitemaps=sitemaps, lastmods=lastmods)
+
+
+def _unpacked(body: bytes) -> bytes:
+    if not body.startswith(_GZIP):
+        return body
+    from scrapy.utils.gz import gunzip  # A process that only reads pages is spared Scrapy.
+
+    return gunzip(body, max_size=MAX_BYTES)
 
 
 def _start(body: bytes) -> bytes:

@@ -13,6 +13,7 @@ from crawler.extension import Extension
 from crawler.options import DEFAULT_RELEVANCE, Options
 from crawler.reading.failures import in_words
 from crawler.reading.page import Reading, read_page
+from crawler.reading.responses import received
 from crawler.spiders.site import SiteSpider
 from crawler.topic.encoder import encoder_for
 from crawler.topic.examples import read_examples
@@ -66,7 +67,7 @@ class TopicSpider(SiteSpider):
             raise UserError(f"cannot fetch the example {url}: {in_words(error)}") from None
         if response.status != 200:
             raise UserError(f"cannot fetch the example {url}: HTTP {response.status}")
-        page = read_page(response, response.url, how=Reading(documents=True))
+        page = read_page(received(response), response.url, how=Reading(documents=True))
         if not (isinstance(page, Page) and len(page.document.terms)):
             raise UserError(f"the example {url} has no text")
         return page.document

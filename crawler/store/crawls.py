@@ -12,8 +12,9 @@ from sqlalchemy import Connection, Row, delete, func, select, update
 
 from crawler.engine.entry import State
 from crawler.errors import UserError
-from crawler.store.database import insert, key_of
+from crawler.store.database import key_of
 from crawler.store.schema import crawls, metadata, responses, rules, stale_pages, urls
+from fingerprints.storing.statements import insert
 
 FINISHED = "finished"
 REOPENED = "reopened"

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from sqlalchemy import Connection, delete, select
 
 from crawler.engine.yields.family import FamilyRecord
-from crawler.store.database import insert
 from crawler.store.schema import families
+from fingerprints.storing.statements import insert
 
 
 def save(connection: Connection, site: str, records: Iterable[FamilyRecord]) -> None:

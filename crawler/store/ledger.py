@@ -244,8 +244,8 @@ class Ledger:
             validators = self._versions.validators(entry)
             outcome.turns.append(Turn(entry, *validators, with_cookies, is_fresh, meets_wall))
         outcome.backlog = frontier.backlog(now)
-        if len(frontier.fetching) >= 2 * self._policy.concurrency:
-            outcome.batch = len(frontier.fetching) // 2
+        if (under_way := len(frontier.fetching)) >= 2 * self._policy.concurrency:
+            outcome.batch = max(under_way // 2, under_way - 3 * self._policy.concurrency)
         return outcome
 
     def _settle(self, outcome: Outcome, now: float, is_dry: bool) -> None:

@@ -19,9 +19,11 @@ from crawler.store.crawls import Crawl
 from crawler.store.database import explained
 from crawler.store.schema import responses, stale_pages, urls
 from fingerprints import Document
+from fingerprints.storing.statements import insert_rows
 from fingerprints.storing.store import load_document
 
 _INSERT = insert(responses)
+_in_order = itemgetter(*responses.c.keys())
 _SELECT = select(responses).where(responses.c.document == bindparam("document"))
 
 
@@ -43,14 +45,14 @@ class Stored(NamedTuple):
 
 
 def save(connection: Connection, crawl: int, stored: Iterable[Stored]) -> None:
-    rows = [
-        one._asdict()
-        | {"crawl": crawl, "links": _packed(one.links)}
-        | {"details": zlib.compress(json.dumps(one.details).encode(), 1)}
-        for one in stored
-    ]
-    if rows:
-        connection.execute(_INSERT, rows)
+    insert_rows(connection, _INSERT, [_row(one, crawl) for one in stored])
+
+
+def _row(one: Stored, crawl: int) -> tuple[Any, ...]:
+    fields = None if one.fields is None else json.dumps(one.fields)
+    details = zlib.compress(json.dumps(one.details).encode(), 1)
+    row = one._asdict() | {"crawl": crawl, "links": _packed(one.links)}
+    return _in_order(row | {"fields": fields, "details": details})  # type: ignore[no-any-return]
 
 
 def load(connection: Connection, document: int) -> Stored:

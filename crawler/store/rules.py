@@ -12,10 +12,10 @@ from sqlalchemy import ColumnElement, Connection, and_, case, func, or_, select,
 from crawler.engine.aliases.record import RuleRecord, RuleState, Source
 from crawler.engine.entry import State
 from crawler.store import urls as url_rows
-from crawler.store.database import insert
 from crawler.store.schema import crawls, marks, rules, urls
 from dust.rules import notation
 from dust.rules.ruleset import RuleSet, SiteRules
+from fingerprints.storing.statements import insert
 
 _FIELDS = [field.name for field in fields(RuleRecord) if field.name != "rule"]
 _EVIDENCE = ("source", "support", "checks", "examples")

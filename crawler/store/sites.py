@@ -15,8 +15,9 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select, 
 
 from crawler.engine.entry import State
 from crawler.errors import UserError
-from crawler.store.database import insert, sqlite_file
+from crawler.store.database import sqlite_file
 from crawler.store.schema import sites, urls
+from fingerprints.storing.statements import insert
 
 _WORKERS = text(
     "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 2 AND objid = 0"

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from more_itertools import chunked
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Executable,
+    Insert,
     Row,
     Select,
     and_,
     func,
+    literal_column,
     or_,
     select,
     update,
@@ -25,13 +27,15 @@ from sqlalchemy import (
 from crawler.engine.entry import PENDING, Entry, Kind, State
 from crawler.engine.likeness import DOWN
 from crawler.store.crawls import FINISHED, REOPENED
-from crawler.store.database import insert, key_of
+from crawler.store.database import key_of
 from crawler.store.schema import crawls, urls
 from dust.url import site_of
 from fingerprints.storing.schema import documents
+from fingerprints.storing.statements import insert, insert_rows
 
 _FIELDS = [column.name for column in urls.c if column.name not in ("crawl", "key", "at")]
 _values = attrgetter(*_FIELDS)
+_in_order = itemgetter(*urls.c.keys())
 _COLUMNS = [urls.c[name] for name in _FIELDS]
 BATCH = 5000
 """Rows in one statement."""
@@ -43,13 +47,17 @@ def save(connection: Connection, crawl: int, entries: Iterable[Entry]) -> None:
     # In one order for all workers, so that they cannot deadlock.
     ordered = sorted(entries, key=attrgetter("url"))
     for batch in chunked(ordered, BATCH):
-        rows = []
-        for entry in batch:
-            row = dict(zip(_FIELDS, _values(entry), strict=True), crawl=crawl, at=now)
-            row["key"] = key_of(entry.url)
-            row["state"] = State.WAITING if entry.state is State.FETCHING else entry.state
-            rows.append(row)
-        connection.execute(_upsert(connection.dialect.name), rows)
+        insert_rows(
+            connection, _upsert(connection.dialect.name), [_row(e, crawl, now) for e in batch]
+        )
+
+
+def _row(entry: Entry, crawl: int, now: float) -> tuple[Any, ...]:
+    state = State.WAITING if entry.state is State.FETCHING else entry.state
+    row = dict(zip(_FIELDS, _values(entry), strict=True), crawl=crawl, at=now)
+    row["key"], row["state"], row["kind"] = key_of(entry.url), str(state), str(entry.kind)
+    row["roles"] = None if entry.roles is None else json.dumps(entry.roles)
+    return _in_order(row)  # type: ignore[no-any-return]
 
 
 def of_site(connection: Connection, crawl: int, site: str) -> list[Entry]:
@@ -162,10 +170,10 @@ def matching(connection: Connection, *where: ColumnElement[bool]) -> list[Entry]
 
 
 @cache
-def _upsert(dialect: str) -> Executable:
+def _upsert(dialect: str) -> Insert:
     statement = insert(dialect, urls)
     return statement.on_conflict_do_update(
         index_elements=list(urls.primary_key),
         set_={c.name: statement.excluded[c.name] for c in urls.c if not c.primary_key},
-        where=statement.excluded.state != State.NEW.value,
+        where=statement.excluded.state != literal_column(f"'{State.NEW}'"),
     )

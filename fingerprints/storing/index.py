@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from cachetools import LRUCache
-from more_itertools import chunked
+from more_itertools import chunked, constrained_batches
 from sqlalchemy import Connection
 
 from fingerprints.document import Document
@@ -32,6 +32,7 @@ VETOED = "a detail in which several such pages differ"
 SLOW_CLOCK = "the original, fetched again, now has the same text"
 
 _CHUNK = 256  # documents whose keys fit into one statement
+_LOADED = 2_000_000  # stored bytes of the documents that are in memory together
 _CACHED_CHARACTERS = 4_000_000
 
 Buckets = defaultdict[int, list[Record]]
@@ -89,9 +90,12 @@ class Index:
         stored = store.load_document(connection, id)
         usable = fresh if fresh and not exemption(fresh) else None
         if self.sites.observe(connection, id, stored, usable):
-            latest = store.load_latest(connection, self._corpus, stored.site, REKEYED)
-            for ids in chunked(sorted(latest), _CHUNK):
-                self._refile(connection, {id_: latest[id_] for id_ in ids})
+            sizes = store.latest(connection, self._corpus, stored.site, REKEYED)
+            for ids in constrained_batches(
+                sorted(sizes), _LOADED, _CHUNK, sizes.__getitem__, False
+            ):
+                documents = store.load_documents(connection, ids)
+                self._refile(connection, {id_: documents[id_] for id_ in ids})
 
     def rejudge(
         self, connection: Connection, sites: Collection[str] | None = None, final: bool = False

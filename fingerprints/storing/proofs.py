@@ -10,7 +10,8 @@ from sqlalchemy import Connection, select, update
 from fingerprints.judging.evidence import Variant
 from fingerprints.judging.volatility import Volatility
 from fingerprints.storing.schema import documents, variants, volatilities
-from fingerprints.storing.store import Record, insert_into
+from fingerprints.storing.statements import insert
+from fingerprints.storing.store import Record
 from fingerprints.verdict import Decision
 
 FAMILY = 3
@@ -24,7 +25,7 @@ def load_volatility(connection: Connection, site: str) -> Volatility:
 
 def save_volatility(connection: Connection, site: str, volatility: Volatility) -> None:
     row = {"site": site, "evidence": volatility.dumps()}
-    statement = insert_into(connection, volatilities).values(row)
+    statement = insert(connection.dialect.name, volatilities).values(row)
     connection.execute(statement.on_conflict_do_update(index_elements=["site"], set_=row))
 
 
@@ -66,4 +67,4 @@ def _insert(connection: Connection, corpus: int, found: Iterable[tuple[int, int,
     if rows := [
         {"corpus": corpus, "place": p, "value": v, "document_id": d} for p, v, d in sorted(found)
     ]:
-        connection.execute(insert_into(connection, variants).on_conflict_do_nothing(), rows)
+        connection.execute(insert(connection.dialect.name, variants).on_conflict_do_nothing(), rows)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 from cachetools import LRUCache
+from more_itertools import constrained_batches
 from sqlalchemy import Connection
 
 from fingerprints.document import Document
@@ -23,8 +24,9 @@ from fingerprints.verdict import Decision
 
 TEMPLATES = 200
 """Sites whose template stays in memory. That of another is learned again from the store."""
-TEMPLATE_PAGES = 500
-"""The latest pages of a site that its template is learned from at first."""
+TEMPLATE_PAGES, TEMPLATE_BYTES = 500, 2_000_000
+"""The latest pages of a site that its template is learned from at first, and their stored size.
+More would prove rarer lines to be the site's, and hold up the crawl while they are read."""
 
 
 class Sites:
@@ -93,8 +95,12 @@ class Sites:
     def _template(self, connection: Connection, site: str) -> Template:
         if site not in self._templates:
             self._templates[site] = template = Template()
-            latest = store.load_latest(connection, self._corpus, site, TEMPLATE_PAGES)
-            sketches = store.load_sketches(connection, latest, Default().identity)
-            for id_, document in latest.items():
-                template.learn(document, sketches.get(id_, b"")[:SAMPLES])
+            sizes = store.latest(connection, self._corpus, site, TEMPLATE_PAGES)
+            ids = next(
+                constrained_batches(sizes, TEMPLATE_BYTES, None, sizes.__getitem__, False), ()
+            )
+            documents = store.load_documents(connection, ids)
+            sketches = store.load_sketches(connection, ids, Default().identity)
+            for id_ in ids:
+                template.learn(documents[id_], sketches.get(id_, b"")[:SAMPLES])
         return self._templates[site]

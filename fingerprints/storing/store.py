@@ -5,24 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
-from sqlalchemy import (
-    Connection,
-    Executable,
-    Table,
-    bindparam,
-    delete,
-    insert,
-    select,
-    text,
-    update,
-)
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Connection, Insert, bindparam, delete, func, select, text, update
 
 from fingerprints.document import Document
 from fingerprints.judging.judge import Finding
 from fingerprints.storing.schema import contents, document_keys, documents, variants
+from fingerprints.storing.statements import insert, insert_rows
 from fingerprints.verdict import Decision, Verdict
 
 RESTORED = "restored by a user"
@@ -40,12 +31,12 @@ _DOCUMENTS = select(_row.id, _row.url, _row.site, contents.c.body).join_from(
     documents, contents, _row.content == contents.c.address
 )
 _BY_ID = _DOCUMENTS.where(_row.id.in_(bindparam("ids", expanding=True)))
-_INSERT = insert(documents).returning(_row.id, sort_by_parameter_order=True)
+_INSERT, _INSERT_KEYS = documents.insert().inline(), document_keys.insert()
 _UPDATE = update(documents).where(_row.id == bindparam("row"))
-_INSERT_CONTENTS = {
-    "sqlite": sqlite.insert(contents).on_conflict_do_nothing(),
-    "postgresql": postgresql.insert(contents).on_conflict_do_nothing(),
-}
+_LAST_ID = select(func.max(_row.id))
+_NEXT_IDS = text(
+    "SELECT nextval(pg_get_serial_sequence('documents', 'id')) FROM generate_series(1, :count)"
+)
 _LOCK = text("SELECT count(pg_advisory_xact_lock(key)) FROM unnest(CAST(:keys AS bigint[])) AS key")
 
 
@@ -88,6 +79,7 @@ class Record:
         )
 
     def outcome(self) -> dict[str, Any]:
+        """In the order of the table's columns."""
         return {
             "decision": self.decision.value,
             "original_id": self.original.id if self.original else None,
@@ -132,37 +124,32 @@ def insert_records(
         assert record.document
         address, body = record.document.packed
         bodies[address] = body
-        rows.append(
-            {
-                "corpus": corpus,
-                "url": record.url,
-                "site": record.site,
-                "title": record.document.title,
-            }
-            | {"content": address, "method": method, "sketch": record.sketch, **record.outcome()}
-        )
-    connection.execute(
-        _INSERT_CONTENTS[connection.dialect.name],
-        [{"address": key, "body": bodies[key]} for key in sorted(bodies)],
-    )
+        page, outcome = (record.url, record.site, record.document.title), record.outcome().values()
+        rows.append((corpus, *page, *outcome, address, method, record.sketch))
+    insert_rows(connection, _insert_contents(connection.dialect.name), sorted(bodies.items()))
     waiting = [record for record in records if record.original and not record.original.id]
-    for record, id_ in zip(records, connection.scalars(_INSERT, rows).all(), strict=True):
+    for record, id_ in zip(records, _new_ids(connection, len(rows)), strict=True):
         record.id = id_
+    insert_rows(connection, _INSERT, [(r.id, *row) for r, row in zip(records, rows, strict=True)])
     update_records(connection, waiting)
     insert_keys(connection, corpus, [(key, one.id) for one in records for key in one.filed])
 
 
 def insert_keys(connection: Connection, corpus: int, pairs: Sequence[tuple[int, int]]) -> None:
-    """A page has some twenty, so the rows go to the driver as they are."""
-    if rows := [(corpus, key, id_) for key, id_ in pairs]:
-        places = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * 3)
-        columns = 'corpus, "key", document_id'
-        connection.exec_driver_sql(f"INSERT INTO document_keys ({columns}) VALUES ({places})", rows)
+    insert_rows(connection, _INSERT_KEYS, [(corpus, key, id_) for key, id_ in pairs])
 
 
-def insert_into(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    """An INSERT that can say what happens on a conflict."""
-    return (postgresql.insert if connection.dialect.name == "postgresql" else sqlite.insert)(table)
+def _new_ids(connection: Connection, count: int) -> Sequence[int]:
+    """On SQLite, the transaction must have written already, so that no other can."""
+    if connection.dialect.name == "postgresql":
+        return sorted(connection.scalars(_NEXT_IDS, {"count": count}))
+    last = connection.scalar(_LAST_ID) or 0
+    return range(last + 1, last + 1 + count)
+
+
+@cache
+def _insert_contents(dialect: str) -> Insert:
+    return insert(dialect, contents).on_conflict_do_nothing()
 
 
 def update_records(connection: Connection, records: Sequence[Record]) -> None:
@@ -192,14 +179,17 @@ def held(
 
 
 def load_documents(connection: Connection, ids: Collection[int]) -> dict[int, Document]:
-    return _documents(connection, _BY_ID, ids=list(ids)) if ids else {}
+    rows = connection.execute(_BY_ID, {"ids": list(ids)}) if ids else ()
+    return {id_: Document.unpacked(url, site, body) for id_, url, site, body in rows}
 
 
-def load_latest(connection: Connection, corpus: int, site: str, limit: int) -> dict[int, Document]:
-    """Of a site's documents that are not dropped."""
-    query = _DOCUMENTS.where(_row.corpus == corpus, _row.site == site)
+def latest(connection: Connection, corpus: int, site: str, limit: int) -> dict[int, int]:
+    """The ids of a site's latest documents that are not dropped, each with its bytes as stored."""
+    query = _DOCUMENTS.with_only_columns(_row.id, func.length(contents.c.body))
+    query = query.where(_row.corpus == corpus, _row.site == site)
     query = query.where(_row.decision + "" != Decision.DROPPED.value)
-    return _documents(connection, query.order_by(_row.id.desc()).limit(limit))
+    rows = connection.execute(query.order_by(_row.id.desc()).limit(limit))
+    return {row[0]: row[1] for row in rows}
 
 
 def load_sketches(connection: Connection, ids: Collection[int], method: int) -> dict[int, bytes]:
@@ -266,8 +256,3 @@ def delete_corpus(connection: Connection, corpus: int) -> None:
     unused = ours.except_(select(_row.content).where(_row.corpus != corpus))
     connection.execute(delete(contents).where(contents.c.address.in_(unused)))
     connection.execute(delete(documents).where(_row.corpus == corpus))
-
-
-def _documents(connection: Connection, query: Executable, **values: Any) -> dict[int, Document]:
-    rows = connection.execute(query, values)
-    return {id_: Document.unpacked(url, site, body) for id_, url, site, body in rows}

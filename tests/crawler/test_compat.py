@@ -30,6 +30,7 @@ from product import ROOT
         (default_settings, '"scrapy.extensions.remote_control.RemoteControl"'),
         (downloader.Downloader._get_slot, "self.per_slot_settings.get(key"),
         (client.Agent.request, "URI.fromBytes(uri)"),
+        (client._StandardEndpointFactory, "HostnameEndpoint(self._reactor, host, uri.port, **kw"),
         (shell.Command.run, "crawler._apply_settings()"),
         *((command, "spidercls.start = start") for command in (fetch, parse, check)),
     ],

@@ -13,13 +13,13 @@ from sqlalchemy import Connection, bindparam, select
 from crawler.engine.entry import State
 from crawler.errors import UserError
 from crawler.store import urls
-from crawler.store.database import insert
 from crawler.store.schema import anchored, anchors
 from crawler.tools.review import story
 from crawler.tools.review.typed import typed_url
 from fingerprints import Decision, Document, InputError, read
 from fingerprints import anchors as anchoring
 from fingerprints.storing.schema import documents
+from fingerprints.storing.statements import insert
 from fingerprints.storing.store import load_document, load_documents
 
 COMMON = 200

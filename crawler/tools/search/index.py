@@ -18,11 +18,12 @@ from sqlalchemy import Connection, delete, func, select, update
 from crawler.engine.entry import State
 from crawler.output.terminal import with_progress
 from crawler.store.crawls import Crawl
-from crawler.store.database import insert, key_of
+from crawler.store.database import key_of
 from crawler.store.schema import marks, postings, segments, topic_marks, urls
 from crawler.tools.search.grains import grains_of
 from crawler.topic.phrases import Vector
 from fingerprints import Document
+from fingerprints.storing.statements import insert
 from fingerprints.storing.store import load_documents
 
 SEARCHED = (State.KEPT, State.HELD)

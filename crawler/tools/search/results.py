@@ -9,12 +9,13 @@ from typing import NamedTuple
 from sqlalchemy import delete, select
 from sqlalchemy.exc import DBAPIError
 
-from crawler.store.database import insert, key_of, name_of
+from crawler.store.database import key_of, name_of
 from crawler.store.schema import queries
 from crawler.tools.search.index import SearchIndex
 from crawler.tools.search.merging import merged
 from crawler.tools.search.ranking import ranked
 from crawler.tools.search.snippets import snippet
+from fingerprints.storing.statements import insert
 from fingerprints.storing.store import load_document
 
 REMEMBERED = 1000

@@ -14,6 +14,7 @@ from crawler.reading.answers import other_answer
 from crawler.reading.failures import in_words
 from crawler.reading.headers import retry_after
 from crawler.reading.page import Reading, read_page
+from crawler.reading.responses import received
 from crawler.reading.robots import MAX_BYTES, RobotsFile
 from crawler.reading.sitemaps import is_sitemap, read_sitemap
 from dust.url import resolve
@@ -94,7 +95,7 @@ def test_a_loose_entity_costs_no_other_entry():
 )
 def test_the_first_bytes_tell_where_the_type_does_not(types, body, text):
     page = read_page(
-        Response(URL, headers={"Content-Type": types}, body=body), URL, how=Reading(True)
+        received(Response(URL, headers={"Content-Type": types}, body=body)), URL, how=Reading(True)
     )
     assert (page.document.text if isinstance(page, Page) else None) == text
 
@@ -104,7 +105,7 @@ def test_the_first_bytes_tell_where_the_type_does_not(types, body, text):
 )
 def test_a_part_is_no_page(part, is_page):
     response = Response(URL, 206, {"Content-Range": f"bytes {part}"}, b"<p>Tea")
-    assert (other_answer(response, Entry(URL, "a.test"), True) is None) is is_page
+    assert (other_answer(received(response), Entry(URL, "a.test"), True) is None) is is_page
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from scrapy.http import HtmlResponse
 
 from crawler.reading.page import Reading, read_page
+from crawler.reading.responses import received
 
 URL = "http://a.test/d/"
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -15,7 +16,7 @@ PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 def markdown(main, around=""):
     response = HtmlResponse(URL, body=f"{around}<main>{main}</main>", encoding="utf-8")
-    return read_page(response, URL, how=Reading(fields=["markdown"])).details["markdown"]
+    return read_page(received(response), URL, how=Reading(fields=["markdown"])).details["markdown"]
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,14 @@ import pytest
 from scrapy.http import HtmlResponse
 
 from crawler.reading.page import Reading, read_page
+from crawler.reading.responses import received
 from web import article, html, prose
 
 
 def details(body, path="/", **headers):
     url = f"http://a.test{path}"
     response = HtmlResponse(url, body=body, encoding="utf-8", headers=headers)
-    return read_page(response, url, how=Reading(agent="ada")).details
+    return read_page(received(response), url, how=Reading(agent="ada")).details
 
 
 @pytest.mark.parametrize(

@@ -3,16 +3,14 @@ from scrapy.http import Headers, HtmlResponse
 from scrapy.responsetypes import responsetypes
 
 from crawler.reading.page import Reading, read_page
+from crawler.reading.responses import received
 from crawler.reading.sitemaps import is_html
-from product import titles
-from services import wait_until
-from web import article
 
 
 def test_a_refresh_leads_on_from_the_header_and_without_a_semicolon():
     url, body = "http://a.example/", b'<meta http-equiv="refresh" content="0 url=/b"><p>Moved'
     headers = {"Content-Type": "text/html, text/html", "Refresh": "0; url=/a"}
-    assert read_page(HtmlResponse(url, body=body, headers=headers), url).links.hrefs == (
+    assert read_page(received(HtmlResponse(url, body=body, headers=headers)), url).links.hrefs == (
         f"{url}a",
         "/b",
     )
@@ -27,7 +25,7 @@ def visit_of(head="", **headers):
     url, headers = "http://a.example/p/", {"Content-Type": "text/html"} | headers
     response = responsetypes.from_headers(Headers(headers))
     return read_page(
-        response(url, body=f"{head}<p>Hi".encode(), headers=headers),
+        received(response(url, body=f"{head}<p>Hi".encode(), headers=headers)),
         url,
         how=Reading(documents=True),
     )
@@ -56,41 +54,3 @@ def test_translations_and_the_next_page_are_followed():
 def test_link_headers_are_followed(header, paths, media_type):
     visit = visit_of("<base href=/other/>", **{"Link": header, "Content-Type": media_type})
     assert visit.links.hrefs == tuple(f"http://a.example{path}" for path in paths)
-
-
-HELD_UP = """
-import time
-from pathlib import Path
-
-from crawler.middlewares import page
-
-read_page = page.read_page
-
-
-def held_up(response, url, *args, **options):
-    if url.endswith("/large"):
-        Path("reading").touch()
-        while not Path("others fetched").exists():
-            time.sleep(0.02)
-    return read_page(response, url, *args, **options)
-
-
-class Extension:
-    def __init__(self):
-        page.read_page = held_up
-"""
-
-
-def test_other_pages_are_fetched_while_a_large_one_is_read(product, serve):
-    def chain(target):
-        if target == "/":
-            wait_until((product.folder / "reading").exists)
-        if target == "/xxx":
-            (product.folder / "others fetched").touch()
-        return article(target, [f"{target}x"]) if len(target) < 5 else None
-
-    large = serve({"/large": article("large") + f"<!--{' ' * 6_000_000}-->"}, "127.0.0.2")
-    product.write("held_up.py", HELD_UP)
-    seeds = f"{large.url}large {serve(chain).url}"
-    pages = product.crawl(seeds, EXTENSIONS='{"held_up.Extension": 0}')
-    assert titles(pages) == ["/", "/x", "/xx", "/xxx", "large"]

@@ -1,0 +1,83 @@
+"""Where a response is read: at once, or in another process if that keeps downloads going or puts
+another core to work. A process is started when it is first needed, so most polite crawls have none.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import time
+from collections import Counter
+
+from crawler.engine.events import Answer
+from crawler.reading.media_types import SNIFFED
+from crawler.reading.process import Read, ReadingProcess
+
+LARGE = 500_000
+"""Bytes from which a response is always read elsewhere, since downloads would wait for it."""
+WORTH_SENDING = 20_000
+"""A smaller response is read in little more time than it takes to send it to another process."""
+BUSY_SHARE, BUSY_SECONDS = 0.2, 0.1
+"""Other cores join in once reading has taken so many seconds more than this share of the time.
+Lower would start processes that have too little to do to earn their start and their memory."""
+BACKLOG = 8
+"""Pages that wait for a process before the next is read elsewhere. With fewer, it runs dry while
+the crawl's own process is busy."""
+MAX_PAGE_PROCESSES = 3
+"""The crawl's own process has a third of the work on a large page, so more would only wait."""
+FILE_PROCESSES = 2
+"""A PDF may take a minute, so files have processes of their own."""
+
+_PACKED = (b"PK", b"\x1f\x8b")
+
+
+class ReadingPool:
+    def __init__(self) -> None:
+        self._spare_cores = min(_cores() - 1, MAX_PAGE_PROCESSES)
+        self._for_pages: Counter[ReadingProcess] = Counter()
+        self._for_files: Counter[ReadingProcess] = Counter()
+        """Each with the responses that it has yet to answer."""
+        self._excess = self._read_at = 0.0
+
+    async def read(self, body: bytes, read: Read) -> Answer:
+        """`read` must be one that can be pickled."""
+        if body.startswith(_PACKED) or b"%PDF-" in body[:SNIFFED]:
+            return await _in_process(read, self._for_files, FILE_PROCESSES, backlog=1)
+        if len(body) >= LARGE or (len(body) >= WORTH_SENDING and self._has_room()):
+            return await _in_process(read, self._for_pages, self._spare_cores or 1, BACKLOG)
+        is_timed = len(body) >= WORTH_SENDING and self._excess <= BUSY_SECONDS
+        return self._timed(read) if is_timed else read()
+
+    def close(self) -> None:
+        for process in (*self._for_pages, *self._for_files):
+            process.close()
+
+    def _has_room(self) -> bool:
+        is_busy = self._excess > BUSY_SECONDS
+        return is_busy and self._for_pages.total() < BACKLOG * self._spare_cores
+
+    def _timed(self, read: Read) -> Answer:
+        started, rest = time.thread_time(), time.monotonic() - self._read_at
+        answer, self._read_at = read(), time.monotonic()
+        self._excess = max(0, self._excess - BUSY_SHARE * rest) + time.thread_time() - started
+        return answer
+
+
+async def _in_process(
+    read: Read, loads: Counter[ReadingProcess], most: int, backlog: int
+) -> Answer:
+    """The least busy one, or a new one if all have that `backlog` and there may be more."""
+    process = min(loads, key=loads.__getitem__, default=None)
+    if process is None or (loads[process] >= backlog and len(loads) < most):
+        process = ReadingProcess()
+    loads[process] += 1
+    try:
+        # If it were cancelled, its answer would be taken for that of the next call.
+        return await asyncio.shield(asyncio.wrap_future(process.submit(read)))
+    finally:
+        loads[process] -= 1
+
+
+def _cores() -> int:
+    is_known = hasattr(os, "sched_getaffinity")
+    return len(os.sched_getaffinity(0)) if is_known else os.cpu_count() or 1

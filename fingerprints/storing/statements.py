@@ -1,0 +1,39 @@
+"""INSERTs that work alike on SQLite and PostgreSQL."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Connection, Insert, Table
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
+
+
+def insert(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """One that can say what happens on a conflict."""
+    return _module(dialect).insert(table)  # type: ignore[no-any-return]
+
+
+def insert_rows(connection: Connection, statement: Insert, rows: Sequence[tuple[Any, ...]]) -> None:
+    """For what is written for every page: SQLAlchemy takes longer over a row than the database.
+
+    The statement is a constant. Each row has a value for each column, as the driver takes it.
+    """
+    if rows:
+        connection.exec_driver_sql(_sql(statement, connection.dialect.name), list(rows))
+
+
+@cache
+def _sql(statement: Insert, dialect: str) -> str:
+    places = "qmark" if dialect == "sqlite" else "format"
+    return str(statement.compile(dialect=_module(dialect).dialect(paramstyle=places)))
+
+
+def _module(dialect: str) -> ModuleType:
+    """That of PostgreSQL takes long to import, and most stores do not need it."""
+    return import_module(f"sqlalchemy.dialects.{dialect}")
