@@ -7,23 +7,84 @@ from dataclasses import fields
 
 import pytest
 
+from crawler.engine.entry import State
+from crawler.fields import ALWAYS, OPTIONAL
 from crawler.options import Options
+from dust import read_rules
 from product import ROOT
 from web import article
 
+PAGES = ["README.md", *sorted(p.relative_to(ROOT).as_posix() for p in ROOT.glob("docs/**/*.md"))]
+
+
+def read(page):
+    return (ROOT / page).read_text("utf-8")
+
+
+def examples(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", read(page))
+
+
+def first_cells(page):
+    """The names that head the rows of a page's tables."""
+    cells = re.findall(r"(?m)^\| (.*?) \|", read(page))
+    return {name.strip("`") for cell in cells for name in cell.split(", ")}
+
+
+def surface(pattern):
+    """From the list of public names, which test_surface.py holds to the product."""
+    return set(re.findall(f"(?m)^{pattern}$", read("tests/releases/surface.txt")))
+
+
+def flags_in(text):
+    """Pairs of a command and a flag, and of each command and no flag."""
+    return {
+        (command, flag)
+        for command, rest in re.findall(r"\b(?:scrapy|dustcrawl) ([a-z]+)([^`#\n]*)", text)
+        for flag in ["", *re.findall(r"(?<=[ \[])(--[a-z-]+|-[aoO])\b", rest)]
+    }
+
+
+def public_flags():
+    return surface(r"scrapy (\w+) ?(-\S+)?")
+
 
 def test_every_setting_is_documented():
-    documented = set(
-        re.findall(r"`DUSTCRAWL_(\w+)`", (ROOT / "docs/settings.md").read_text("utf-8"))
-    )
+    documented = set(re.findall(r"(?m)^\| `DUSTCRAWL_(\w+)`", read("docs/settings.md")))
     assert documented == {field.name.upper() for field in fields(Options)}
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))]
-)
+def test_every_command_is_documented_with_its_flags():
+    long_forms = {("crawl", "--output"), ("crawl", "--overwrite-output")}
+    inherited = {("export", flag) for flag in ("-a", "--output", "--overwrite-output")}
+    assert flags_in(read("docs/commands.md")) == public_flags() - long_forms - inherited
+
+
+def test_every_spider_argument_and_state_is_documented():
+    arguments = surface(r"scrapy crawl \w+ -a (\w+)")
+    assert arguments and {*arguments, *State} <= first_cells("docs/commands.md")
+
+
+def test_every_field_is_documented():
+    assert {*ALWAYS, *OPTIONAL} <= first_cells("docs/items.md")
+
+
+def test_the_readme_lists_every_page():
+    assert set(re.findall(r"(?m)^\| \[.*?\]\((.*?)\)", read("README.md"))) == set(PAGES[1:])
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_examples_use_what_exists(page, product):
+    commands = "\n".join([*examples(page, "sh"), *examples(page, "console")])
+    assert flags_in(commands) <= public_flags()
+    assert set(re.findall(r"DUSTCRAWL_\w+", read(page))) <= surface(r"DUSTCRAWL_\w+")
+    for text in examples(page, "toml"):
+        assert read_rules(product.write("example.org.toml", text))
+
+
+@pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", (ROOT / page).read_text("utf-8"))
+    links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", read(page))
     for file, fragment in links:
         target = (ROOT / page).parent / file if file else ROOT / page
         assert target.exists()
@@ -35,8 +96,7 @@ def test_links_lead_somewhere(page):
 def test_the_python_examples_run(product):
     for name in "ab":
         product.write(f"reports/{name}.html", article("report"))
-    code = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"))
-    command = [sys.executable, "-c", "\n".join(code)]
+    command = [sys.executable, "-c", "\n".join(examples("docs/python.md", "python"))]
     output = subprocess.check_output(command, cwd=product.folder, env=product.env, text=True)
     assert output.splitlines() == [
         "https://example.org/p/99",
