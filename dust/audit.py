@@ -1,4 +1,4 @@
-"""How many of the URLs that a rule or a family leaves out to fetch after all, and which."""
+"""How many of the URLs that a rule, a family or a trap leaves out to fetch after all, and which."""
 
 from __future__ import annotations
 
@@ -15,6 +15,10 @@ _PER_ROOT = 1.3
 """Checks per square root of the skipped URLs, at the default risk: large rules can lose more."""
 _PER_ROOT_OF_KIND = 0.3
 """The same for each kind of URL within a rule, which may be an exception to it."""
+_WORST_LOSS = 0.4
+"""1 / e, rounded up: with c checks among very many URLs, at worst this / c of them is lost."""
+_LEAST_RISK_OF_RUN = 0.001
+"""Lower would carry a crawl over longer gaps in a pager, and further into every calendar."""
 MAX_KINDS = 16
 """A key with more values than this names individuals, and they are told apart by shape only."""
 
@@ -35,6 +39,19 @@ def checks_needed(size: int, risk: float, classes: int = 0, pooled: int = 0) -> 
     alone = -size * math.expm1(-1 / (math.e * risk * size))
     shared = max(min(alone, by_root), alone * size / (size + pooled))
     return min(size, math.ceil(max(shared, min(by_root, classes / 4 * DEFAULT_RISK / risk))))
+
+
+def run_needed(risk: float, multiple: float = 1) -> int:
+    """The same for URLs that never run out, and that each become known only from the one before.
+
+    Those cannot be drawn at random, and so a risk above the default does not shorten the run. One
+    of zero cannot be met.
+
+    >>> [run_needed(risk) for risk in (0.1, 0.01, 0.005, 0)], run_needed(0.01, 3.5)
+    ([40, 40, 80, 400], 12)
+    """
+    risk = min(max(risk, _LEAST_RISK_OF_RUN), DEFAULT_RISK)
+    return math.ceil(round(_WORST_LOSS / (risk * multiple), 6))
 
 
 def error_bound(checks: int) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 
 from crawler.engine.aliases.checks import Checks
 from crawler.engine.aliases.classes import Classes
@@ -28,18 +28,21 @@ from crawler.engine.events import (
 from crawler.engine.frontier import Frontier
 from crawler.engine.job import Job, Policy, Rating
 from crawler.engine.likeness import DOWN, SHORT, likeness_of
-from crawler.engine.links import origin_of, target
+from crawler.engine.links import target
 from crawler.engine.pace import MAX_PAUSE, Pace
 from crawler.engine.redirects import Redirects
 from crawler.engine.revisits import LastCrawl, Revisits
+from crawler.engine.sampling import Sampler
 from crawler.engine.site import Site
+from crawler.engine.sitemaps import Sitemaps
+from crawler.engine.turns import Turns
 from crawler.engine.walls import Walls
 from crawler.engine.yields.family import FamilyRecord
 from crawler.engine.yields.leaving import Leaving
 from dust.rules.hints import TRACKERS, clean_param_rules
 from dust.rules.patterns import url_matches
 from dust.rules.ruleset import RuleSet
-from dust.url import resolve, site_of
+from dust.url import site_of
 from fingerprints import Document
 
 logger = logging.getLogger(__name__)
@@ -58,15 +61,17 @@ class Engine:
         last: LastCrawl | None = None,
     ) -> None:
         self._focus, self._policy = job.focus, policy
-        checks, self.book = Checks(policy.risk, policy.seed, fetched_before), Rulebook(rules, crawl)
-        self.frontier = frontier = Frontier(job.scope, policy, links_of, checks.lot)
-        self.sites = frontier.sites
+        sampler = Sampler(policy.risk, policy.seed, fetched_before)
+        checks, self.book = Checks(sampler), Rulebook(rules, crawl)
+        self.frontier = frontier = Frontier(job.scope, policy, links_of, sampler.lot)
+        self.sites, self.turns = frontier.sites, Turns(frontier)
         classes = Classes(frontier, self.book)
         self.skipping = Skipping(frontier, classes, checks, Inheritance(classes, links_of))
         self.evidence = RuleEvidence(frontier, classes, checks, self.skipping, policy.learns)
-        self.leaving = Leaving(frontier, classes, checks)
+        self.leaving = Leaving(frontier, classes, sampler)
         self.walls = Walls(frontier, self.evidence, document_of)
         self._redirects, self._revisits = Redirects(frontier), Revisits(frontier, last)
+        self._sitemaps = Sitemaps(frontier, self._revisits, job.focus)
         self._sent: set[Entry] = set()
 
     def take_up(
@@ -150,9 +155,7 @@ class Engine:
         if isinstance(event, Robots):
             site.pace.delay = max(site.pace.delay, min(event.delay, MAX_PAUSE))
             self.evidence.hint(site, clean_param_rules(event.text), Source.CLEAN_PARAM)
-            if self._policy.sitemaps and self.frontier.scope.has_site(site.name):
-                self._add_listed(event.sitemaps, Kind.SITEMAP, Entry(event.url, site.name))
-                site.has_sitemap |= bool(event.sitemaps)
+            self._sitemaps.named(site, event)
             site.watch.robots = event.likeness
         elif isinstance(event, Stopped):
             site.pace.given_up = True
@@ -199,7 +202,7 @@ class Engine:
             self._ended(site, entry, answer)
         for link in filter(None, map(target, () if entry.is_repeat else answer.assets)):
             self.frontier.add(*link, entry, entry.depth, Kind.ASSET, entry.priority)
-        if not (entry.is_repeat or entry.kind is Kind.ASSET or isinstance(answer, Page)):
+        if not (entry.is_repeat or isinstance(answer, Page)):
             self.leaving.note(entry)
         if answer.lets_in:
             self._redirects.pass_gate(entry, self._sent)
@@ -229,7 +232,7 @@ class Engine:
         """Take in a page's links, and what the focus now thinks of the URLs that wait."""
         frontier, priorities = self.frontier, rating.priorities if rating else {}
         found = frontier.add_links(entry, page.links, entry.cluster != entry.document, priorities)
-        self._guess_sitemap(entry)
+        self._sitemaps.guess(self.sites[entry.site], entry)
         self.leaving.followed(entry, page.links, page.document, found)
         for url, priority in priorities.items():
             if other := frontier.find(url):
@@ -237,16 +240,6 @@ class Engine:
         for url in rating.reopened if rating else ():
             if (other := frontier.find(url)) and other.state is State.REFUSED:
                 frontier.queue(other)
-
-    def _guess_sitemap(self, page: Entry) -> None:
-        site = self.sites[page.site]
-        if (
-            self._policy.sitemaps
-            and not site.has_sitemap
-            and self.frontier.scope.has_site(site.name)
-        ):
-            site.has_sitemap = True
-            self._add_listed([f"{origin_of(page.url)}/sitemap.xml"], Kind.GUESS, None)
 
     def _refuses(self, site: Site, entry: Entry) -> bool:
         reason = None
@@ -276,52 +269,9 @@ class Engine:
         self.frontier.set_state(entry, answer.state, answer.reason)
         if answer.state is State.REFUSED or entry.status == 404:
             site.media.note(entry.url, is_page=False)
-        if entry.kind is Kind.ASSET:
-            return
         self.evidence.weigh(entry)
-        listed = self._add_listed(answer.pages, Kind.LINK, entry)
-        dated = {listed[href]: when for href, when in answer.lastmods.items() if href in listed}
-        for page, when in dated.items():
-            page.lastmod = when
-        for page in listed.values() if entry.state is State.READ else ():
-            page.sitemap = entry.url
-        self.frontier.changed.update(listed.values())
-        self._revisits.listed(entry, dated)
-        # An index may name sitemaps on its own host, or on those of the crawl.
-        hosts = ((href, site_of(resolve(href, entry.url) or "")) for href in answer.sitemaps)
-        near = [
-            href for href, name in hosts if name == site.name or self.frontier.scope.has_site(name)
-        ]
-        self._add_listed(near, Kind.SITEMAP, entry)
-        site.has_sitemap |= entry.kind is Kind.SEED and answer.state is State.READ
-
-    def _add_listed(
-        self, hrefs: Sequence[str], kind: Kind, source: Entry | None
-    ) -> dict[str, Entry]:
-        """A focus takes only its candidates."""
-        frontier, focus, depth = self.frontier, self._focus, 1 if kind is Kind.LINK else 0
-        links = {
-            href: link for href in hrefs if (link := target(href, source.url if source else href))
-        }
-        priorities: Mapping[str, float] = {}
-        if focus and kind is Kind.LINK and links:
-            priorities = focus.choose(
-                [url for url, name in links.values() if frontier.scope.has_site(name)]
-            )
-            links = {
-                href: link
-                for href, link in links.items()
-                if link[0] in priorities or frontier.find(link[0])
-            }
-        elif focus:
-            priorities = {
-                url: focus.sitemap_priority() for url, _ in links.values() if not frontier.find(url)
-            }
-        added = (
-            (href, frontier.add(url, name, source, depth, kind, priorities.get(url, 0)))
-            for href, (url, name) in links.items()
-        )
-        return {href: entry for href, entry in added if entry}
+        if entry.kind is not Kind.ASSET:
+            self._sitemaps.read(site, entry, answer)
 
     def _redirected(self, entry: Entry, answer: Redirect, follow: bool) -> None:
         """Scrapy follows the redirects of a spider's own requests, and the frontier the others."""
@@ -331,7 +281,7 @@ class Engine:
         cluster = self._redirects.cluster_behind(entry)
         if entry.state is State.REDIRECTED and cluster is not None:
             self._set_cluster(entry, cluster)
-        elif entry.state not in PENDING and entry.kind is not Kind.ASSET:
+        elif entry.state not in PENDING:
             self.evidence.weigh(entry)
 
     def _set_cluster(self, entry: Entry, cluster: int) -> None:

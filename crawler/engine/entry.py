@@ -132,12 +132,6 @@ class Entry:
         return self.kind in ACCESSORIES
 
     @property
-    def is_answered(self) -> bool:
-        """Whether an accessory was read there, or none is there for sure."""
-        is_read = self.state is State.READ and self.reason not in (NO_SITEMAP, READABLE)
-        return is_read or self.status in (404, 410)
-
-    @property
     def is_withheld(self) -> bool:
         return self.state is State.HELD and (self.reason or "").endswith(WITHHELD)
 

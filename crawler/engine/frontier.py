@@ -1,11 +1,9 @@
-"""The frontier: the URLs of a worker's sites, their states, and whose turn is next."""
+"""The frontier: the URLs of a worker's sites, and their states."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from heapq import heapify, heappop, heappush
-from itertools import count
 
 from crawler.engine.entry import (
     ACCESSORIES,
@@ -20,7 +18,7 @@ from crawler.engine.entry import (
     State,
 )
 from crawler.engine.job import Policy
-from crawler.engine.links import targets
+from crawler.engine.links import extended, targets
 from crawler.engine.media import Media
 from crawler.engine.pace import Pace
 from crawler.engine.scope import Scope
@@ -29,15 +27,6 @@ from dust.url import site_of
 
 MAX_SENT = 50_000
 """URLs of other workers' sites that are remembered, to spare the store their repetition."""
-PRIORITY_SLACK = 0.5
-"""While a site with better URLs is busy, others go ahead only with this share of its priority."""
-PAGES_A_REQUEST = 100
-"""A focused crawl sends one more at a time for so many pages. Each is chosen without the answers
-to the others: with eight under way from the start, it finds a twentieth less than with two."""
-PLAIN_AFTER, RUN_AHEAD = 40, 8
-"""After so many pages without a duplicate, a site's concurrency is handed out once for every ten of
-them, up to this many times. The downloader still keeps the limit. Batches get larger, and so cost
-less for each page, but a new rule would act later."""
 
 _OPEN = (State.WAITING, State.TRAPPED)
 
@@ -64,7 +53,6 @@ class Frontier:
         self.tally: Counter[State] = Counter()
         self._followers: dict[Entry, list[Entry]] = {}
         self._sent: set[str] = set()
-        self._turns = count()
 
     @property
     def is_dry(self) -> bool:
@@ -75,7 +63,7 @@ class Frontier:
     def take_up(self, name: str, pace: Pace, entries: Iterable[Entry]) -> Site:
         pace.delay = max(pace.delay, self.scope.written(name).delay or 0)
         site = self.sites[name] = Site(
-            name, pace, Media(self.scope.media), self._links_of, self.lot
+            name, pace, Media(self.scope.media), self._links_of, self.lot, self.policy.risk
         )
         for entry in sorted(entries, key=lambda entry: (entry.document or 0, len(entry.url))):
             if entry.state is State.WALLED and entry.original is None:
@@ -93,43 +81,14 @@ class Frontier:
         site.pages = sorted(pages, key=lambda entry: entry.document != entry.cluster)
         return site
 
-    def take(self, now: float) -> list[Entry]:
-        """URLs whose turn it is: by priority across sites, and in turn among equals."""
-        taken: list[Entry] = []
-        active = [s for s in self.sites.values() if s.pending and s.is_served]
-        heap = [(-p, s.turn, s) for s in active if (p := s.queue.priority()) is not None]
-        heapify(heap)
-        floor, policy = None, self.policy
-        while heap and len(self.fetching) < policy.total_concurrency:
-            priority, _, site = heappop(heap)
-            if floor is not None and -priority < floor:
-                break
-            is_plain = policy.may_run_ahead and site.novel >= PLAIN_AFTER
-            usual = policy.concurrency * (min(RUN_AHEAD, site.novel // 10) if is_plain else 1)
-            most = self.scope.written(site.name).concurrency or usual
-            if policy.starts_slowly:
-                most = min(most, 2 + len(site.pages) // PAGES_A_REQUEST)
-            if not site.pace.has_room(now, most):
-                if floor is None and priority < 0 and now >= site.pace.ready_at:
-                    floor = -priority * PRIORITY_SLACK
-                continue
-            if entry := site.queue.pop():
-                self.set_state(entry, State.FETCHING, original=entry.original)
-                self.fetching.add(entry)
-                site.pace.fetching, site.turn = site.pace.fetching + 1, next(self._turns)
-                taken.append(entry)
-            if (top := site.queue.priority()) is not None:
-                heappush(heap, (-top, site.turn, site))
-        return taken
+    def begin_turn(self, entry: Entry) -> None:
+        self.set_state(entry, State.FETCHING, original=entry.original)
+        self.fetching.add(entry)
+        self.sites[entry.site].pace.fetching += 1
 
     def end_turn(self, entry: Entry) -> None:
         self.fetching.remove(entry)
         self.sites[entry.site].pace.fetching -= 1
-
-    def backlog(self, now: float) -> int:
-        """A spider's requests that wait, but not for a slow site: those must not hold up others."""
-        brisk = (s for s in self.sites.values() if s.requested and s.is_served and not s.pace.delay)
-        return sum(len(site.requested) for site in brisk if now >= site.pace.ready_at)
 
     def unsent(self) -> Iterator[Entry]:
         """The entries with a spider's request that was neither answered nor rewritten."""
@@ -340,14 +299,3 @@ class Frontier:
         if is_suspect and parent and not traps.is_suspect(parent.url):
             entry.parent = parent.url
             self.queue(entry)
-
-
-def extended(url: str, known: Mapping[str, Entry]) -> Entry | None:
-    """A known URL to which this one only adds parameters, as most aliases do."""
-    address, _, query = url.partition("?")
-    if not query:
-        return None
-    params = query.split("&")
-    fewer = [params[:n] + params[n + 1 :] for n in range(min(len(params), 8))]
-    shorter = (f"{address}?{'&'.join(rest)}" for rest in (*fewer, params[:-1][:1]) if rest)
-    return next(filter(None, map(known.get, (*shorter, address))), None)

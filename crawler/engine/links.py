@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+import sys
+from collections.abc import Mapping
 from functools import lru_cache
 
-from crawler.engine.entry import Links
+from crawler.engine.entry import Entry, Links
 from dust.url import resolve, site_of
 
+_PARAMETERS_TRIED = 8
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|[/\\]")
 _USERINFO = re.compile(r"^(https?://)[^/?]*@")
 
@@ -43,7 +46,7 @@ def target(href: str, base: str = "about:blank") -> tuple[str, str] | None:
     """A link's URL, less any user name and password, and its site."""
     if not (url := resolve(href, base)):
         return None
-    return without_login(url), site_of(url)
+    return without_login(url), sys.intern(site_of(url))
 
 
 def origin_of(url: str) -> str:
@@ -52,3 +55,14 @@ def origin_of(url: str) -> str:
 
 def without_login(url: str) -> str:
     return _USERINFO.sub(r"\1", url) if "@" in url else url
+
+
+def extended(url: str, known: Mapping[str, Entry]) -> Entry | None:
+    """A known URL to which this one only adds parameters, as most aliases do."""
+    address, _, query = url.partition("?")
+    if not query:
+        return None
+    params = query.split("&")
+    fewer = [params[:n] + params[n + 1 :] for n in range(min(len(params), _PARAMETERS_TRIED))]
+    shorter = (f"{address}?{'&'.join(rest)}" for rest in (*fewer, params[:-1][:1]) if rest)
+    return next(filter(None, map(known.get, (*shorter, address))), None)

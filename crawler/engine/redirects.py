@@ -44,14 +44,11 @@ class Redirects:
 
     def note(self, entry: Entry, url: str, is_ours_to_follow: bool) -> None:
         scope, reason = self._frontier.scope, None
-        if is_ours_to_follow and not scope.has_site(site_of(url)) and entry.kind is Kind.SEED:
+        leaves = is_ours_to_follow and not scope.has_site(site_of(url))
+        if leaves and entry.kind is Kind.SEED:
             scope.moved[site_of(url)], reason = scope.moved.get(entry.site, entry.url), MOVED
             logger.info("The seed %s redirects to %s, so that site is crawled", entry.url, url)
-        elif (
-            is_ours_to_follow
-            and not scope.has_site(site_of(url))
-            and entry.kind not in (Kind.SITEMAP, Kind.ASSET)
-        ):
+        elif leaves and entry.kind not in (Kind.SITEMAP, Kind.ASSET):
             reason = "to a host outside the crawl"
         self._frontier.set_state(entry, State.REDIRECTED, reason, url)
         self._sources.setdefault(url, []).append(entry)

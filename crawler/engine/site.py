@@ -21,12 +21,13 @@ class Site:
         media: Media,
         links_of: Callable[[Entry], Links],
         lot: Callable[[Entry], int],
+        risk: float,
     ) -> None:
         self.name, self.pace, self.media = name, pace, media
         self.entries: dict[str, Entry] = {}
         self.families = Families(self.entries, links_of)
         self.queue = Queue(self.families.rank, lot)
-        self.traps = Traps(self.entries)
+        self.traps = Traps(self.entries, risk)
         self.watch = Watch()
         self.pages: list[Entry] = []
         """The entries whose content is known, in order of arrival."""

@@ -8,8 +8,8 @@ from urllib.parse import parse_qsl, unquote
 
 from crawler.engine.aliases.classes import Classes
 from crawler.engine.entry import PENDING, Entry, Kind, State
-from crawler.engine.frontier import extended
 from crawler.engine.likeness import DOWN, MISSING, PERMANENT
+from crawler.engine.links import extended
 from crawler.engine.site import Site
 from crawler.engine.traps import skeleton
 from crawler.engine.watch import NOTICE, STREAK

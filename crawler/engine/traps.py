@@ -14,11 +14,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crawler.engine.entry import Entry, State
+from crawler.engine.sampling import KNOWN_TRAP
+from dust.audit import run_needed
 
-ECHOES = 40
-"""Echoes in a row that end a run. A real pagination may have a gap of almost that many pages."""
-ECHOES_WHEN_KNOWN = 12
-"""The same for a run that echoes what has already turned out to be a trap."""
 KNOWN_AFTER = 3
 """Traps of one shape after which further runs of that shape count as known."""
 LOOKBACK = 32
@@ -47,8 +45,10 @@ class _Trail(NamedTuple):
 class Traps:
     """The traps of one site."""
 
-    def __init__(self, entries: Mapping[str, Entry]) -> None:
+    def __init__(self, entries: Mapping[str, Entry], risk: float) -> None:
         self._entries = entries
+        self._echoes, self._when_known = run_needed(risk), run_needed(risk, KNOWN_TRAP)
+        """Echoes in a row that end a run. A real pagination may have a gap of almost that many."""
         self.spared: set[Entry] = set()
         """What the user wants fetched all the same."""
         self._gists: set[int | None] = set()
@@ -99,7 +99,8 @@ class Traps:
 
     def catch(self, entry: Entry) -> str | None:
         """Why a URL is a trap, if it is."""
-        if self._maze.echoes >= ECHOES and self._is_in_maze(entry) and entry not in self.spared:
+        is_maze = self._maze.echoes >= self._echoes
+        if is_maze and self._is_in_maze(entry) and entry not in self.spared:
             self._maze.trapped.append(entry)
             return f"{self._maze.echoes} pages with paths that grow like it brought nothing new"
         trail = self._trails.get(entry.parent or "")
@@ -108,7 +109,7 @@ class Traps:
         run, gist = trail.run, trail.gists[-1]
         ended = self._ended.setdefault(_shape(entry.url), set())
         is_known = gist in self._trap_gists or len(ended) >= KNOWN_AFTER
-        needed = ECHOES_WHEN_KNOWN if is_known else ECHOES
+        needed = self._when_known if is_known else self._echoes
         kin = skeleton(entry.url)
         if run.sides[kin] >= needed and kin != skeleton(entry.parent or ""):
             run.trapped.append(entry)

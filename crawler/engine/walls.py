@@ -12,10 +12,10 @@ import random
 from collections.abc import Callable, Collection
 
 from crawler.engine.aliases.evidence import RuleEvidence
-from crawler.engine.entry import OUTPUT, PENDING, Entry, Kind, State
+from crawler.engine.entry import NO_SITEMAP, OUTPUT, PENDING, READABLE, Entry, Kind, State
 from crawler.engine.events import Answer, Page
 from crawler.engine.frontier import Frontier
-from crawler.engine.likeness import DOWN, is_one_page, likeness_of
+from crawler.engine.likeness import DOWN, MISSING, is_one_page, likeness_of
 from crawler.engine.notices import Notices
 from crawler.engine.shells import Shells
 from crawler.engine.site import Site
@@ -98,7 +98,7 @@ class Walls:
             if has_probes or sum(e.state is not State.KEPT for e in own(site, group)) >= STREAK:
                 watch.lasting.add(likeness)
                 asked[likeness] = group[-1]
-                for member in _sample(own(site, group) or group[:1]):
+                for member in _to_ask(own(site, group) or group[:1]):
                     watch.late_probes += 1
                     self._ask(site, member, likeness, is_control=False)
         if failed := [entry for entry in failed if entry not in watch.requests]:
@@ -209,7 +209,7 @@ class Walls:
         site.watch.has_lifted |= likeness != DOWN
         waiting = [e for e in site.entries.values() if e.state is State.WALLED and not e.original]
         if likeness != DOWN:  # The wall may have answered for sitemaps and assets, too.
-            waiting += [e for e in site.entries.values() if e.is_accessory and not e.is_answered]
+            waiting += [e for e in site.entries.values() if e.is_accessory and not _is_answered(e)]
         self._take_back(site, groups_of(site)[likeness] + waiting)
 
     def _requeue_shells(self, site: Site) -> None:
@@ -266,7 +266,13 @@ class Walls:
         self._frontier.queue(entry)
 
 
-def _sample(group: Group) -> Collection[Entry]:
+def _is_answered(accessory: Entry) -> bool:
+    """Whether it was read, or is surely not there."""
+    is_read = accessory.state is State.READ and accessory.reason not in (NO_SITEMAP, READABLE)
+    return is_read or accessory.status in MISSING
+
+
+def _to_ask(group: Group) -> Collection[Entry]:
     """Some may have that answer by right, so several are asked if they are many or unlike."""
     first, last = group[0], group[-1]
     if len(group) < STREAK:
@@ -277,7 +283,7 @@ def _sample(group: Group) -> Collection[Entry]:
 
 
 def _reopen_traps(frontier: Frontier, site: Site) -> None:
-    spared, site.traps = site.traps.spared, Traps(site.entries)
+    spared, site.traps = site.traps.spared, Traps(site.entries, frontier.policy.risk)
     site.traps.spared = spared
     for page in site.pages:
         if page.document is not None:

@@ -235,17 +235,15 @@ class Ledger:
         self.connection.commit()
 
     def _hand_out(self, outcome: Outcome) -> Outcome:
-        frontier, now = self.engine.frontier, time.time()
-        for entry in frontier.take(now):
-            watch = frontier.sites[entry.site].watch
+        turns, now = self.engine.turns, time.time()
+        for entry in turns.take(now):
+            watch = self.engine.sites[entry.site].watch
             with_cookies = watch.has_lifted or entry in watch.asked
             is_fresh = entry.kind is Kind.PROBE or entry.tries > 0 or entry in watch.requeued
             meets_wall = watch.wall not in (None, DOWN) and entry in watch.asked
             validators = self._versions.validators(entry)
             outcome.turns.append(Turn(entry, *validators, with_cookies, is_fresh, meets_wall))
-        outcome.backlog = frontier.backlog(now)
-        if (under_way := len(frontier.fetching)) >= 2 * self._policy.concurrency:
-            outcome.batch = max(under_way // 2, under_way - 3 * self._policy.concurrency)
+        outcome.backlog, outcome.batch = turns.backlog(now), turns.batch()
         return outcome
 
     def _settle(self, outcome: Outcome, now: float, is_dry: bool) -> None:

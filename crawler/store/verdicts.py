@@ -12,7 +12,7 @@ from crawler.engine.engine import Engine
 from crawler.engine.entry import DOUBTFUL, OUTPUT, UNCHANGED, WITHHELD, Entry, Links, State
 from crawler.engine.events import UNJUDGED, Answer, Fate, Outcome, Page, Release, Retry
 from crawler.engine.job import Focus, Rating
-from crawler.engine.likeness import has_notice, is_one_page
+from crawler.engine.likeness import MISSING, has_notice, is_one_page
 from crawler.engine.site import Site
 from crawler.engine.watch import MAX_WITHHELD
 from crawler.fields import aliases_of
@@ -108,7 +108,7 @@ class Verdicts:
         if fresh and not is_one_page(stored, fresh) and has_notice(fresh, stored):
             fresh = None  # One of the two is a wall's notice, which tells nothing about noise.
         self.index.probed(self._connection, probe.document or 0, fresh)
-        self._engine.evidence.probed(probe, is_new or answer.status in (404, 410))
+        self._engine.evidence.probed(probe, is_new or answer.status in MISSING)
         self._comparisons.ask(site.name)
 
     def evidence(self, site: str) -> Evidence:

@@ -9,7 +9,9 @@ from fingerprints.document import Document
 from fingerprints.judging.across import across_formats, across_sites, share_frame
 from fingerprints.judging.addresses import address_of
 from fingerprints.judging.evidence import Difference, Evidence, Variant
-from fingerprints.judging.within import SLIPS, Pair
+from fingerprints.judging.explanations import SLIPS
+from fingerprints.judging.pair import Pair
+from fingerprints.judging.within import differences
 from fingerprints.verdict import Comparison
 from fingerprints.words import jaccard
 
@@ -105,7 +107,7 @@ def _within_site(
     pair, section = Pair(document, other, evidence), address_of(other.url).section
     shown = similarity, *_passages(document, other)
     unexplained, explained = list[Difference](), list[Difference]()
-    for difference in pair.differences():
+    for difference in differences(pair):
         if difference.proof:
             explained.append(difference)
         elif len(unexplained) < MAX_QUESTIONS and evidence.may_probe(difference, section):

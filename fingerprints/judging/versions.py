@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from fingerprints.blocks import TITLE_PLACE, Zone
 from fingerprints.document import Document
 from fingerprints.judging.evidence import Difference, Evidence
-from fingerprints.judging.within import Pair
+from fingerprints.judging.pair import Pair
+from fingerprints.judging.within import differences
 
 
 def has_changed(document: Document, before: Document, evidence: Evidence) -> bool:
@@ -21,7 +22,7 @@ def changes(
     """The differences in the title and the main text that are not volatile."""
     if (document.title, document.blocks) == (before.title, before.blocks):
         return
-    for difference in Pair(document, before, evidence).differences():
+    for difference in differences(Pair(document, before, evidence)):
         lines = (*difference.here, *difference.there)
         is_in_text = any(not line.zone or line.place == TITLE_PLACE for line in lines)
         is_beside = any(line.zone < Zone.FRAME or line.is_prose for line in lines)

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-
-from xxhash import xxh3_64_intdigest
+from collections.abc import Callable, Mapping
 
 from crawler.engine.aliases.record import RuleState, Source
 from crawler.engine.aliases.rulebook import RuleAudit
 from crawler.engine.entry import PAGES, Entry, State
-from dust.audit import checks_needed, sample
+from crawler.engine.sampling import VOUCHED, Sampler
+from dust.audit import checks_needed
 from dust.rules.actions import Drop, Rewrite, address_parts
 from dust.rules.rule import Rule
 from dust.url import split
 
-VOUCHED_RISK = 2
-"""A rule that the site itself speaks for is checked at this many times the risk."""
 SPOT_CHECKS_PER_ROOT = 1 / 3
 """They only end a false rule early. Safety comes from the audit, which counts them."""
 GATEWAY_SHARE = 1 / 3
@@ -25,23 +22,8 @@ GATEWAY_SHARE = 1 / 3
 
 
 class Checks:
-    def __init__(
-        self, risk: float, seed: int, fetched_before: Callable[[str], Mapping[str, bool]]
-    ) -> None:
-        self._risk, self._seed, self._fetched_before = risk, seed, fetched_before
-
-    def lot(self, entry: Entry) -> int:
-        """A URL's place in this crawl's random order."""
-        return xxh3_64_intdigest(entry.url.encode(), self._seed) >> 34
-
-    def in_random_order(self, site: str, entries: Iterable[Entry]) -> list[Entry]:
-        """What no crawl has fetched goes first, so that repeated crawls come to check it all."""
-        before = self._fetched_before(site)
-        return sorted(entries, key=lambda entry: (entry.url in before, self.lot(entry)))
-
-    def kept_before(self, site: str, entries: Iterable[Entry]) -> list[Entry]:
-        before = self._fetched_before(site)
-        return [entry for entry in entries if before.get(entry.url)]
+    def __init__(self, sampler: Sampler) -> None:
+        self._sampler = sampler
 
     def is_spot_check(self, entry: Entry, rules: list[RuleAudit]) -> bool:
         for audit in rules:
@@ -66,21 +48,15 @@ class Checks:
             return []
         rule = audit.record.rule
         is_learned = audit.record.source in (Source.LEARNED, Source.LOG)
-        risk = self._risk * (1 if is_learned else VOUCHED_RISK)
-        entries = self.in_random_order(audit.record.site, audit.skipped | audit.checked)
+        covered, multiple = audit.skipped | audit.checked, 1 if is_learned else VOUCHED
+        sample = self._sampler.draw(audit.record.site, covered, audit.audited, multiple)
         classes = len({entry.original for entry in audit.skipped})
-        checks = checks_needed(len(entries), risk, classes, _pooled(audit, others))
+        checks = checks_needed(len(covered), sample.risk, classes, _pooled(audit, others))
         if is_learned:
             # What made a narrowed rule look pure cannot also be its test.
             checks = max(checks, beyond_luck(rule) + checks // 2)
-        # Checks bring new links, so a rule is audited again. That must come to an end.
-        if len(entries) < 2 * audit.audited:
-            checks //= 2
-        else:
-            audit.audited = len(entries)
-        urls = [split(entry.url) for entry in entries]
-        places = sample(urls, map(rule.action.discarded, urls), checks, risk)
-        return [entries[n] for n in sorted(places) if entries[n].state is State.SKIPPED]
+        drawn = sample.of_each_kind(checks, lambda entry: rule.action.discarded(split(entry.url)))
+        return [entry for entry in drawn if entry.state is State.SKIPPED]
 
 
 def gateway_rule(audits: list[RuleAudit], entries: Mapping[str, Entry]) -> RuleAudit | None:
@@ -107,7 +83,7 @@ def _pooled(audit: RuleAudit, others: list[RuleAudit]) -> int:
     """The URLs of rules that discard the same parameter elsewhere, unless one failed its audit."""
     names = _discarded_names(audit)
     related = [other for other in others if names & _discarded_names(other)]
-    if any(other.audited and other.record.state is RuleState.RETIRED for other in related):
+    if any(other.audited.size and other.record.state is RuleState.RETIRED for other in related):
         return 0
     return sum(len(other.skipped) + len(other.checked) for other in related if other.skipped)
 

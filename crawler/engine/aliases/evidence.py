@@ -36,6 +36,8 @@ class RuleEvidence:
 
     def weigh(self, entry: Entry) -> None:
         """Learn from a URL that was fetched, or whose content has become known."""
+        if entry.is_accessory:
+            return
         if entry.kind is Kind.FORM and entry.document is None and entry.cluster is None:
             linked = self._frontier.find(entry.parent)
             for step in self.classes.form(linked).steps if linked else ():

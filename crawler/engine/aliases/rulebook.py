@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import logging
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from crawler.engine.aliases.record import RuleRecord, RuleState, Source
 from crawler.engine.entry import Entry
+from crawler.engine.sampling import Audited
 from dust.learning.learner import Finding
 from dust.rules.rule import Rule
 from dust.rules.ruleset import RuleSet, Step
@@ -31,8 +33,7 @@ class RuleAudit:
     skipped: set[Entry] = field(default_factory=set)
     checked: set[Entry] = field(default_factory=set)
     spot_checks: int = 0
-    audited: int = 0
-    """The URLs that it covered at its last full audit."""
+    audited: Audited = field(default_factory=Audited)
     adoptions: int = 0
     forms_answered: int = 0
     forms_failed: int = 0
@@ -54,7 +55,7 @@ class RuleAudit:
 
 
 def ids_of(rules: list[RuleAudit]) -> str | None:
-    return " ".join(audit.record.id for audit in rules) or None
+    return sys.intern(" ".join(audit.record.id for audit in rules)) or None
 
 
 class Rulebook:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import sys
 
 from crawler.engine.aliases.checks import Checks
 from crawler.engine.aliases.classes import Classes, Form, Match
@@ -10,8 +11,8 @@ from crawler.engine.aliases.inheritance import Inheritance
 from crawler.engine.aliases.rulebook import RuleAudit, ids_of
 from crawler.engine.entry import PENDING, Entry, Kind, State
 from crawler.engine.events import Action
-from crawler.engine.frontier import Frontier, extended
-from crawler.engine.links import targets
+from crawler.engine.frontier import Frontier
+from crawler.engine.links import extended, targets
 from crawler.engine.site import Site
 
 logger = logging.getLogger(__name__)
@@ -105,7 +106,7 @@ class Skipping:
         if (entry.state, entry.original, entry.rules) != (State.SKIPPED, _original(other), ids):
             is_marked = entry.url in self._frontier.sites[entry.site].marks
             plain = "marked as the same by the user" if is_marked else "another spelling of the URL"
-            reason = f"rule {ids}" if ids else plain
+            reason = sys.intern(f"rule {ids}") if ids else plain
             self._frontier.set_state(entry, State.SKIPPED, reason, _original(other))
             entry.rules = ids
         for audit in rules:

@@ -13,6 +13,7 @@ from cachetools import LRUCache
 
 from crawler.engine.entry import Entry, Links
 from crawler.engine.links import targets
+from crawler.engine.sampling import STRANGE
 from crawler.engine.traps import skeleton
 from crawler.engine.yields.family import DOUBTFUL, Family
 from crawler.engine.yields.lists import Lines
@@ -23,8 +24,6 @@ WIDE, OFFSPRING = 150, 4
 """They are endless once they have offered so many of their kind, and so many for each fetch."""
 PILED = 3
 """Or once an address has grown so many times in a row, without choosing anything new."""
-CAUTION = 3
-"""The simplest combinations go first, and are tried at a risk that is so many times lower."""
 PATIENCE = 2
 """They never run out, so they end after this many times the fetches that their last find took."""
 
@@ -40,7 +39,7 @@ class Combinations(Family):
 
     def is_doubtful(self, risk: float) -> bool:
         last = max(self.finds.values(), default=0)
-        least = checks_needed(len(self.members), risk / (1 if self.was_barren else CAUTION))
+        least = checks_needed(len(self.members), risk * (1 if self.was_barren else STRANGE))
         return len(self.fetched) - last >= max(DOUBTFUL, least, PATIENCE * last)
 
 

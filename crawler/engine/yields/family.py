@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crawler.engine.entry import Entry
+from crawler.engine.sampling import Audited
 from dust.shapes import Facet, facets
 from dust.url import split
 
@@ -48,7 +49,7 @@ class Family:
     """Its fetches at its last split, and the yield of the whole that was split."""
     was_barren: bool = False
     reviewed: int = 0
-    audited: int = 0
+    audited: Audited = field(default_factory=Audited)
 
     @property
     def found(self) -> int:

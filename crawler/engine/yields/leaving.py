@@ -7,18 +7,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from zlib import crc32
 
-from crawler.engine.aliases.checks import Checks
 from crawler.engine.aliases.classes import Classes
 from crawler.engine.aliases.record import RuleState
 from crawler.engine.entry import Entry, Kind, Links, State
-from crawler.engine.frontier import Frontier, extended
-from crawler.engine.links import each_target
+from crawler.engine.frontier import Frontier
+from crawler.engine.links import each_target, extended
+from crawler.engine.sampling import STRANGE, Sampler
 from crawler.engine.site import Site
 from crawler.engine.traps import skeleton
 from crawler.engine.yields.combinations import Combinations
 from crawler.engine.yields.family import Family, roles_of
 from crawler.engine.yields.novelty import NEW_MIX, Known, Novelty
-from dust.audit import checks_needed, sample
+from dust.audit import checks_needed
 from dust.rules.patterns import url_matches
 from dust.shapes import choices, pattern
 from dust.url import split
@@ -26,17 +26,16 @@ from fingerprints import Document
 
 logger = logging.getLogger(__name__)
 
-STRANGE = 3
-"""URLs that name something unknown may be pages of their own, so their risk is this much lower."""
 PUT_ASIDE = "URLs like it have brought nothing new so far"
 NAMED = "named as barren by"
 MAX_ROLES = 4
+"""Links to a URL whose roles are remembered. More cost memory for each URL."""
 _UNFETCHED = (State.WAITING, State.BARREN)
 
 
 class Leaving:
-    def __init__(self, frontier: Frontier, classes: Classes, checks: Checks) -> None:
-        self._frontier, self._classes, self._checks = frontier, classes, checks
+    def __init__(self, frontier: Frontier, classes: Classes, sampler: Sampler) -> None:
+        self._frontier, self._classes, self._sampler = frontier, classes, sampler
         self._policy, self._written = frontier.policy, classes.book.rules.written
 
     def take_up(self, site: Site) -> None:
@@ -54,7 +53,7 @@ class Leaving:
             self._reopen(site)
 
     def note(self, entry: Entry) -> None:
-        if site := self._frontier.sites.get(entry.site):
+        if entry.kind is not Kind.ASSET and (site := self._frontier.sites.get(entry.site)):
             site.families.note(entry)
             self._reopen(site)
 
@@ -112,29 +111,25 @@ class Leaving:
                 self._explain(family)
 
     def _sample(self, site: Site, family: Family, known: Known) -> Iterator[Entry]:
+        is_endless = isinstance(family, Combinations)
+        if is_endless and family.audited.size:  # Each check offers more of them.
+            return
         # What a rule foretold says nothing about the URLs that no rule covers.
         tried = (entry for entry in family.fetched if entry.rules is None)
-        entries = self._checks.in_random_order(site.name, [*family.left, *tried])
-        risk, is_endless = self._policy.risk, isinstance(family, Combinations)
-        if is_endless and family.audited:  # Each check offers more of them.
-            return
-        is_again = len(entries) < 2 * family.audited  # Checks bring new links, but must end.
-        family.audited = family.audited if is_again else len(entries)
+        sample = self._sampler.draw(site.name, [*family.left, *tried], family.audited)
+        entries, risk = sample.entries, sample.risk
         checks = max(checks_needed(len(entries), risk), family.checks_beyond_luck(risk))
-        share = 2 if is_again else 1
         if is_endless:
             yield from entries[:checks]
         else:
-            urls = [split(entry.url) for entry in entries]
-            places = sample(urls, map(roles_of, entries), checks // share, risk)
-            yield from (entries[place] for place in sorted(places))
-            yield from self._checks.kept_before(site.name, family.left)
+            yield from sample.of_each_kind(checks, roles_of)
+            yield from self._sampler.kept_before(site.name, family.left)
         for novelty, alike in _by_novelty(entries, known).items():
             is_strange = novelty != NEW_MIX and extended(alike[0].url, site.entries) is None
-            is_strange &= not family.was_barren
             if novelty:
-                wanted = checks_needed(len(alike), risk / (STRANGE if is_strange else 1))
-                yield from alike[: wanted // share]
+                yield from sample.of_part(
+                    alike, STRANGE if is_strange and not family.was_barren else 1
+                )
 
     def _explain(self, family: Family) -> None:
         members = [*family.left, *family.fetched]
@@ -151,7 +146,7 @@ class Leaving:
         while site.families.improved:
             family = site.families.improved.pop()
             if family.left and not self._is_doubtful(site, family):
-                family.audited = 0
+                family.audited.size = 0
                 self._requeue(family, list(family.left))
             if family.worst > family.rank + bool(family.rank):
                 waiting, family.put_off, family.worst = dict.fromkeys(family.put_off), [], 0

@@ -43,7 +43,7 @@ class Crawl:
         pick, under_way = random.Random(seed), []
         while True:
             engine.evidence.learn(rested=True)
-            while turns := engine.frontier.take(0):
+            while turns := engine.turns.take(0):
                 under_way += [entry for entry in turns if engine.decide(entry).sends]
             if not under_way:
                 for site in sites:

@@ -1,0 +1,70 @@
+"""Whose turn is next: by priority across sites, in turn among equals, and at each site's pace."""
+
+from __future__ import annotations
+
+from heapq import heapify, heappop, heappush
+from itertools import count
+
+from crawler.engine.entry import Entry
+from crawler.engine.frontier import Frontier
+from crawler.engine.site import Site
+
+PRIORITY_SLACK = 0.5
+"""While a site with better URLs is busy, others go ahead only with this share of its priority.
+Higher keeps more strictly to the order, and leaves the downloader idle more often."""
+PAGES_A_REQUEST = 100
+"""A focused crawl sends one more at a time for so many pages. Each is chosen without the answers
+to the others: with eight under way from the start, it finds a twentieth less than with two."""
+PLAIN_AFTER, PAGES_A_ROUND, RUN_AHEAD = 40, 10, 8
+"""After so many pages without a duplicate, a site's concurrency is handed out once for each ten of
+them, up to this many times. The downloader still keeps the limit. Batches get larger, and so cost
+less for each page, but a new rule would act later."""
+ROUNDS_IN_HAND = 3
+"""Times the concurrency that stays under way while a batch is stored, so that downloads go on."""
+
+
+class Turns:
+    def __init__(self, frontier: Frontier) -> None:
+        self._frontier, self._policy = frontier, frontier.policy
+        self._turns = count()
+
+    def take(self, now: float) -> list[Entry]:
+        frontier, taken, floor = self._frontier, [], None
+        active = [s for s in frontier.sites.values() if s.pending and s.is_served]
+        heap = [(-p, s.turn, s) for s in active if (p := s.queue.priority()) is not None]
+        heapify(heap)
+        while heap and len(frontier.fetching) < self._policy.total_concurrency:
+            priority, _, site = heappop(heap)
+            if floor is not None and -priority < floor:
+                break
+            if not site.pace.has_room(now, self._at_a_time(site)):
+                if floor is None and priority < 0 and now >= site.pace.ready_at:
+                    floor = -priority * PRIORITY_SLACK
+                continue
+            if entry := site.queue.pop():
+                frontier.begin_turn(entry)
+                site.turn = next(self._turns)
+                taken.append(entry)
+            if (top := site.queue.priority()) is not None:
+                heappush(heap, (-top, site.turn, site))
+        return taken
+
+    def backlog(self, now: float) -> int:
+        """A spider's requests that wait, but not for a slow site: those must not hold up others."""
+        sites = self._frontier.sites.values()
+        brisk = (s for s in sites if s.requested and s.is_served and not s.pace.delay)
+        return sum(len(site.requested) for site in brisk if now >= site.pace.ready_at)
+
+    def batch(self) -> int:
+        """Answers that are worth waiting for, since enough requests stay under way meanwhile."""
+        under_way, concurrency = len(self._frontier.fetching), self._policy.concurrency
+        if under_way < 2 * concurrency:
+            return 1
+        return max(under_way // 2, under_way - ROUNDS_IN_HAND * concurrency)
+
+    def _at_a_time(self, site: Site) -> int:
+        policy = self._policy
+        is_plain = policy.may_run_ahead and site.novel >= PLAIN_AFTER
+        rounds = min(RUN_AHEAD, site.novel // PAGES_A_ROUND) if is_plain else 1
+        most = self._frontier.scope.written(site.name).concurrency or policy.concurrency * rounds
+        return min(most, 2 + len(site.pages) // PAGES_A_REQUEST) if policy.starts_slowly else most
