@@ -11,13 +11,13 @@ from crawler.engine.job import Job
 from crawler.errors import UserError
 from crawler.extension import Extension
 from crawler.options import DEFAULT_RELEVANCE, Options
+from crawler.phrases import keywords
 from crawler.reading.failures import in_words
 from crawler.reading.page import Reading, read_page
 from crawler.spiders.site import SiteSpider
 from crawler.topic.encoder import encoder_for
 from crawler.topic.examples import read_examples
 from crawler.topic.focus import Limits, TopicFocus
-from crawler.topic.phrases import keywords
 from crawler.topic.profile import Profile
 from fingerprints import Document
 

@@ -9,10 +9,10 @@ from sqlalchemy import ColumnElement, Connection, Select, and_, case, delete, or
 
 from crawler.engine.entry import DOUBTFUL, State
 from crawler.errors import UserError
+from crawler.phrases import keywords
 from crawler.store.crawls import Crawl
 from crawler.store.database import key_of
 from crawler.store.schema import crawls, topic_marks, urls
-from crawler.topic.phrases import keywords
 from fingerprints import Decision, Document
 from fingerprints.storing.schema import documents
 

@@ -14,7 +14,7 @@ from more_itertools import chunked, map_reduce
 from numpy.typing import NDArray
 
 from crawler.errors import UserError
-from crawler.topic.phrases import is_english
+from fingerprints.words import words
 
 logger = logging.getLogger(__name__)
 
@@ -27,11 +27,18 @@ REVISIONS = {
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 MAX_TOKENS = 256
-"""Of one text. The models were trained on no longer ones."""
+"""Tokens that are read of one text. The models were trained on no longer ones."""
+MIN_WORDS = 30
+"""English has one of its commonest words in so many. A shorter text is too short to tell."""
+PIECES_A_WORD = 1.4
+"""A model knows a text's words if it cuts them into no more tokens than this. More lets other
+languages pass, and fewer turns away English with many names."""
 
+_COMMONEST = frozenset(b"the and of to with that this from it are by you which have has".split())
 _NAMES = {"english": ENGLISH, "multilingual": MULTILINGUAL}
 _ONNX = "onnx/model_quantized.onnx"
 _BATCH = 32
+# Their mean is what a model's vectors have in common, whatever the subject.
 _UNRELATED = (
     "The committee met on Tuesday to discuss the new timetable.",
     "A river runs through the old part of the town.",
@@ -64,20 +71,21 @@ class Encoder:
         """What all texts have in common, which differs from model to model."""
 
     def reads(self, text: str) -> bool:
-        """To a model, all texts in a language that it does not know are alike."""
-        if not self._knows_only_english or is_english(text):
+        """Whether the model knows a text's language. Texts in others all look alike to it."""
+        if not self._knows_only_english or _is_english(text):
             return True
         # A list or a table lacks the commonest words, but the model knows its words whole.
         said = re.findall(r"[^\W\d_]{4,}", text[:1000])[:50]
         self._tokenizer.enable_truncation(MAX_TOKENS)
         pieces = len(self._tokenizer.encode(" ".join(said), add_special_tokens=False))
-        return pieces <= 1.4 * len(said)
+        return pieces <= PIECES_A_WORD * len(said)
 
     def embed(self, texts: Sequence[str], tokens: int = MAX_TOKENS) -> Vectors:
         """A vector of length one for the start of each text. The time grows with `tokens`."""
         self._tokenizer.enable_truncation(tokens)
         encoded = [self._tokenizer.encode(text[: 8 * tokens]).ids for text in texts]
         found: dict[int, Vectors] = {}
+        # Texts of one length share a batch, so none needs padding.
         for alike in map_reduce(range(len(texts)), lambda n: len(encoded[n])).values():
             for batch in chunked(alike, _BATCH):
                 ids = np.array([encoded[n] for n in batch], np.int64)
@@ -87,13 +95,25 @@ class Encoder:
         return unit(np.array([found[n] for n in range(len(texts))]))
 
 
+def _is_english(text: str) -> bool:
+    """By its commonest words. Too short a text counts as English if its letters are.
+
+    >>> _is_english("It is an owl."), _is_english("Die Eule ist in der Nacht wach. " * 5)
+    (True, False)
+    """
+    said = words(text[:2000])
+    if len(said) < MIN_WORDS:
+        return text.isascii()
+    return sum(map(_COMMONEST.__contains__, said)) >= len(said) / MIN_WORDS
+
+
 def unit(vectors: Vectors) -> Vectors:
-    """Of length one, or zero."""
+    """The vectors scaled to the length one. A zero vector stays zero."""
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
 
 
 def encoder_for(setting: str | None) -> Encoder | None:
-    """By `DUSTCRAWL_EMBEDDINGS`. A model that the user has named must load."""
+    """The model that `DUSTCRAWL_EMBEDDINGS` names. Only the default may fail to load."""
     word = (setting or "1").lower()
     is_wanted = ConfigParser.BOOLEAN_STATES.get(word, False if word == "none" else None)
     cause = "DUSTCRAWL_EMBEDDINGS is off"
@@ -130,8 +150,10 @@ def load(name: str) -> Encoder:
 
 def _model(name: str, fetch: Callable[[str], Path]) -> Path:
     """A repository without a model in ONNX has its weights converted."""
+    if name == ENGLISH:
+        return fetch(_ONNX)
     if name != MULTILINGUAL:
-        with suppress(*() if name == ENGLISH else (Exception,)):
+        with suppress(Exception):
             return fetch(_ONNX)
     from crawler.topic.conversion import converted
 

@@ -14,11 +14,11 @@ from crawler.engine.entry import Entry
 from crawler.engine.events import Page
 from crawler.engine.job import Rating
 from crawler.engine.links import each_target
+from crawler.phrases import possible_words
 from crawler.topic.forecast import Forecast
 from crawler.topic.graph import Graph
 from crawler.topic.keyphrases import keyphrases
 from crawler.topic.link_texts import LinkText, read_link_texts
-from crawler.topic.phrases import possible_words
 from crawler.topic.profile import MAX_SAMPLE, Profile, Sampled
 from crawler.topic.subject import Subject, own_text
 from crawler.topic.vectors import Slots, slots

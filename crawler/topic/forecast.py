@@ -14,11 +14,11 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from crawler.phrases import possible_words
 from crawler.topic.graph import NAME_WIDTH, Graph
 from crawler.topic.link_texts import LinkText
 from crawler.topic.logistic import Floats, chance, fit
 from crawler.topic.names import Names
-from crawler.topic.phrases import possible_words
 from crawler.topic.profile import Profile
 from crawler.topic.vectors import SLOTS, Slots, maxima, slots, sums
 from crawler.topic.weights import LINKS

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from crawler.phrases import MAX_WIDTH, spelled, stems, substance
 from crawler.topic.logistic import Floats
-from crawler.topic.phrases import MAX_WIDTH, spelled, stems, substance
 from crawler.topic.vectors import MAX_WORDS, slots
 from fingerprints.words import shingles, words
 

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from crawler.phrases import keywords
 from crawler.topic.encoder import Encoder, Vectors, unit
 from crawler.topic.logistic import Floats, chance
-from crawler.topic.phrases import keywords
 from crawler.topic.subject import Subject
 from crawler.topic.vectors import FOLDED, SLOTS, Slots, Table, slots
 from crawler.topic.weights import CUES, EVIDENCE

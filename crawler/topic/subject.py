@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from crawler.phrases import Vector
 from crawler.topic.encoder import Encoder, Vectors
-from crawler.topic.phrases import Vector
 from crawler.topic.vectors import MAX_WORDS
 from fingerprints import Document
 from fingerprints.blocks import PROSE_LENGTH, Kind

@@ -12,9 +12,9 @@ from itertools import combinations, islice
 import numpy as np
 from more_itertools import chunked, roundrobin
 
+from crawler.phrases import keywords, substance
 from crawler.topic.encoder import MAX_TOKENS, Encoder, Vectors, unit
 from crawler.topic.logistic import Floats
-from crawler.topic.phrases import keywords, substance
 from crawler.topic.vectors import Slots, slots
 
 MAX_WORDINGS = 300

@@ -17,11 +17,11 @@ from sqlalchemy import Connection, delete, func, select, update
 
 from crawler.engine.entry import State
 from crawler.output.terminal import with_progress
+from crawler.phrases import Vector
 from crawler.store.crawls import Crawl
 from crawler.store.database import insert, key_of
 from crawler.store.schema import marks, postings, segments, topic_marks, urls
 from crawler.tools.search.grains import grains_of
-from crawler.topic.phrases import Vector
 from fingerprints import Document
 from fingerprints.storing.store import load_documents
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from crawler.topic.phrases import phrases, stems
+from crawler.phrases import phrases, stems
 from fingerprints import Document
 from fingerprints.words import words
 

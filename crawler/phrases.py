@@ -18,12 +18,12 @@ from fingerprints.sketches import Bag
 from fingerprints.words import UNSPACED, Hashes, shingles, words
 
 MAX_WIDTH = 3
+"""Words of a phrase. Longer phrases seldom recur, and make every vector larger."""
 LEAD = 40
 """Words at the start of a page, which tend to say what it is about."""
 STEM_LENGTH = 5
 """Letters that stand for a word. Fewer join more of its forms, and more words that differ."""
 
-_ENGLISH = frozenset(b"the and of to with that this from it are by you which have has".split())
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ENDING = re.compile(r"(?<=\D{3})(?:[aeiouyаеиоуыьюяαεηιουω]*[sσ]?)$")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -44,6 +44,7 @@ def stem(word: str) -> str:
 
 
 def stems(said: Sequence[bytes]) -> Hashes:
+    """The hash of each word's stem."""
     return np.fromiter(map(_stem_hash, said), np.uint64, len(said))
 
 
@@ -59,7 +60,7 @@ def phrases(terms: Hashes) -> Hashes:
 
 
 def possible_words(text: str) -> Hashes:
-    """Its words, and where they are not spaced, each pair of letters as well."""
+    """The hashes of a text's stems. In a script without spaces, each two letters count too."""
     terms = stems(words(text))
     return np.concatenate([terms, shingles(terms, 2)]) if _UNSPACED.search(text) else terms
 
@@ -113,19 +114,8 @@ def keywords(text: str) -> dict[int, str]:
     return found
 
 
-def is_english(text: str) -> bool:
-    """By its commonest words. Too short a text counts as English if its letters are.
-
-    >>> is_english("It is an owl."), is_english("Die Eule ist in der Nacht wach. " * 5)
-    (True, False)
-    """
-    said = words(text[:2000])
-    if len(said) < 30:
-        return text.isascii()
-    return sum(map(_ENGLISH.__contains__, said)) >= len(said) / 30
-
-
 def spelled(said: Sequence[bytes]) -> str:
+    """Words as text again, without spaces in the scripts that have none."""
     return _FALSE_SPACE.sub("", b" ".join(said).decode())
 
 
