@@ -27,8 +27,9 @@ from crawler.engine.events import Page
 from crawler.engine.job import Rating
 from crawler.options import DEFAULT_RELEVANCE, Options
 from crawler.reading.page import Reading, read_page
+from crawler.topic.admission import Limits
 from crawler.topic.encoder import MAX_TOKENS, Encoder
-from crawler.topic.focus import Limits, TopicFocus
+from crawler.topic.focus import TopicFocus
 from crawler.topic.link_texts import read_link_texts
 from crawler.topic.profile import Profile
 

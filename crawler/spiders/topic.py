@@ -15,14 +15,15 @@ from crawler.phrases import keywords
 from crawler.reading.failures import in_words
 from crawler.reading.page import Reading, read_page
 from crawler.spiders.site import SiteSpider
+from crawler.topic.admission import Limits
 from crawler.topic.encoder import encoder_for
 from crawler.topic.examples import read_examples
-from crawler.topic.focus import Limits, TopicFocus
+from crawler.topic.focus import TopicFocus
 from crawler.topic.profile import Profile
 from fingerprints import Document
 
 OPEN_WEB_SHARE = 0.2
-"""Of the budget, for one host, when any host may be crawled. Less spreads the crawl more widely."""
+"""One host's share of the budget, when any host may be crawled. Less spreads the crawl wider."""
 ASSUMED_BUDGET = 10_000
 """What a host's share is taken from when CLOSESPIDER_PAGECOUNT sets no budget."""
 

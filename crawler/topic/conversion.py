@@ -45,7 +45,7 @@ _LAYER = """
 
 
 def converted(config: Path, weights: Path) -> Path:
-    """It is made once, and kept in Hugging Face's cache."""
+    """The path of the ONNX file, which is made once and kept in Hugging Face's cache."""
     stat = weights.stat()
     name = xxh3_64_hexdigest(f"{weights.resolve()} {stat.st_size} {stat.st_mtime}".encode())
     target = Path(cached_assets_path("dustcrawl"), f"{name}.onnx")

@@ -1,7 +1,8 @@
 """How likely a link is to lead to the topic, judged before it is fetched.
 
 A logistic model weighs the link's text, its URL, the words around it and all the pages that
-point to it. It starts from weights that serve most topics, and learns as pages arrive.
+point to it. It starts from weights that serve most topics, and learns as pages arrive. A link's
+*name* is its text or, if it has none, the last words of its URL.
 """
 
 from __future__ import annotations
@@ -23,9 +24,9 @@ from crawler.topic.profile import Profile
 from crawler.topic.vectors import SLOTS, Slots, maxima, slots, sums
 from crawler.topic.weights import LINKS
 
-LESSONS = 5000
+MAX_OUTCOMES = 5000
 """The latest pages that the model learns from. Fewer adapt sooner to another part of the web."""
-FIRMNESS = 100
+REGULARIZATION = 100
 """How hard the weights hold to their start. Less learns sooner, and more from chance."""
 LISTED = (1, 0.2, 0.8, 0.2, 0.03)
 """The votes of a URL that only a sitemap names: as from one page of little relevance."""
@@ -36,11 +37,12 @@ class Forecast:
         self._graph, self._profile, self.names = graph, profile, Names(profile)
         self._learned = np.zeros(len(LINKS))
         """What this crawl adds to the weights."""
-        self._lessons: deque[tuple[int, Floats, float]] = deque(maxlen=LESSONS)
-        """A fetched link, its features, and its odds by the weights alone."""
-        self._fortunes = np.zeros((2, SLOTS))
+        self._fetched: deque[tuple[int, Floats, float]] = deque(maxlen=MAX_OUTCOMES)
+        """Each fetched link's node, with its features and its odds by `LINKS` before the fetch."""
+        self._word_gains = np.zeros((2, SLOTS))
         """For each word of a name and of a URL, how much better than usual its pages were."""
         self._harvest = 0.0
+        """The mean relevance of the latest pages."""
 
     def read(self, ids: Slots, link_texts: Mapping[str, LinkText], is_legible: bool) -> None:
         """Take in what a page says of its links. `is_legible` says that the model can read it."""
@@ -60,42 +62,43 @@ class Forecast:
         nodes["context"][ids] = np.maximum(nodes["context"][ids], np.column_stack([named, alike]))
 
     def chances(self, ids: Slots) -> Floats:
+        """For each link, the chance that it leads to the topic."""
         features = self.features(ids)
         return chance(LINKS.odds(features, self.names.is_read(ids)) + features @ self._learned)
 
     def read_names(self, ids: Slots) -> None:
-        """Have the model read those of these links that it has yet to, the most promising first."""
+        """Embed the names of these links. If the credit is short, the most promising go first."""
         unread = np.array([node for node in ids.tolist() if node in self.names.unread], np.intp)
-        is_short = len(unread) > self.names.credit >= 1
-        self.names.read(
-            unread[np.argsort(-self.chances(unread), kind="stable")] if is_short else unread
-        )
+        if len(unread) > self.names.credit >= 1:
+            unread = unread[np.argsort(-self.chances(unread), kind="stable")]
+        self.names.read(unread)
 
     def note(self, node: int) -> None:
         """A page has arrived: remember what was known of it beforehand."""
         self.names.unread.pop(node, None)
-        if self._graph.nodes["votes"][node, 0] or self._graph.nodes["listed"][node]:
+        if self._graph.is_linked(node) or self._graph.nodes["listed"][node]:
             features = self.features(ids := np.array([node]))
             odds = LINKS.odds(features, self.names.is_read(ids))
-            self._lessons.append((node, features[0], odds[0]))
+            self._fetched.append((node, features[0], odds[0]))
 
     def refit(self) -> None:
-        if not self._lessons:
+        """Learn from how relevant the fetched links have turned out."""
+        if not self._fetched:
             return
-        ids, features, priors = map(np.array, zip(*self._lessons, strict=True))
+        ids, features, priors = map(np.array, zip(*self._fetched, strict=True))
         outcomes = self._graph.relevance(ids)
-        self._learned = fit(features, outcomes, priors, FIRMNESS)
+        self._learned = fit(features, outcomes, priors, REGULARIZATION)
         self._harvest = float(outcomes.mean())
         surprises = np.repeat(outcomes - self._harvest, NAME_WIDTH)
         for part in range(2):
             at = self._graph.nodes["name"][ids, part].ravel()
             tries = np.bincount(at, minlength=SLOTS)
-            self._fortunes[part] = sums(at, surprises, SLOTS) / (tries + 1)
-        self._fortunes[:, 0] = 0
+            self._word_gains[part] = sums(at, surprises, SLOTS) / (tries + 1)
+        self._word_gains[:, 0] = 0  # the slot that stands for no word
         self.names.refit(ids, outcomes)
 
     def features(self, ids: Slots) -> Floats:
-        """A row for each link, in the order of `LINKS`."""
+        """A row for each link, in the order of `LINKS`, which is fitted to these scales."""
         nodes, searching = self._graph.nodes[ids], 1 - self._profile.trust
         votes = np.where(nodes["votes"][:, :1], nodes["votes"], LISTED)
         parents, relevant, others, siblings, share = votes.T
@@ -120,8 +123,8 @@ class Forecast:
             alike.max(axis=1),
             nodes["context"][:, 0] * searching,
             nodes["context"][:, 1] * 5,
-            self._fortunes[0, name].sum(axis=1) / np.sqrt(length),
-            self._fortunes[1, address].sum(axis=1),
+            self._word_gains[0, name].sum(axis=1) / np.sqrt(length),
+            self._word_gains[1, address].sum(axis=1),
             topical * searching,
             np.maximum(0, topical) ** 2,
             *others_of_meaning,
@@ -129,16 +132,18 @@ class Forecast:
         return np.column_stack(columns)
 
     def _likeness(self, at: Slots) -> Floats:
+        """How typical each word is of the relevant pages."""
         scaled = 10 * self._profile.trust * self._profile.centroid[at]
         return np.where(at, np.clip(scaled, -1, 2), 0)
 
     def _name(self, at: Slots) -> list[int]:
-        """So many words: any keywords, then the first of the others."""
+        """NAME_WIDTH slots: those of keywords, then the first of the others, then zeros."""
         if len(at) > NAME_WIDTH:
             at = at[np.argsort(-self._profile.strengths[at], kind="stable")[:NAME_WIDTH]]
         return [*at.tolist(), *[0] * (NAME_WIDTH - len(at))]
 
     def _is_more_telling(self, text: str, name: Slots) -> bool:
+        """Whether a link's text has more of the topic's keywords than its name so far."""
         keywords = self._profile.strengths
         return bool(keywords[self._name(_slots(text))].sum() > keywords[name].sum())
 

@@ -13,6 +13,8 @@ from crawler.topic.vectors import Slots, sums
 
 NAME_WIDTH = 6
 """Words that are kept of a link's text, and again of its URL."""
+UNREACHED = 2**30
+"""The gap of a URL to which no way is known yet."""
 
 _NODE = np.dtype(
     [
@@ -32,8 +34,8 @@ class Graph:
         self.ids: dict[str, int] = {}
         self.urls: list[str] = []
         self.nodes: NDArray[Any] = np.zeros(1024, _NODE)
-        self.parents: dict[int, Slots] = {}
-        """The links of each fetched page."""
+        self.links: dict[int, Slots] = {}
+        """By the node of each fetched page, the nodes that it links to."""
         self._relevance = np.zeros(len(self.nodes))
 
     def add(self, urls: Iterable[str], gap: int) -> Slots:
@@ -48,14 +50,16 @@ class Graph:
             self._relevance = np.concatenate([self._relevance, np.zeros(len(self.urls))])
         self.nodes["gap"][known : len(self.urls)] = gap
         ids = np.array(found, np.intp)
-        self.bridge(ids, gap)
+        self.reach(ids, gap)
         return ids
 
-    def bridge(self, ids: Slots, gap: int) -> None:
+    def reach(self, ids: Slots, gap: int) -> None:
+        """A way across so many off-topic pages leads to these nodes."""
         self.nodes["gap"][ids] = np.minimum(self.nodes["gap"][ids], gap)
 
     def arrive(self, node: int, targets: Slots, relevance: float) -> None:
-        self.parents[node] = targets
+        """A page was fetched, and links to the targets."""
+        self.links[node] = targets
         self.nodes["fetched"][node] = True
         self._relevance[node] = relevance
         self._vote(np.array([node]), np.array([len(targets)]), targets)
@@ -65,19 +69,27 @@ class Graph:
 
     def recount(self) -> None:
         """Take the votes again, since relevances have been revised."""
-        sources, lengths = list(self.parents), [*map(len, self.parents.values())]
+        sources, lengths = list(self.links), [*map(len, self.links.values())]
         self.nodes["votes"] = 0
-        targets = np.concatenate([np.zeros(0, np.intp), *self.parents.values()])
+        targets = np.concatenate([np.zeros(0, np.intp), *self.links.values()])
         self._vote(np.array(sources, np.intp), np.array(lengths, np.intp), targets)
 
     def _vote(self, sources: Slots, lengths: Slots, targets: Slots) -> None:
-        """A page vouches for its links by its relevance, and by that of those already fetched."""
+        """Each page adds five votes to each of its links.
+
+        They are 1, its relevance, the rest of that to 1, the mean relevance of its fetched links,
+        and the link's share of its links. `targets` has the pages' links end to end.
+        """
         rows, relevance = np.repeat(np.arange(len(sources)), lengths), self._relevance[sources]
         hits = sums(rows, self._relevance[targets], len(sources))
         tries = sums(rows, self.nodes["fetched"][targets], len(sources))
         promise, share = (hits + relevance) / (tries + 2), 1 / np.maximum(1, lengths)
-        votes = np.column_stack([share**0, relevance, 1 - relevance, promise, share])
+        votes = np.column_stack([np.ones_like(share), relevance, 1 - relevance, promise, share])
         np.add.at(self.nodes["votes"], targets, votes[rows].astype(np.float32))
+
+    def is_linked(self, ids: Slots | int) -> NDArray[np.bool_]:
+        """Whether a fetched page links to each."""
+        return np.asarray(self.nodes["votes"][ids, 0] > 0)
 
     def relevance(self, ids: Slots) -> Floats:
         return self._relevance[ids]

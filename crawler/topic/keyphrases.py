@@ -12,6 +12,7 @@ from crawler.topic.vectors import MAX_WORDS, slots
 from fingerprints.words import shingles, words
 
 MOST = 8
+"""Keyphrases of one page."""
 
 
 @lru_cache(maxsize=100_000)

@@ -1,7 +1,8 @@
 """How relevant a page is: by what the user gave, and by what the crawl's other pages show.
 
-Only the first says which pages are good. Their centroid (Rocchio's) then lifts the pages that are
-like them, but those have no say in it, so it cannot drift. Each wording of the topic has a column.
+The user's words and examples (the *cues*) alone say which pages are good. The centroid of those
+(Rocchio's) then lifts the pages that are like them. Lifted pages do not move the centroid, so it
+cannot drift. The arrays have a row for each page, and a column for each wording of the topic.
 """
 
 from __future__ import annotations
@@ -25,13 +26,17 @@ MAX_SAMPLE = 1000
 """Pages that the profile is made from. This bounds its memory and the time of a refit."""
 EXAMPLE_WEIGHT = 3
 """An example counts as so many of the best pages."""
-FAINT, LONELY = 0.015, 0.2
-"""Added to the good pages' usual likeness: for chance, and while there are too few to show it."""
+CHANCE_LIKENESS = 0.015
+"""Added to the good pages' usual likeness, so that a faint one is not taken for a topic."""
+LONE_LIKENESS = 0.2
+"""Added as well, divided by their number: a few pages cannot show what is usual."""
+MIN_BAD_PAGES = 5
+"""With so many, the bad pages have half their weight. Fewer say little about what is ordinary."""
 SETTLED, ORDINARY = 0.95, -0.02
-"""With so much trust, the model is spared a page with no keyword and a likeness below this."""
+"""From this trust, a page with no keyword and a likeness below this is not embedded, for speed."""
 AVOIDANCE = 8
 """What a page loses in log odds if it is full of an avoided word, or is like a marked page."""
-GENEROSITY = 0.85
+RECALL_BIAS = 0.85
 """Log odds that are added, so that a page with three chances in ten has the relevance 0.5."""
 
 
@@ -40,13 +45,25 @@ class Sampled:
     url: str
     subject: Subject
     node: int = -1
+    """Its place in the graph. An example has none."""
     targets: Slots = field(default_factory=lambda: np.zeros(0, np.intp))
     label: bool | None = None
     """Whether the user has called it on the topic."""
     relevance: float = 0
 
+    @property
+    def is_fetched(self) -> bool:
+        return self.node >= 0
+
+    @property
+    def worth(self) -> float:
+        """Its relevance, unless the user has said otherwise."""
+        return self.relevance if self.label is None else float(self.label)
+
 
 class _Batch:
+    """The words and the embeddings of some pages, as arrays."""
+
     def __init__(self, pages: Sequence[Sampled], table: Table, rarity: Floats) -> None:
         self.table, self.words = table, table.folded(rarity)
         self.take_meanings(pages)
@@ -63,13 +80,12 @@ class _Centroids(NamedTuple):
 
     @classmethod
     def fit(cls, pages: Vectors, good: Floats, bad: Floats) -> tuple[Self, Floats]:
-        """Also each page's likeness to the centroids of the other pages."""
+        """A centroid for each wording, and each page's likeness to it, its own part left out."""
         good = good / (good.sum(axis=0) + 1e-9)
-        # A few bad pages say little about what is ordinary, so they are not given a full say.
-        shares = (good - bad / (bad.sum(axis=0) + 5)).astype(np.float32)
+        shares = (good - bad / (bad.sum(axis=0) + MIN_BAD_PAGES)).astype(np.float32)
         directions = pages.T @ shares
         products = pages @ directions - shares
-        doubt = FAINT + LONELY * (good**2).sum(axis=0)
+        doubt = CHANCE_LIKENESS + LONE_LIKENESS * (good**2).sum(axis=0)
         fitted = cls(directions, np.maximum(0, (good * products).sum(axis=0)) + doubt)
         return fitted, np.clip(products / fitted.typical, -1, 1)
 
@@ -85,29 +101,32 @@ class Profile:
         self.rarity = np.ones(SLOTS)
         """Inverse document frequency."""
         self._shared = self.rarity
-        """The same, with little left for the words of single pages, which make no two alike."""
+        """The same, but lower for a word that only one page has, since it makes no two alike."""
         self.strengths = np.zeros(SLOTS)
-        """Of the topic's keywords."""
+        """By slot, how strong a keyword of the topic it is."""
         self.strengths[self.wordings.slots] = self.wordings.strengths.max(axis=1, initial=0)
         self.centroid = np.zeros(SLOTS)
-        """Of the relevant pages' words."""
+        """By slot, how typical it is of the relevant pages."""
         self.trust = 0.0
-        """From 0 to 1: how much that has to go on."""
+        """From 0 to 1. It grows with the relevant pages that the centroid is made from."""
         self._avoided = slots(np.array([*keywords(avoid)], np.uint64))
         self._examples: tuple[Vectors, Vectors] | None = None
+        """The mean embedding, and the mean words, of the pages that the user calls on the topic."""
         self._counter_examples = np.zeros((0, len(self.usual))), np.zeros((0, FOLDED))
+        """The embedding and the words of each page that the user calls off the topic."""
         self._learned: tuple[_Centroids, Floats] | None = None
 
     @property
     def aims(self) -> Vectors:
         """The meaning of each wording, and of the examples."""
-        return np.vstack([self.wordings.vectors, *(self._examples or ())[:1]])
+        examples = [self._examples[0]] if self._examples else []
+        return np.vstack([self.wordings.vectors, *examples])
 
     def reads(self, document: Document) -> bool:
         return self.encoder is not None and self.encoder.reads(document.text)
 
     def rate(self, url: str, document: Document, is_legible: bool) -> Sampled:
-        """By what the last refit has learned, and without its links."""
+        """Rate a new page by what the last refit has learned. Its links count from the next."""
         page = Sampled(url, Subject.of(document, len(self.usual)))
         batch = _Batch([page], Table([page.subject.words]), self._shared)
         centroids, trust = self._learned or (None, np.zeros(1))
@@ -118,9 +137,8 @@ class Profile:
             page.subject = page.subject.read(document, self.encoder)
             batch.take_meanings([page])
         odds = self._odds(batch)
-        page.relevance = float(
-            self._relevance(batch, _evidence(odds, likeness, 0 * odds, trust))[0]
-        )
+        evidence = _evidence(odds, likeness, np.zeros_like(odds), trust)
+        page.relevance = float(self._relevance(batch, evidence)[0])
         return page
 
     def refit(self) -> None:
@@ -130,10 +148,10 @@ class Profile:
         relevance = self._relevance(batch, evidence)
         for page, revised in zip(pages, relevance.tolist(), strict=True):
             page.relevance = revised
-        relevance = np.array([p.relevance if p.label is None else p.label for p in pages], float)
+        relevance = np.array([page.worth for page in pages])
         good, bad, table = relevance**2, 1 - relevance, batch.table
         self.trust = good.sum() / (good.sum() + 1)
-        shares = good / (good.sum() + 1e-9) - bad / (bad.sum() + 5)
+        shares = good / (good.sum() + 1e-9) - bad / (bad.sum() + MIN_BAD_PAGES)
         centroid = table.by_slot(shares[table.rows] * table.tf_idf(self.rarity))
         self.centroid = centroid / np.sqrt(centroid @ centroid + 1e-9)
 
@@ -153,20 +171,18 @@ class Profile:
         self._shared = self.rarity * np.where(seen > 1, 1, 0.3)
         batch = _Batch(pages, table, self._shared)
         on, off = (np.array([page.label is label for page in pages]) for label in (True, False))
-        spaces = (batch.meaning - self.usual) * batch.is_read[:, None], batch.words
-        self._examples = (
-            (unit(spaces[0][on].sum(0)), unit(spaces[1][on].sum(0))) if on.any() else None
-        )
+        meaning = (batch.meaning - self.usual) * batch.is_read[:, None]
+        examples = unit(meaning[on].sum(0)), unit(batch.words[on].sum(0))
+        self._examples = examples if on.any() else None
         self._counter_examples = batch.meaning[off], batch.words[off]
         odds = self._odds(batch)
-        cued = np.where(
-            on[:, None], 1, chance(odds - self._aversion(batch)[:, None]) * ~off[:, None]
-        )
+        cued = chance(odds - self._aversion(batch)[:, None])
+        cued[on], cued[off] = 1, 0
         good, bad = cued**2 * np.where(on, EXAMPLE_WEIGHT, 1)[:, None], 1 - cued
         trust = good.sum(axis=0) / (good.sum(axis=0) + 0.5)
         centroids, likeness = _Centroids.fit(batch.words, good, bad)
         self._learned = centroids, trust
-        return batch, _evidence(odds, likeness, _company(pages, cued), trust)
+        return batch, _evidence(odds, likeness, _neighbours(pages, cued), trust)
 
     def cues(self, batch: _Batch) -> Floats:
         """What the user's words and examples say of each page, in the order of `CUES`."""
@@ -187,7 +203,9 @@ class Profile:
             # Until some pages have shown which words are common, all texts look alike.
             maturity = 1 - 2 / max(2, len(self.sample))
             alike = np.sqrt(np.maximum(0, batch.words @ words)) * maturity
-            cues[:, -1, len(typed) :] = np.column_stack([alike**0, centered @ meaning, alike])
+            cues[:, -1, len(typed) :] = np.column_stack(
+                [np.ones_like(alike), centered @ meaning, alike]
+            )
         return cues
 
     def _odds(self, batch: _Batch) -> Floats:
@@ -195,12 +213,12 @@ class Profile:
 
     def _relevance(self, batch: _Batch, evidence: Floats) -> Floats:
         """A page that its own cues speak for is kept, also where it is the only one."""
-        odds = EVIDENCE.odds(evidence, batch.is_read) + GENEROSITY
-        return chance(
-            np.maximum(odds, evidence[:, :, 1] + GENEROSITY / 2).max(axis=1) - self._aversion(batch)
-        )
+        odds = EVIDENCE.odds(evidence, batch.is_read) + RECALL_BIAS
+        by_cues = evidence[:, :, EVIDENCE.names.index("cues")] + RECALL_BIAS / 2
+        return chance(np.maximum(odds, by_cues).max(axis=1) - self._aversion(batch))
 
     def _aversion(self, batch: _Batch) -> Floats:
+        """Log odds that a page loses for an avoided word, or for being like a counter-example."""
         meaning, words = self._counter_examples
         signs = [
             batch.table.at(self._avoided, batch.table.density()),
@@ -210,13 +228,13 @@ class Profile:
         return np.asarray(AVOIDANCE * np.hstack(signs).max(axis=1, initial=0))
 
 
-def _evidence(odds: Floats, likeness: Floats, company: Floats, trust: Floats) -> Floats:
-    """In the order of `EVIDENCE`."""
-    columns = [odds**0, odds, trust, trust * likeness, company]
+def _evidence(odds: Floats, likeness: Floats, neighbours: Floats, trust: Floats) -> Floats:
+    """For each page and wording, the features in the order of `EVIDENCE`."""
+    columns = [np.ones_like(odds), odds, trust, trust * likeness, neighbours]
     return np.stack(np.broadcast_arrays(*columns), axis=-1)
 
 
-def _company(pages: Sequence[Sampled], cued: Floats) -> Floats:
+def _neighbours(pages: Sequence[Sampled], cued: Floats) -> Floats:
     """How much better than the others are the pages that link to each, or that it links to."""
     nodes = np.array([page.node for page in pages])
     targets = np.concatenate([page.targets for page in pages])

@@ -25,7 +25,7 @@ _ENDS = tuple(".!?。।؟")
 
 
 def own_text(document: Document) -> Document:
-    """Less its lists of links, which say where a page leads and not what it is about."""
+    """A page without its lists of links, which say where it leads and not what it is about."""
     if not any(block.linked for block in document.main):
         return document
     own = (block for block in document.main if not block.linked or block.kind <= Kind.HEADING)

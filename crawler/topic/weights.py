@@ -1,4 +1,4 @@
-"""Log odds for each sign: where only words are known, and where a model has read the text.
+"""The weights of the logistic models, each as a pair: without an embedding of the text, and with.
 
 `python -m benchmarks.harvest_fit` suggests new values. Beside a model, it gives a link's keywords
 and URL no weight, since in an encyclopedia they repeat its text. On other sites they do not.
@@ -20,11 +20,12 @@ class Weights:
         return len(self.names)
 
     def odds(self, features: Floats, is_read: NDArray[np.intp]) -> Floats:
-        """`features` begins with an axis of pages or links, and ends with that of the names."""
+        """Log odds. The first axis of `features` is pages or links, and the last is `names`."""
         by_words, by_meaning = (features @ self.values).T
         return np.asarray(np.where(is_read, by_meaning, by_words).T)
 
 
+# How relevant a page is by the user's words and examples alone.
 CUES = Weights(
     {
         "constant": (-3.49, -3.91),
@@ -37,15 +38,17 @@ CUES = Weights(
         "words like the examples": (9.3, 4.24),
     }
 )
+# How relevant it is, if the crawl's other pages count too.
 EVIDENCE = Weights(
     {
         "constant": (-3.07, -4.4),
         "cues": (0.65, 0.79),
         "trust": (2.43, 4.07),
         "words like the good pages": (1.83, 1.33),
-        "company": (1.73, 2.09),
+        "linked pages": (1.73, 2.09),
     }
 )
+# How likely a link is to lead to the topic. The crawl is *searching* until it has relevant pages.
 LINKS = Weights(
     {
         "constant": (0.15, -1.21),
@@ -62,8 +65,8 @@ LINKS = Weights(
         "a word of it like the profile": (0.95, 0.1),
         "keywords around, while searching": (0.59, 0),
         "words around like the profile": (0.08, 0.35),
-        "fortunes of the name's words": (0.28, 0),
-        "fortunes of the URL's words": (1.53, 0.4),
+        "past gains of the name's words": (0.28, 0),
+        "past gains of the URL's words": (1.53, 0.4),
         "meaning like the topic, while searching": (0, 0.46),
         "meaning very like the topic": (0, 0.3),
         "meaning like all wordings": (0, 1.04),

@@ -18,10 +18,13 @@ from crawler.topic.logistic import Floats
 from crawler.topic.vectors import Slots, slots
 
 MAX_WORDINGS = 300
+"""More cover more choices of a long topic's words, and make each refit slower."""
 LONGEST_LIST = 7
 """Words without a comma. More are a description, which is read as a whole."""
 TELLING = 0.4
-"""The substance of a word that may name a topic by itself."""
+"""The substance from which a word may name a topic by itself. Less lets in words like "the"."""
+FULL_STRENGTH = 0.7
+"""The substance from which a keyword counts in full. So does the strongest of any wording."""
 
 _UNIT = re.compile(r'["“„«]([^"“”»]+)["“”»]|(\S+)')
 _JOINS = frozenset(["of", "in", "on", "at", "for", "from", "about", "with"])
@@ -37,7 +40,7 @@ class Wordings:
         worth = [[substance(one.get(key, "").encode()) for one in said] for key in keys]
         self.strengths: Floats = np.array(worth, float).reshape(len(keys), len(said))
         """From 0 to 1, for each keyword in each wording."""
-        strongest = np.minimum(self.strengths.max(axis=0, initial=1e-9), 0.7)
+        strongest = np.minimum(self.strengths.max(axis=0, initial=1e-9), FULL_STRENGTH)
         self.strengths = np.minimum(1, self.strengths / strongest)
         vectors = [_meaning(text, encoder) for text in self.texts] if encoder else []
         width = len(encoder.usual) if encoder else 0

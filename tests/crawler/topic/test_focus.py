@@ -6,7 +6,8 @@ import pytest
 from crawler.engine.entry import Entry, Links
 from crawler.engine.events import Page
 from crawler.topic import profile
-from crawler.topic.focus import Limits, TopicFocus
+from crawler.topic.admission import Limits
+from crawler.topic.focus import TopicFocus
 from crawler.topic.link_texts import LinkText
 from crawler.topic.logistic import chance, fit
 from crawler.topic.profile import Profile
@@ -143,6 +144,11 @@ def test_a_list_that_leads_to_the_topic_is_no_tunnel():
         rate(focus, f"item{n}", BIRDS + prose(-n), parent=f"list{n}")
 
 
+def test_a_sitemap_may_list_a_url_twice():
+    owls, cars = ORIGIN + "owls", ORIGIN + "cars"
+    assert list(focus_on("birds").choose([owls, cars, owls])) == [owls, cars]
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("seed", range(3))
 def test_odd_pages_give_sound_figures(seed):
@@ -258,7 +264,7 @@ def test_the_model_reads_the_most_promising_links_first(english):
     assert len(unread) > 40 and ORIGIN + "b" not in unread
 
 
-def test_the_company_of_a_page_counts():
+def test_the_pages_that_link_to_a_page_count():
     def middling(neighbour):
         focus = focus_on("birds")
         for n in range(6):
