@@ -16,6 +16,7 @@ from crawler.archive import index, records
 from crawler.archive.records import Message, Original
 
 _BLOCK = 2**16
+_GZIP = zlib.MAX_WBITS | 16
 
 
 class Archive:
@@ -59,9 +60,8 @@ class Archive:
         if self._size + len(packed) > self._most:
             self._roll()
         if self._file is None:
-            name = (
-                f"{self._prefix}{datetime.now(UTC):%Y%m%d%H%M%S%f}-{secrets.token_hex(3)}.warc.gz"
-            )
+            stamp = f"{datetime.now(UTC):%Y%m%d%H%M%S%f}-{secrets.token_hex(3)}"
+            name = f"{self._prefix}{stamp}.warc.gz"
             self._lock = _lock(path := self._folder / f"{name}.open")
             self._lock.acquire()
             self._file, packed = path.open("xb"), records.info(name, self._about) + packed
@@ -70,6 +70,7 @@ class Archive:
         self._size += len(packed)
 
     def _roll(self) -> None:
+        """Finish the open file. The next record begins another."""
         if file := self._file:
             self._file, size, self._size = None, self._size, 0
             with suppress(OSError):  # What could not be written is cut off.
@@ -79,11 +80,12 @@ class Archive:
 
 
 def _lock(path: Path) -> FileLock:
-    """Its writer holds it, so a file without one was left by a crash."""
+    """A file's writer holds this lock, so an open file whose lock is free was left by a crash."""
     return FileLock(path.with_name(f".{path.name}.lock"), thread_local=False)
 
 
 def _finish(path: Path, length: int) -> None:
+    """Cut an open file to a length, and give it its final name."""
     with path.open("r+b") as file:
         file.truncate(length)
     if length:
@@ -96,12 +98,12 @@ def _finish(path: Path, length: int) -> None:
 
 def _whole_length(path: Path) -> int:
     """Where its last whole record ends. Each record is a gzip member."""
-    whole, member = 0, zlib.decompressobj(31)
+    whole, member = 0, zlib.decompressobj(_GZIP)
     with path.open("rb") as file, suppress(zlib.error):
         while block := file.read(_BLOCK):
             member.decompress(block)
             while member.eof:
-                block, member = member.unused_data, zlib.decompressobj(31)
+                block, member = member.unused_data, zlib.decompressobj(_GZIP)
                 whole = file.tell() - len(block)
                 member.decompress(block)
     return whole

@@ -29,7 +29,7 @@ class Message(NamedTuple):
 
 
 class Original(NamedTuple):
-    """The first record with a body."""
+    """The first record that has a certain body. Later ones with that body refer to it."""
 
     url: str
     date: str
@@ -77,7 +77,7 @@ def exchange(
 
 
 def alias(url: str, original: str, reason: str) -> bytes:
-    """A redirect, so that the page's relative links and files are those that were archived."""
+    """A skipped URL as a redirect, so that a replay resolves links against the original."""
     note = f"never fetched, but inferred to be an alias ({reason})"
     body = f"This URL was {note}.\nIts page is archived as {original}\n".encode()
     headers = [("Location", original), (INFERRED, note), ("Content-Type", "text/plain")]

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 WINDOW = 16
-"""Requests before a loss that may have caused it."""
+"""Requests before a loss that may have caused it. Each kind among them costs a test."""
 
 
 class Link(NamedTuple):
     url: str
     kind: str
-    """What the same link has on every page: not its numbers, its tokens or the way back."""
+    """The URL without what differs from page to page: numbers, tokens, the page to return to."""
 
     @classmethod
     def of(cls, url: str, referer: str = "") -> Link:
@@ -25,9 +25,8 @@ class Link(NamedTuple):
         parts, source = urlsplit(url), unquote(referer)
         pairs = parse_qsl(parts.query, keep_blank_values=True)
         verbs = (f"{n}={v}" if v.isalpha() and v not in source else n for n, v in sorted(pairs))
-        return cls(
-            url, f"{parts.netloc}{re.sub(r'[^/]*[0-9][^/]*', '*', parts.path)}?{'&'.join(verbs)}"
-        )
+        path = re.sub("[^/]*[0-9][^/]*", "*", parts.path)
+        return cls(url, f"{parts.netloc}{path}?{'&'.join(verbs)}")
 
 
 class Exits:
@@ -36,7 +35,7 @@ class Exits:
         self._suspects: set[str] = set()
         self._harmless: set[str] = set()
         self._found: set[str] = set()
-        """Kinds, and single URLs of the kinds that are harmless otherwise."""
+        """The exits: whole kinds, and single URLs of the kinds that are harmless otherwise."""
 
     def sent(self, link: Link) -> None:
         self._recent.append(link)
@@ -51,10 +50,12 @@ class Exits:
     def is_exit(self, link: Link) -> bool:
         return link.kind in self._found or link.url in self._found
 
-    def tried(self, link: Link, is_exit: bool, has_twin: bool) -> None:
-        """`has_twin` says that a link of its kind has given a page."""
+    def mark_harmless(self, link: Link) -> None:
+        """A test has shown that the link leaves the session alive."""
         self._suspects.discard(link.kind)
-        if is_exit:
-            self._found.add(link.url if has_twin or link.kind in self._harmless else link.kind)
-        else:
-            self._harmless.add(link.kind)
+        self._harmless.add(link.kind)
+
+    def mark_exit(self, link: Link, is_alone: bool) -> None:
+        """A test has shown that it ends the session. `is_alone` says that its kind does not."""
+        self._suspects.discard(link.kind)
+        self._found.add(link.url if is_alone or link.kind in self._harmless else link.kind)

@@ -22,7 +22,7 @@ class LoginError(Exception):
 
 
 def submission(page: Response, login: Login, may_receive: Callable[[str], bool]) -> Request:
-    """With the form's hidden fields and its first button."""
+    """The request that sends a page's login form, with its hidden fields and its first button."""
     fields = dict(login.fields)
     forms = page.xpath("//form") if isinstance(page, TextResponse) else []
     form = max(forms, key=lambda one: len(_names(one) & fields.keys()), default=None)

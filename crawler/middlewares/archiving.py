@@ -51,7 +51,10 @@ class ArchiveMiddleware(Component):
         self._extension.last_steps.append(self._close)
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        """A page is in the archive before it is in the store. A POST may hold a password."""
+        """Waits, so that a page is archived before it is stored.
+
+        Only GET requests are archived, since another may hold a password.
+        """
         fetch = scheduler_of(self._crawler).fetch_of(request)
         is_own = UNARCHIVED in request.meta or (fetch and fetch.entry.kind is Kind.PROBE)
         if request.method == "GET" and not (is_own or request.meta.get("playwright")):
@@ -65,10 +68,11 @@ class ArchiveMiddleware(Component):
         from crawler.archive.records import Message
 
         url = without_login(request.url.partition("#")[0])
-        origin, protocol = origin_of(f"{url}/"), response.protocol or "HTTP/1.1"
+        origin = origin_of(f"{url}/")
         asked = [("Host", origin.partition("//")[2]), *_fields(request.headers, {"host"})]
-        status = f"HTTP/1.1 {response.status} {responses.get(response.status, 'Unknown')}"
-        status = status.replace("HTTP/1.1", protocol) if protocol == "HTTP/1.0" else status
+        # A WARC record holds HTTP/1 text, also of an answer that came over HTTP/2.
+        protocol = "HTTP/1.0" if response.protocol == "HTTP/1.0" else "HTTP/1.1"
+        status = f"{protocol} {response.status} {responses.get(response.status, 'Unknown')}"
         fields = {"WARC-IP-Address": str(response.ip_address)} if response.ip_address else {}
         if not _CUT_SHORT.isdisjoint(response.flags):
             fields["WARC-Truncated"] = "unspecified"
@@ -80,7 +84,7 @@ class ArchiveMiddleware(Component):
         )
 
     def _close(self) -> None:
-        """Only now are the skips final."""
+        """Skipped URLs are archived last, since until then they may yet be fetched."""
         self._thread.shutdown()
         ledger, has_failed = self._extension.ledger, self._extension.failure
         skipped = (

@@ -16,8 +16,9 @@ from crawler.engine.events import Retry, Stopped
 from crawler.errors import UserError
 from crawler.extension import Component
 from crawler.logins.exits import Link
+from crawler.logins.fetching import OWN
 from crawler.logins.form import LoginError
-from crawler.logins.session import OWN, Session
+from crawler.logins.session import Session
 from crawler.reading.failures import Refused
 from crawler.scheduler import scheduler_of
 from dust.rules.profile import Login
@@ -27,6 +28,8 @@ logger = logging.getLogger(__name__)
 
 MAX_TRIES = 8
 """Times that one request meets a lost session. Then its answer stands."""
+SUSPECT_TRIES = 3
+"""After so many, it is tested alone as a possible exit, which holds up the site's others."""
 EXIT = "it ends the session of the login"
 
 _SENT = "dustcrawl_sent"
@@ -35,6 +38,7 @@ _SENT = "dustcrawl_sent"
 class _Sent(NamedTuple):
     link: Link
     session: int
+    """The number of the login under which it was sent."""
     tries: int
 
 
@@ -61,7 +65,7 @@ class LoginMiddleware(Component):
                 if fetch and fetch.meets_wall and not before:
                     session.close()
                 await session.open(request.url)
-                is_suspect = session.exits.is_suspect(link) or tries > 2
+                is_suspect = session.exits.is_suspect(link) or tries >= SUSPECT_TRIES
                 response = None
                 if is_suspect and request.method == "GET" and not session.exits.is_exit(link):
                     response = await session.try_alone(request, link)
@@ -69,11 +73,11 @@ class LoginMiddleware(Component):
                 self._stop(request, error)
             if session.exits.is_exit(link):
                 raise Refused(EXIT)
-            request.meta[_SENT] = _Sent(before.link if before else link, session.number, tries)
             if response:
-                request.meta.pop(_SENT)
-                request.meta[UNARCHIVED] = True  # Its copy has been.
+                request.meta.pop(_SENT, None)
+                request.meta[UNARCHIVED] = True  # The copy that was fetched is in the archive.
             else:
+                request.meta[_SENT] = _Sent(before.link if before else link, session.number, tries)
                 session.exits.sent(link)
                 session.under_way.add(request)
             return response
@@ -86,11 +90,12 @@ class LoginMiddleware(Component):
         if unpacker := self._crawler.get_downloader_middleware(HttpCompressionMiddleware):
             unpacked = unpacker.process_response(request, response)
             response = unpacked if isinstance(unpacked, Response) else response
-        if not session.looks_shut(response):
+        if not session.signs.looks_shut(response):
             if response.status == 200 and request.url == sent.link.url:
                 session.gave_page(sent.link)
             return response
-        if session.is_form(sent.link.url) or sent.tries >= MAX_TRIES or request.method != "GET":
+        is_form = session.signs.is_form(sent.link.url)
+        if is_form or sent.tries >= MAX_TRIES or request.method != "GET":
             return response
         async with session.lock:
             if sent.session == session.number and session.is_open:
