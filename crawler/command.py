@@ -24,6 +24,7 @@ SHARED_OPTIONS: dict[str, dict[str, Any]] = {
     "--crawl": {"metavar": "CRAWL", "help": "number or name (default: the latest)"},
     "--format": {"choices": FORMATS, "default": "table", "type": str.lower},
     "--limit": {"type": int, "default": 10, "help": "pages to list (default: 10)"},
+    "--site": {"help": "a host name"},
 }
 
 

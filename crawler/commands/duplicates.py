@@ -15,11 +15,10 @@ COLUMNS = ("state", "url", "original", "reason", "similarity", "rules")
 class Command(command.Command):
     """List what a crawl dropped or skipped, and why."""
 
-    shared_options = ("--crawl", "--format")
+    shared_options = ("--crawl", "--format", "--site")
 
     def add_options(self, parser: ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--site", help="a host name")
         parser.add_argument("--state", choices=STATES + OTHER_STATES, type=str.lower)
         parser.add_argument("--reason", metavar="TEXT", help="part of a reason or state, or a rule")
 
@@ -28,7 +27,7 @@ class Command(command.Command):
 
         from crawler.store import crawls
         from crawler.store.schema import urls
-        from crawler.tools.review.typed import typed_site
+        from crawler.tools.typed import typed_site
 
         if args:
             raise UsageError("duplicates takes no URL; see `scrapy why`")

@@ -71,7 +71,7 @@ class Command(BaseRunSpiderCommand):
             self.exitcode = report(error)
 
     def _counted(self, items: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-        """An older release, or a run with other settings, has stored less of a page."""
+        """Count the items that lack a field, which an older release or run did not store."""
         for item in items:
             self._lacking.update(n for n in ("markdown", "links") if item.get(n, "") is None)
             yield item

@@ -24,19 +24,18 @@ class Command(command.Command):
 
     def work(self, args: list[str], opts: Namespace) -> None:
         from crawler.store import crawls, topics
-        from crawler.tools.review import overruling, whatif
+        from crawler.tools.review import steering
+        from crawler.tools.typed import typed_threshold
 
         if len(args) > 1 or opts.limit < 0:
             raise UsageError("give at most one threshold, such as 0.3, and a limit of 0 or more")
         with self.store() as connection:
             crawl = crawls.find(connection, opts.crawl)
-            told = (
-                f"The threshold is {topics.require(crawl):g}; `scrapy relevance 0.3` sets another"
-            )
+            least = topics.require(crawl)
+            told = f"The threshold is {least:g}; `scrapy relevance 0.3` sets another"
             if args:
-                told = overruling.set_relevance(
-                    connection, crawl.id, whatif.read_threshold(args[0])
-                ).text
+                least = typed_threshold(args[0], may_be_zero=True)
+                told = steering.set_threshold(connection, crawl.id, least).text
             kept, missed = (
                 connection.execute(topics.ranked(crawl.id, is_kept).limit(opts.limit or None)).all()
                 for is_kept in (True, False)

@@ -8,6 +8,8 @@ from scrapy.exceptions import UsageError
 from crawler import command
 from crawler.output.terminal import FORMATS, counted, note, write_rows
 
+TABLE_COLUMNS = ("finding", "cost", "url", "detail")
+
 
 class Command(command.Command):
     """Tell a site's owner what to mend: broken links, false canonicals, soft 404s and more."""
@@ -32,12 +34,9 @@ class Command(command.Command):
         if opts.format == "html":
             sys.stdout.buffer.write(report.as_html(crawl, found).encode())
         else:
-            shown = (
-                ("finding", "cost", "url", "detail") if opts.format == "table" else report.COLUMNS
-            )
+            shown = TABLE_COLUMNS if opts.format == "table" else report.COLUMNS
             rows = (one.row() for one in found)
             write_rows(shown, ([row[name] for name in shown] for row in rows), opts.format)
-        advice = "; --format html has their pages and remedies" * bool(
-            found and opts.format == "table"
-        )
+        is_abridged = found and opts.format == "table"
+        advice = "; --format html has their pages and remedies" if is_abridged else ""
         note(f"{counted(len(found), 'finding')}{advice}")

@@ -69,11 +69,10 @@ class Command(command.Command):
                 exchanging.import_files(self.options, rest)
             case "disable" | "enable" | "pin" | "unpin", [_, *_]:
                 self._switch(verb, rest, opts.crawl)
+            case _, []:
+                raise UsageError(f"rules {verb} needs an argument")
             case _:
-                problem = (
-                    f"does not take {printable(rest[0])} here" if rest else "needs an argument"
-                )
-                raise UsageError(f"rules {verb} {problem}")
+                raise UsageError(f"rules {verb} does not take {printable(rest[0])} here")
 
     def _switch(self, verb: str, ids: list[str], wanted: str | None) -> None:
         from crawler.store import crawls
@@ -81,8 +80,9 @@ class Command(command.Command):
 
         with self.store() as connection:
             crawl = crawls.find(connection, wanted).id if wanted else None
-            records = [known.find(self.options, id) for id in ids]
-            done = [switching.switch(verb, connection, self.options, one, crawl) for one in records]
+            every = known.records(options := self.options)
+            records = [known.find(every, id) for id in ids]
+            done = [switching.switch(verb, connection, options, one, crawl) for one in records]
         print(*(printable(one.text) for one in done), sep="\n")
 
 

@@ -9,6 +9,7 @@ from crawler import command
 from crawler.output.terminal import note, printable, write_rows
 
 MAX_LIMIT = 1000
+"""Each result loads its page for a snippet, and is compared with all those before it."""
 
 
 class Command(command.Command):
@@ -41,9 +42,7 @@ class Command(command.Command):
         if not results:
             note("No kept page has any of these words.")
         if opts.format != "table":
-            spell = list if opts.format == "jsonl" else " ".join
-            rows = ((*result[:-1], spell(result.copies)) for result in results)
-            write_rows(Result._fields, rows, opts.format)
+            write_rows(Result._fields, results, opts.format)
             return
         for result in results:
             print(printable(f"{result.score:.2f}  {result.url}  {result.title}"))

@@ -9,6 +9,8 @@ from crawler.output.terminal import counted, note, printable, write_rows
 
 SHOWN = 3
 """Passages of each page that the table shows."""
+LENGTH = 200
+"""Characters that it shows of each."""
 
 
 class Command(command.Command):
@@ -40,6 +42,6 @@ class Command(command.Command):
         for page, (share, passages) in overlaps:
             print(printable(f"{share:4.0%}  {page.url}  {page.title}"))
             for passage in passages[:SHOWN]:
-                print(printable(f"      “{passage[:200]}{'…' * (len(passage) > 200)}”"))
+                print(printable(f"      “{passage[:LENGTH]}{'…' * (len(passage) > LENGTH)}”"))
             if len(passages) > SHOWN:
                 print(f"      and {len(passages) - SHOWN:,} more; --format jsonl has them all")

@@ -15,16 +15,15 @@ class Command(command.Command):
     """List every URL of a crawl with its state, or those whose URL or title has some text."""
 
     usage = "[options] [TEXT]"
-    shared_options = ("--crawl", "--format")
+    shared_options = ("--crawl", "--format", "--site")
 
     def add_options(self, parser: ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--site", help="a host name")
         parser.add_argument("--state", choices=[*map(str, State)], type=str.lower)
 
     def work(self, args: list[str], opts: Namespace) -> None:
         from crawler.store import crawls, urls
-        from crawler.tools.review.typed import typed_site
+        from crawler.tools.typed import typed_site
 
         if len(args) > 1:
             raise UsageError("put the text to search for in quotes")

@@ -19,10 +19,11 @@ class Command(command.Command):
     def work(self, args: list[str], opts: Namespace) -> None:
         from crawler.store import crawls
         from crawler.tools.review import whatif
+        from crawler.tools.typed import typed_threshold
 
         if len(args) != 1:
             raise UsageError("give one threshold, such as 0.9")
-        threshold = whatif.read_threshold(args[0])
+        threshold = typed_threshold(args[0])
         with self.store() as connection:
             changes = whatif.changes(crawls.find(connection, opts.crawl).id, threshold)
             rows = (

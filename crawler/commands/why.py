@@ -17,11 +17,11 @@ class Command(command.Command):
     def work(self, args: list[str], opts: Namespace) -> None:
         from crawler.store import crawls
         from crawler.tools.review.story import story
-        from crawler.tools.review.typed import typed_url
+        from crawler.tools.typed import typed_url
 
         if len(args) != 1:
             raise UsageError("give one URL")
         with self.store() as connection:
             crawl = crawls.find(connection, opts.crawl).id if opts.crawl else None
-            for line in story(connection, typed_url(connection, args[0]), crawl):
+            for line in story(connection, typed_url(connection, args[0], crawl), crawl):
                 print(printable(line))

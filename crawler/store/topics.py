@@ -13,13 +13,16 @@ from crawler.phrases import keywords
 from crawler.store.crawls import Crawl
 from crawler.store.database import key_of
 from crawler.store.schema import crawls, topic_marks, urls
+from crawler.store.urls import is_url
 from fingerprints import Decision, Document
 from fingerprints.storing.schema import documents
 
 MARKED = {True: "marked as on the topic", False: "marked as off the topic"}
+"""The reason of a page whose state a mark has decided. Its row has no other sign of that."""
 KEPT_OF_A_MARK = 20_000
 """Characters of a marked page that stay with its mark, also when its crawl is pruned."""
 
+_IS_ON = {reason: is_on for is_on, reason in MARKED.items()}
 _url, _mark = urls.c, topic_marks.c
 _IS_RATED = and_(
     _url.relevance.is_not(None),
@@ -32,8 +35,13 @@ class TopicMark(NamedTuple):
     is_on: bool
     topic: str
 
+    @property
+    def key(self) -> int:
+        return key_of(f"{self.topic} {self.url}")
+
 
 def below(least: float) -> str:
+    """The reason of a page that misses the threshold."""
     return f"its relevance is below {least:g} (DUSTCRAWL_RELEVANCE)"
 
 
@@ -51,24 +59,19 @@ def begin(connection: Connection, crawl: Crawl, topic: str, least: float) -> Cra
     return crawl._replace(topic=topic, relevance=least)
 
 
-def passes(least: float) -> ColumnElement[bool]:
-    """Whether a rated page is on the topic."""
-    by_mark = {reason: is_on for is_on, reason in MARKED.items()}
-    return case(by_mark, value=_url.reason, else_=_url.relevance >= least)
-
-
 def in_output(least: float, otherwise: ColumnElement[bool]) -> ColumnElement[bool]:
     """Whether a URL would be in the output with that threshold."""
-    return case((_IS_RATED, passes(least)), else_=otherwise)
+    is_on = case(_IS_ON, value=_url.reason, else_=_url.relevance >= least)
+    return case((_IS_RATED, is_on), else_=otherwise)
 
 
 def set_threshold(connection: Connection, crawl: int, least: float) -> tuple[int, int]:
     """Returns how many pages it lets in, and how many it leaves out."""
     connection.execute(update(crawls).where(crawls.c.id == crawl).values(relevance=least))
-    return decide(connection, least, _url.crawl == crawl)
+    return _decide(connection, least, _url.crawl == crawl)
 
 
-def decide(connection: Connection, least: float, *where: ColumnElement[bool]) -> tuple[int, int]:
+def _decide(connection: Connection, least: float, *where: ColumnElement[bool]) -> tuple[int, int]:
     """Bring the states of rated pages in line with a threshold. Marked pages stay as they are."""
     rated = update(urls).where(*where, _IS_RATED, _url.reason.not_in(MARKED.values()))
     verdict = select(documents.c.reason).where(documents.c.id == _url.document).scalar_subquery()
@@ -90,41 +93,60 @@ def ranked(crawl: int, is_kept: bool) -> Select[Any]:
     return query.where(_url.state == State.OFF_TOPIC).order_by(_url.relevance.desc(), _url.url)
 
 
+def mark_in(reason: str | None) -> bool | None:
+    """Whether a page's reason is a mark for the topic or against it. None if it is no mark."""
+    return _IS_ON.get(reason or "")
+
+
+def judge_by_mark(connection: Connection, crawl: int, url: str, is_on: bool) -> None:
+    page = update(urls).where(_url.crawl == crawl, is_url(url))
+    state = State.KEPT if is_on else State.OFF_TOPIC
+    connection.execute(page.values(state=state, reason=MARKED[is_on]))
+
+
+def judge_by_relevance(connection: Connection, crawl: Crawl, url: str) -> None:
+    """Undo `judge_by_mark`."""
+    page = _url.crawl == crawl.id, is_url(url)
+    connection.execute(update(urls).where(*page).values(state=State.OFF_TOPIC, reason=""))
+    _decide(connection, require(crawl), *page)
+
+
 def marks_for(connection: Connection, topic: str | None) -> dict[str, TopicMark]:
-    """By URL. They hold for their own topic, also with some words more or less. None gives all."""
-    query = select(_mark.url, _mark.is_on, _mark.topic).order_by(_mark.at)
-    found = map(TopicMark._make, connection.execute(query))
-    return {mark.url: mark for mark in found if topic is None or _is_akin(mark.topic, topic)}
+    """The marks that hold for a topic, by URL. None gives those of all topics."""
+    return {mark.url: mark for mark in _marks(connection, topic)}
 
 
 def marked_page(connection: Connection, mark: TopicMark) -> Document:
-    title, text = connection.execute(select(_mark.title, _mark.text).where(_is(mark))).one()
+    query = select(_mark.title, _mark.text).where(_mark.key == mark.key)
+    title, text = connection.execute(query).one()
     return Document.from_text(text, url=mark.url, title=title)
 
 
 def mark(connection: Connection, new: TopicMark, page: Document) -> None:
     unmark(connection, new.url, new.topic)
-    row = {"key": key_of(f"{new.topic} {new.url}"), "at": time.time(), "title": page.title}
+    row = {"key": new.key, "at": time.time(), "title": page.title}
     connection.execute(
         topic_marks.insert(), row | new._asdict() | {"text": page.text[:KEPT_OF_A_MARK]}
     )
 
 
-def unmark(connection: Connection, url: str, topic: str | None) -> bool:
-    query = select(_mark.url, _mark.is_on, _mark.topic).where(_mark.url == url)
-    found = map(TopicMark._make, connection.execute(query).all())
-    ours = [one for one in found if topic is None or _is_akin(one.topic, topic)]
-    for one in ours:
-        connection.execute(delete(topic_marks).where(_is(one)))
-    return bool(ours)
+def unmark(connection: Connection, url: str, topic: str | None) -> None:
+    for mark in _marks(connection, topic, _mark.url == url):
+        connection.execute(delete(topic_marks).where(_mark.key == mark.key))
 
 
-def _is(mark: TopicMark) -> ColumnElement[bool]:
-    return _mark.key == key_of(f"{mark.topic} {mark.url}")
+def _marks(
+    connection: Connection, topic: str | None, *where: ColumnElement[bool]
+) -> list[TopicMark]:
+    """The oldest first."""
+    query = select(_mark.url, _mark.is_on, _mark.topic).where(*where).order_by(_mark.at)
+    found = map(TopicMark._make, connection.execute(query))
+    return [mark for mark in found if topic is None or _is_akin(mark.topic, topic)]
 
 
 def _is_akin(one: str, other: str) -> bool:
-    """
+    """Whether one topic has all the words of the other, so that they share their marks.
+
     >>> _is_akin("Birds", "bird owls"), _is_akin("birds", "trains"), _is_akin("a b", "b c")
     (True, False, False)
     """

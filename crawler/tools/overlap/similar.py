@@ -16,7 +16,7 @@ from crawler.store import urls
 from crawler.store.database import insert
 from crawler.store.schema import anchored, anchors
 from crawler.tools.review import story
-from crawler.tools.review.typed import typed_url
+from crawler.tools.typed import typed_url
 from fingerprints import Decision, Document, InputError, read
 from fingerprints import anchors as anchoring
 from fingerprints.storing.schema import documents

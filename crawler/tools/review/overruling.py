@@ -1,33 +1,26 @@
-"""A user's last word on a page. Each function says what it did, and how to take that back."""
+"""A user's marks on duplicates. Each function says what it did, and how to take that back."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Connection, update
 
 from crawler.engine.entry import PENDING, UNFETCHED, Entry, State
 from crawler.errors import UserError
-from crawler.output.terminal import counted
-from crawler.store import crawls, marks, topics, urls
+from crawler.store import marks, urls
 from crawler.store.marks import Mark
 from crawler.store.schema import urls as url_table
-from fingerprints.storing.store import RESTORED, load_document, redrop_document, restore_document
+from crawler.tools.done import RESUME, Action, Done
+from crawler.tools.review import steering
+from fingerprints.storing.store import RESTORED, redrop_document, restore_document
 
 STORED = (State.DROPPED, State.FLAGGED, State.HELD)
-RESUME = "A running crawl does the fetching; otherwise crawl again with -s DUSTCRAWL_RESUME=1"
+"""The states of a page that was fetched and can be restored from the store."""
 
 _OVERRULED = ("state", "reason", "original", "similarity", "rules", "cluster")
-
-Action = Mapping[str, str]
-"""The name of an `action`, and its arguments."""
-
-
-class Done(NamedTuple):
-    text: str
-    undo: Action | None = None
-    """None if nothing has changed."""
+"""The columns that a mark changes, and remembers."""
 
 
 def restore(connection: Connection, crawl: int, url: str) -> Done:
@@ -35,7 +28,7 @@ def restore(connection: Connection, crawl: int, url: str) -> Done:
     if (entry := urls.find(connection, crawl, url)) is None:
         raise UserError(f"crawl {crawl} never met {url}")
     if entry.state is State.OFF_TOPIC or entry.is_doubtful:
-        return mark_topic(connection, crawl, url, is_on=True)
+        return steering.mark(connection, crawl, url, is_on=True)
     old, is_left_out = marks.find(connection, url), entry.state in (*STORED, *UNFETCHED)
     if old and not (old.same_as or is_left_out):
         return Done(f"{url} is marked as no duplicate already.")
@@ -75,63 +68,17 @@ def equate(connection: Connection, url: str, original: str) -> Done:
 
 
 def unmet(connection: Connection, *typed: str) -> list[str]:
+    """Those of the URLs that no crawl has met."""
     return [url for url in typed if not urls.history(connection, url)]
 
 
-def mark_topic(connection: Connection, crawl: int, url: str, is_on: bool) -> Done:
-    """Say that a page is on the topic or off it: the crawl and later ones learn from that."""
-    topics.require(found := crawls.by_id(connection, crawl))
-    if (entry := urls.find(connection, crawl, url)) is None or entry.document is None:
-        raise UserError(f"crawl {crawl} has no page at {url}")
-    old, reason = topics.marks_for(connection, found.topic or "").get(url), topics.MARKED[is_on]
-    is_rated = entry.state in (State.KEPT, State.OFF_TOPIC) or entry.is_doubtful
-    if old and old.is_on == is_on and (entry.reason == reason or not is_rated):
-        return Done(f"{url} is {reason} already.")
-    page = load_document(connection, entry.document)
-    topics.mark(connection, topics.TopicMark(url, is_on, found.topic or ""), page)
-    text = f"{url} is {reason}."
-    if is_rated:
-        _rewrite(
-            connection,
-            crawl,
-            entry,
-            {"state": State.KEPT if is_on else State.OFF_TOPIC, "reason": reason},
-        )
-        text += f" The export now {'includes it' if is_on else 'leaves it out'}."
-    return Done(text, _remarking_topic(old) if old else {"action": "unmark-topic", "url": url})
-
-
-def set_relevance(connection: Connection, crawl: int, least: float) -> Done:
-    if (old := topics.require(crawls.by_id(connection, crawl))) == least:
-        return Done(f"The threshold is {least:g} already.")
-    more, fewer = topics.set_threshold(connection, crawl, least)
-    change = f"The export gains {counted(more, 'page')}, and loses {fewer:,}."
-    return Done(
-        f"The threshold is now {least:g}. {change}", {"action": "relevance", "threshold": str(old)}
-    )
-
-
 def unmark(connection: Connection, url: str) -> Done:
-    """Whatever a mark has changed in a crawl is as before, unless the URL was fetched for it."""
+    """Remove a mark, and undo what it has changed. A page that was fetched for it stays."""
     if (old := marks.find(connection, url)) is None:
-        return unmark_topic(connection, url)
+        return steering.unmark(connection, url)
     stays = "" if _take_back(connection, old) else " Its page was fetched for the mark, and stays."
     marks.remove(connection, url)
     return Done(f"Removed the mark of {url}.{stays}", _remarking(url, old))
-
-
-def unmark_topic(connection: Connection, url: str) -> Done:
-    if (old := topics.marks_for(connection, None).get(url)) is None:
-        raise UserError(f"{url} has no mark")
-    topics.unmark(connection, url, None)
-    for crawl, _, entry in urls.history(connection, url):
-        if entry.reason in topics.MARKED.values():
-            _rewrite(connection, crawl, entry, {"state": State.OFF_TOPIC, "reason": ""})
-            least = topics.require(crawls.by_id(connection, crawl))
-            topics.decide(connection, least, url_table.c.crawl == crawl, urls.is_url(url))
-    return Done(
-        f"Removed the mark of {url}. It goes by its relevance again.", _remarking_topic(old)
-    )
 
 
 def _remarking(url: str, mark: Mark | None) -> Action:
@@ -141,12 +88,8 @@ def _remarking(url: str, mark: Mark | None) -> Action:
     return {"action": "restore" if mark else "unmark", "url": url}
 
 
-def _remarking_topic(mark: topics.TopicMark) -> Action:
-    return {"action": "on-topic" if mark.is_on else "off-topic", "url": mark.url}
-
-
 def _take_back(connection: Connection, mark: Mark) -> bool:
-    """Returns whether all could be."""
+    """Undo what a mark has changed in each crawl. Returns False if its URL was fetched for it."""
     is_whole = True
     for crawl, values in ((int(key), values) for key, values in (mark.before or {}).items()):
         if (entry := urls.find(connection, crawl, mark.url)) is None:
@@ -170,7 +113,7 @@ def _take_back(connection: Connection, mark: Mark) -> bool:
 
 
 def _rewrite(connection: Connection, crawl: int, entry: Entry, values: Mapping[str, Any]) -> None:
-    """The URLs that redirect to it stay in its cluster."""
+    """Set columns of a URL's row. The URLs that redirect to it follow it into its cluster."""
     row = url_table.c
     ours = update(url_table).where(row.crawl == crawl)
     connection.execute(ours.where(urls.is_url(entry.url)).values(values))

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, func, select
 
-from crawler.errors import UserError
 from fingerprints import Decision
 from fingerprints.storing.schema import documents
 
@@ -35,18 +34,3 @@ def changes(crawl: int, threshold: float) -> Changes:
 
 def count(connection: Connection, pages: Select[Any]) -> int:
     return connection.scalar(pages.with_only_columns(func.count()).order_by(None)) or 0
-
-
-def read_threshold(text: str) -> float:
-    """
-    >>> read_threshold("0.9"), read_threshold("0,9"), read_threshold("90 %")
-    (0.9, 0.9, 0.9)
-    """
-    number = text.strip().replace(",", ".")
-    try:
-        threshold = float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
-    except ValueError:
-        threshold = 0
-    if not 0 < threshold <= 1:
-        raise UserError(f"a threshold is above 0 and at most 1, such as 0.9, not {text!r}")
-    return threshold

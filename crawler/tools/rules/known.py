@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from crawler.engine.aliases.record import RuleRecord, RuleState, Source
@@ -9,7 +10,7 @@ from crawler.errors import UserError
 from crawler.options import Options
 from crawler.store import rules as stored
 from crawler.store.database import is_missing, opened
-from crawler.tools.review.typed import typed_site
+from crawler.tools.typed import typed_site
 from dust import RuleSet
 from dust.rules.wording import tidy
 from dust.url import site_named
@@ -29,26 +30,23 @@ def records(options: Options, site: str | None = None) -> list[RuleRecord]:
         for rule in rules
     }
     for record in sorted(stored_records(options), key=lambda one: one.source is Source.WRITTEN):
-        key, profile = (record.site, tidy(record.rule)), written.written(record.site)
+        key, file = (record.site, tidy(record.rule)), written.written(record.site)
         if site not in (None, record.site):
             continue
-        if key[1] in map(tidy, profile.rules):
+        if key[1] in map(tidy, file.rules):
             if key in found and found[key].support:  # It was pinned in another spelling.
                 record = replace(found[key], skipped=record.skipped, crawl=record.crawl)
             found[key] = replace(record, source=Source.WRITTEN, state=RuleState.ACTIVE)
         elif record.source is not Source.WRITTEN:
-            is_off = record.state is RuleState.ACTIVE and (
-                profile.learn is False or not options.learn
-            )
-            found[record.site, record.rule] = (
-                replace(record, state=RuleState.OFF) if is_off else record
-            )
+            if record.state is RuleState.ACTIVE and (file.learn is False or not options.learn):
+                record = replace(record, state=RuleState.OFF)
+            found[record.site, record.rule] = record
     return sorted(found.values(), key=lambda record: record.site)
 
 
-def find(options: Options, id: str) -> RuleRecord:
+def find(among: Iterable[RuleRecord], id: str) -> RuleRecord:
     """A rule by its id, or by a start of it that no other has."""
-    found = [record for record in records(options) if record.id.startswith(id.lower())]
+    found = [record for record in among if record.id.startswith(id.lower())]
     if len(found) != 1:
         problem = "several rules have ids that start with" if found else "no rule has the id"
         raise UserError(f"{problem} {id}; see `scrapy rules list`")

@@ -8,7 +8,7 @@ from pathlib import Path
 from crawler.engine.aliases.record import RuleRecord
 from crawler.errors import UserError
 from crawler.options import Options
-from crawler.tools.review.overruling import Done
+from crawler.tools.done import Done
 from dust import RuleFileError, RuleSet
 from dust.exchange import transfer
 from dust.rules.files import format_rule, format_rules, parse_rules

@@ -9,7 +9,7 @@ from crawler.errors import UserError
 from crawler.options import Options
 from crawler.output.terminal import counted
 from crawler.store import rules
-from crawler.tools.review.overruling import RESUME, Done
+from crawler.tools.done import RESUME, Done
 from crawler.tools.rules import pinning
 
 

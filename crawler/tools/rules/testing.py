@@ -15,7 +15,7 @@ from crawler.output.terminal import counted, printable
 from crawler.store import crawls, urls
 from crawler.store.database import opened
 from crawler.store.schema import urls as url_table
-from crawler.tools.review.typed import typed_site
+from crawler.tools.typed import typed_site
 from dust import Rule, RuleSet
 from dust.rules.wording import tidy
 from dust.url import cleanliness, split

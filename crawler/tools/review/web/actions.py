@@ -7,11 +7,11 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
 from crawler.errors import UserError
-from crawler.tools.review import overruling, whatif
-from crawler.tools.review.overruling import Done
-from crawler.tools.review.typed import typed_url
+from crawler.tools.done import Done
+from crawler.tools.review import overruling, steering
 from crawler.tools.review.web.context import review, store
 from crawler.tools.rules import known, switching
+from crawler.tools.typed import typed_threshold, typed_url
 
 routes = Blueprint("actions", __name__)
 
@@ -36,11 +36,11 @@ def act(action: str) -> ResponseReturnValue:
 def _change(connection: Connection, action: str) -> Done:
     crawl, options, form = g.crawl.id, review().options, request.form
     if action in ("disable", "enable", "pin", "unpin"):
-        return switching.switch(
-            action, connection, options, known.find(options, form["rule"]), crawl
-        )
+        record = known.find(known.records(options), form["rule"])
+        return switching.switch(action, connection, options, record, crawl)
     if action == "relevance":
-        return overruling.set_relevance(connection, crawl, whatif.read_threshold(form["threshold"]))
+        least = typed_threshold(form["threshold"], may_be_zero=True)
+        return steering.set_threshold(connection, crawl, least)
     url = typed_url(connection, form["url"], crawl)
     if action == "same":
         original = typed_url(connection, form["original"], crawl)
@@ -48,7 +48,7 @@ def _change(connection: Connection, action: str) -> Done:
             raise UserError(f"no crawl has met {unmet[0]}; check it, or use `scrapy overrule same`")
         return overruling.equate(connection, url, original)
     if action in ("on-topic", "off-topic"):
-        return overruling.mark_topic(connection, crawl, url, action == "on-topic")
+        return steering.mark(connection, crawl, url, action == "on-topic")
     if action == "restore":
         return overruling.restore(connection, crawl, url)
-    return (overruling.unmark if action == "unmark" else overruling.unmark_topic)(connection, url)
+    return (overruling.unmark if action == "unmark" else steering.unmark)(connection, url)

@@ -15,7 +15,7 @@ from crawler.errors import StoreError, UserError
 from crawler.options import Options
 from crawler.output.terminal import as_text, at_least, at_most, counted, displayed
 from crawler.store import crawls
-from crawler.tools.review.overruling import Done
+from crawler.tools.done import Done
 from crawler.tools.review.web import (
     actions,
     change_views,

@@ -16,7 +16,7 @@ from crawler.errors import UserError
 from crawler.options import Options
 from crawler.store import crawls
 from crawler.store.database import opened
-from crawler.tools.review.overruling import Done
+from crawler.tools.done import Done
 from crawler.tools.review.web.refresher import Refresher
 from crawler.tools.review.web.snapshot import Snapshot
 

@@ -12,12 +12,13 @@ from crawler.errors import UserError
 from crawler.store import topics, urls
 from crawler.tools.report import report
 from crawler.tools.report.finding import Finding
-from crawler.tools.review.typed import typed_url
 from crawler.tools.review.web import paging
 from crawler.tools.review.web.context import review, snapshot, store
 from crawler.tools.review.web.site_views import asked_selection
+from crawler.tools.typed import typed_url
 
 routes = Blueprint("lists", __name__)
+routes.add_app_template_global(topics.mark_in)
 
 
 @routes.get("/urls")
@@ -25,14 +26,10 @@ def every_url() -> ResponseReturnValue:
     """The box in the header goes straight to a URL that is given whole."""
     wanted = asked_selection()
     with store() as connection:
-        with suppress(UserError):
-            url = (
-                typed_url(connection, wanted.search)
-                if "go" in request.args and "://" in wanted.search
-                else None
-            )
-            if url and urls.find(connection, g.crawl.id, url):
-                return redirect(url_for("pages.url", url=url))
+        if "go" in request.args and "://" in wanted.search:
+            with suppress(UserError):
+                if urls.find(connection, g.crawl.id, url := typed_url(connection, wanted.search)):
+                    return redirect(url_for("pages.url", url=url))
         page = paging.page(partial(snapshot().urls, wanted))
     return render_template("urls.html", wanted=wanted, urls=page)
 

@@ -14,21 +14,21 @@ from crawler.store import marks, rules, topics, urls
 from crawler.store.schema import marks as mark_table
 from crawler.store.schema import rules as rule_table
 from crawler.tools.review import story, whatif
-from crawler.tools.review.typed import typed_url
 from crawler.tools.review.web import paging
 from crawler.tools.review.web.context import snapshot, store
 from crawler.tools.review.web.side_by_side import Row, SideBySide
 from crawler.tools.review.web.site_views import asked_selection
 from crawler.tools.review.web.snapshot import BINS, COPIES
+from crawler.tools.typed import typed_threshold, typed_url
 from fingerprints import Document
 from fingerprints.methods import METHODS
 from fingerprints.storing.schema import documents as document_table
 from fingerprints.storing.store import buckets, load_document
 
 SHOWN = 3
-"""Copies of each cluster in the list of clusters."""
+"""Copies of each cluster in the list of clusters, and other crawls on a URL's page."""
 SENTENCES = 150
-"""Rows on one page of a pair."""
+"""Rows that one view shows of two pages side by side."""
 
 routes = Blueprint("pages", __name__)
 
@@ -56,12 +56,12 @@ def duplicates() -> str:
 
 @routes.get("/cluster")
 def cluster() -> str:
-    original = request.args.get("original", "")
+    original, wanted = request.args.get("original", ""), asked_selection()
     with store() as connection:
-        copies = paging.page(partial(snapshot().copies, original, asked_selection()))
+        copies = paging.page(partial(snapshot().copies, original, wanted))
         title = _title(connection, original)
     return render_template(
-        "cluster.html", original=original, title=title, copies=copies, wanted=asked_selection()
+        "cluster.html", original=original, title=title, copies=copies, wanted=wanted
     )
 
 
@@ -75,15 +75,10 @@ def url() -> str:
         ids = [one.document for one in (entry, other) if one and one.document is not None]
         documents = [load_document(connection, id) for id in ids]
         used = rules.load(connection, rule_table.c.id.in_((entry.rules or "").split()))
-        mark, said = (
-            marks.find(connection, address),
-            topics.marks_for(connection, g.crawl.topic or ""),
-        )
-        others = [
-            (crawl, one)
-            for crawl, _, one in urls.history(connection, address)
-            if crawl != g.crawl.id
-        ]
+        mark = marks.find(connection, address)
+        topic_mark = topics.marks_for(connection, g.crawl.topic or "").get(address)
+        history = urls.history(connection, address)
+    others = [(crawl, one) for crawl, _, one in history if crawl != g.crawl.id]
     sections = sections_of(documents) if entry.document is not None else []
     return render_template(
         "url.html",
@@ -94,14 +89,14 @@ def url() -> str:
         sections=sections,
         rules=used,
         mark=mark,
-        topic_mark=said.get(address),
+        topic_mark=topic_mark,
         others=[(crawl, story.fate_in_words(one)) for crawl, one in others[:SHOWN]],
     )
 
 
 @routes.get("/whatif")
 def what_if() -> str:
-    threshold = whatif.read_threshold(request.args.get("threshold", "0.9"))
+    threshold = typed_threshold(request.args.get("threshold", "0.9"))
     with store() as connection:
         similarities = snapshot().similarities
         sides = {

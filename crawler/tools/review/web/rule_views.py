@@ -11,12 +11,12 @@ from sqlalchemy import Connection
 
 from crawler.engine.aliases.record import RuleRecord, RuleState, Source
 from crawler.store import rules, urls
-from crawler.tools.review.typed import typed_url
 from crawler.tools.review.web import paging
 from crawler.tools.review.web.context import review, snapshot, store
 from crawler.tools.review.web.site_views import asked_site
 from crawler.tools.rules import known
 from crawler.tools.rules import listing as rule_list
+from crawler.tools.typed import typed_url
 from dust import RuleSet
 from dust.audit import error_bound
 from dust.learning.alignment import align, consensus
@@ -26,14 +26,17 @@ from dust.rules.wording import tidy
 from dust.url import site_of, split
 
 EXAMPLES = 4
+"""Clusters that a rule's page shows."""
 MAX_TOKENS = 120
-"""Of a URL that are aligned one by one. The rest count as one."""
+"""Tokens of a URL that are aligned; the rest count as one. The time grows with their square."""
 
 routes = Blueprint("rules", __name__)
 routes.add_app_template_filter(error_bound)
 
 
 class Tracing(NamedTuple):
+    """A URL, its normal form, and the rules that lead there."""
+
     url: str
     form: str
     steps: list[RuleRecord]
@@ -65,7 +68,7 @@ def listing() -> str:
 @routes.get("/rules/<id>")
 def rule(id: str) -> str:
     with store():
-        record = known.find(review().options, id)
+        record = known.find(known.records(review().options), id)
         checks = paging.page(partial(snapshot().checks, record.id), size=10)
     return render_template(
         "rule.html",
@@ -78,7 +81,7 @@ def rule(id: str) -> str:
 
 @routes.app_template_filter()
 def standing(record: RuleRecord) -> str:
-    """Only a rule that was learned has support."""
+    """Its state, or "pinned": a written rule has support only if it was learned first."""
     return "pinned" if record.source is Source.WRITTEN and record.support else record.state
 
 

@@ -10,10 +10,10 @@ from sqlalchemy import select
 from crawler.engine.entry import State
 from crawler.store import crawls, stale
 from crawler.store.schema import urls
-from crawler.tools.review.typed import typed_site
 from crawler.tools.review.web import paging, urlmap
 from crawler.tools.review.web.context import snapshot, store
 from crawler.tools.review.web.snapshot import Selection
+from crawler.tools.typed import typed_site
 from dust.url import site_of
 
 routes = Blueprint("sites", __name__)

@@ -179,6 +179,13 @@ def test_mistakes_change_nothing_and_chained_marks_stay_as_given(product, serve)
     assert {row["original"] for row in product.rows("duplicates")} == {c}
 
 
+def test_a_bare_path_is_sought_in_the_crawl_that_is_named(product, serve):
+    sites = [serve({"/": article(host)}, host) for host in ("127.0.0.1", "127.0.0.2")]
+    for site in sites:
+        product.crawl(site.url)
+    assert product.run("why", "/", "--crawl", 1).stdout.splitlines()[0] == sites[0].url
+
+
 def test_pinning_keeps_the_file_and_the_rule_then_works_without_the_store(product, serve):
     site = serve(stories())
     product.crawl(site.url)

@@ -273,3 +273,12 @@ def test_the_rules_listed_are_those_in_force(product, site, client):
 def test_rounding_errs_on_the_safe_side(share):
     low, high = (round(float(f(share).rstrip("%")) / 100, 3) for f in (at_least, at_most))
     assert share - 0.001 < low <= share <= high < share + 0.001
+
+
+def test_a_threshold_of_zero_can_be_had_back(product, serve, client):
+    product.crawl(serve({"/": article("Home")}).url, "topic", topic="birds", DUSTCRAWL_RELEVANCE=0)
+    client = client()
+    _, undo = post(client, "relevance", threshold="0.9")
+    assert not product.export()
+    assert "The threshold is now 0." in post(client, "relevance", **undo.fields)[0]
+    assert len(product.export()) == 1

@@ -1,6 +1,8 @@
-"""URLs and sites as people type them."""
+"""URLs, sites and thresholds as people type them."""
 
 from __future__ import annotations
+
+from contextlib import suppress
 
 from sqlalchemy import Connection, select
 
@@ -11,11 +13,13 @@ from crawler.store.schema import sites
 from crawler.store.schema import urls as url_table
 
 MAX_SITES = 100
-"""Of a crawl, on which a bare path is sought."""
+"""A bare path is sought on so many of a crawl's sites. Each costs a query."""
+SAMPLE = 200
+"""URLs of a site that are read for its schemes and ports. More may show a rare one."""
 
 
 def typed_url(connection: Connection, text: str, crawl: int | None = None) -> str:
-    """As the store spells it. A crawl supplies the scheme, or all but the path."""
+    """A URL as the store spells it. The store supplies a missing scheme, and the crawl a host."""
     text = text.strip()
     spellings = [text] if "://" in text else [f"https://{text}", f"http://{text}"]
     found = [link[0] for spelling in spellings if (link := target(spelling))]
@@ -23,7 +27,8 @@ def typed_url(connection: Connection, text: str, crawl: int | None = None) -> st
     if not is_path and (met := next((u for u in found if urls.history(connection, u)), None)):
         return met
     host = text.lstrip("/").partition("/")[0].partition("?")[0]
-    if is_path or (text and "://" not in text and not {*".:["} & {*host} and host != "localhost"):
+    has_host = "://" in text or host == "localhost" or any(sign in host for sign in ".:[")
+    if is_path or (text and not has_host):
         return _on_a_site(connection, text, crawl or crawls.find(connection).id)
     if not found:
         raise UserError(f"{text!r} is not an http or https URL")
@@ -34,7 +39,7 @@ def _on_a_site(connection: Connection, path: str, crawl: int) -> str:
     names = select(sites.c.site).where(sites.c.crawl == crawl).order_by(sites.c.id)
     row, origins = url_table.c, dict[str, None]()
     for name in connection.scalars(names.limit(MAX_SITES)).all():
-        some = select(row.url).where(row.crawl == crawl, row.site == name).limit(200)
+        some = select(row.url).where(row.crawl == crawl, row.site == name).limit(SAMPLE)
         origins |= dict.fromkeys(map(origin_of, connection.scalars(some)))
     found = [link[0] for origin in origins if (link := target(path, f"{origin}/"))]
     found = [url for url in found if urls.find(connection, crawl, url)] or found
@@ -55,3 +60,18 @@ def typed_site(text: str) -> str:
     if not (link := target(text if "://" in text else f"http://{text}")):
         raise UserError(f"{text!r} is not a host name")
     return link[1]
+
+
+def typed_threshold(text: str, may_be_zero: bool = False) -> float:
+    """A relevance may be zero, which keeps every page. A similarity of zero would drop them.
+
+    >>> typed_threshold("0.9"), typed_threshold("0,9"), typed_threshold("90 %")
+    (0.9, 0.9, 0.9)
+    """
+    number = text.strip().replace(",", ".")
+    with suppress(ValueError):
+        threshold = float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
+        if 0 < threshold <= 1 or (may_be_zero and threshold == 0):
+            return threshold
+    least = "at least 0" if may_be_zero else "above 0"
+    raise UserError(f"a threshold is {least} and at most 1, such as 0.9, not {text!r}")
