@@ -32,3 +32,16 @@ def test_a_wrong_rule_is_named_and_harms_no_learned_one(product, serve):
     product.run("rules", "import", "mine.txt", DUSTCRAWL_RULES="others")
     (file,) = read_rules(product.folder / "others")
     assert file.never_merge == ("/old/**",) and len(file.rules) == 1
+
+
+def test_a_rule_is_judged_on_the_sites_of_its_own_file(product, serve):
+    links = ["/a", "/a?via=b"]
+    home = {"/": article("Home", links)}
+    right = serve(home | dict.fromkeys(links, article("a")))
+    wrong = serve(home | {link: article(link) for link in links}, "127.0.0.2")
+    product.crawl(f"{right.url} {wrong.url}")
+    for host in ("127.0.0.1", "127.0.0.2"):
+        product.write(f"rules/{host}.toml", GOOD)
+    _, first, second = product.run("rules", "test", status=1).stdout.split("rule 1")
+    assert "saves 1 fetch\n" in first and "WRONG" not in first and "WRONG" in second
+    assert "127.0.0.2" not in product.run("rules", "test", "--site", "127.0.0.1").stdout
