@@ -19,7 +19,7 @@ from dust.rules.rule import Context, Rule
 from dust.url import split
 
 MIN_PAGES = 5
-"""Pairs of pages that make a collection."""
+"""Pairs of pages that make a collection. Fewer report folders that share a page by chance."""
 MIN_OVERLAP = 0.5
 """The share of the smaller collection that the other must have."""
 MAX_EXCEPTIONS = 20
@@ -36,6 +36,7 @@ class Roots(NamedTuple):
     source: str
 
     def side(self, url: str) -> str | None:
+        """The innermost of the two that a URL lies under."""
         return max((root for root in self if url.startswith(root)), key=len, default=None)
 
     def counterpart(self, url: str) -> str:
@@ -57,7 +58,7 @@ class Mirror:
         return len(self.same) / (len(self.same) + others)
 
     def rule(self) -> Rule | None:
-        """One that takes the copy for the source and merges no pages known to differ."""
+        """A rule that takes the copy for the source, and merges no pages known to differ."""
         copy, source = map(split, self.roots)
         if self.roots.source.startswith(self.roots.copy) or not is_literal("".join(self.roots)):
             return None
@@ -101,7 +102,7 @@ class Web:
         return sorted(found, key=lambda mirror: -len(mirror.same))
 
     def _oriented(self, seeds: Mapping[Roots, list[Pair]]) -> list[Roots]:
-        """Each two roots once, by their seeds. The source is the outer, or has more originals."""
+        """Each pair of roots once, most seeds first. The source is outer, or has more originals."""
         votes = Counter({roots: len(pairs) for roots, pairs in seeds.items()})
         chosen = {
             max(

@@ -15,7 +15,6 @@ from crawler.errors import UserError
 from crawler.store import urls
 from crawler.store.database import insert
 from crawler.store.schema import anchored, anchors
-from crawler.tools.review import story
 from crawler.tools.typed import typed_url
 from fingerprints import Decision, Document, InputError, read
 from fingerprints import anchors as anchoring
@@ -26,7 +25,10 @@ COMMON = 200
 """Pages that are read for one anchor. A passage that more have is boilerplate, and counts least."""
 SPARE = 3
 """Candidates that are compared in full, for each result that is wanted."""
+MAX_HOPS = 5
+"""Redirects and skips that are followed from a URL to its page. They may form a loop."""
 _BATCH = 200
+"""Pages that are indexed in one transaction. More are faster, and hold up a running crawl."""
 
 _HOLDERS = (
     select(anchors.c.document)
@@ -107,7 +109,7 @@ def _candidates(connection: Connection, crawl: int, wanted: Iterable[int], most:
 
 def _stored(connection: Connection, crawl: int, url: str) -> Document:
     entry = urls.find(connection, crawl, url)
-    for _ in range(story.MAX_HOPS):
+    for _ in range(MAX_HOPS):
         if entry and entry.state in (State.SKIPPED, State.REDIRECTED):
             entry = urls.find(connection, crawl, entry.original or "")
     if entry is None or entry.document is None:

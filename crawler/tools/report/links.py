@@ -14,7 +14,7 @@ from crawler.tools.report.finding import Finding
 from crawler.tools.report.survey import Survey
 
 _CLOSED = (401, 403, 407, 429)
-"""Such a page may well be there for a visitor."""
+"""Statuses that make no broken link, since the page may well be there for a visitor."""
 
 
 def findings(survey: Survey) -> Iterator[Finding]:
@@ -30,7 +30,8 @@ def findings(survey: Survey) -> Iterator[Finding]:
     for url, hops in faulty.items():
         first, pages = hops[0], sorted(linking.get(url, ()))
         is_named = first.kind in (Kind.ASSET, Kind.SITEMAP) and url not in passed
-        pages = pages or [first.parent or ""] * is_named
+        if is_named and not pages:
+            pages = [first.parent or ""]
         if _is_broken(hops) and (pages or first.kind is Kind.SEED):
             yield Finding(finding.Kind.BROKEN_LINK, url, _outcome(hops), pages)
         if len(hops) > 2 and hops[-1] not in hops[:-1] and (pages or url not in passed):
@@ -69,7 +70,7 @@ def _in_sitemaps(survey: Survey) -> Iterator[Finding]:
 
 
 def _is_lesser(survey: Survey, alias: Entry) -> bool:
-    """Which of two copies a crawl keeps is chance, so the listed one may be the site's choice."""
+    """Whether the site itself prefers the original. Which copy a crawl keeps is chance."""
     original = survey.entries.get(alias.original or "")
     if alias.state is State.REDIRECTED or original is None:
         return True
@@ -81,9 +82,8 @@ def _is_lesser(survey: Survey, alias: Entry) -> bool:
 
 def _traps(survey: Survey) -> Iterator[Finding]:
     trapped = (entry for entry in survey.entries.values() if entry.state is State.TRAPPED)
-    for group in map_reduce(
-        trapped, lambda e: (e.site, re.sub(r"^\d+", "", e.reason or ""))
-    ).values():
+    by_cause = map_reduce(trapped, lambda e: (e.site, re.sub(r"^\d+", "", e.reason or "")))
+    for group in by_cause.values():
         yield Finding(
             finding.Kind.TRAP, group[0].url, group[0].reason or "", [e.url for e in group]
         )

@@ -18,7 +18,7 @@ from fingerprints.words import jaccard
 NEARLY_EQUAL = 0.9
 """The similarity from which a page may name another as its canonical, as a variant does."""
 UNLIKE_URLS = 3
-"""That give one page, from which it is taken for the answer to what does not exist."""
+"""A page that so many unlike URLs give is taken for a soft 404. Fewer also flag aliases."""
 
 _COPIES = (State.DROPPED, State.FLAGGED)
 
@@ -75,23 +75,21 @@ def _false_canonicals(survey: Survey, clusters: Clusters) -> Iterator[Finding]:
         if named is None or named is page:
             continue
         last, detail = survey.hops(named)[-1], None
-        last = (
-            survey.entries.get(last.original or "", last) if last.state is State.SKIPPED else last
-        )
+        if last.state is State.SKIPPED:
+            last = survey.entries.get(last.original or "", last)
         if last.state is State.FAILED and last.status:
             detail = f"its canonical answers HTTP {last.status}"
         elif last.document is not None and last.cluster != page.cluster:
             similarity = jaccard(*(survey.document(one).shingles for one in (page, last)))
             if similarity < NEARLY_EQUAL:
-                detail = (
-                    f"its canonical is another page, with {similarity:.0%} of the text in common"
-                )
+                common = f"{similarity:.0%} of the text in common"
+                detail = f"its canonical is another page, with {common}"
         if detail:
             yield Finding(Kind.FALSE_CANONICAL, page.url, detail, [named.url])
 
 
 def _needless_parameters(clusters: Clusters) -> Iterator[Finding]:
-    """They are needless for a script if copies differ in them, and no two of its pages do alone."""
+    """Those in which copies differ, unless they alone tell two of the path's real pages apart."""
     users: dict[tuple[str, frozenset[str]], list[Entry]] = defaultdict(list)
     for page, copies in clusters.items():
         address, own = _parts(page.url)
@@ -105,14 +103,15 @@ def _needless_parameters(clusters: Clusters) -> Iterator[Finding]:
             rests = [
                 frozenset(p for p in params if p[0] not in names) for params in scripts[address]
             ]
-            needless += [copy.url for copy in some] * all_unique(rests)
+            if all_unique(rests):
+                needless += [copy.url for copy in some]
         if len(needless) > 1:
             detail = f"{', '.join(sorted(names))}: {counted(len(needless), 'URL')} repeat a page"
             yield Finding(Kind.NEEDLESS_PARAMETER, needless[0], detail, needless)
 
 
 def _parts(url: str) -> tuple[str, frozenset[tuple[str, str]]]:
-    """Parameters may also be attached to the path."""
+    """A URL's address and its parameters, also those that follow a semicolon in its path."""
     address, _, query = url.partition("?")
     address, _, attached = address.partition(";")
     return address, frozenset(parse_qsl(f"{attached}&{query}".replace(";", "&"), True))

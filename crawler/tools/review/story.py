@@ -19,6 +19,8 @@ MAX_HOPS = 5
 """Originals and redirects that a story follows."""
 SHOWN = 5
 """Passages, and aliases, that it lists."""
+LENGTH = 200
+"""Characters that it shows of a passage."""
 
 _FOUND = {
     Kind.SEED: "A seed",
@@ -60,7 +62,7 @@ def story(connection: Connection, url: str, crawl: int | None = None) -> Iterato
     crawl, at, entry = told
     yield url
     yield f"  Crawl {crawl}, {datetime.fromtimestamp(at):%Y-%m-%d %H:%M:%S}"
-    yield from (f"  {line}" for line in _chapter(connection, crawl, entry))
+    yield from (f"  {line}" for line in _in_crawl(connection, crawl, entry))
     for _ in range(MAX_HOPS):
         if not (further := entry.original and urls.find(connection, crawl, entry.original)):
             break
@@ -71,7 +73,7 @@ def story(connection: Connection, url: str, crawl: int | None = None) -> Iterato
             yield f"  In crawl {other}: {fate_in_words(entry)}"
 
 
-def _chapter(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]:
+def _in_crawl(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]:
     if entry.parent or entry.kind is Kind.SEED:
         yield _FOUND[entry.kind].format(parent=entry.parent, depth=entry.depth)
     if entry.status:
@@ -101,15 +103,14 @@ def _differences(connection: Connection, entry: Entry) -> Iterator[str]:
     page, original = (load_document(connection, n or 0) for n in (entry.document, entry.cluster))
     found = compare(page, original)
     for label, passages in (("Only here", found.only_here), ("Only there", found.only_there)):
-        yield from (f"{label}: {shorten(text, 200, placeholder='…')}" for text in passages[:SHOWN])
+        for text in passages[:SHOWN]:
+            yield f"{label}: {shorten(text, LENGTH, placeholder='…')}"
 
 
 def fate_in_words(entry: Entry) -> str:
     fate = _FATES[entry.state].format(original=entry.original)
-    reason = (
-        f": {entry.reason}"
-        if entry.reason and not (entry.state is State.SKIPPED and entry.rules)
-        else ""
-    )
-    is_copy = entry.original and entry.similarity is not None
-    return fate + reason + (f" (similarity {entry.similarity:.2f})" if is_copy else "")
+    if entry.reason and not (entry.state is State.SKIPPED and entry.rules):
+        fate += f": {entry.reason}"
+    if entry.original and entry.similarity is not None:
+        fate += f" (similarity {entry.similarity:.2f})"
+    return fate

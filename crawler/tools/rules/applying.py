@@ -1,4 +1,4 @@
-"""`scrapy rules apply`"""
+"""`scrapy rules apply`: the normal forms of URLs."""
 
 from __future__ import annotations
 

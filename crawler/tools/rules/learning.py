@@ -1,4 +1,4 @@
-"""`scrapy rules learn`"""
+"""`scrapy rules learn`: rules from logs or from a stored crawl."""
 
 from __future__ import annotations
 
@@ -63,6 +63,7 @@ def _from_store(options: Options, crawl: str | None, rules: RuleSet) -> dict[str
 
 
 def _set_apart(pages: dict[str, Hashable], disabled: list[RuleRecord]) -> None:
+    """Take the URLs that a disabled rule merges for different pages, so it is not learned anew."""
     vetoes = defaultdict(list)
     for record in disabled:
         vetoes[record.site].append(record.rule)
@@ -81,6 +82,7 @@ def _learned(pages: dict[str, Hashable], rules: RuleSet, from_log: bool) -> list
 
 
 def _compare(pages: dict[str, Hashable], rules: RuleSet) -> None:
+    """Print how well rules that half of the clusters give do on the other half."""
     sizes, scope = Counter(map(site_of, pages)), ""
     if len(sizes) > COMPARED_SITES:
         largest = dict(sizes.most_common(COMPARED_SITES))

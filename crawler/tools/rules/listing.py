@@ -1,4 +1,4 @@
-"""`scrapy rules list`"""
+"""`scrapy rules list`: each rule with its evidence."""
 
 from __future__ import annotations
 

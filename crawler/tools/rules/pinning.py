@@ -17,9 +17,9 @@ from dust.url import site_named
 
 
 def pin(options: Options, record: RuleRecord) -> Done:
-    """A file for several sites is left alone."""
+    """Append it to the file that is for its site alone, or write such a file."""
     files, rule = options.rule_files(), tidy(record.rule)
-    if is_pinned(RuleSet(files), record):
+    if _is_pinned(RuleSet(files), record):
         return Done(f"Rule {record.id} is in a rule file already.")
     own = (f.file for f in files if set(map(site_named, f.hosts)) == {record.site})
     try:
@@ -40,7 +40,7 @@ def unpin(options: Options, record: RuleRecord) -> Done:
     """Cut out what `pin` has written. A file that it made goes if nothing else is left."""
     lines = format_rule(tidy(record.rule)).strip().split("\n")
     written = re.compile(r"\r?\n".join(["", f"# {record.id}: .*", *map(re.escape, lines), ""]))
-    if not is_pinned(RuleSet(files := options.rule_files()), record):
+    if not _is_pinned(RuleSet(files := options.rule_files()), record):
         return Done(f"Rule {record.id} is in no rule file.")
     try:
         for path in filter(None, (file.file for file in files)):
@@ -61,7 +61,7 @@ def unpin(options: Options, record: RuleRecord) -> Done:
     raise UserError(f"rule {record.id} was written or changed by hand; remove it from its file")
 
 
-def is_pinned(rules: RuleSet, record: RuleRecord) -> bool:
+def _is_pinned(rules: RuleSet, record: RuleRecord) -> bool:
     return tidy(record.rule) in map(tidy, rules.written(record.site).rules)
 
 

@@ -33,7 +33,9 @@ SEGMENT_PAGES = 2500
 PAGE = np.dtype([("document", "<i8"), ("grains", "<u8")])
 _ENTRY = np.dtype([("phrase", "<u4"), ("page", "<u2"), ("weight", "<f2")])
 _BUCKET_SHIFT = 54
+"""Leaves ten bits of a hash for its bucket. More buckets make rows smaller, and saving slower."""
 _BATCH = 200
+"""Pages that are loaded at a time."""
 
 
 class Postings(NamedTuple):
@@ -48,6 +50,7 @@ class SearchIndex:
         self.connection, self.crawl = connection, crawl
         self._ours = segments.c.crawl == crawl.id
         counts = [self._count(state) for state in (*SEARCHED, State.DROPPED)]
+        # The remainder keeps the sum of 64-bit keys from overflowing.
         said = [
             connection.scalar(select(func.sum(t.c.key % 1_000_003))) for t in (marks, topic_marks)
         ]
@@ -59,12 +62,10 @@ class SearchIndex:
         stamps = set(self.connection.scalars(select(segments.c.stamp).where(self._ours)))
         if stamps == {self.stamp}:
             return
-        pending = self._pending()
-        pages = iter(
-            with_progress(self._load(pending), "Indexing", len(pending)) if pending else ()
-        )
-        while self._save(islice(pages, SEGMENT_PAGES)):
-            self.connection.commit()
+        if pending := self._pending():
+            pages = iter(with_progress(self._load(pending), "Indexing", len(pending)))
+            while self._save(islice(pages, SEGMENT_PAGES)):
+                self.connection.commit()
         self.connection.execute(update(segments).where(self._ours).values(stamp=self.stamp))
         self.connection.commit()
 
@@ -99,7 +100,7 @@ class SearchIndex:
         return {segment: np.frombuffer(pages, PAGE) for segment, pages in rows}
 
     def _pending(self) -> list[int]:
-        """New pages, and those of any smaller segments, which would otherwise pile up."""
+        """The pages to index: new ones, and those of small segments, which are deleted here."""
         query = select(urls.c.document).where(urls.c.crawl == self.crawl.id)
         wanted = set(self.connection.scalars(query.where(urls.c.state.in_(SEARCHED))))
         stored = {name: set(pages["document"].tolist()) for name, pages in self._segments().items()}

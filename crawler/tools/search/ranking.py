@@ -13,6 +13,7 @@ from crawler.tools.search.index import SearchIndex
 from fingerprints.words import words
 
 MAX_QUERY_WORDS = 100
+"""Each word costs up to three look-ups in every segment."""
 
 
 class Candidate(NamedTuple):

@@ -18,7 +18,7 @@ from crawler.tools.search.snippets import snippet
 from fingerprints.storing.store import load_document
 
 REMEMBERED = 1000
-"""The latest queries of a crawl that the first of the stores keeps."""
+"""Queries that are remembered for a crawl, in the first of the stores. More take more room."""
 
 
 class Result(NamedTuple):

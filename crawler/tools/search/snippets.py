@@ -10,6 +10,7 @@ from fingerprints import Document
 from fingerprints.words import words
 
 LENGTH = 200
+"""Characters of a snippet."""
 
 # As many whole sentences of a line as fit, or else whole words, or else letters.
 _PASSAGE = re.compile(

@@ -16,9 +16,13 @@ GROUPS = ("kept", "dropped", "skipped", "other", "waiting")
 LONGEST_PAUSE = 60
 """Seconds. A longer one, as before a crawl is resumed, is cut from the timeline."""
 MAP_DEPTH = 6
+"""Rows of the URL map. Deeper branches are a click away."""
 _POINTS = 120
+"""Points of the timeline. More are finer, and make the page larger."""
 _NARROWEST = 0.4
+"""A narrower branch of the map could not be clicked, and is left out."""
 _RIBBONS = 300
+"""The longest matching runs of two pages that are drawn. More would be too thin to see."""
 
 _GROUPS: dict[str, str] = {
     State.KEPT: "kept",

@@ -49,7 +49,7 @@ def site_report() -> ResponseReturnValue:
 @routes.get("/topic")
 def topic() -> str:
     with store() as connection:
-        least, states = topics.require(g.crawl), snapshot().total.states
+        least, states = topics.require(g.crawl), snapshot().figures.total.states
         sides = {
             side: paging.of_query(connection, topics.ranked(g.crawl.id, side == "kept"), side)
             for side in ("missed", "kept")

@@ -16,9 +16,10 @@ from crawler.store.schema import rules as rule_table
 from crawler.tools.review import story, whatif
 from crawler.tools.review.web import paging
 from crawler.tools.review.web.context import snapshot, store
+from crawler.tools.review.web.figures import BINS
 from crawler.tools.review.web.side_by_side import Row, SideBySide
 from crawler.tools.review.web.site_views import asked_selection
-from crawler.tools.review.web.snapshot import BINS, COPIES
+from crawler.tools.review.web.snapshot import COPIES
 from crawler.tools.typed import typed_threshold, typed_url
 from fingerprints import Document
 from fingerprints.methods import METHODS
@@ -47,7 +48,7 @@ def duplicates() -> str:
     return render_template(
         "duplicates.html",
         wanted=wanted,
-        states=[state for state in COPIES if taken.total.states[state]],
+        states=[state for state in COPIES if taken.figures.total.states[state]],
         clusters=clusters,
         titles=titles,
         copies=copies,
@@ -98,7 +99,7 @@ def url() -> str:
 def what_if() -> str:
     threshold = typed_threshold(request.args.get("threshold", "0.9"))
     with store() as connection:
-        similarities = snapshot().similarities
+        similarities = snapshot().figures.similarities
         sides = {
             side: (whatif.count(connection, query), paging.of_query(connection, query, side))
             for side, query in whatif.changes(g.crawl.id, threshold)._asdict().items()

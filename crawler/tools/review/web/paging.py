@@ -16,7 +16,9 @@ from sqlalchemy import Connection, Row, Select
 from crawler.output.terminal import write_rows
 
 SIZE = 25
+"""Rows of a page."""
 _LAST, _ALL = 10**7, 2**31 - 1
+"""The highest page number, and the limit that stands for none. Every database takes both."""
 
 _T = TypeVar("_T")
 

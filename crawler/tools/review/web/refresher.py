@@ -13,12 +13,13 @@ from crawler.store.database import opened
 from crawler.tools.review.web.snapshot import Snapshot
 
 SNAPSHOT_WAIT = 0.25
-"""Seconds that a view waits for a new snapshot, if that is how long the last one took."""
+"""Seconds that a view waits for a new snapshot. It does not wait if the last one took longer."""
 ACTION_WAIT = 4
 """The same after an action. A view of a larger crawl says that its figures are from before."""
 REST = 4
 """A snapshot stands this many times as long as it took, which leaves the machine to the crawl."""
 _CRAWLS = 3
+"""Crawls whose snapshots are kept. Each has a temporary file with all its URLs."""
 
 
 class NotReady(Exception):

@@ -48,7 +48,7 @@ def listing() -> str:
     options, typed = review().options, request.args.get("url", "").strip()
     records, shows_all = known.records(options, asked_site() or None), "all" in request.args
     with store() as connection:
-        skips, written = snapshot().skips, RuleSet(options.rule_files())
+        skips, written = snapshot().figures.skips, RuleSet(options.rule_files())
         tracing = (
             _try(connection, written, typed_url(connection, typed, g.crawl.id)) if typed else None
         )

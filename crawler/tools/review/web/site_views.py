@@ -22,22 +22,20 @@ routes = Blueprint("sites", __name__)
 @routes.get("/")
 def overview() -> str:
     with store() as connection:
-        taken, old = snapshot(), stale.count(connection, g.crawl)
+        figures, old = snapshot().figures, stale.count(connection, g.crawl)
     sites = paging.of_list(
-        list(taken.sites),
-        row=lambda name: {"site": name} | {str(s): taken.sites[name].states[s] for s in State},
+        list(figures.sites),
+        row=lambda name: {"site": name} | {str(s): figures.sites[name].states[s] for s in State},
     )
-    ranked = [{"state": s, "reason": r, "urls": n} for (s, r), n in taken.missed.most_common()]
+    ranked = [{"state": s, "reason": r, "urls": n} for (s, r), n in figures.missed.most_common()]
     missed = paging.of_list(ranked, size=8, key="missed")
-    return render_template(
-        "overview.html", snapshot=taken, total=taken.total, sites=sites, stale=old, missed=missed
-    )
+    return render_template("overview.html", figures=figures, sites=sites, stale=old, missed=missed)
 
 
 @routes.get("/map")
 def url_map() -> str:
     with store() as connection:
-        sites = snapshot().sites
+        sites = snapshot().figures.sites
         site = asked_site() or next(iter(sites), "")
         # Keys are hashes, so the first ones are a fair sample.
         query = select(urls.c.url, urls.c.state).order_by(urls.c.key).limit(urlmap.SAMPLE)

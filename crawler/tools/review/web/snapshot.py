@@ -8,29 +8,27 @@ from __future__ import annotations
 
 import sqlite3
 import time
-from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Executable
 
-from crawler.engine.entry import OUTPUT, PENDING, UNCHANGED, UNFETCHED, State
+from crawler.engine.entry import PENDING, UNFETCHED, State
 from crawler.output.terminal import searchable
 from crawler.store import urls
+from crawler.tools.review.web.figures import DROPS, Figures, Url
 
-COPIES = (State.DROPPED, State.FLAGGED, *UNFETCHED)
-WASTED = (State.DROPPED, State.FLAGGED, State.WALLED)
-"""Fetched, for a page that the crawl had already."""
-BINS = 20
-"""Of the histogram of similarities."""
-_MISSED = (State.BARREN, State.TRAPPED, State.WALLED, State.FAILED, State.REFUSED)
+COPIES = (*DROPS, *UNFETCHED)
+
+_EXACT_COPY = "an exact copy"
+"""The judge's reason for such a drop."""
 _SHOWN = "state, url, title, original, reason, similarity, rules, status"
 _TABLES = f"""
 CREATE TABLE found (site, {_SHOWN}, certainty, text);
 CREATE TABLE checks (rule, url, state, PRIMARY KEY (rule, url)) WITHOUT ROWID;
 CREATE TABLE clusters (rank INTEGER PRIMARY KEY, original UNIQUE, size, text);
 """
+_INSERT = f"INSERT INTO found VALUES ({', '.join('?' * 11)})"
 _SORT = """
 CREATE INDEX found_by_url ON found (url);
 INSERT INTO clusters (original, size, text)
@@ -44,22 +42,6 @@ CREATE INDEX copies_by_rank ON copies (rank);
 _COPIES = "copies CROSS JOIN found ON found.rowid = id CROSS JOIN clusters USING (rank)"
 
 
-@dataclass
-class Tally:
-    states: Counter[str] = field(default_factory=Counter)
-    sizes: Counter[str] = field(default_factory=Counter)
-    answers: int = 0
-    sized: int = 0
-    """Pages whose size is known, which one that was not sent again lacks."""
-    unchanged: int = 0
-    """Pages that an incremental crawl did not output."""
-
-    @property
-    def bytes_saved(self) -> float:
-        """An estimate: skipped pages are taken to be as large as fetched ones."""
-        return self.states[State.SKIPPED] * self.sizes.total() / (self.sized or 1)
-
-
 class Selection(NamedTuple):
     """Empty fields match all."""
 
@@ -70,6 +52,7 @@ class Selection(NamedTuple):
     search: str = ""
 
     def sql(self, search: str = "instr(found.text, :search)") -> str:
+        """A condition on the table `found`, whose parameters `values` gives."""
         tests = Selection(
             "site = :site", "state = :state", "reason = :reason", "instr(rules, :rule)", search
         )
@@ -78,7 +61,7 @@ class Selection(NamedTuple):
         )
 
     def of_copies(self) -> str:
-        """A search also finds the copies of a page."""
+        """The same, but a search also matches a copy whose original has the text."""
         return self.sql("(instr(found.text, :search) OR instr(clusters.text, :search))")
 
     def values(self, **more: object) -> dict[str, object]:
@@ -87,21 +70,7 @@ class Selection(NamedTuple):
 
 class Snapshot:
     def __init__(self, connection: Connection, crawl: int) -> None:
-        self.taken = time.time()
-        self.total = Tally()
-        self.sites: dict[str, Tally] = {}
-        """The largest first."""
-        self.seconds: Counter[tuple[int, str]] = Counter()
-        """URLs by the second in which they came into their state."""
-        self.similarities: Counter[tuple[int, bool]] = Counter()
-        """Pages by bin, and by whether they were dropped."""
-        self.reasons: Counter[str] = Counter()
-        """Of the drops: their proofs."""
-        self.missed: Counter[tuple[str, str]] = Counter()
-        """URLs that were left unfetched or gave no page, by state and reason."""
-        self.skips: Counter[str] = Counter()
-        self.checked: Counter[str] = Counter()
-        """By rule."""
+        self.taken, self.figures = time.time(), Figures()
         self._db = sqlite3.connect("", check_same_thread=False, cached_statements=0)
         self._db.row_factory = sqlite3.Row
         self._db.executescript(_TABLES)
@@ -109,6 +78,7 @@ class Snapshot:
         self._db.executescript(_SORT)
 
     def urls(self, wanted: Selection, limit: int, offset: int) -> Iterable[sqlite3.Row]:
+        # A selection is faster in one pass than through the index, which NOT INDEXED and + bar.
         query = f"SELECT {_SHOWN} FROM found NOT INDEXED WHERE {wanted.sql()} ORDER BY +url"
         if not any(wanted):
             query = f"SELECT {_SHOWN} FROM found ORDER BY url"
@@ -132,7 +102,7 @@ class Snapshot:
     def copies(
         self, original: str | None, wanted: Selection, limit: int, offset: int
     ) -> Iterable[sqlite3.Row]:
-        """Trapped and barren URLs have the empty original. None gives those of all."""
+        """The copies of an original, or with None of all. Trapped and barren URLs are under ''."""
         rank = "copies.rank = (SELECT rank FROM clusters WHERE original = :original)"
         shown = _SHOWN.replace("original", "found.original")
         where = wanted.of_copies() if original is None else f"{rank} AND {wanted.of_copies()}"
@@ -151,52 +121,29 @@ class Snapshot:
         return self._db.execute(f"{query} LIMIT {limit:d} OFFSET {offset:d}", values)
 
     def _read(self, connection: Connection, crawl: int) -> None:
-        sites: dict[str, Tally] = defaultdict(Tally)
         query = urls.with_titles(crawl)
-        chosen: Executable = query.with_only_columns(
-            *query.selected_columns["site", *_SHOWN.split(", "), "size", "at"]
-        )
-        for rows in connection.execute(chosen.execution_options(yield_per=2000)).partitions():
-            found, checks = [], []
-            for (
-                site,
-                state,
-                url,
-                title,
-                original,
-                reason,
-                similarity,
-                rules,
-                status,
-                size,
-                at,
-            ) in rows:
-                for tally in (self.total, sites[site]):
-                    tally.states[state] += 1
-                    tally.sizes[state] += size or 0
-                    tally.answers += status is not None
-                    tally.sized += bool(size)
-                    tally.unchanged += state in OUTPUT and (reason or "").endswith(UNCHANGED)
-                self.seconds[int(at), state] += 1
-                if is_drop := state in COPIES[:2]:
-                    self.reasons[reason] += 1
-                elif state in _MISSED:
-                    self.missed[state, reason or ""] += 1
-                if similarity is not None and (is_drop or state == State.KEPT):
-                    self.similarities[min(int(similarity * BINS + 1e-9), BINS - 1), is_drop] += 1
-                if state in PENDING:
-                    original = rules = None
-                elif rules and state == State.SKIPPED:
-                    self.skips.update(rules.split())
-                elif rules:
-                    self.checked.update(rules.split())
-                    checks += [(rule, url, state) for rule in rules.split()]
-                    rules = None
-                certainty = (similarity or 0) + (reason == "an exact copy") if is_drop else 3
-                facts = state, url, title, original or "", reason, similarity, rules, status
-                found.append(
-                    (site, *facts, certainty if state in COPIES else None, searchable(url, title))
-                )
-            self._db.executemany(f"INSERT INTO found VALUES ({', '.join('?' * 11)})", found)
+        chosen: Executable = query.with_only_columns(*query.selected_columns[Url._fields])
+        for batch in connection.execute(chosen.execution_options(yield_per=2000)).partitions():
+            rows = list(map(Url._make, batch))
+            for row in rows:
+                self.figures.add(row)
+            checks = ((rule, row.url, row.state) for row in rows for rule in row.checked_rules())
             self._db.executemany("INSERT OR IGNORE INTO checks VALUES (?, ?, ?)", checks)
-        self.sites = dict(sorted(sites.items(), key=lambda pair: -pair[1].states.total()))
+            self._db.executemany(_INSERT, map(_found, rows))
+        self.figures.close()
+
+
+def _found(row: Url) -> tuple[object, ...]:
+    """A row of the table `found`."""
+    site, state, url, title, original, reason, similarity, rules, status, *_ = row
+    original = "" if state in PENDING else original or ""
+    rules = rules if state == State.SKIPPED else None
+    shown = state, url, title, original, reason, similarity, rules, status
+    return site, *shown, _certainty(row), searchable(url, title)
+
+
+def _certainty(row: Url) -> float | None:
+    """What copies are sorted by: near copies, then exact ones, then URLs that were not fetched."""
+    if row.state in DROPS:
+        return (row.similarity or 0) + (row.reason == _EXACT_COPY)
+    return 3 if row.state in UNFETCHED else None

@@ -9,8 +9,10 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
-from crawler.tools.review.web.snapshot import WASTED
+from crawler.engine.entry import State
 
+WASTED = (State.DROPPED, State.FLAGGED, State.WALLED)
+"""Fetched, for a page that the crawl had already."""
 SAMPLE = 5000
 """URLs of a site that the map is drawn from. Shares are then right to within 1.5 points."""
 MAX_VALUES = 16
@@ -18,6 +20,7 @@ MAX_VALUES = 16
 OWN_SHARE = 0.04
 """Among those, one with this share of the URLs still gets its own."""
 TRUNK_SHARE = 0.9
+"""A branch with this share of its parent's URLs says little, so its children are listed instead."""
 
 
 class Leaf(NamedTuple):
@@ -31,7 +34,7 @@ class Branch:
     path: tuple[str, ...]
     leaves: Sequence[Leaf]
     taken: tuple[Collection[str], ...] = ()
-    """For each step of its path, those of the branches beside it."""
+    """For each step of its path, the steps of all its siblings, which a wildcard does not cover."""
 
     @property
     def prefix(self) -> str:
@@ -39,7 +42,7 @@ class Branch:
         return "".join(takewhile(lambda step: "*" not in step and step[0] != "&", self.path))
 
     def has(self, url: str) -> bool:
-        """Also of a URL that is not in the sample."""
+        """Whether a URL belongs here, also if it is not in the sample."""
         steps = _steps(url)
         return len(steps) >= len(self.path) and all(
             step == own or (_wildcard(step) == own and step not in taken)
