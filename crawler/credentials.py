@@ -12,10 +12,10 @@ from urllib.parse import quote
 from crawler.engine.job import Job
 from crawler.engine.links import origin_of, without_login
 from crawler.errors import UserError
-from dust.rules.notation import NotationError
 from dust.rules.patterns import any_of, is_literal
 from dust.rules.profile import Login, expand
 from dust.rules.ruleset import RuleSet, SiteRules
+from dust.rules.values import NotationError
 from dust.url import resolve, site_named, site_of
 
 

@@ -20,9 +20,9 @@ from crawler.engine.links import origin_of, without_login
 from crawler.engine.scope import Scope
 from crawler.errors import UserError
 from crawler.options import Options
-from dust.rules.notation import NotationError, host_pattern, url_pattern
 from dust.rules.patterns import is_literal
 from dust.rules.ruleset import SiteRules
+from dust.rules.values import NotationError, host_pattern, url_pattern
 from dust.url import resolve, site_named, site_of
 
 MAX_FILE_BYTES = 256 * 2**20

@@ -14,9 +14,10 @@ from typing import Any, NamedTuple
 
 from dust.exchange.results import Imported, InexpressibleError
 from dust.rules.actions import Drop, Keep
-from dust.rules.notation import NotationError, Table, from_table, host_pattern
+from dust.rules.notation import from_table
 from dust.rules.patterns import WILDCARD, is_literal, path_of
 from dust.rules.rule import Condition, Context, Rule
+from dust.rules.values import NotationError, Table, host_pattern
 from dust.url import split_query
 
 MAX_SEGMENT = 32
@@ -161,7 +162,7 @@ def _without_segments(places: set[int], path: str) -> Table:
 
 
 def _their_pattern(pattern: str) -> str:
-    """At least the URLs that one of ours matches. The format cannot match a query as text."""
+    """A pattern for at least the URLs of one of ours. Theirs cannot match a query as text."""
     path = path_of(pattern)
     return _their_path(path if path.startswith("/") else f"/{path}")
 

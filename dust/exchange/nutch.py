@@ -6,7 +6,8 @@ import re
 from xml.etree import ElementTree
 
 from dust.exchange.results import Imported
-from dust.rules.notation import NotationError, from_table
+from dust.rules.notation import from_table
+from dust.rules.values import NotationError
 
 _QUOTED = re.compile(r"\\Q(.*?)(?:\\E|$)|\\.")
 _IN_REPLACEMENT = re.compile(r"\\(.)|\$(?:(\d)|\{(\w+)\})")

@@ -18,6 +18,8 @@ from dust.rules.rule import Rule
 
 _T = TypeVar("_T")
 _Patterns = Callable[[str], Sequence[str]]
+_XML_OR_JSON = re.compile(rb'[\xff\xfe\0\s]*(<|\{|\[[\0\s]*[{\]"\d])')
+"""How those begin, also in UTF-16. TOML may begin with a bracket too, but then a name follows."""
 
 
 def read_foreign(path: Path) -> Imported:
@@ -33,10 +35,7 @@ def read_foreign(path: Path) -> Imported:
 def read_own(path: Path) -> tuple[tuple[str, ...], bytes] | None:
     """The hosts and the text of one of our own rule files. None for another program's."""
     source = read_bytes(path).removeprefix(BOM_UTF8)
-    if re.match(rb'[\xff\xfe\0\s]*(<|\{|\[[\0\s]*[{\]"\d])', source) or path.suffix.lower() in (
-        ".json",
-        ".xml",
-    ):
+    if _XML_OR_JSON.match(source) or path.suffix.lower() in (".json", ".xml"):
         return None
     hosts = read_rules(path)[0].hosts
     is_named = "hosts" in map(str.lower, tomllib.loads(source.decode()))

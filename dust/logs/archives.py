@@ -24,7 +24,7 @@ _JSON_RECORD = re.compile(r"(?:(\S+) \S+ )?(\{.*)")
 class _Record(NamedTuple):
     capture: Capture | None = None
     ids: frozenset[str] = frozenset()
-    """Its own, and that of the record which it goes with."""
+    """Its own id, and that of the request or response that it belongs to."""
     is_post: bool = False
 
 
@@ -32,7 +32,7 @@ _NOTHING = _Record()
 
 
 def read_warc(stream: IO[bytes]) -> Iterator[Capture]:
-    """A request's record stands just before or just after that of its response."""
+    """The answers to GET requests. A request's record is next to that of its response."""
     try:
         records = map(_record, ArchiveIterator(stream, arc2warc=True))
         for before, (capture, ids, _), after in triplewise(chain([_NOTHING], records, [_NOTHING])):
@@ -112,22 +112,23 @@ def _capture(record: object, key: str = "") -> Capture:
     status = field("status", "statuscode", default="200")
     if field("mime", "mimetype") == "warc/revisit" and field("status", "statuscode") in ("", "-"):
         status = REVISIT
-    is_post = field("method", default="GET").upper() != "GET" or "__wb_method=" in key + field(
-        "urlkey"
-    )
-    if is_post or field("requestBody") or record.get("truncated"):
+    is_post = field("method", default="GET").upper() != "GET"
+    if (
+        is_post
+        or "__wb_method=" in key + field("urlkey")
+        or field("requestBody")
+        or record.get("truncated")
+    ):
         status = "no page"
     return Capture(field("url", "original"), status, field("digest"))
 
 
 def _digest(record: Any, like: str) -> str:
-    """Of the decoded body, in the way that the archive writes its own digests."""
+    """The digest of the decoded body, with the algorithm and the spelling of the digest `like`."""
     label, _, value = like.rpartition(":")
     name = label.lower().replace("-", "")
-    digest, body = (
-        hashlib.new(name if name in ALGORITHMS else "sha1", usedforsecurity=False),
-        record.content_stream(),
-    )
+    digest = hashlib.new(name if name in ALGORITHMS else "sha1", usedforsecurity=False)
+    body = record.content_stream()
     while block := body.read(2**16):
         digest.update(block)
     is_hex = len(value) == 2 * digest.digest_size and value == value.lower()

@@ -14,5 +14,5 @@ class Capture(NamedTuple):
     status: str
     digest: str
     stated: str = ""
-    """The digest by which revisits name it, if that is another."""
+    """The digest that the archive states, by which revisits name it. It may differ from ours."""
     is_revisit: bool = False

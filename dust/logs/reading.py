@@ -29,6 +29,7 @@ _NO_CONTENT = {
         for encode in (b16encode, b32encode, b64encode)
     ),
 }
+"""What logs write for a missing or empty body. Taken for digests, these would merge pages."""
 _LINE_FORMATS = (
     (rb"\d{4}-\d\d-\d\dT\S+ +-?\d+ ", archives.read_heritrix),
     (rb"([!@].*\n)*(\S+ \S+ )?\{", archives.read_cdxj),

@@ -13,10 +13,20 @@ from cssselect import HTMLTranslator, SelectorError
 
 from dust.rules import notation, profile
 from dust.rules.actions import Alias, Rewrite, address_parts
-from dust.rules.notation import NotationError, Table
 from dust.rules.patterns import any_of, is_literal
 from dust.rules.rule import Rule
 from dust.rules.ruleset import SiteRules
+from dust.rules.values import (
+    NotationError,
+    Table,
+    choice,
+    flag,
+    host_pattern,
+    known_keys,
+    text,
+    texts,
+    url_pattern,
+)
 from dust.url import site_of
 
 MAX_FILE_BYTES = 8 * 2**20
@@ -46,7 +56,7 @@ def parse_rules(source: str, file: Path) -> SiteRules:
         table = tomllib.loads(source)
         if misplaced := [key for key in table if key in notation.RULE_KEYS]:
             raise NotationError(misplaced[0], "must stand under a line [[rule]]")
-        return _site_rules(notation.known_keys(table, _KEYS), file)
+        return _site_rules(known_keys(table, _KEYS), file)
     except tomllib.TOMLDecodeError as error:
         raise RuleFileError(f"{file}: not valid TOML: {error}") from None
     except RecursionError:
@@ -110,10 +120,10 @@ def _site_rules(table: Table, file: Path) -> SiteRules:
     if not table.get("hosts") and ("hosts" in table or "." not in file.stem):
         cause = 'missing; write hosts = ["example.org"], or name the file example.org.toml'
         raise NotationError("hosts", cause)
-    listed = notation.texts("hosts", table.get("hosts", file.stem))
-    hosts = [re.sub(r":\d+$", "", notation.host_pattern("hosts", host)) for host in listed]
+    listed = texts("hosts", table.get("hosts", file.stem))
+    hosts = [re.sub(r":\d+$", "", host_pattern("hosts", host)) for host in listed]
     options: dict[str, Any] = {
-        key: tuple(notation.url_pattern(key, p) for p in notation.texts(key, table.get(key, [])))
+        key: tuple(url_pattern(key, p) for p in texts(key, table.get(key, [])))
         for key in _PATTERN_KEYS
     }
     options |= {key: _option(key, table[key]) for key in _OPTION_KEYS if key in table}
@@ -123,16 +133,16 @@ def _site_rules(table: Table, file: Path) -> SiteRules:
 
 def _option(key: str, value: object) -> object:
     if key == "learn":
-        return notation.flag(key, value)
+        return flag(key, value)
     if key == "threshold" and not (
         isinstance(value, int | float) and value is not True and 0 < value <= 1
     ):
         raise NotationError(key, f"expected a number above 0 and at most 1, not {value!r}")
     if key == "duplicates":
-        return notation.choice(key, value, ("drop", "flag"))
+        return choice(key, value, ("drop", "flag"))
     if key == "content":
         try:
-            HTMLTranslator().css_to_xpath(selector := notation.text(key, value))
+            HTMLTranslator().css_to_xpath(selector := text(key, value))
         except SelectorError as error:
             raise NotationError(key, f"not a CSS selector: {error}") from None
         return selector

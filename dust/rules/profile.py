@@ -8,18 +8,21 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from dust.rules import notation
-from dust.rules.notation import NotationError, Table
+from dust.rules.values import NotationError, Table, flag, known_keys, url_pattern
 
+# A value beyond these is taken for a mistake, such as milliseconds in place of seconds.
 MAX_DELAY = 3600
 MAX_CONCURRENCY = 1000
+MAX_DEPTH = 10**6
 
 Pairs = tuple[tuple[str, str], ...]
 
 _VARIABLE = re.compile(r"\$(\$?)\{([^{}]*)(\}?)")
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _SECONDS = re.compile(r"(?i)\s*(\d*[.,]?\d+)\s*(ms|s|sec|seconds?)?\s*")
+_SEPARATOR = re.compile(r"[,;]?\s+(?=/|\*\*|\w+://|\w+\.\w+)|,(?=/|\w+://)")
 _OURS = {"host", "content-length", "connection", "transfer-encoding", "range"}
+"""Headers that the downloader sets, and a rule file cannot."""
 
 
 class Login(NamedTuple):
@@ -39,7 +42,8 @@ def read(table: Table) -> dict[str, Any]:
 def expand(
     key: str, text: str, environment: Mapping[str, str], escape: Callable[[str], str] = str
 ) -> str:
-    """
+    """A text with its environment variables filled in.
+
     >>> expand("headers", "Bearer ${A} $${B}", {"A": "x"})
     'Bearer x ${B}'
     """
@@ -56,7 +60,7 @@ def expand(
 
 
 def _template(key: str, value: object) -> str:
-    """No message shows the value, which may be a secret."""
+    """A text that may name variables. No message shows it, since it may be a secret."""
     if isinstance(value, bool) or not isinstance(value, str | int):
         raise NotationError(key, "expected text in quotes")
     for match in _VARIABLE.finditer(text := str(value)):
@@ -72,25 +76,19 @@ def _words(key: str, value: object) -> list[str]:
     texts = (_template(key, item) for item in (value if isinstance(value, list) else [value]))
     if isinstance(value, list):
         return [text.strip() for text in texts if text.strip()]
-    return [
-        word
-        for word in re.split(
-            r"[,;]?\s+(?=/|\*\*|\w+://|\w+\.\w+)|,(?=/|\w+://)", next(texts).strip()
-        )
-        if word
-    ]
+    return [word for word in _SEPARATOR.split(next(texts).strip()) if word]
 
 
 def _patterns(key: str, value: object) -> tuple[str, ...]:
-    return tuple(notation.url_pattern(key, word) for word in _words(key, value))
+    return tuple(url_pattern(key, word) for word in _words(key, value))
 
 
 def _delay(key: str, value: object) -> float:
     seconds = math.nan
     if not isinstance(value, bool) and (match := _SECONDS.fullmatch(str(value))):
-        seconds = float(match[1].replace(",", ".")) / (
-            1000 if (match[2] or "").lower() == "ms" else 1
-        )
+        is_ms = (match[2] or "").lower() == "ms"
+        seconds = float(match[1].replace(",", ".")) / (1000 if is_ms else 1)
+    # "1,500" is refused, since it may mean 1.5 or 1500.
     if not 0 <= seconds <= MAX_DELAY or re.fullmatch(r"[1-9]\d*,\d{3}", str(value)):
         raise NotationError(key, f"expected seconds up to {MAX_DELAY}, such as 2.5, not {value!r}")
     return seconds
@@ -110,7 +108,7 @@ def _pairs(key: str, value: object) -> Pairs:
     if not isinstance(value, dict):
         raise NotationError(key, 'expected a table, such as { name = "value" }')
     for name in value:
-        if name.lower() in (*KEYS, "hosts", "never_merge") and not isinstance(value[name], str):
+        if name.lower() in _TOP_KEYS and not isinstance(value[name], str):
             raise NotationError(f"{key}: {name}", f"must stand above the line [{key}]")
     return tuple((name, _template(f"{key}: {name}", text)) for name, text in value.items())
 
@@ -132,18 +130,19 @@ def _cookies(key: str, value: object) -> Pairs:
     """A table, or a `Cookie` header as a browser shows it, which has no name here."""
     if isinstance(value, str):
         return (("", _template(key, value)),)
-    if bad := [name for name, _ in _pairs(key, value) if not _TOKEN.fullmatch(name)]:
+    pairs = _pairs(key, value)
+    if bad := [name for name, _ in pairs if not _TOKEN.fullmatch(name)]:
         raise NotationError(key, f"{bad[0]!r} is not the name of a cookie")
-    return _pairs(key, value)
+    return pairs
 
 
 def _login(key: str, value: object) -> Login:
     if not isinstance(value, dict):
         raise NotationError(key, "write a line [login], and url and fields under it")
-    if misplaced := [name for name in value if name.lower() in (*KEYS, "hosts", "never_merge")]:
+    if misplaced := [name for name in value if name.lower() in _TOP_KEYS]:
         raise NotationError(f"login: {misplaced[0]}", "must stand above the line [login]")
     try:
-        table = notation.known_keys(value, Login._fields)
+        table = known_keys(value, Login._fields)
         if missing := [name for name in Login._fields if not table.get(name)]:
             raise NotationError(missing[0], "missing")
         return Login(_template("url", table["url"]).strip(), _pairs("fields", table["fields"]))
@@ -155,12 +154,14 @@ _READERS: dict[str, Callable[[str, Any], object]] = {
     "seeds": lambda key, value: tuple(_words(key, value)),
     "delay": _delay,
     "concurrency": _whole(1, MAX_CONCURRENCY),
-    "depth": _whole(0, 10**6),
+    "depth": _whole(0, MAX_DEPTH),
     "include": _patterns,
     "exclude": _patterns,
     "headers": _headers,
     "cookies": _cookies,
-    "render": notation.flag,
+    "render": flag,
     "login": _login,
 }
 KEYS = tuple(_READERS)
+_TOP_KEYS = (*KEYS, "hosts", "never_merge")
+"""Written below a line such as [login], these would silently become part of that table."""
