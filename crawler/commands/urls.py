@@ -6,7 +6,8 @@ from scrapy.exceptions import UsageError
 
 from crawler import command
 from crawler.engine.entry import State
-from crawler.output.terminal import searchable, write_rows
+from crawler.output.addresses import searchable
+from crawler.output.terminal import write_rows
 
 COLUMNS = ("state", "url", "status", "title", "original", "reason", "depth", "parent")
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from rich.filesize import decimal
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Select, func, or_, select
 
 from crawler.engine.aliases.record import RuleRecord, RuleState, Source
 from crawler.engine.entry import PAGES, PENDING, UNCHANGED, Kind, State
@@ -23,7 +24,9 @@ from fingerprints.judging.judge import NEEDS_RENDERING
 from fingerprints.storing.index import OTHER_ITEMS
 
 SHOWN = 8
-"""Rules, and reasons for failures, that a summary lists."""
+"""Rules, and moved seeds, that a summary lists."""
+TROUBLES = 3
+"""Reasons for failures that it lists, on one line."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Summary:
     """Why URLs failed or were refused, the commonest first."""
     shells: int
     short: int
+    """Pages that are short enough to be a notice."""
     unchanged: int
     other_items: int
     """Pages that are kept only since a spider's own items differ."""
@@ -53,6 +57,7 @@ class Summary:
     """Written rules under which pages have differed."""
     stale: int
     since: int | None
+    """The earlier crawl that `changes` refers to."""
     changes: Counter[changes.Kind]
 
     @property
@@ -66,7 +71,7 @@ class Summary:
 
     def lines(self) -> list[str]:
         ended = "finished" if self.outcome == crawls.FINISHED else f"stopped ({self.outcome})"
-        lines = [*self._lacks(), f"Crawl {self.crawl} {ended}; its store is {self.store}"]
+        lines = [*self._warnings(), f"Crawl {self.crawl} {ended}; its store is {self.store}"]
         lines += self.moves
         for name, count, note in self._figures():
             if count or name == "kept":
@@ -83,7 +88,7 @@ class Summary:
             lines.append("  `scrapy rules list` has the others")
         return [printable(line) for line in lines]
 
-    def _lacks(self) -> list[str]:
+    def _warnings(self) -> list[str]:
         lines = [f"STOPPED: {cause}" for cause in self.stops]
         for rule in self.doubted[:SHOWN]:
             lines += [
@@ -139,67 +144,67 @@ class Summary:
 def summarize(
     connection: Connection, crawl: int, outcome: str, stops: Sequence[str] = ()
 ) -> Summary:
-    ours, url = urls.c.crawl == crawl, urls.c
-    counts = select(
-        func.count(url.status),
-        func.coalesce(func.sum(url.size), 0),
-        func.count().filter(url.reason.contains(NEEDS_RENDERING)),
-        func.count().filter(url.length < NOTICE),
-        func.count().filter(url.reason.endswith(UNCHANGED)),
-        func.count().filter(url.reason.startswith(OTHER_ITEMS)),
+    ours, url, ended = urls.c.crawl == crawl, urls.c, crawls.by_id(connection, crawl)
+    query = select(
+        func.count(url.status).label("answers"),
+        func.coalesce(func.sum(url.size), 0).label("bytes"),
+        func.count().filter(url.reason.contains(NEEDS_RENDERING)).label("shells"),
+        func.count().filter(url.length < NOTICE).label("short"),
+        func.count().filter(url.reason.endswith(UNCHANGED)).label("unchanged"),
+        func.count().filter(url.reason.startswith(OTHER_ITEMS)).label("other_items"),
     )
-    answers, size, shells, short, unchanged, other_items = connection.execute(
-        counts.where(ours)
-    ).one()
-    missed = select(url.reason, func.count()).where(
-        ours, url.state.in_((State.FAILED, State.REFUSED))
-    )
-    missed = missed.group_by(url.reason).order_by(func.count().desc()).limit(3)
-    used = (
-        rule_table.c.crawl == crawl,
-        rule_table.c.skipped > 0,
-        rule_table.c.state == RuleState.ACTIVE,
-    )
+    counts = connection.execute(query.where(ours)).one()
     fates = select(url.url, url.state, url.reason).where(ours)
     seeds = fates.where(url.kind == Kind.SEED)
-    walled = connection.execute(fates.where(url.state == State.WALLED).limit(1)).first()
-    seed = connection.execute(
-        seeds.order_by(url.state == State.REDIRECTED, url.reason.is_(None)).limit(1)
-    ).first()
-    moved = select(url.url, url.original).where(
-        ours, url.state == State.REDIRECTED, url.reason == MOVED
-    )
-    moves = connection.execute(moved.limit(SHOWN)).all()
-    ended = crawls.by_id(connection, crawl)
-    probes, earlier = ended.probes, crawls.before(connection, ended) if ended.seeds else None
+    seeds = seeds.order_by(url.state == State.REDIRECTED, url.reason.is_(None))
+    is_of_note = or_(rule_table.c.skipped > 0, rule_table.c.source == Source.WRITTEN)
+    records = rules.load(connection, rule_table.c.crawl == crawl, is_of_note)
+    used = (rule for rule in records if rule.skipped and rule.state is RuleState.ACTIVE)
+    earlier = crawls.before(connection, ended) if ended.seeds else None
     changed = changes.between(connection, earlier, ended) if earlier else ()
     return Summary(
-        crawl,
-        name_of(connection.engine.url),
-        outcome,
-        crawls.tally(connection, crawl),
-        answers + probes,
-        probes,
-        int(size),
-        sorted(rules.load(connection, *used), key=lambda record: -record.skipped),
-        [(reason or "", count) for reason, count in connection.execute(missed)],
-        shells,
-        short,
-        unchanged,
-        other_items,
-        _told(*seed) if seed else "",
-        _told(*walled) if walled else "",
-        stops,
-        [f"The seed {old} redirects to {new}, so that site was crawled" for old, new in moves],
-        [
-            r
-            for r in rules.load(connection, used[0], rule_table.c.source == Source.WRITTEN)
-            if r.counter_example
-        ],
-        stale.count(connection, ended),
-        earlier.id if earlier else None,
-        Counter(change.kind for change in changed),
+        crawl=crawl,
+        store=name_of(connection.engine.url),
+        outcome=outcome,
+        tally=crawls.tally(connection, crawl),
+        answers=counts.answers + ended.probes,
+        probes=ended.probes,
+        bytes=int(counts.bytes),
+        rules=sorted(used, key=lambda rule: -rule.skipped),
+        troubles=_troubles(connection, crawl),
+        shells=counts.shells,
+        short=counts.short,
+        unchanged=counts.unchanged,
+        other_items=counts.other_items,
+        seed=_first_fate(connection, seeds),
+        walled=_first_fate(connection, fates.where(url.state == State.WALLED)),
+        stops=stops,
+        moves=_moves(connection, crawl),
+        doubted=[r for r in records if r.source is Source.WRITTEN and r.counter_example],
+        stale=stale.count(connection, ended),
+        since=earlier.id if earlier else None,
+        changes=Counter(change.kind for change in changed),
     )
+
+
+def _troubles(connection: Connection, crawl: int) -> list[tuple[str, int]]:
+    url = urls.c
+    query = select(url.reason, func.count()).group_by(url.reason).order_by(func.count().desc())
+    query = query.where(url.crawl == crawl, url.state.in_((State.FAILED, State.REFUSED)))
+    return [(reason or "", count) for reason, count in connection.execute(query.limit(TROUBLES))]
+
+
+def _moves(connection: Connection, crawl: int) -> list[str]:
+    url = urls.c
+    query = select(url.url, url.original).limit(SHOWN)
+    query = query.where(url.crawl == crawl, url.state == State.REDIRECTED, url.reason == MOVED)
+    moves = connection.execute(query)
+    return [f"The seed {old} redirects to {new}, so that site was crawled" for old, new in moves]
+
+
+def _first_fate(connection: Connection, fates: Select[Any]) -> str:
+    first = connection.execute(fates.limit(1)).first()
+    return f"{first.url}: {first.reason or first.state}" if first else ""
 
 
 def _evidence(rule: RuleRecord) -> str:
@@ -208,7 +213,3 @@ def _evidence(rule: RuleRecord) -> str:
         return f"{saved}, unchecked"
     bound = f"error below {at_most(error_bound(rule.checks))}"
     return f"{saved}, support {rule.support:,}, {counted(rule.checks, 'check')} passed, {bound}"
-
-
-def _told(url: str, state: str, reason: str | None) -> str:
-    return f"{url}: {reason or state}"

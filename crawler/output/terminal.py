@@ -7,16 +7,15 @@ import json
 import math
 import re
 import sys
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO, TypeVar
-from urllib.parse import unquote, unquote_plus
 
 FORMATS = ("table", "csv", "jsonl")
+MAX_WIDTH = 60
+"""A table pads a column to so many characters at most. A longer cell shifts only its own row."""
 
 _T = TypeVar("_T")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_ESCAPES = re.compile(r"(?i)(?<=[/.])(xn--[a-z\d-]+)(?=[.:/])|(?:%[89a-f][\da-f]|%2[02])+")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
@@ -30,34 +29,8 @@ def printable(value: object) -> str:
 
 
 def as_text(value: object) -> object:
-    """For a template, which escapes markup by itself. Control characters could reorder a URL."""
+    """`printable` for a template's values, in which control characters could reorder a URL."""
     return value if hasattr(value, "__html__") else printable(value)
-
-
-def displayed(url: str) -> str:
-    """As a browser shows it. Escapes of delimiters, and those that are not UTF-8, stay.
-
-    >>> displayed("http://xn--bcher-kva.test/caf%C3%A9%20noir%2F?q=%E9")
-    'http://bücher.test/café noir%2F?q=%E9'
-    """
-    return _ESCAPES.sub(_unescaped, url) if "%" in url or "xn--" in url else url
-
-
-def _unescaped(match: re.Match[str]) -> str:
-    try:
-        return match[0].encode().decode("idna") if match[1] else unquote(match[0], errors="strict")
-    except UnicodeError:
-        return match[0]
-
-
-def searchable(*texts: str | None) -> str:
-    """What a search compares: the same for a URL as it is sent, shown or typed.
-
-    >>> searchable("/Caf%C3%A9+noir") == searchable("/CAFÉ noir")
-    True
-    """
-    text = "\n".join(unquote_plus(displayed(text)) for text in texts if text)
-    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
 
 
 def rounded_down(share: float) -> float:
@@ -101,7 +74,7 @@ def write_rows(
             writer.writerow(inert(printable(c)) if isinstance(c, str) else c for c in flat)
     else:
         table = [[name.upper() for name in columns], *([*map(printable, row)] for row in rows)]
-        widths = [min(60, max(map(len, column))) for column in zip(*table, strict=True)]
+        widths = [min(MAX_WIDTH, max(map(len, column))) for column in zip(*table, strict=True)]
         for cells in table:
             print("  ".join(map(str.ljust, cells, widths)).rstrip(), file=to)
 

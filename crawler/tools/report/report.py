@@ -9,7 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from more_itertools import map_reduce
 from sqlalchemy import Connection
 
-from crawler.output.terminal import as_text, counted, displayed
+from crawler.output.addresses import displayed
+from crawler.output.terminal import as_text, counted
 from crawler.store.crawls import Crawl
 from crawler.tools.report import links, pages
 from crawler.tools.report.finding import Finding, Kind

@@ -13,7 +13,8 @@ from werkzeug.exceptions import HTTPException
 from crawler.engine.entry import UNFETCHED
 from crawler.errors import StoreError, UserError
 from crawler.options import Options
-from crawler.output.terminal import as_text, at_least, at_most, counted, displayed
+from crawler.output.addresses import displayed
+from crawler.output.terminal import as_text, at_least, at_most, counted
 from crawler.store import crawls
 from crawler.tools.done import Done
 from crawler.tools.review.web import (

@@ -9,7 +9,7 @@ from flask import Blueprint, g, render_template, request
 from sqlalchemy import Connection
 
 from crawler.errors import UserError
-from crawler.output.terminal import searchable
+from crawler.output.addresses import searchable
 from crawler.store import changes, crawls
 from crawler.tools.review.web import paging
 from crawler.tools.review.web.context import review, store

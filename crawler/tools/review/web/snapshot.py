@@ -14,7 +14,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Executable
 
 from crawler.engine.entry import PENDING, UNFETCHED, State
-from crawler.output.terminal import searchable
+from crawler.output.addresses import searchable
 from crawler.store import urls
 from crawler.tools.review.web.figures import DROPS, Figures, Url
 
