@@ -11,19 +11,20 @@ from crawler.engine.job import Job
 from crawler.errors import UserError
 from crawler.extension import Extension
 from crawler.options import DEFAULT_RELEVANCE, Options
+from crawler.phrases import keywords
 from crawler.reading.failures import in_words
 from crawler.reading.page import Reading, read_page
 from crawler.reading.responses import received
 from crawler.spiders.site import SiteSpider
+from crawler.topic.admission import Limits
 from crawler.topic.encoder import encoder_for
 from crawler.topic.examples import read_examples
-from crawler.topic.focus import Limits, TopicFocus
-from crawler.topic.phrases import keywords
+from crawler.topic.focus import TopicFocus
 from crawler.topic.profile import Profile
 from fingerprints import Document
 
 OPEN_WEB_SHARE = 0.2
-"""Of the budget, for one host, when any host may be crawled. Less spreads the crawl more widely."""
+"""One host's share of the budget, when any host may be crawled. Less spreads the crawl wider."""
 ASSUMED_BUDGET = 10_000
 """What a host's share is taken from when CLOSESPIDER_PAGECOUNT sets no budget."""
 

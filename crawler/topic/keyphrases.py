@@ -6,12 +6,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from crawler.phrases import MAX_WIDTH, spelled, stems, substance
 from crawler.topic.logistic import Floats
-from crawler.topic.phrases import MAX_WIDTH, spelled, stems, substance
 from crawler.topic.vectors import MAX_WORDS, slots
 from fingerprints.words import shingles, words
 
 MOST = 8
+"""Keyphrases of one page."""
 
 
 @lru_cache(maxsize=100_000)

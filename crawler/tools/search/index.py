@@ -17,11 +17,11 @@ from sqlalchemy import Connection, delete, func, select, update
 
 from crawler.engine.entry import State
 from crawler.output.terminal import with_progress
+from crawler.phrases import Vector
 from crawler.store.crawls import Crawl
 from crawler.store.database import key_of
 from crawler.store.schema import marks, postings, segments, topic_marks, urls
 from crawler.tools.search.grains import grains_of
-from crawler.topic.phrases import Vector
 from fingerprints import Document
 from fingerprints.storing.statements import insert
 from fingerprints.storing.store import load_documents
@@ -34,7 +34,9 @@ SEGMENT_PAGES = 2500
 PAGE = np.dtype([("document", "<i8"), ("grains", "<u8")])
 _ENTRY = np.dtype([("phrase", "<u4"), ("page", "<u2"), ("weight", "<f2")])
 _BUCKET_SHIFT = 54
+"""Leaves ten bits of a hash for its bucket. More buckets make rows smaller, and saving slower."""
 _BATCH = 200
+"""Pages that are loaded at a time."""
 
 
 class Postings(NamedTuple):
@@ -49,6 +51,7 @@ class SearchIndex:
         self.connection, self.crawl = connection, crawl
         self._ours = segments.c.crawl == crawl.id
         counts = [self._count(state) for state in (*SEARCHED, State.DROPPED)]
+        # The remainder keeps the sum of 64-bit keys from overflowing.
         said = [
             connection.scalar(select(func.sum(t.c.key % 1_000_003))) for t in (marks, topic_marks)
         ]
@@ -60,12 +63,10 @@ class SearchIndex:
         stamps = set(self.connection.scalars(select(segments.c.stamp).where(self._ours)))
         if stamps == {self.stamp}:
             return
-        pending = self._pending()
-        pages = iter(
-            with_progress(self._load(pending), "Indexing", len(pending)) if pending else ()
-        )
-        while self._save(islice(pages, SEGMENT_PAGES)):
-            self.connection.commit()
+        if pending := self._pending():
+            pages = iter(with_progress(self._load(pending), "Indexing", len(pending)))
+            while self._save(islice(pages, SEGMENT_PAGES)):
+                self.connection.commit()
         self.connection.execute(update(segments).where(self._ours).values(stamp=self.stamp))
         self.connection.commit()
 
@@ -100,7 +101,7 @@ class SearchIndex:
         return {segment: np.frombuffer(pages, PAGE) for segment, pages in rows}
 
     def _pending(self) -> list[int]:
-        """New pages, and those of any smaller segments, which would otherwise pile up."""
+        """The pages to index: new ones, and those of small segments, which are deleted here."""
         query = select(urls.c.document).where(urls.c.crawl == self.crawl.id)
         wanted = set(self.connection.scalars(query.where(urls.c.state.in_(SEARCHED))))
         stored = {name: set(pages["document"].tolist()) for name, pages in self._segments().items()}

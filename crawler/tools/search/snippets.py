@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from crawler.topic.phrases import phrases, stems
+from crawler.phrases import phrases, stems
 from fingerprints import Document
 from fingerprints.words import words
 
 LENGTH = 200
+"""Characters of a snippet."""
 
 # As many whole sentences of a line as fit, or else whole words, or else letters.
 _PASSAGE = re.compile(
