@@ -64,7 +64,7 @@ class Command(ScrapyCommand):
         except UserError as error:
             self.exitcode = report(error)
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            silence_stdout()
         except KeyboardInterrupt:
             self.exitcode = 130
 
@@ -79,6 +79,11 @@ class Command(ScrapyCommand):
         from crawler.store.database import opened
 
         return opened(self.options.db, create)
+
+
+def silence_stdout() -> None:
+    """Its reader has gone, and Python would complain of that once more at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def report(error: object) -> int:

@@ -91,14 +91,14 @@ def spare_remote_control(settings: BaseSettings) -> None:
         settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
 
 
-def on_feed_failure(tell: Callable[[str], None]) -> None:
+def on_feed_failure(tell: Callable[[str, BaseException], None]) -> None:
     """Scrapy only logs a traceback for each item, and exits as if all were well."""
 
     def intercept(record: logging.LogRecord) -> bool:
         error = record.exc_info[1] if record.exc_info else None
         if error is None or not (record.name == _FEEDS or "FeedExporter" in record.getMessage()):
             return True
-        tell(f"the output could not be written: {error}")
+        tell(f"the output could not be written: {error}", error)
         return False
 
     for name in (_FEEDS, "scrapy.utils.signal", "asyncio"):

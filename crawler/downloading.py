@@ -12,6 +12,7 @@ from crawler.engine.links import origin_of
 from crawler.reading.answers import redirect_of
 
 MAX_HOPS = 10
+"""Redirects. RFC 9309 asks for five on the way to robots.txt, and a login may take a few more."""
 UNARCHIVED = "dustcrawl_unarchived"
 """In the meta of a request whose answer is not the page of its URL, or may hold a secret."""
 META = {

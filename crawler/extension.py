@@ -1,14 +1,11 @@
-"""Opens and closes the engine with the crawl. It has a thread, so that the reactor never waits."""
+"""Opens and closes the engine with the crawl."""
 
 from __future__ import annotations
 
-import asyncio
 import logging
-from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import Any, Self, TypeVar
+from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -17,19 +14,8 @@ from scrapy.utils.asyncio import is_asyncio_available
 from scrapy.utils.misc import load_object
 
 from crawler import addon, compat, feeds
+from crawler.batches import Batches
 from crawler.credentials import Secrets
-from crawler.engine.entry import Entry, State
-from crawler.engine.events import (
-    UNJUDGED,
-    Action,
-    Answered,
-    Busy,
-    Event,
-    Fate,
-    Outcome,
-    Page,
-    Stopped,
-)
 from crawler.engine.job import Job, Policy
 from crawler.errors import UserError
 from crawler.options import Options
@@ -42,12 +28,6 @@ from dust.rules.ruleset import RuleSet
 from fingerprints.methods import METHODS
 
 logger = logging.getLogger(__name__)
-
-BATCH_WAIT, WAIT_AN_EVENT = 0.05, 0.008
-"""Seconds that an event waits for others to share its transaction: at least, and for each that is
-expected. Longer saves CPU time, but delays the links of a site that is slow to answer."""
-
-_T = TypeVar("_T")
 
 
 class Extension:
@@ -71,25 +51,13 @@ class Extension:
         self.ledger = Ledger(crawler.spider.name, self.job, options, self.rules, policy)
         with explained(self.ledger.connection.engine.url):
             self._is_rewound = feeds.rewind(crawler, self.ledger, options.resume)
-        self.listeners: list[Callable[[Outcome], None]] = []
+        self._crawler, self.batches = crawler, Batches(crawler, self.ledger)
         self.last_steps: list[Callable[[], None]] = []
-        """They run before the store says that the crawl has ended, and may set `failure`."""
-        self.tally: Counter[State] = Counter()
-        self.rules_in_use = 0
-        self.failure: str | None = None
+        """They run before the store says that the crawl has ended, and may make it fail."""
         self.stops: list[str] = []
         """Why sites were given up, if not for being down."""
         self._reason: str | None = None
         self.summary: Summary | None = None
-        self.is_done = self._is_closing = self._is_due = False
-        self._crawler = crawler
-        self._thread = ThreadPoolExecutor(1, "dustcrawl-engine")
-        self._events: list[Event] = []
-        self._undecided: list[Entry] = []
-        self._replies: dict[Entry, tuple[asyncio.Future[Any], Action | Fate]] = {}
-        """Each with what holds if the engine fails."""
-        self._wake, self._batch = asyncio.Event(), 1
-        self._loop: asyncio.Task[None] | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -110,143 +78,40 @@ class Extension:
             raise UserError(advice) if compat.is_crawl(crawler) else NotConfigured
         return extension
 
-    def report(self, event: Event) -> None:
-        self._events.append(event)
-        self.is_done = False
-        if len(self._events) >= self._batch or isinstance(event, Busy | Stopped):
-            self._call_engine()
-        elif len(self._events) == 1:
-            wait = max(BATCH_WAIT, WAIT_AN_EVENT * self._batch)
-            asyncio.get_running_loop().call_later(wait, self._call_engine, self._events)
-
-    def decide(self, entry: Entry) -> asyncio.Future[Action]:
-        self._undecided.append(entry)
-        self._wake.set()
-        return self._reply(entry, Action.SEND)
-
-    def judge(self, entry: Entry, page: Page) -> asyncio.Future[Fate]:
-        self.report(Answered(entry, page))
-        return self._reply(entry, UNJUDGED)
-
-    def stop(self, cause: str) -> None:
-        """End the crawl as a failure."""
-        self.failure = cause
-        self._call_engine()
-
-    async def drain(self) -> None:
-        """Store the last events, and decide on the pages that are still held."""
-        self._is_closing = True
-        self._call_engine()
-        if self._loop:
-            await self._loop
-        await self._step(self.ledger.release_held)
-
-    def _reply(self, entry: Entry, otherwise: Action | Fate) -> asyncio.Future[Any]:
-        future = asyncio.get_running_loop().create_future()
-        if self.failure:
-            future.set_result(otherwise)
-        else:
-            self._replies[entry] = future, otherwise
-        return future
-
-    def _call_engine(self, for_batch: list[Event] | None = None) -> None:
-        if for_batch is None or for_batch is self._events:
-            self._is_due = True
-            self._wake.set()
-
     def _open(self) -> None:
-        self._call_engine()
-        self._loop = asyncio.ensure_future(self._run())
-
-    async def _run(self) -> None:
-        timer = None
-        if self._is_rewound:
-            await self._write_feeds_again()
-        while (self._events or not self._is_closing) and not self.failure:
-            await self._wake.wait()
-            self._wake.clear()
-            if self._undecided:
-                entries, self._undecided = self._undecided, []
-                await self._step(self.ledger.decide, entries)
-            if self._is_due or self._is_closing:
-                events, self._events, self._is_due = self._events, [], False
-                is_idle = self._crawler.engine.spider_is_idle()
-                outcome = await self._step(self.ledger.record, events, is_idle)
-                self.is_done = outcome.done and not (self._events or outcome.released)
-                if self.is_done:
-                    compat.wake_engine(self._crawler)
-                if timer:
-                    timer.cancel()
-                timer = asyncio.get_running_loop().call_later(outcome.wake_in, self._call_engine)
-        self._resolve({entry: otherwise for entry, (_, otherwise) in self._replies.items()})
-        if not self._is_closing:
-            self._closer = asyncio.ensure_future(self._give_up())
+        self.batches.start(self._write_feeds_again if self._is_rewound else None)
 
     async def _write_feeds_again(self) -> None:
         ledger = self.ledger
         items = responses.output(
             ledger.connection, ledger.crawl, self.options.fields, logger.error, so_far=True
         )
-        while batch := await self._on_thread(lambda: list(islice(items, 100))):
+        while batch := await self.batches.on_thread(lambda: list(islice(items, 100))):
             for item in batch:
                 try:
                     await feeds.write_again(self._crawler, item)
                 except Exception as error:
-                    self.failure = f"the output could not be written again: {error}"
+                    self.batches.failure = f"the output could not be written again: {error}"
                     return
 
-    async def _give_up(self) -> None:
-        while not self._crawler.engine.running:  # It cannot stop before it has started.
-            await asyncio.sleep(BATCH_WAIT)
-        await self._crawler.engine.close_spider_async(reason=FAILED)
-
-    async def _step(self, work: Callable[..., Outcome], *args: object) -> Outcome:
-        if (outcome := await self._on_thread(work, *args)) is None:
-            return Outcome()
-        self.tally, self._batch = outcome.tally or self.tally, outcome.batch
-        self.rules_in_use = self.rules_in_use if outcome.rules is None else outcome.rules
-        self._resolve(outcome.replies)
-        for listener in self.listeners:
-            listener(outcome)
-        return outcome
-
-    async def _on_thread(self, work: Callable[..., _T], *args: object) -> _T | None:
-        """After a failure nothing is run, and the result is None."""
-        if self.failure:
-            return None
-        try:
-            with explained(self.ledger.connection.engine.url):
-                return await asyncio.get_running_loop().run_in_executor(self._thread, work, *args)
-        except Exception as error:
-            is_bug = not isinstance(error, UserError)
-            self.failure = f"a bug: {error!r}" if is_bug else str(error)
-            logger.error("The crawl stops: %s", self.failure, exc_info=is_bug)
-            return None
-
-    def _resolve(self, replies: dict[Entry, Action | Fate]) -> None:
-        for entry in replies.keys() & self._replies.keys():
-            if not (future := self._replies.pop(entry)[0]).done():  # It may have been cancelled.
-                future.set_result(replies[entry])
-
     def _idle(self) -> None:
-        if not (self.is_done or self.failure):
-            self._call_engine()
+        if not self.batches.may_close():
             raise DontCloseSpider
 
     def _close(self, reason: str) -> None:
         self._reason = reason
-        for state, count in (+self.tally).items():
+        for state, count in (+self.batches.tally).items():
             self._crawler.stats.set_value(f"dustcrawl/{state.name.lower()}", count)
 
     def _end(self) -> None:
         """Only now are the feeds closed, so only now may the store say that the crawl has ended."""
-        self._thread.shutdown()
+        self.batches.close()
         ledger = self.ledger
         try:
             with explained(ledger.connection.engine.url), ledger.resources:
                 for step in self.last_steps:
                     step()
-                if self.failure:
+                if self.batches.failure:
                     ledger.connection.rollback()
                     crawls.set_outcome(ledger.connection, ledger.crawl.id, FAILED)
                     ledger.connection.commit()
@@ -256,7 +121,7 @@ class Extension:
                         ledger.connection, ledger.crawl.id, outcome, self.stops
                     )
         except UserError as error:
-            self.failure = self.failure or str(error)
+            self.batches.failure = self.batches.failure or str(error)
 
 
 class Component:
@@ -264,6 +129,7 @@ class Component:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler, self._extension = crawler, Extension.of(crawler)
+        self._batches = self._extension.batches
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

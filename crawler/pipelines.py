@@ -37,7 +37,7 @@ class DuplicatePipeline(Component):
         """A spider's own items stay in memory. The usual item is made again from the store."""
         self._releases: set[asyncio.Task[None]] = set()
         self._too_narrow: set[tuple[type, str]] = set()
-        self._extension.listeners.append(self._release)
+        self._batches.listeners.append(self._release)
 
     def expect(self, items: Sequence[Any], page: Page | None, fate: asyncio.Future[Fate]) -> None:
         for item in items:
@@ -98,8 +98,10 @@ class Pipelines(ItemPipelineManager):
         crawler = self.crawler
         assert crawler is not None
         if extension := crawler.get_extension(Extension):
-            await extension.drain()
-            for entry in extension.ledger.engine.frontier.unsent() if extension.is_done else ():
+            await extension.batches.drain()
+            for entry in (
+                extension.ledger.engine.frontier.unsent() if extension.batches.is_done else ()
+            ):
                 if entry.request.errback and entry.state not in PENDING:
                     skip = Skipped(f"{entry.state}: {entry.reason}")
                     await compat.call_errback(crawler, entry.request, skip)

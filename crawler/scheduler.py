@@ -71,7 +71,7 @@ class Scheduler(Component, BaseScheduler):
         self._ready: deque[Fetch] = deque()
         self._retries: dict[Entry, Request] = {}
         self._tickets, self._backlog = count(1), 0
-        self._extension.listeners.append(self._take_turns)
+        self._batches.listeners.append(self._take_turns)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._inner, name)
@@ -85,7 +85,7 @@ class Scheduler(Component, BaseScheduler):
     def close(self, reason: str) -> Any:
         """Requests that may yet be wanted go back, so that JOBDIR or a shared queue has them."""
         for entry in self._extension.ledger.engine.frontier.unsent():
-            if entry.state in PENDING or not self._extension.is_done:
+            if entry.state in PENDING or not self._batches.is_done:
                 request = entry.request.replace(dont_filter=True)
                 request.meta.setdefault(_RETURNED, not entry.request.dont_filter)
                 self._inner.enqueue_request(request)
@@ -124,7 +124,7 @@ class Scheduler(Component, BaseScheduler):
             meta, self._backlog = request.meta, self._backlog + 1
             insists = request.dont_filter and not meta.pop(_RETURNED, False)
             place = meta.get(PARENT), meta.get("depth", 0), request.priority
-            self._extension.report(Requested(link[0], request, *place, insists))
+            self._batches.report(Requested(link[0], request, *place, insists))
         return None
 
     def fetch_of(self, request: Request | None) -> Fetch | None:
@@ -134,14 +134,14 @@ class Scheduler(Component, BaseScheduler):
 
     def end(self, fetch: Fetch, answer: Answer | None = None) -> None:
         if self._fetches.pop(fetch.ticket, None) and answer:
-            self._extension.report(Answered(fetch.entry, answer))
+            self._batches.report(Answered(fetch.entry, answer))
 
     def _take_turns(self, outcome: Outcome) -> None:
         for turn in outcome.turns:
             entry = turn.entry
             if entry.kind is Kind.REQUEST and entry.request is None:
                 lost = NoPage(entry.url, reason="its request was another process's")
-                self._extension.report(Answered(entry, lost))
+                self._batches.report(Answered(entry, lost))
                 continue
             request = self._retries.pop(entry, None) or self._request(turn)
             if turn.is_fresh or turn.etag or turn.modified:

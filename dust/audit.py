@@ -11,6 +11,7 @@ from dust.shapes import Facet, facets
 from dust.url import Url
 
 DEFAULT_RISK = 0.01
+"""Half as much takes about twice the checks."""
 _PER_ROOT = 1.3
 """Checks per square root of the skipped URLs, at the default risk: large rules can lose more."""
 _PER_ROOT_OF_KIND = 0.3

@@ -23,6 +23,7 @@ SAMPLES = 10
 """A document's samples. Each further one sharpens the thresholds, and doubles the projections."""
 
 FEWEST_AGREEING = 6
+"""Of the samples. Fewer would also count less similar pairs, for many more joins."""
 
 CAPACITY = 100_000
 """Documents sampled, at 80 bytes each."""

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fingerprints.words import Hashes
 
 SAMPLES = 64
+"""In a stored sketch. More tell similarity more closely; a change needs a migration."""
 
 
 def minhashes(features: Hashes, count: int = SAMPLES) -> Hashes:

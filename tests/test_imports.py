@@ -11,12 +11,18 @@ from product import FAST, ROOT
 from web import article
 
 SHELL = ("scrapy", "twisted", "crawler.extension", "crawler.reading", "crawler.output")
-SHELL += ("crawler.middlewares", "crawler.spiders", "crawler.tools", "crawler.commands")
+SHELL += (
+    "crawler.batches",
+    "crawler.middlewares",
+    "crawler.spiders",
+    "crawler.tools",
+    "crawler.commands",
+)
 FORBIDDEN = {
     "dust": ("crawler", "fingerprints", "scrapy", "twisted", "sqlalchemy"),
     "fingerprints": ("crawler", "dust", "scrapy", "twisted"),
     "crawler/engine": (*SHELL, "crawler.store", "crawler.options", "sqlalchemy"),
-    "crawler/store": SHELL,
+    "crawler/store": (*SHELL, "crawler.topic"),
     "crawler/reading": ("crawler.store", "crawler.extension", "crawler.middlewares"),
     "crawler/topic": (*SHELL, "crawler.store"),
 }

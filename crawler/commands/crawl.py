@@ -31,7 +31,7 @@ class Command(crawl.Command):
             running.addErrback(lambda failure: self._failed(failure.value))
         elif isinstance(running, asyncio.Task):
             running.add_done_callback(lambda task: self._failed(task.exception()))
-        on_feed_failure(lambda cause: Extension.of(crawler).stop(cause))
+        on_feed_failure(lambda cause, _: Extension.of(crawler).batches.stop(cause))
         # A page makes many short-lived objects, and the collector would rescan all the others.
         gc.freeze()
         gc.set_threshold(20_000, 10, 50)
@@ -39,9 +39,9 @@ class Command(crawl.Command):
         if self.exitcode:
             return
         extension = Extension.of(crawler)
-        if extension.failure:
+        if extension.batches.failure:
             advice = "-s DUSTCRAWL_RESUME=1 continues the crawl, and `scrapy export` has its pages"
-            self.exitcode = report(f"{extension.failure}; {advice}")
+            self.exitcode = report(f"{extension.batches.failure}; {advice}")
         elif extension.summary is None:
             self.exitcode = report("the crawl was cut short; -s DUSTCRAWL_RESUME=1 continues it")
         elif extension.stops:

@@ -4,13 +4,15 @@ import asyncio
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
+from functools import partial
 from typing import Any
 
 from scrapy import Spider
 from scrapy.commands import BaseRunSpiderCommand
+from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 
-from crawler.command import SHARED_OPTIONS, report
+from crawler.command import SHARED_OPTIONS, report, silence_stdout
 from crawler.compat import create_crawler, on_feed_failure, send_to_pipelines, spare_remote_control
 from crawler.errors import UserError
 from crawler.fields import LARGE
@@ -22,7 +24,7 @@ class _Replay(Spider):
 
     name = "export"
     items: Iterator[dict[str, Any]]
-    failure: UserError | None = None
+    failure: BaseException | None = None
 
     async def start(self) -> AsyncIterator[Any]:
         try:
@@ -35,6 +37,12 @@ class _Replay(Spider):
             self.failure = error
         return
         yield  # Scrapy wants a generator.
+
+
+def _fail(crawler: Crawler, cause: str, error: BaseException) -> None:
+    """A reader that has seen enough, such as `head`, is no failure."""
+    assert isinstance(crawler.spider, _Replay)
+    crawler.spider.failure = error if isinstance(error, BrokenPipeError) else UserError(cause)
 
 
 class Command(BaseRunSpiderCommand):
@@ -69,6 +77,8 @@ class Command(BaseRunSpiderCommand):
             self._export(opts.crawl)
         except UserError as error:
             self.exitcode = report(error)
+        except BrokenPipeError:
+            silence_stdout()
 
     def _counted(self, items: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         """Count the items that lack a field, which an older release or run did not store."""
@@ -97,7 +107,7 @@ class Command(BaseRunSpiderCommand):
                 responses.output(connection, crawl, fields, damaged.append, least=options.relevance)
             )
             self.crawler_process.crawl(crawler, items=items)
-            on_feed_failure(lambda cause: setattr(crawler.spider, "failure", UserError(cause)))
+            on_feed_failure(partial(_fail, crawler))
             self.crawler_process.start()
         assert isinstance(crawler.spider, _Replay)
         if crawler.spider.failure:

@@ -11,6 +11,7 @@ from crawler.engine.entry import Entry, Links
 from dust.url import resolve, site_of
 
 _PARAMETERS_TRIED = 8
+"""Of a URL, each left out in turn. More would cost time on every link with a long query."""
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|[/\\]")
 _USERINFO = re.compile(r"^(https?://)[^/?]*@")
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 MAX_PAUSE = 900.0
 """Seconds. A longer Crawl-delay or Retry-After counts as this much."""
 FIRST_BACKOFF, MAX_BACKOFF = 0.5, 15.0
+"""Seconds of a pause, which doubles. Longer is gentler, and notices later that a site is back."""
 MIN_BACKOFFS = 3
 """A site is given up on after no fewer, however long they were."""
 IN_TRANSIT = 1.0

@@ -18,7 +18,9 @@ NOTICE = 400
 FEW_LINKS = 2
 """A short start page with no more may itself be a wall."""
 MAX_WITHHELD = 50
+"""Slight pages whose output waits. More keep a longer wall out of the feed, and delay real ones."""
 LATEST_REQUESTS = 500
+"""A spider's requests that are kept for any page. More undo a longer wall, and take memory."""
 
 _NOT_FOUND = re.compile(r"(?i)^\W*((error|erreur|fehler)\W+)?404\b|\bnot found\b")
 

@@ -61,7 +61,7 @@ class ArchiveMiddleware(Component):
             try:
                 await asyncio.wrap_future(self._thread.submit(self._add, request, response))
             except OSError as error:
-                self._extension.stop(self._trouble(error))
+                self._batches.stop(self._trouble(error))
         return response
 
     def _add(self, request: Request, response: Response) -> None:
@@ -86,14 +86,14 @@ class ArchiveMiddleware(Component):
     def _close(self) -> None:
         """Skipped URLs are archived last, since until then they may yet be fetched."""
         self._thread.shutdown()
-        ledger, has_failed = self._extension.ledger, self._extension.failure
+        ledger, has_failed = self._extension.ledger, self._batches.failure
         skipped = (
             [] if has_failed else urls.in_state(ledger.connection, ledger.crawl.id, State.SKIPPED)
         )
         try:
             self._archive.close((e.url, e.original or "", e.reason or "") for e in skipped)
         except OSError as error:
-            self._extension.failure = has_failed or self._trouble(error)
+            self._batches.failure = has_failed or self._trouble(error)
 
     def _trouble(self, error: OSError) -> str:
         return f"the archive in {self._extension.options.warc} cannot be written: {error.strerror}"

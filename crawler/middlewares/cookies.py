@@ -30,6 +30,7 @@ TRIALS = 8
 TOKEN = 16
 """Characters from which a cookie's value is taken for a token rather than a choice."""
 MAX_OFFERS = 10_000
+"""Pages whose cookies are remembered. More help links that are followed late, and take memory."""
 
 _CHAIN = "dustcrawl_chain"
 

@@ -34,7 +34,7 @@ class ItemMiddleware(Component):
         if fetch and fetch.page:
             scheduler.end(fetch)
             page = with_items(fetch.page, items, response.url, self._extension.options)
-            fate = self._extension.judge(fetch.entry, page)
+            fate = self._batches.judge(fetch.entry, page)
             if pipeline := self._crawler.get_item_pipeline(DuplicatePipeline):
                 pipeline.expect(items, page, fate)
         for item in items:

@@ -125,7 +125,7 @@ class LoginMiddleware(Component):
         if site not in self._stopped:
             self._stopped.add(site)
             self._extension.stops.append(cause)
-            self._extension.report(Stopped(request.url))
+            self._batches.report(Stopped(request.url))
         if fetch := scheduler.fetch_of(request):
             scheduler.end(fetch, Retry(fetch.entry.url))
             request.errback = request.errback if fetch.is_spiders else None

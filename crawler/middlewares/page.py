@@ -141,9 +141,7 @@ class PageMiddleware(Component):
             fetch.status = response.status
         if response.status in PAUSING and not (fetch and fetch.entry.kind is Kind.GUESS):
             tries = request.meta.get("retry_times", 0)
-            self._extension.report(
-                Busy(response.url, response.status, retry_after(response), tries)
-            )
+            self._batches.report(Busy(response.url, response.status, retry_after(response), tries))
 
 
 def _stop(request: Request) -> NoReturn:

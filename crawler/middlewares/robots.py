@@ -24,7 +24,9 @@ from dust.url import resolve
 from fingerprints import Document
 
 KEPT_FOR = 24 * 3600
+"""Seconds, the most that RFC 9309 allows."""
 MAX_ORIGINS = 4000
+"""Whose files stay in memory. That of another is fetched again."""
 
 
 class Unreachable(OSError):
@@ -80,7 +82,7 @@ class RobotsMiddleware(Component):
         parser = RobotsFile(body, agent_of({"USER_AGENT": named} if named else self._settings))
         is_page = parser.text.lstrip().startswith("<")
         likeness = of_document(Document.from_html(parser.text, url=url)) if is_page else None
-        self._extension.report(Robots(url, parser.text, parser.delay, parser.sitemaps, likeness))
+        self._batches.report(Robots(url, parser.text, parser.delay, parser.sitemaps, likeness))
         if not is_page:
             return _File(parser, "", time.time() + KEPT_FOR)
         # A wall may stand in its place, so it is asked for again, ever more rarely.

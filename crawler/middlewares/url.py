@@ -20,7 +20,7 @@ class UrlMiddleware(Component):
         scheduler = scheduler_of(self._crawler)
         if (fetch := scheduler.fetch_of(request)) is None or fetch.is_sent:
             return
-        action = await self._extension.decide(fetch.entry)
+        action = await self._batches.decide(fetch.entry)
         self._crawler.stats.inc_value(f"dustcrawl/action/{action}")
         fetch.is_sent = action.sends
         if action is Action.TRUST:

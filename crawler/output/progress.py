@@ -51,14 +51,14 @@ class Progress:
         log_to_stderr()
 
     def _line(self) -> str:
-        tally = self._extension.tally
+        tally = self._extension.batches.tally
         answered = (*PAGES, State.READ, State.REDIRECTED, State.FAILED)
         figures = {
             "fetched": sum(tally[state] for state in answered),
             "kept": tally[State.KEPT],
             "dropped": tally[State.DROPPED] + tally[State.FLAGGED],
             "skipped": sum(tally[state] for state in UNFETCHED),
-            "rules": self._extension.rules_in_use,
+            "rules": self._extension.batches.rules_in_use,
             "waiting": tally[State.WAITING] + tally[State.FETCHING],
         }
         return "   ".join(f"{name} [bold]{count:,}[/]" for name, count in figures.items())

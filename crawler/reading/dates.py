@@ -10,6 +10,7 @@ from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 FIRST_YEAR = 1900
+"""An earlier date is a placeholder, or the subject of a page."""
 _USUAL = ("en", "de", "fr", "es", "pt", "it", "nl", "ru", "pl", "tr", "id", "sv")
 """Languages whose months are tried after the page's own, which is often left at a default."""
 

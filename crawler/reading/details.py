@@ -18,6 +18,7 @@ from fingerprints.reading.extraction import main_elements
 from fingerprints.reading.markup import text_of
 
 LONGEST_LINK_TEXT = 1000
+"""Characters. A link that is never closed would otherwise hold the whole page."""
 
 
 def of_page(

@@ -22,6 +22,7 @@ FIRST_BYLINE = "1990"
 AROUND = 12
 """Lines on either side of a page's main heading and of its text's end that may date it."""
 MAX_TIMES = 100
+"""Elements that give a time. A byline is among the first, and a thread has thousands."""
 LISTED = 3
 """A page that has so many dates in one place of its text lists others, and has none itself."""
 

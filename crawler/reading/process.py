@@ -66,10 +66,11 @@ class ReadingProcess:
 
 def serve() -> None:
     """Answer the crawl's process until that closes the pipe, or dies."""
-    calls, answers, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
+    calls, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a library prints must not get among the answers.
     gc.freeze()
     gc.set_threshold(20_000, 10, 50)
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), answers:
         while True:
             read = pickle.load(calls)
             try:
@@ -78,7 +79,6 @@ def serve() -> None:
                 answer = pickle.dumps(None)  # The crawl will meet the error itself, and log it.
             answers.write(answer)
             answers.flush()
-    os._exit(0)
 
 
 def _started() -> subprocess.Popen[bytes]:

@@ -26,6 +26,7 @@ from dust.rules.values import NotationError, host_pattern, url_pattern
 from dust.url import resolve, site_named, site_of
 
 MAX_FILE_BYTES = 256 * 2**20
+"""Of a file of seeds, which is read into memory: a few million URLs."""
 
 _HOST = re.compile(r"(?:[\w-]+\.)+[^\W\d][\w-]+|localhost|\d+(?:\.\d+){3}|\[[\da-fA-F:.]+\]")
 _LINE = re.compile(r"([^\r\n]*)\r?\n?")

@@ -56,7 +56,7 @@ class TopicSpider(SiteSpider):
         try:
             fetched = [await self._fetch_example(url) for url in self._example_urls]
         except UserError as error:
-            Extension.of(self.crawler).stop(str(error))
+            Extension.of(self.crawler).batches.stop(str(error))
             return
         for number, document in enumerate([*self._examples, *fetched]):
             self._focus.learn(f"example {number}", document, is_on=True)

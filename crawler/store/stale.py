@@ -27,6 +27,7 @@ from dust.url import site_of
 from fingerprints.storing.store import load_document
 
 MAX_HOPS = 25
+"""Redirects and aliases between a page's old URL and its new one. More are taken for a loop."""
 _HAD = (*OUTPUT, State.HELD)
 _LEADING_ON = (State.REDIRECTED, State.DROPPED, State.SKIPPED)
 

@@ -21,6 +21,7 @@ from dust.rules.rule import Context
 from dust.url import Param, Url
 
 MAX_DEPTH = 12
+"""Questions in a row. More would find narrower contexts, which are more often pure by luck."""
 MAX_PAIRS = 1000
 """Pairs of each outcome that grow a tree. More would find rarer contexts, more slowly."""
 MAX_EXCEPTIONS = 2

@@ -15,6 +15,7 @@ from fingerprints.judging.within import differences
 from fingerprints.verdict import Comparison
 from fingerprints.words import jaccard
 
+EXACT_COPY = "an exact copy"
 NEEDS_RENDERING = "needs rendering"
 MAX_PASSAGES = 20
 """Differing passages that a comparison reports for each side."""
@@ -60,7 +61,7 @@ def judge(
     elif threshold is not None:
         return by_threshold(document, other, similarity, threshold)
     elif is_one_site and document.title == other.title and document.blocks == other.blocks:
-        return Finding(True, "an exact copy", 1.0)
+        return Finding(True, EXACT_COPY, 1.0)
     elif not is_one_site and not share_frame(document, other):
         duplicate, reason = across_sites(document, other, similarity)
     elif document.media_type != other.media_type:

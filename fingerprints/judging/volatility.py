@@ -25,6 +25,7 @@ SECTIONS = 8
 LONGEST_RUN = 80
 """Tokens that a spot within a line may cover."""
 MAX_SPOTS = 2000
+"""Of one site. More cover more templates, and make each page slower to mask."""
 
 
 class Shape(StrEnum):

@@ -14,6 +14,7 @@ from fingerprints.reading.text import clean, text_blocks
 
 PDF = "application/pdf"
 MAX_PDF_SECONDS = 60
+"""Longer would read a few more huge files, and let a crafted one hold up the others."""
 
 
 def read_pdf(body: bytes) -> tuple[str, list[Block], list[str]]:

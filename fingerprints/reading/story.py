@@ -25,6 +25,7 @@ LINK_SHARE = 0.25
 """Links and teasers that make up more of an article are what it is about."""
 
 MAX_SCRAPS, MAX_HIDDEN = 8, 50
+"""Short lines after an article that may be cut off; hidden elements that are compared with it."""
 
 _SOLID = frozenset({Kind.PARAGRAPH, Kind.ROW, Kind.CODE})
 _ARTICLE = re.compile(r"article|story|(entry|post)[-_]*(content|body|text)", re.IGNORECASE)

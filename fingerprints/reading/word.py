@@ -16,6 +16,7 @@ from fingerprints.blocks import Block, Kind, Unreadable, Zone
 WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 MAX_WORD_BYTES = 300_000_000
 MAX_WORD_XML_BYTES = 50_000_000
+"""Unpacked: of the whole file, and of its text. They stop a small file that unpacks without end."""
 
 _BESIDE = re.compile(r"word/(header|footer|footnotes|endnotes)\d*\.xml")
 _RELATED = re.compile(r"word/_rels/\w+\.xml\.rels")

@@ -17,6 +17,7 @@ STEADY_AFTER, LEAST_PROBES = 2, 3
 """Probes that find a place unchanged before it is content, and those of its site in all. A rotating
 box may repeat by chance, so a place that has changed once needs twice as many."""
 PROBES_A_PAGE = 2
+"""Two changes of one page prove a spot volatile, so more would add nothing."""
 FIRST_PROBES, PROBE_SHARE = 20, 0.02
 """A site gets at most so many probes, and this share of its pages beyond."""
 FIRST_IDLE, IDLE_SHARE = 4, 0.01

@@ -81,3 +81,12 @@ def test_a_bomb_of_tags_is_refused(product, serve):
     site = serve({"/": article("home", ["/bomb"]), "/bomb": bomb})
     assert titles(product.crawl(site.url, MEMUSAGE_LIMIT_MB=800)) == ["home"]
     assert "more than 1,000,000 tags" in product.last.stderr
+
+
+def test_an_export_ends_quietly_when_its_reader_has_seen_enough(product, serve):
+    links = [f"/{n}" for n in range(150)]
+    product.crawl(serve(lambda target: article(target, links * (target == "/"))).url)
+    with product.start("export") as export:
+        assert export.stdout.readline().startswith("{")
+        export.stdout.close()
+        assert (export.stderr.read(), export.wait()) == ("", 0)

@@ -17,11 +17,10 @@ from crawler.engine.entry import PENDING, UNFETCHED, State
 from crawler.output.addresses import searchable
 from crawler.store import urls
 from crawler.tools.review.web.figures import DROPS, Figures, Url
+from fingerprints.judging.judge import EXACT_COPY
 
 COPIES = (*DROPS, *UNFETCHED)
 
-_EXACT_COPY = "an exact copy"
-"""The judge's reason for such a drop."""
 _SHOWN = "state, url, title, original, reason, similarity, rules, status"
 _TABLES = f"""
 CREATE TABLE found (site, {_SHOWN}, certainty, text);
@@ -145,5 +144,5 @@ def _found(row: Url) -> tuple[object, ...]:
 def _certainty(row: Url) -> float | None:
     """What copies are sorted by: near copies, then exact ones, then URLs that were not fetched."""
     if row.state in DROPS:
-        return (row.similarity or 0) + (row.reason == _EXACT_COPY)
+        return (row.similarity or 0) + (row.reason == EXACT_COPY)
     return 3 if row.state in UNFETCHED else None
