@@ -9,6 +9,8 @@ import sys
 
 NAMES = (
     "crawl_cpu",
+    "cores",
+    "site_scale",
     "simhash_speed",
     "store_scale",
     "rule_lookup",

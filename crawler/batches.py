@@ -6,7 +6,7 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from scrapy.crawler import Crawler
@@ -34,6 +34,9 @@ logger = logging.getLogger(__name__)
 BATCH_WAIT, WAIT_AN_EVENT = 0.05, 0.008
 """Seconds that an event waits for others to share its transaction: at least, and for each that is
 expected. Longer saves CPU time, but delays the links of a site that is slow to answer."""
+STEP_WAIT = 0.05
+"""Seconds that the reactor waits for a step before it goes on meanwhile. The two threads share one
+interpreter, and taking turns on it costs a tenth of a small page's time."""
 
 _T = TypeVar("_T")
 
@@ -75,8 +78,8 @@ class Batches:
         if len(self._events) >= self._batch or isinstance(event, Busy | Stopped):
             self._call_engine()
         elif len(self._events) == 1:
-            wait = max(BATCH_WAIT, WAIT_AN_EVENT * self._batch)
-            asyncio.get_running_loop().call_later(wait, self._call_engine, self._events)
+            seconds = max(BATCH_WAIT, WAIT_AN_EVENT * self._batch)
+            asyncio.get_running_loop().call_later(seconds, self._call_engine, self._events)
 
     def decide(self, entry: Entry) -> asyncio.Future[Action]:
         self._undecided.append(entry)
@@ -158,7 +161,9 @@ class Batches:
             return None
         try:
             with explained(self._ledger.connection.engine.url):
-                return await asyncio.get_running_loop().run_in_executor(self._thread, work, *args)
+                step = self._thread.submit(work, *args)
+                is_done = wait([step], STEP_WAIT).done
+                return step.result() if is_done else await asyncio.wrap_future(step)
         except Exception as error:
             is_bug = not isinstance(error, UserError)
             self.failure = f"a bug: {error!r}" if is_bug else str(error)

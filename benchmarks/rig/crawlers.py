@@ -31,7 +31,7 @@ class Run(NamedTuple):
     usage: Usage
 
 
-def crawl(crawler, folder, env=(), **options):
+def crawl(crawler, folder, env=(), preexec_fn=None, **options):
     """Options in capitals are settings, and the others are the spider's arguments."""
     output, peer = Path(folder, "pages.jsonl"), Path(__file__).with_name("peer_spider.py")
     spider, project = (
@@ -40,5 +40,6 @@ def crawl(crawler, folder, env=(), **options):
         else (["runspider", peer], {})
     )
     command = scrapy_command(*spider, "-O", output, **COMMON | PEERS.get(crawler, {}) | options)
-    usage = usage_of(command, cwd=folder, env=os.environ | project | dict(env))
+    env = os.environ | project | dict(env)
+    usage = usage_of(command, cwd=folder, env=env, preexec_fn=preexec_fn)
     return Run(output, output.read_bytes().count(b"\n"), usage)

@@ -7,7 +7,7 @@ from __future__ import annotations
 import asyncio
 import os
 import time
-from collections import Counter
+from operator import attrgetter
 
 from crawler.engine.events import Answer
 from crawler.reading.media_types import SNIFFED
@@ -20,31 +20,30 @@ WORTH_SENDING = 20_000
 BUSY_SHARE, BUSY_SECONDS = 0.2, 0.1
 """Other cores join in once reading has taken so many seconds more than this share of the time.
 Lower would start processes that have too little to do to earn their start and their memory."""
-BACKLOG = 8
-"""Pages that wait for a process before the next is read elsewhere. With fewer, it runs dry while
-the crawl's own process is busy."""
+BACKLOG = 1_500_000
+"""Bytes that wait for a process before the next page is read elsewhere. With fewer, it runs dry
+while the crawl's own process is busy, and with more, that one does."""
 MAX_PAGE_PROCESSES = 3
 """The crawl's own process has a third of the work on a large page, so more would only wait."""
 FILE_PROCESSES = 2
 """A PDF may take a minute, so files have processes of their own."""
 
 _PACKED = (b"PK", b"\x1f\x8b")
+_load = attrgetter("backlog")
 
 
 class ReadingPool:
     def __init__(self) -> None:
         self._spare_cores = min(_cores() - 1, MAX_PAGE_PROCESSES)
-        self._for_pages: Counter[ReadingProcess] = Counter()
-        self._for_files: Counter[ReadingProcess] = Counter()
-        """Each with the responses that it has yet to answer."""
+        self._for_pages: list[ReadingProcess] = []
+        self._for_files: list[ReadingProcess] = []
         self._excess = self._read_at = 0.0
 
     async def read(self, body: bytes, read: Read) -> Answer:
         """`read` must be one that can be pickled."""
-        if body.startswith(_PACKED) or b"%PDF-" in body[:SNIFFED]:
-            return await _in_process(read, self._for_files, FILE_PROCESSES, backlog=1)
-        if len(body) >= LARGE or (len(body) >= WORTH_SENDING and self._has_room()):
-            return await _in_process(read, self._for_pages, self._spare_cores or 1, BACKLOG)
+        if (process := self._process_for(body)) is not None:
+            # If it were cancelled, its answer would be taken for that of the next call.
+            return await asyncio.shield(asyncio.wrap_future(process.submit(read, len(body))))
         is_timed = len(body) >= WORTH_SENDING and self._excess <= BUSY_SECONDS
         return self._timed(read) if is_timed else read()
 
@@ -52,9 +51,14 @@ class ReadingPool:
         for process in (*self._for_pages, *self._for_files):
             process.close()
 
-    def _has_room(self) -> bool:
-        is_busy = self._excess > BUSY_SECONDS
-        return is_busy and self._for_pages.total() < BACKLOG * self._spare_cores
+    def _process_for(self, body: bytes) -> ReadingProcess | None:
+        pages = self._for_pages
+        if body.startswith(_PACKED) or b"%PDF-" in body[:SNIFFED]:
+            return _with_room(self._for_files, FILE_PROCESSES, 1) or min(self._for_files, key=_load)
+        if len(body) >= LARGE:
+            return _with_room(pages, self._spare_cores or 1, BACKLOG) or min(pages, key=_load)
+        is_worth_it = len(body) >= WORTH_SENDING and self._excess > BUSY_SECONDS
+        return _with_room(pages, self._spare_cores, BACKLOG) if is_worth_it else None
 
     def _timed(self, read: Read) -> Answer:
         started, rest = time.thread_time(), time.monotonic() - self._read_at
@@ -63,19 +67,13 @@ class ReadingPool:
         return answer
 
 
-async def _in_process(
-    read: Read, loads: Counter[ReadingProcess], most: int, backlog: int
-) -> Answer:
-    """The least busy one, or a new one if all have that `backlog` and there may be more."""
-    process = min(loads, key=loads.__getitem__, default=None)
-    if process is None or (loads[process] >= backlog and len(loads) < most):
-        process = ReadingProcess()
-    loads[process] += 1
-    try:
-        # If it were cancelled, its answer would be taken for that of the next call.
-        return await asyncio.shield(asyncio.wrap_future(process.submit(read)))
-    finally:
-        loads[process] -= 1
+def _with_room(processes: list[ReadingProcess], most: int, backlog: int) -> ReadingProcess | None:
+    """The least busy of so many, unless it has that backlog. A new one takes a while to start."""
+    free = [one for one in processes[:most] if one.is_ready and one.backlog < backlog]
+    if not free and len(processes) < most:
+        processes.append(ReadingProcess())
+        return processes[-1]
+    return min(free, key=_load, default=None)
 
 
 def _cores() -> int:

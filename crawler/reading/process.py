@@ -30,9 +30,21 @@ class ReadingProcess:
         self._receiver = ThreadPoolExecutor(1, "dustcrawl-receiver")
         self._process = self._sender.submit(_started)
         self._has_ended = False
+        self._submitted = self._answered = 0
 
-    def submit(self, read: Read) -> Future[Answer]:
-        return self._receiver.submit(self._receive, self._sender.submit(self._send, read), read)
+    @property
+    def is_ready(self) -> bool:
+        return self._answered > 0
+
+    @property
+    def backlog(self) -> int:
+        """The bytes that it has yet to read."""
+        return self._submitted - self._answered
+
+    def submit(self, read: Read, size: int) -> Future[Answer]:
+        self._submitted += size
+        sent = self._sender.submit(self._send, read)
+        return self._receiver.submit(self._receive, sent, read, size)
 
     def close(self) -> None:
         self._end()
@@ -45,7 +57,7 @@ class ReadingProcess:
         pipe.write(pickle.dumps(read))
         pipe.flush()
 
-    def _receive(self, sent: Future[None], read: Read) -> Answer:
+    def _receive(self, sent: Future[None], read: Read, size: int) -> Answer:
         answer = None
         if not self._has_ended:
             try:
@@ -56,6 +68,7 @@ class ReadingProcess:
             except Exception as error:
                 logger.warning("A process that reads pages failed (%r); the crawl goes on", error)
                 self._end()  # Its next answer might be taken for that of another call.
+        self._answered += size
         return answer or _prepared(read)
 
     def _end(self) -> None:
