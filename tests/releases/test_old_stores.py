@@ -10,21 +10,29 @@ import pytest
 from crawler.store.database import opened
 from fingerprints import Document
 from fingerprints.storing.index import Index
+from fingerprints.storing.proofs import load_volatility
 from product import titles
 from web import article
+
+
+def unpack(name, product):
+    store = product.folder / "dustcrawl.db"
+    store.write_bytes(gzip.decompress(Path(__file__).with_name(name).read_bytes()))
+    return store
 
 
 @pytest.mark.parametrize(
     "file", sorted(Path(__file__).parent.glob("*.db.gz")), ids=lambda f: f.name
 )
 def test_pages_rules_marks_and_fingerprints_survive(product, file):
-    (product.folder / "dustcrawl.db").write_bytes(gzip.decompress(file.read_bytes()))
-    pages = product.export()
+    unpack(file.name, product)
+    pages = product.export("--crawl", "1")
     assert titles(pages) == sorted(["home", "post 0", *(f"post {n}" for n in range(20))])
-    assert len(product.rows("duplicates")) == 41 and len(product.rows("overrule", "list")) == 1
+    assert len(product.rows("duplicates", "--crawl", "1")) == 41
+    assert product.rows("overrule", "list")[0]["url"].endswith("/best")
     assert product.run("rules", "apply", "http://127.0.0.1/post/99?zx=c").stdout.endswith("/99\n")
     words = next(page for page in pages if page["title"] == "post 7")["text"].split()[2:8]
-    assert product.rows("search", *words)[0]["title"] == "post 7"
+    assert product.rows("search", *words, "--crawl", "1")[0]["title"] == "post 7"
 
     retyped = article("post 7").replace(words[3], f"{words[3]}x", 1)
     with opened(product.db) as connection:
@@ -35,9 +43,7 @@ def test_pages_rules_marks_and_fingerprints_survive(product, file):
 
 
 def test_a_topic_crawl_of_the_first_format_can_be_steered(product):
-    store = product.folder / "dustcrawl.db"
-    store.write_bytes(gzip.decompress(Path(__file__).with_name("0001.db.gz").read_bytes()))
-    with closing(sqlite3.connect(store)) as old:
+    with closing(sqlite3.connect(unpack("0001.db.gz", product))) as old:
         old.executescript(
             """
             UPDATE crawls SET spider = 'topic';
@@ -51,3 +57,19 @@ def test_a_topic_crawl_of_the_first_format_can_be_steered(product):
     assert "post 7" not in titles(product.export())
     product.run("relevance", "0.3")
     assert "post 7" in titles(product.export())
+
+
+def test_the_second_format_keeps_fields_changes_proofs_and_topics(product):
+    """Crawl 2 repeats crawl 1 when one post has changed and one fails. Crawl 3 is for a topic."""
+    unpack("0002.db.gz", product)
+    pages = {page["title"]: page for page in product.export("--crawl", "2")}
+    assert len(pages) == 21 and "Corrected" in pages["post 3"]["markdown"]
+    assert pages["post 4"]["markdown"].startswith("# post 4")
+    assert (pages["post 7"]["language"], len(pages["home"]["links"])) == ("en", 62)
+    changes = product.rows("changes", "--crawl", "2")
+    assert [(row["change"], row["url"][-7:]) for row in changes] == [("changed", "/post/3")]
+
+    assert titles(product.export("--crawl", "3")) == ["Bread", "Owls"]
+    assert product.rows("overrule", "list")[-1]["url"].endswith("/bread")
+    with opened(product.db) as connection:
+        assert load_volatility(connection, "127.0.0.2").spots

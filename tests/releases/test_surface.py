@@ -8,15 +8,18 @@ from pathlib import Path
 
 from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
-from scrapy.utils.misc import walk_modules_iter
+from scrapy.utils.misc import load_object, walk_modules_iter
 
 import crawler
 import dust
 import fingerprints
+from crawler import addon, fields
 from crawler.options import Options
+from crawler.paths import PATHS
 from crawler.spiders.site import SiteSpider
 from crawler.spiders.topic import TopicSpider
 from crawler.tools.review.web.app import create_app
+from dust.rules import files, notation
 
 METHODS = {
     dust: ("Rule.describe", "RuleSet.normal_form"),
@@ -63,15 +66,29 @@ def commands():
             yield from (f"{name} {flag}" for flag in flags(command()) - flags(Plain()))
 
 
+def components():
+    """The paths that a project's settings may name."""
+    installed = (path for paths in addon._COMPONENTS.values() for path in paths)
+    others = ("dupefilter.StableBloomDupeFilter", "middlewares.robots.RobotsMiddleware")
+    named = {*installed, *addon._EXTENSIONS, *PATHS, *PATHS.values()}
+    for path in named | {f"crawler.{path}" for path in (*others, "resolver.Resolver")}:
+        load_object(path)
+        yield f"component {path}"
+
+
 def surface():
     yield from python()
     yield from commands()
     yield from (f"DUSTCRAWL_{field.name.upper()}" for field in dataclasses.fields(Options))
     for spider in (SiteSpider, TopicSpider):
         yield from (f"scrapy crawl {spider.name} -a {name}" for name in spider.arguments)
+    added = ("duplicate_of", "relevance", "keyphrases")
+    yield from (f"item {name}" for name in (*fields.ALWAYS, *fields.OPTIONAL, *added))
+    yield from (f"rule file {key}" for key in (*files._KEYS, *notation.RULE_KEYS))
+    yield from components()
     yield from (f"route {rule}" for rule in create_app(Options()).url_map.iter_rules())
 
 
 def test_the_public_surface_changes_only_on_purpose():
     promised = Path(__file__).with_name("surface.txt").read_text("utf-8").splitlines()
-    assert sorted(surface()) == promised
+    assert sorted(set(surface())) == promised
