@@ -58,6 +58,17 @@ def set_concurrency(crawler: Crawler, request: Request, concurrency: int) -> Non
     slots.setdefault(downloader.get_slot_key(request), {})["concurrency"] = concurrency
 
 
+def withdraw_queued(
+    crawler: Crawler, like: Request, takes: Callable[[Request], bool], error: Exception
+) -> None:
+    """Of the requests that wait in the slot of another, end those that it `takes` with an error."""
+    downloader = crawler.engine.downloader
+    if slot := downloader.slots.get(downloader.get_slot_key(like)):
+        for queued in [one for one in slot.queue if takes(one[0])]:
+            slot.queue.remove(queued)
+            queued[1].errback(error)
+
+
 def send_urls_as_they_are() -> None:
     """Twisted takes `/q?` and `/q;` for `/q`, and the brackets of `[::1]` for part of a name."""
     from twisted.web import client

@@ -10,6 +10,7 @@ from typing import Any
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
 from scrapy.utils.misc import build_from_crawler, load_object
 from twisted.python.failure import Failure
 
@@ -26,10 +27,12 @@ from crawler.engine.events import (
     Requested,
     Retry,
     Turn,
+    Unsent,
 )
 from crawler.engine.links import origin_of, target
 from crawler.extension import Component
 from crawler.reading.failures import failed
+from dust.url import site_of
 
 LOOKAHEAD = 256
 """A spider's requests that wait in the frontier, not in the project's scheduler. More let it put
@@ -135,6 +138,22 @@ class Scheduler(Component, BaseScheduler):
     def end(self, fetch: Fetch, answer: Answer | None = None) -> None:
         if self._fetches.pop(fetch.ticket, None) and answer:
             self._batches.report(Answered(fetch.entry, answer))
+
+    def withdraw_queued(self, like: Request) -> None:
+        """A site asks for a pause, so the URLs that it was handed ahead go back to the frontier.
+
+        One that has had an answer, and is on a further hop or being rendered, goes on.
+        """
+
+        def end(request: Request) -> bool:
+            fetch = self.fetch_of(request)
+            if fetch is None or fetch.status or fetch.entry.site != site_of(like.url):
+                return False
+            self.end(fetch, Unsent(fetch.entry.url))
+            request.errback = None  # The URL will have another turn.
+            return True
+
+        compat.withdraw_queued(self._crawler, like, end, IgnoreRequest("its site is paused"))
 
     def _take_turns(self, outcome: Outcome) -> None:
         for turn in outcome.turns:

@@ -24,6 +24,7 @@ from crawler.engine.events import (
     Retry,
     Robots,
     Stopped,
+    Unsent,
 )
 from crawler.engine.frontier import Frontier
 from crawler.engine.job import Job, Policy, Rating
@@ -168,6 +169,9 @@ class Engine:
         site, request = self.sites[entry.site], entry.request
         self._sent.discard(entry)
         self.frontier.end_turn(entry)
+        if isinstance(answer, Unsent):
+            self._send_later(site, entry)
+            return
         is_down = (
             not isinstance(answer, Page)
             and entry.kind is not Kind.GUESS
@@ -181,9 +185,7 @@ class Engine:
         self.walls.note(site, entry, answer, request, now)
         if isinstance(answer, Retry):
             entry.tries += 1
-            self.frontier.queue(entry, late=True)
-            site.forced.add(entry)
-            self.frontier.free_followers(entry)
+            self._send_later(site, entry)
             return
         entry.request = None
         if entry.is_repeat:
@@ -240,6 +242,11 @@ class Engine:
         for url in rating.reopened if rating else ():
             if (other := frontier.find(url)) and other.state is State.REFUSED:
                 frontier.queue(other)
+
+    def _send_later(self, site: Site, entry: Entry) -> None:
+        self.frontier.queue(entry, late=True)
+        site.forced.add(entry)
+        self.frontier.free_followers(entry)
 
     def _refuses(self, site: Site, entry: Entry) -> bool:
         reason = None

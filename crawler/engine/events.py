@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Answer:
-    """The end of a request. Every request that is sent gets exactly one."""
+    """The end of a request. Every request that the engine lets go gets exactly one."""
 
     url: str
     status: int | None = None
@@ -75,6 +75,11 @@ class NoPage(Answer):
 @dataclass(frozen=True)
 class Retry(Answer):
     pass
+
+
+@dataclass(frozen=True)
+class Unsent(Retry):
+    """It still waited in the downloader when its site asked for a pause."""
 
 
 class Robots(NamedTuple):

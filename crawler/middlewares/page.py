@@ -137,11 +137,14 @@ class PageMiddleware(Component):
                 _stop(request)
 
     def _downloaded(self, response: Response, request: Request) -> None:
-        if fetch := scheduler_of(self._crawler).fetch_of(request):
+        scheduler = scheduler_of(self._crawler)
+        if fetch := scheduler.fetch_of(request):
             fetch.status = response.status
         if response.status in PAUSING and not (fetch and fetch.entry.kind is Kind.GUESS):
-            tries = request.meta.get("retry_times", 0)
-            self._batches.report(Busy(response.url, response.status, retry_after(response), tries))
+            tries, asked = request.meta.get("retry_times", 0), retry_after(response)
+            self._batches.report(Busy(response.url, response.status, asked, tries))
+            if asked or response.status == 429:
+                scheduler.withdraw_queued(request)
 
 
 def _stop(request: Request) -> NoReturn:

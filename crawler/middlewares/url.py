@@ -29,7 +29,6 @@ class UrlMiddleware(Component):
             scheduler.end(fetch, Unchanged(fetch.entry.url))
         if action is Action.TRUST or not action.sends:
             scheduler.end(fetch)
-            request.errback = (
-                None  # The URL may have another turn, so the spider hears nothing yet.
-            )
+            # The URL may have another turn, so the spider hears nothing yet.
+            request.errback = None
             raise Skipped(f"{action}: {request.url}")

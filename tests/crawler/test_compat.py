@@ -29,6 +29,7 @@ from product import ROOT
         (feedexport.FeedExporter._close_slot, "exc_info=True"),
         (default_settings, '"scrapy.extensions.remote_control.RemoteControl"'),
         (downloader.Downloader._get_slot, "self.per_slot_settings.get(key"),
+        (downloader.Downloader._enqueue_request, "slot.queue.append((request, d))"),
         (client.Agent.request, "URI.fromBytes(uri)"),
         (client._StandardEndpointFactory, "HostnameEndpoint(self._reactor, host, uri.port, **kw"),
         (shell.Command.run, "crawler._apply_settings()"),

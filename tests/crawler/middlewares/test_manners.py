@@ -47,6 +47,21 @@ def test_retry_after_pauses_the_whole_host(product, serve, status):
     assert gaps(site.log)[refused] >= 2
 
 
+def test_a_pause_also_holds_for_the_urls_that_were_handed_out_ahead(product, serve):
+    links, busy = [f"/{n}" for n in range(250)], []
+
+    def app(target):
+        if len(site.log) == 170:
+            busy.append(site.log[-1].at)
+            return Reply("Slow down", 429, {"Retry-After": 2})
+        return article(target, links * (target == "/")) if target in ("/", *links) else None
+
+    site = serve(app)
+    assert len(product.crawl(site.url, DUSTCRAWL_WAIT=10)) == 251
+    assert sum(busy[0] < asked.at < busy[0] + 1.9 for asked in site.log) <= 8
+    assert len(site.fetched) == 252
+
+
 def test_backing_off_doubles_and_ends():
     pace, now, pauses = Pace(), 100.0, []
     while not pace.given_up:
