@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from dust.learning.tokens import shape
 from dust.shapes import Facet, facets
@@ -65,7 +65,7 @@ def error_bound(checks: int) -> float:
 
 
 def sample(
-    urls: Sequence[Url], stressed: Iterable[Iterable[Facet]], checks: int, risk: float
+    urls: Iterable[Url], stressed: Iterable[Iterable[Facet]], checks: int, risk: float
 ) -> set[int]:
     """The places of the URLs to check: the first ones, and the first ones of each kind.
 
@@ -73,12 +73,14 @@ def sample(
     URL's `stressed` facets get the most checks: what a rule discards, or the role of its link.
     """
     keys: dict[tuple[bool, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    chosen = set()
     for place, (url, more) in enumerate(zip(urls, stressed, strict=True)):
+        if place < checks:
+            chosen.add(place)
         for key, value in facets(url):
             keys[False, key][value].append(place)
         for key, value in more:
             keys[True, key][value].append(place)
-    chosen = set(range(min(checks, len(urls))))
     # Where names are minted, as in `?1699…`, a name that only one URL has is no kind of URL.
     lone = [key for key, values in keys.items() if key[0] and sum(map(len, values.values())) == 1]
     if len(lone) > 4 * MAX_KINDS:

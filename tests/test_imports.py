@@ -53,6 +53,7 @@ def test_a_first_crawl_imports_only_what_it_uses(product, serve):
     log = product.start("crawl", "site", url=serve(SITE).url, **FAST).communicate()[1]
     imported = set(re.findall(r"\| +(\w+)\n", log))
     assert "numpy" in imported and not imported & {"aiohttp", "alembic", "flask", "docx", "warcio"}
+    assert "sqlalchemy.dialects.postgresql" not in log
     assert not imported & {"onnxruntime", "huggingface_hub", "tokenizers"}
 
 

@@ -44,7 +44,7 @@ class Sample:
         self, checks: int, stressed: Callable[[Entry], Iterable[Facet]]
     ) -> list[Entry]:
         """So many at random, and some of each kind. The `stressed` facets get the most."""
-        urls = [split(entry.url) for entry in self.entries]
+        urls = (split(entry.url) for entry in self.entries)
         places = sample(urls, map(stressed, self.entries), checks // self._divisor, self.risk)
         return [self.entries[place] for place in sorted(places)]
 

@@ -19,7 +19,7 @@ PLAIN_AFTER, PAGES_A_ROUND, RUN_AHEAD = 40, 10, 8
 """After so many pages without a duplicate, a site's concurrency is handed out once for each ten of
 them, up to this many times. The downloader still keeps the limit. Batches get larger, and so cost
 less for each page, but a new rule would act later."""
-ROUNDS_IN_HAND = 3
+ROUNDS_IN_HAND = 2
 """Times the concurrency that stays under way while a batch is stored, so that downloads go on."""
 
 

@@ -82,7 +82,7 @@ class Metadata:
         local = next(
             (one for one in stated if _LOCAL.search(one) and dates.is_same(one, stated[0])), None
         )
-        path = _IN_PATH.search(urlsplit(document.url).path)
+        path = _IN_PATH.search(document.url) and _IN_PATH.search(urlsplit(document.url).path)
         found = chain(
             [local] if local else stated,
             self._bylines(document.blocks),

@@ -15,6 +15,7 @@ ECHO = "\x02"
 """Stands in a text for the page's address."""
 
 _URL = re.compile(r"((?:[^/?]*//[^/?]*)?)([^?]*)\??(.*)", re.DOTALL)
+_PLAIN_RUN = re.compile(r"(?:%[0-9A-Fa-f]{0,2})|([A-Za-z0-9._-]+)")
 _SEPARATOR = re.compile(r"([/?&;])")
 
 
@@ -49,18 +50,31 @@ def words_of(text: str) -> list[str]:
 
 class Address:
     def __init__(self, url: str) -> None:
-        self.url, self.parts = url, parts_of(url)
-        target = url[len(self.parts.origin) :]
-        path = target.partition("?")[0]
-        self._target = target
-        folder = self.parts.segments[1:2] if len(self.parts.segments) > 2 or path != target else []
-        self.section = re.sub(r"\w*\d\w*", "0", "/" + "".join(folder))
+        match = _URL.match(url)
+        assert match
+        self.url, self._path, self._target = url, match[2], url[len(match[1]) :]
+        self._sign = max(_PLAIN_RUN.findall(self._path), key=len, default="")
+        """Every spelling of the address has it, and most texts do not."""
+
+    @cached_property
+    def parts(self) -> Parts:
+        return parts_of(self.url)
+
+    @cached_property
+    def section(self) -> str:
         """Pages of one section are taken to have one template."""
-        wholes = {text for text in (url, target, path) if len(text) > 1 and len(target) > 1}
+        segments = self.parts.segments
+        folder = segments[1:2] if len(segments) > 2 or self._path != self._target else []
+        return re.sub(r"\w*\d\w*", "0", "/" + "".join(folder))
+
+    @cached_property
+    def _forms(self) -> list[str]:
+        texts = (self.url, self._target, self._path) if len(self._target) > 1 else ()
+        wholes = {text for text in texts if len(text) > 1}
         spelled = {
             f for text in wholes for f in (text, unquote(text), quote(text, ""), quote(text))
         }
-        self._forms = sorted(spelled, key=len, reverse=True)
+        return sorted(spelled, key=len, reverse=True)
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -77,7 +91,7 @@ class Address:
         >>> Address("http://a.test/p?x=1").masked("At /p?x=1, not /print").split(ECHO)
         ['At ', ', not /print']
         """
-        for form in self._forms:
+        for form in self._forms if self._sign in text else ():
             if form in text:
                 first, *others = text.split(form)
                 goes_on = (rest[:1].isalnum() or rest[:1] in tuple("/-_") for rest in others)

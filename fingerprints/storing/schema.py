@@ -5,6 +5,7 @@ from __future__ import annotations
 from sqlalchemy import (
     BigInteger,
     Column,
+    Connection,
     Double,
     Index,
     Integer,
@@ -12,13 +13,13 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    event,
     text,
 )
 
 metadata = MetaData()
 
 _ID = BigInteger().with_variant(Integer, "sqlite")  # SQLite numbers only INTEGER keys by itself
-_HAS_ORIGINAL = text("original_id IS NOT NULL")
 
 documents = Table(
     "documents",
@@ -37,13 +38,15 @@ documents = Table(
     Column("sketch", LargeBinary, nullable=False),
     Index("documents_by_decision", "corpus", "decision", "similarity"),
     Index("documents_by_site", "corpus", "site", "id"),
-    Index(
-        "documents_by_original",
-        "original_id",
-        sqlite_where=_HAS_ORIGINAL,
-        postgresql_where=_HAS_ORIGINAL,
-    ),
 )
+_BY_ORIGINAL = Index("documents_by_original", documents.c.original_id)
+
+
+@event.listens_for(documents, "before_create")
+def _index_only_copies(table: Table, connection: Connection, **_: object) -> None:
+    """Saying so for each dialect beforehand would import them all, at every start."""
+    _BY_ORIGINAL.dialect_options[connection.dialect.name]["where"] = text("original_id IS NOT NULL")
+
 
 contents = Table(
     "contents",

@@ -300,6 +300,15 @@ def test_a_pager_is_followed_over_gaps_and_ends_when_it_stays_empty():
     assert "brought nothing new" in trapped.reason
 
 
+@pytest.mark.parametrize(
+    ("risk", "gap", "is_crossed"),
+    [(0.01, 60, False), (0.005, 60, True), (0.1, 30, True), (0, 350, True), (0, 450, False)],
+)
+def test_a_lower_risk_crosses_longer_gaps_and_none_makes_a_pager_endless(risk, gap, is_crossed):
+    crawl = Crawl(pager({0, gap}), risk=risk, learns=False)
+    assert (f"/post/{gap}" in crawl.contents) is is_crossed
+
+
 def test_a_user_can_overrule_a_trap():
     def app(url):
         return None if url == "/?p=100" else pager({0, 90})(url)

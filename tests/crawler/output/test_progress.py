@@ -4,6 +4,8 @@ import re
 import subprocess
 from contextlib import suppress
 
+from web import article
+
 
 def test_a_terminal_shows_live_progress(product):
     ours, theirs = pty.openpty()
@@ -19,3 +21,8 @@ def test_a_terminal_shows_live_progress(product):
     text = re.sub(r"\x1b\[[\d;?]*\w", "", shown.decode())
     assert re.search(r"fetched [1-9]\d* +kept \d+ +dropped \d+ +skipped \d+ +rules \d", text)
     assert "Crawl 1 finished" in text
+
+
+def test_scrapys_lines_for_each_page_are_there_when_debugging(product, serve):
+    product.crawl(serve({"/": article("home")}).url, LOG_LEVEL="DEBUG")
+    assert "Crawled (200)" in product.last.stderr and "Scraped from" in product.last.stderr

@@ -7,9 +7,10 @@ from sqlalchemy import create_engine, event, func, select
 
 from fingerprints import Decision, Document, Filter
 from fingerprints.methods import METHODS
+from fingerprints.storing import sites
 from fingerprints.storing.index import BUCKET_SIZE, Index
 from fingerprints.storing.schema import contents, document_keys, documents
-from fingerprints.storing.store import delete_corpus, load_document, restore_document
+from fingerprints.storing.store import delete_corpus, latest, load_document, restore_document
 from tests.fingerprints.filler import page, prose, story
 
 KEPT, DROPPED, HELD = Decision.KEPT, Decision.DROPPED, Decision.HELD
@@ -279,3 +280,14 @@ def test_a_filters_database_from_before_simhashes_gets_them(tmp_path):
     with create_engine(url).begin() as connection:
         assert set(connection.scalars(select(documents.c.sketch))) == {whole}
     assert verdict.decision is DROPPED and int.from_bytes(whole[64:]) == page(story(1)).simhash
+
+
+def test_a_template_is_learned_from_no_more_of_the_store_than_its_bound(connection, monkeypatch):
+    index = Index()
+    index.add(connection, [page(story(n), f"http://a.test/{n}") for n in range(30)])
+    sizes = list(latest(connection, 0, "a.test", 100).values())
+    learned = []
+    for bound in (1, sum(sizes[:10]), sum(sizes)):
+        monkeypatch.setattr(sites, "TEMPLATE_BYTES", bound)
+        learned.append(Index().sites.evidence(connection, "a.test").learned().pages)
+    assert learned == [1, 10, 30]
