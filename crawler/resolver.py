@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from scrapy.resolver import CachingThreadedResolver, dnscache
-from twisted.internet.defer import Deferred
+from twisted.internet.defer import Deferred, fail
 from twisted.internet.endpoints import TCP4ClientEndpoint
 from twisted.internet.error import DNSLookupError
 from twisted.internet.interfaces import IProtocol, IProtocolFactory
@@ -30,6 +30,8 @@ class Resolver(CachingThreadedResolver):
                 lambda rows: _cached(name, str(rows[0][4][0])), lambda _: failure
             )
 
+        if not name:  # The system would take it for this machine.
+            return fail(DNSLookupError(name))
         return super().getHostByName(name, timeout).addErrback(in_ipv6)
 
 

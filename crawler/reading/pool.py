@@ -27,6 +27,8 @@ MAX_PAGE_PROCESSES = 3
 """The crawl's own process has a third of the work on a large page, so more would only wait."""
 FILE_PROCESSES = 2
 """A PDF may take a minute, so files have processes of their own."""
+RESTARTS = 10
+"""Processes that are replaced when they die. After that, threads go on in their place."""
 
 _PACKED = (b"PK", b"\x1f\x8b")
 _load = attrgetter("backlog")
@@ -37,13 +39,13 @@ class ReadingPool:
         self._spare_cores = min(_cores() - 1, MAX_PAGE_PROCESSES)
         self._for_pages: list[ReadingProcess] = []
         self._for_files: list[ReadingProcess] = []
+        self._restarts = RESTARTS
         self._excess = self._read_at = 0.0
 
     async def read(self, body: bytes, read: Read) -> Answer:
         """`read` must be one that can be pickled."""
         if (process := self._process_for(body)) is not None:
-            # If it were cancelled, its answer would be taken for that of the next call.
-            return await asyncio.shield(asyncio.wrap_future(process.submit(read, len(body))))
+            return await asyncio.wrap_future(process.submit(read, len(body)))
         is_timed = len(body) >= WORTH_SENDING and self._excess <= BUSY_SECONDS
         return self._timed(read) if is_timed else read()
 
@@ -52,6 +54,7 @@ class ReadingPool:
             process.close()
 
     def _process_for(self, body: bytes) -> ReadingProcess | None:
+        self._drop_the_dead()
         pages = self._for_pages
         if body.startswith(_PACKED) or b"%PDF-" in body[:SNIFFED]:
             return _with_room(self._for_files, FILE_PROCESSES, 1) or min(self._for_files, key=_load)
@@ -59,6 +62,13 @@ class ReadingPool:
             return _with_room(pages, self._spare_cores or 1, BACKLOG) or min(pages, key=_load)
         is_worth_it = len(body) >= WORTH_SENDING and self._excess > BUSY_SECONDS
         return _with_room(pages, self._spare_cores, BACKLOG) if is_worth_it else None
+
+    def _drop_the_dead(self) -> None:
+        for processes in (self._for_pages, self._for_files):
+            for dead in [one for one in processes if one.has_ended][: self._restarts]:
+                self._restarts -= 1
+                processes.remove(dead)
+                dead.close()
 
     def _timed(self, read: Read) -> Answer:
         started, rest = time.thread_time(), time.monotonic() - self._read_at

@@ -11,26 +11,45 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from queue import SimpleQueue
+from threading import Thread
+from typing import NamedTuple
 
 from crawler.engine.events import Answer, Page
 
 logger = logging.getLogger(__name__)
 
+_PIPE_BYTES = 2**20
+"""Several pages fit in, so that neither side waits for the other."""
+
 Read = Callable[[], Answer]
 
 
+class _Call(NamedTuple):
+    read: Read
+    size: int
+    answer: Future[Answer]
+
+
 class ReadingProcess:
-    """What it fails to read is read on a thread of the crawl, so that no page is lost for that."""
+    """What it fails to read is read on a thread of the crawl, so that no page is lost for that.
+
+    Its threads are daemons, so a crawl that is stopped by force does not wait for its backlog.
+    """
 
     def __init__(self) -> None:
-        self._sender = ThreadPoolExecutor(1, "dustcrawl-sender")
-        self._receiver = ThreadPoolExecutor(1, "dustcrawl-receiver")
-        self._process = self._sender.submit(_started)
-        self._has_ended = False
+        self.has_ended = False
+        self._process: subprocess.Popen[bytes] | None = None
         self._submitted = self._answered = 0
+        self._to_send: SimpleQueue[_Call | None] = SimpleQueue()
+        self._sent: SimpleQueue[_Call | None] = SimpleQueue()
+        with self._ending_on_failure():
+            self._process = _started()
+        for work in (self._send, self._receive):
+            Thread(target=work, name="dustcrawl-reading", daemon=True).start()
 
     @property
     def is_ready(self) -> bool:
@@ -42,39 +61,53 @@ class ReadingProcess:
         return self._submitted - self._answered
 
     def submit(self, read: Read, size: int) -> Future[Answer]:
+        call = _Call(read, size, Future())
+        # It cannot be cancelled, or its answer would be taken for that of the next call.
+        call.answer.set_running_or_notify_cancel()
         self._submitted += size
-        sent = self._sender.submit(self._send, read)
-        return self._receiver.submit(self._receive, sent, read, size)
+        self._to_send.put(call)
+        return call.answer
 
     def close(self) -> None:
+        """Calls that were submitted still get their answers."""
+        self._to_send.put(None)
         self._end()
-        for thread in (self._sender, self._receiver):
-            thread.shutdown(cancel_futures=True)
 
-    def _send(self, read: Read) -> None:
-        pipe = self._process.result().stdin
-        assert pipe
-        pipe.write(pickle.dumps(read))
-        pipe.flush()
+    def _send(self) -> None:
+        for call in iter(self._to_send.get, None):
+            if not self.has_ended and self._process and (pipe := self._process.stdin):
+                with self._ending_on_failure():
+                    pipe.write(pickle.dumps(call.read))
+                    pipe.flush()
+            self._sent.put(call)
+        self._sent.put(None)
 
-    def _receive(self, sent: Future[None], read: Read, size: int) -> Answer:
-        answer = None
-        if not self._has_ended:
+    def _receive(self) -> None:
+        for call in iter(self._sent.get, None):
+            answer = None
+            if not self.has_ended and self._process and (pipe := self._process.stdout):
+                with self._ending_on_failure():
+                    answer = pickle.load(pipe)
+            self._answered += call.size
             try:
-                sent.result()
-                pipe = self._process.result().stdout
-                assert pipe
-                answer = pickle.load(pipe)
+                call.answer.set_result(answer or _prepared(call.read))
             except Exception as error:
+                call.answer.set_exception(error)
+
+    @contextmanager
+    def _ending_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if not self.has_ended:
                 logger.warning("A process that reads pages failed (%r); the crawl goes on", error)
-                self._end()  # Its next answer might be taken for that of another call.
-        self._answered += size
-        return answer or _prepared(read)
+                self._end()
 
     def _end(self) -> None:
-        self._has_ended = True
-        with suppress(OSError), self._process.result() as process:
-            process.kill()
+        self.has_ended = True
+        if self._process:
+            with suppress(OSError), self._process:
+                self._process.kill()
 
 
 def serve() -> None:
@@ -95,14 +128,20 @@ def serve() -> None:
 
 
 def _started() -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
+    path = os.pathsep.join(map(str, sys.path))
+    process = subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-        pipesize=2**20,  # Several pages fit in, so that neither side waits for the other.
+        env=os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"},
         start_new_session=True,  # After Ctrl-C, the crawl still reads what is under way.
     )
+    with suppress(ImportError, AttributeError, OSError):  # Not every system allows it.
+        import fcntl
+
+        for pipe in filter(None, (process.stdin, process.stdout)):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return process
 
 
 def _prepared(read: Read) -> Answer:

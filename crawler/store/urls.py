@@ -56,6 +56,7 @@ def _row(entry: Entry, crawl: int, now: float) -> tuple[Any, ...]:
     state = State.WAITING if entry.state is State.FETCHING else entry.state
     row = dict(zip(_FIELDS, _values(entry), strict=True), crawl=crawl, at=now)
     row["key"], row["state"], row["kind"] = key_of(entry.url), str(state), str(entry.kind)
+    row["priority"] = float(entry.priority)  # SQLite would take a NumPy number for bytes.
     row["roles"] = None if entry.roles is None else json.dumps(entry.roles)
     return _in_order(row)  # type: ignore[no-any-return]
 

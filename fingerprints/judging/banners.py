@@ -7,13 +7,9 @@ from urllib.parse import unquote
 
 from fingerprints.blocks import Block, Kind
 from fingerprints.judging.addresses import words_of
-from fingerprints.judging.edits import (
-    has_digit,
-)
+from fingerprints.judging.edits import has_digit
 from fingerprints.judging.evidence import Difference
-from fingerprints.judging.explanations import (
-    FRAME,
-)
+from fingerprints.judging.explanations import FRAME
 from fingerprints.judging.pair import Pair, Side, describe, joined, variant_at
 
 SHORTEST_NOTICE, LONGEST_NOTICE = 3, 40

@@ -9,17 +9,9 @@ from functools import partial
 from fingerprints.blocks import TITLE_PLACE, Block, Kind, Zone
 from fingerprints.judging.addresses import words_of
 from fingerprints.judging.banners import banner
-from fingerprints.judging.edits import (
-    has_digit,
-    tokens,
-)
+from fingerprints.judging.edits import has_digit, tokens
 from fingerprints.judging.evidence import Difference
-from fingerprints.judging.explanations import (
-    ECHO,
-    FRAME,
-    NAVIGATION,
-    SURROUND,
-)
+from fingerprints.judging.explanations import ECHO, FRAME, NAVIGATION, SURROUND
 from fingerprints.judging.pair import Pair, Side, describe, joined, variant_at
 from fingerprints.judging.template import LONGEST_SIGNPOST, UNLIKE_PAGES
 

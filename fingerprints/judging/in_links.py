@@ -8,12 +8,7 @@ from functools import partial
 from fingerprints.blocks import Block, Kind, Zone
 from fingerprints.judging.addresses import carried, parts_of
 from fingerprints.judging.evidence import Difference
-from fingerprints.judging.explanations import (
-    CARRIED,
-    ECHO,
-    FRAME,
-    NAVIGATION,
-)
+from fingerprints.judging.explanations import CARRIED, ECHO, FRAME, NAVIGATION
 from fingerprints.judging.pair import NOUNS, Pair, variant_at
 
 

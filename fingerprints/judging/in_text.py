@@ -16,9 +16,7 @@ from fingerprints.judging.edits import (
     meaning,
 )
 from fingerprints.judging.evidence import Difference, Variant
-from fingerprints.judging.explanations import (
-    SLIPS,
-)
+from fingerprints.judging.explanations import SLIPS
 from fingerprints.judging.pair import Pair, Side, describe, joined, variant_at
 
 CHARACTERS_A_SLIP, MAX_SLIPS = 250, 12

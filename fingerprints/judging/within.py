@@ -8,10 +8,7 @@ from functools import partial
 from fingerprints.blocks import Block, Kind
 from fingerprints.judging.beside_text import beside_text
 from fingerprints.judging.evidence import Difference
-from fingerprints.judging.explanations import (
-    ECHO,
-    VOLATILE,
-)
+from fingerprints.judging.explanations import ECHO, VOLATILE
 from fingerprints.judging.in_links import in_links
 from fingerprints.judging.in_text import in_text
 from fingerprints.judging.pair import Pair, describe

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection, Insert, bindparam, delete, func, select, text, update
@@ -32,6 +33,7 @@ _DOCUMENTS = select(_row.id, _row.url, _row.site, contents.c.body).join_from(
 )
 _BY_ID = _DOCUMENTS.where(_row.id.in_(bindparam("ids", expanding=True)))
 _INSERT, _INSERT_KEYS = documents.insert().inline(), document_keys.insert()
+_after_id = itemgetter(*_row.keys()[1:])
 _UPDATE = update(documents).where(_row.id == bindparam("row"))
 _LAST_ID = select(func.max(_row.id))
 _NEXT_IDS = text(
@@ -79,7 +81,6 @@ class Record:
         )
 
     def outcome(self) -> dict[str, Any]:
-        """In the order of the table's columns."""
         return {
             "decision": self.decision.value,
             "original_id": self.original.id if self.original else None,
@@ -124,8 +125,9 @@ def insert_records(
         assert record.document
         address, body = record.document.packed
         bodies[address] = body
-        page, outcome = (record.url, record.site, record.document.title), record.outcome().values()
-        rows.append((corpus, *page, *outcome, address, method, record.sketch))
+        row = {"corpus": corpus, "url": record.url, "site": record.site, **record.outcome()}
+        row |= {"title": record.document.title, "content": address}
+        rows.append(_after_id(row | {"method": method, "sketch": record.sketch}))
     insert_rows(connection, _insert_contents(connection.dialect.name), sorted(bodies.items()))
     waiting = [record for record in records if record.original and not record.original.id]
     for record, id_ in zip(records, _new_ids(connection, len(rows)), strict=True):

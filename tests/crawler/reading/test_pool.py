@@ -2,6 +2,7 @@ import asyncio
 import os
 import pickle
 import signal
+import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -96,12 +97,23 @@ def test_each_answer_goes_to_its_own_call_when_others_are_cancelled_or_fail(read
 
 def test_no_page_is_lost_with_a_process(read, caplog):
     async def crawl(read):
-        return await asyncio.gather(
-            read(LARGE, dying_unless_in, os.getpid()), *(read(LARGE, where, n) for n in "ab")
-        )
+        dying = read(LARGE, dying_unless_in, os.getpid())
+        return *await asyncio.gather(dying, read(LARGE, where, "a")), await read(LARGE, where, "b")
 
-    assert [answer.url for answer in read(crawl)] == ["read all the same", "a", "b"]
+    answers = [(answer.url, answer.status == os.getpid()) for answer in read(crawl)]
+    assert answers == [("read all the same", True), ("a", True), ("b", False)]
     assert caplog.text.count("the crawl goes on") == 1
+
+
+def test_pages_are_read_where_no_process_can_be_started(read, monkeypatch, caplog, tmp_path):
+    async def crawl(read):
+        return [await read(LARGE, where) for _ in range(pool.RESTARTS + 5)]
+
+    monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])  # Settings files add such entries.
+    assert os.getpid() not in {answer.status for answer in read(crawl)}
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "missing"))
+    assert {answer.status for answer in read(crawl)} == {os.getpid()}
+    assert caplog.text.count("the crawl goes on") == pool.RESTARTS + 1
 
 
 def test_a_page_is_the_same_wherever_it_is_read(read):
