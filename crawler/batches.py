@@ -31,9 +31,9 @@ from crawler.store.ledger import Ledger
 
 logger = logging.getLogger(__name__)
 
-BATCH_WAIT, WAIT_AN_EVENT = 0.05, 0.008
-"""Seconds that an event waits for others to share its transaction: at least, and for each that is
-expected. Longer saves CPU time, but delays the links of a site that is slow to answer."""
+BATCH_WAIT, WAIT_WHEN_AHEAD = 0.05, 0.2
+"""Seconds that an event waits for others to share its transaction, and the same while every site
+has URLs in hand. Longer saves CPU time, but leaves a quick site idle beside slow ones."""
 STEP_WAIT = 0.05
 """Seconds that the reactor waits for a step before it goes on meanwhile. The two threads share one
 interpreter, and taking turns on it costs a tenth of a small page's time."""
@@ -56,6 +56,7 @@ class Batches:
         self._replies: dict[Entry, tuple[asyncio.Future[Any], Action | Fate]] = {}
         """Each with what holds if the engine fails."""
         self._wake, self._batch = asyncio.Event(), 1
+        self._wave, self._in_wave, self._is_ahead = asyncio.Event(), 0, False
         self._loop: asyncio.Task[None] | None = None
 
     def start(self, first: Callable[[], Awaitable[None]] | None) -> None:
@@ -78,8 +79,27 @@ class Batches:
         if len(self._events) >= self._batch or isinstance(event, Busy | Stopped):
             self._call_engine()
         elif len(self._events) == 1:
-            seconds = max(BATCH_WAIT, WAIT_AN_EVENT * self._batch)
+            seconds = WAIT_WHEN_AHEAD if self._is_ahead else BATCH_WAIT
             asyncio.get_running_loop().call_later(seconds, self._call_engine, self._events)
+
+    async def gather(self) -> None:
+        """Wait for the other responses of a batch, if no site needs this one sooner.
+
+        Each stage then takes many pages in a row, while its code is in the processor's cache.
+        """
+        if not self._is_ahead or self._is_closing:
+            return
+        wave, self._in_wave = self._wave, self._in_wave + 1
+        if self._in_wave + len(self._events) >= self._batch:
+            self._let_go(wave)
+        elif self._in_wave == 1:
+            asyncio.get_running_loop().call_later(WAIT_WHEN_AHEAD, self._let_go, wave)
+        await wave.wait()
+
+    def _let_go(self, wave: asyncio.Event) -> None:
+        if wave is self._wave:
+            self._wave, self._in_wave = asyncio.Event(), 0
+            wave.set()
 
     def decide(self, entry: Entry) -> asyncio.Future[Action]:
         self._undecided.append(entry)
@@ -123,9 +143,6 @@ class Batches:
         while (self._events or not self._is_closing) and not self.failure:
             await self._wake.wait()
             self._wake.clear()
-            if self._undecided:
-                entries, self._undecided = self._undecided, []
-                await self._step(self._ledger.decide, entries)
             if self._is_due or self._is_closing:
                 events, self._events, self._is_due = self._events, [], False
                 is_idle = self._crawler.engine.spider_is_idle()
@@ -136,6 +153,9 @@ class Batches:
                 if timer:
                     timer.cancel()
                 timer = asyncio.get_running_loop().call_later(outcome.wake_in, self._call_engine)
+            if self._undecided:  # Only now, since an event may have paused their site.
+                entries, self._undecided = self._undecided, []
+                await self._step(self._ledger.decide, entries)
         self._resolve({entry: otherwise for entry, (_, otherwise) in self._replies.items()})
         if not self._is_closing:
             self._closer = asyncio.ensure_future(self._give_up())
@@ -149,6 +169,7 @@ class Batches:
         if (outcome := await self.on_thread(work, *args)) is None:
             return Outcome()
         self.tally, self._batch = outcome.tally or self.tally, outcome.batch
+        self._is_ahead = outcome.is_ahead
         self.rules_in_use = self.rules_in_use if outcome.rules is None else outcome.rules
         self._resolve(outcome.replies)
         for listener in self.listeners:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import sys
 from collections.abc import Callable, Container
+from typing import TYPE_CHECKING, Any
 
 from scrapy import Request, Spider
 from scrapy.commands import BaseRunSpiderCommand
@@ -14,6 +15,9 @@ from scrapy.utils.log import get_scrapy_root_handler
 from twisted.python.failure import Failure
 
 from crawler.errors import UserError
+
+if TYPE_CHECKING:
+    from scrapy.core.downloader import Slot
 
 _FEEDS = "scrapy.extensions.feedexport"
 
@@ -58,15 +62,27 @@ def set_concurrency(crawler: Crawler, request: Request, concurrency: int) -> Non
     slots.setdefault(downloader.get_slot_key(request), {})["concurrency"] = concurrency
 
 
-def withdraw_queued(
-    crawler: Crawler, like: Request, takes: Callable[[Request], bool], error: Exception
-) -> None:
-    """Of the requests that wait in the slot of another, end those that it `takes` with an error."""
+def keep_concurrency(crawler: Crawler) -> None:
+    """Scrapy counts a download only once its task runs, and so starts all that wait at once."""
     downloader = crawler.engine.downloader
-    if slot := downloader.slots.get(downloader.get_slot_key(like)):
-        for queued in [one for one in slot.queue if takes(one[0])]:
-            slot.queue.remove(queued)
-            queued[1].errback(error)
+    start = downloader._wait_for_download
+
+    def counted(slot: Slot, request: Request, *others: Any) -> Any:
+        slot.transferring.add(request)
+        return start(slot, request, *others)
+
+    vars(downloader)["_wait_for_download"] = counted
+
+
+def withdraw(crawler: Crawler, request: Request, error: Exception) -> bool:
+    """End a request with an error if it still waits in the downloader. Returns whether it did."""
+    downloader = crawler.engine.downloader
+    slot = downloader.slots.get(downloader.get_slot_key(request))
+    queued = next((one for one in slot.queue if one[0] is request), None) if slot else None
+    if slot and queued:
+        slot.queue.remove(queued)
+        queued[1].errback(error)
+    return queued is not None
 
 
 def send_urls_as_they_are() -> None:

@@ -32,7 +32,6 @@ from crawler.engine.events import (
 from crawler.engine.links import origin_of, target
 from crawler.extension import Component
 from crawler.reading.failures import failed
-from dust.url import site_of
 
 LOOKAHEAD = 256
 """A spider's requests that wait in the frontier, not in the project's scheduler. More let it put
@@ -73,8 +72,9 @@ class Scheduler(Component, BaseScheduler):
         self._fetches: dict[int, Fetch] = {}
         self._ready: deque[Fetch] = deque()
         self._retries: dict[Entry, Request] = {}
+        """A retry, or a request for rendering. It stays until a turn has brought its answer."""
         self._tickets, self._backlog = count(1), 0
-        self._batches.listeners.append(self._take_turns)
+        self._batches.listeners += [self._withdraw, self._take_turns]
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._inner, name)
@@ -83,6 +83,7 @@ class Scheduler(Component, BaseScheduler):
         return len(self._inner) + len(self._ready) + self._backlog
 
     def open(self, spider: Spider) -> Any:
+        compat.keep_concurrency(self._crawler)
         return getattr(self._inner, "open", lambda _: None)(spider)
 
     def close(self, reason: str) -> Any:
@@ -103,8 +104,8 @@ class Scheduler(Component, BaseScheduler):
         if fetch and fetch.page is None:
             url, before, after = fetch.entry.url, fetch.request.meta, request.meta
             if after.get("retry_times", 0) > before.get("retry_times", 0):
-                self._retries[fetch.entry] = request
                 self.end(fetch, Retry(url, fetch.status))
+                self._retries[fetch.entry] = request
                 return True
             if after.get("redirect_times", 0) <= before.get("redirect_times", 0):
                 fetch.request = request
@@ -136,24 +137,25 @@ class Scheduler(Component, BaseScheduler):
         return fetch if fetch and fetch.request is request else None
 
     def end(self, fetch: Fetch, answer: Answer | None = None) -> None:
-        if self._fetches.pop(fetch.ticket, None) and answer:
+        if self._fetches.pop(fetch.ticket, None) is None:
+            return
+        if fetch.page or (answer and not isinstance(answer, Unsent)):
+            self._retries.pop(fetch.entry, None)
+        if answer:
             self._batches.report(Answered(fetch.entry, answer))
 
-    def withdraw_queued(self, like: Request) -> None:
-        """A site asks for a pause, so the URLs that it was handed ahead go back to the frontier.
+    def _withdraw(self, outcome: Outcome) -> None:
+        """The URLs that were handed out ahead go back to the frontier when their site is paused.
 
-        One that has had an answer, and is on a further hop or being rendered, goes on.
+        One that has had an answer, and is on a further hop, goes on.
         """
-
-        def end(request: Request) -> bool:
-            fetch = self.fetch_of(request)
-            if fetch is None or fetch.status or fetch.entry.site != site_of(like.url):
-                return False
-            self.end(fetch, Unsent(fetch.entry.url))
-            request.errback = None  # The URL will have another turn.
-            return True
-
-        compat.withdraw_queued(self._crawler, like, end, IgnoreRequest("its site is paused"))
+        fetches = list(self._fetches.values()) if outcome.paused else ()
+        for fetch in (
+            one for one in fetches if one.entry.site in outcome.paused and not one.status
+        ):
+            if compat.withdraw(self._crawler, fetch.request, IgnoreRequest("its site is paused")):
+                fetch.request.errback = None  # The URL will have another turn.
+                self.end(fetch, Unsent(fetch.entry.url))
 
     def _take_turns(self, outcome: Outcome) -> None:
         for turn in outcome.turns:
@@ -162,7 +164,8 @@ class Scheduler(Component, BaseScheduler):
                 lost = NoPage(entry.url, reason="its request was another process's")
                 self._batches.report(Answered(entry, lost))
                 continue
-            request = self._retries.pop(entry, None) or self._request(turn)
+            retry = self._retries.get(entry)
+            request = retry.copy() if retry else self._request(turn)
             if turn.is_fresh or turn.etag or turn.modified:
                 request.meta["dont_cache"] = True
             fetch = Fetch(entry, request, next(self._tickets), turn.with_cookies, turn.meets_wall)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -79,7 +79,7 @@ class Retry(Answer):
 
 @dataclass(frozen=True)
 class Unsent(Retry):
-    """It still waited in the downloader when its site asked for a pause."""
+    """It still waited in the downloader when its site was paused."""
 
 
 class Robots(NamedTuple):
@@ -192,8 +192,12 @@ class Outcome:
     """How many are in use, when they have been counted."""
     backlog: int = 0
     """The spider's own requests that will have their turn soon."""
+    paused: Container[str] = ()
+    """The sites whose URLs have had their turn, and that are not to be asked just now."""
     done: bool = False
     """Nothing is left to do, unless more events come."""
     wake_in: float = 1
     batch: int = 1
     """Events that are worth waiting for, since enough requests stay under way meanwhile."""
+    is_ahead: bool = False
+    """Whether every site has been handed URLs ahead, so that none waits for the batch."""

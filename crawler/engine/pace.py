@@ -31,6 +31,9 @@ class Pace:
         calm = self.delay or self.backoffs or not self.answered
         return now >= self.ready_at and self.fetching < (1 if calm else concurrency)
 
+    def is_paused(self, now: float) -> bool:
+        return self.backoffs > 0 and now < self.ready_at
+
     def finish(self, now: float, is_well: bool) -> None:
         self.answered = True
         if is_well and now >= self.ready_at:

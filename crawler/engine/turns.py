@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from heapq import heapify, heappop, heappush
 from itertools import count
 
@@ -49,18 +50,35 @@ class Turns:
                 heappush(heap, (-top, site.turn, site))
         return taken
 
+    def confirm(self, entries: Iterable[Entry], now: float) -> list[Entry]:
+        """Those that still have their turn. Where a site has been paused since, they wait again."""
+        frontier, paused, confirmed = self._frontier, self.paused(now), []
+        for entry in (entry for entry in entries if entry in frontier.fetching):
+            if entry.site in paused:
+                frontier.end_turn(entry)
+                frontier.hurry(entry)
+            else:
+                confirmed.append(entry)
+        return confirmed
+
+    def paused(self, now: float) -> set[str]:
+        """Of the sites whose URLs have their turn."""
+        names = {entry.site for entry in self._frontier.fetching}
+        return {name for name in names if self._frontier.sites[name].pace.is_paused(now)}
+
     def backlog(self, now: float) -> int:
         """A spider's requests that wait, but not for a slow site: those must not hold up others."""
         sites = self._frontier.sites.values()
         brisk = (s for s in sites if s.requested and s.is_served and not s.pace.delay)
         return sum(len(site.requested) for site in brisk if now >= site.pace.ready_at)
 
-    def batch(self) -> int:
-        """Answers that are worth waiting for, since enough requests stay under way meanwhile."""
-        under_way, concurrency = len(self._frontier.fetching), self._policy.concurrency
-        if under_way < 2 * concurrency:
-            return 1
-        return max(under_way // 2, under_way - ROUNDS_IN_HAND * concurrency)
+    def batch(self) -> tuple[int, bool]:
+        """The `batch` and `is_ahead` of an outcome."""
+        frontier, in_hand = self._frontier, ROUNDS_IN_HAND * self._policy.concurrency
+        under_way, sites = len(frontier.fetching), {entry.site for entry in frontier.fetching}
+        if sites and all(frontier.sites[name].pace.fetching >= 2 * in_hand for name in sites):
+            return under_way - in_hand * len(sites), True
+        return under_way // 2 if under_way >= in_hand else 1, False
 
     def _at_a_time(self, site: Site) -> int:
         policy = self._policy

@@ -24,7 +24,7 @@ from crawler.reading.failures import failed
 from crawler.reading.headers import retry_after
 from crawler.reading.media_types import SNIFFED, declared, is_readable, is_vague, media_type
 from crawler.reading.page import Reading
-from crawler.reading.pool import ReadingPool
+from crawler.reading.pool import WORTH_SENDING, ReadingPool
 from crawler.reading.reader import read_answer
 from crawler.reading.received import Received
 from crawler.reading.responses import typed
@@ -57,6 +57,8 @@ class PageMiddleware(Component):
         if (fetch := scheduler.fetch_of(request)) is None:
             return response
         entry, is_spiders = fetch.entry, fetch.is_spiders
+        if len(response.body) < WORTH_SENDING:
+            await self._batches.gather()
         received, retyped = typed(response)
         response = response if is_spiders else retyped
         answer = await self._read(received, fetch)
@@ -137,14 +139,11 @@ class PageMiddleware(Component):
                 _stop(request)
 
     def _downloaded(self, response: Response, request: Request) -> None:
-        scheduler = scheduler_of(self._crawler)
-        if fetch := scheduler.fetch_of(request):
+        if fetch := scheduler_of(self._crawler).fetch_of(request):
             fetch.status = response.status
         if response.status in PAUSING and not (fetch and fetch.entry.kind is Kind.GUESS):
             tries, asked = request.meta.get("retry_times", 0), retry_after(response)
             self._batches.report(Busy(response.url, response.status, asked, tries))
-            if asked or response.status == 429:
-                scheduler.withdraw_queued(request)
 
 
 def _stop(request: Request) -> NoReturn:

@@ -172,6 +172,5 @@ class Leases:
 
     def _lease(self, name: str, now: float) -> Lease:
         site, lease = self._engine.sites[name], self._leases[name]
-        is_paused = site.pace.backoffs and site.pace.ready_at > now
-        ready_at = site.pace.ready_at if is_paused else lease.ready_at
+        ready_at = site.pace.ready_at if site.pace.is_paused(now) else lease.ready_at
         return Lease(lease.row, name, site.settled and not site.doubtful, site.pace.delay, ready_at)

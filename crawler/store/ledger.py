@@ -108,7 +108,7 @@ class Ledger:
         """Nothing is committed: a skip that a crash forgets is only decided again."""
         outcome = Outcome(dict.fromkeys(entries, Action.POSTPONE))
         try:
-            ours = [entry for entry in entries if entry in self.engine.frontier.fetching]
+            ours = self.engine.turns.confirm(entries, time.time())
             outcome.replies |= {entry: self.engine.decide(entry) for entry in ours}
             return self._hand_out(outcome)
         except DBAPIError as error:
@@ -243,7 +243,8 @@ class Ledger:
             meets_wall = watch.wall not in (None, DOWN) and entry in watch.asked
             validators = self._versions.validators(entry)
             outcome.turns.append(Turn(entry, *validators, with_cookies, is_fresh, meets_wall))
-        outcome.backlog, outcome.batch = turns.backlog(now), turns.batch()
+        outcome.backlog, outcome.paused = turns.backlog(now), turns.paused(now)
+        outcome.batch, outcome.is_ahead = turns.batch()
         return outcome
 
     def _settle(self, outcome: Outcome, now: float, is_dry: bool) -> None:

@@ -30,6 +30,8 @@ from product import ROOT
         (default_settings, '"scrapy.extensions.remote_control.RemoteControl"'),
         (downloader.Downloader._get_slot, "self.per_slot_settings.get(key"),
         (downloader.Downloader._enqueue_request, "slot.queue.append((request, d))"),
+        (downloader.Downloader._process_queue, "self._wait_for_download(slot, request, queue"),
+        (downloader.Downloader._download, "slot.transferring.remove(request)"),
         (client.Agent.request, "URI.fromBytes(uri)"),
         (client._StandardEndpointFactory, "HostnameEndpoint(self._reactor, host, uri.port, **kw"),
         (shell.Command.run, "crawler._apply_settings()"),

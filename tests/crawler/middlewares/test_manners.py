@@ -1,3 +1,5 @@
+import threading
+import time
 from itertools import pairwise
 
 import pytest
@@ -54,12 +56,26 @@ def test_a_pause_also_holds_for_the_urls_that_were_handed_out_ahead(product, ser
         if len(site.log) == 170:
             busy.append(site.log[-1].at)
             return Reply("Slow down", 429, {"Retry-After": 2})
+        time.sleep(0.5 * (len(site.log) == 171))  # No later answer overtakes that one.
         return article(target, links * (target == "/")) if target in ("/", *links) else None
 
     site = serve(app)
     assert len(product.crawl(site.url, DUSTCRAWL_WAIT=10)) == 251
-    assert sum(busy[0] < asked.at < busy[0] + 1.9 for asked in site.log) <= 8
+    assert sum(busy[0] < asked.at < busy[0] + 1.9 for asked in site.log) <= 12  # 4 at a time
     assert len(site.fetched) == 252
+
+
+def test_a_site_never_has_more_requests_at_a_time_than_its_limit(product, serve):
+    links, waiting = [f"/{n}" for n in range(150)], []
+
+    def app(target):
+        time.sleep(0.005)  # The others wait meanwhile, each on its thread.
+        threads = threading.enumerate()
+        waiting.append(sum("process_request" in thread.name for thread in threads))
+        return article(target, links * (target == "/")) if target in ("/", *links) else None
+
+    assert len(product.crawl(serve(app).url)) == 151
+    assert 1 < max(waiting) <= 4 + 3  # A thread may linger after its answer.
 
 
 def test_backing_off_doubles_and_ends():

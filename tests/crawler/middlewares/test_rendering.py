@@ -30,6 +30,22 @@ def test_shells_are_rendered_and_then_judged(product, serve, chromium):
     assert "need rendering" not in product.last.stderr
 
 
+def test_a_shell_is_still_rendered_when_its_turn_falls_into_a_pause(product, serve, chromium):
+    def app(target):
+        if target == "/":
+            return article("home", ["/a", "/b", "/other/1", "/other/2", "/other/3"])
+        if target.startswith("/other") and not busy and {"/a", "/b"} & {*site.fetched}:
+            busy.append(target)
+            return Reply("", 429, {"Retry-After": 1})
+        return article(target) if target.startswith("/other") else application(target)
+
+    site, busy = serve(app), []
+    options = {"DOWNLOAD_DELAY": 0.3, "DUSTCRAWL_WAIT": 10, "DUSTCRAWL_SITEMAPS": 0}
+    kept = product.crawl(site.url, DUSTCRAWL_RENDER=1, **options)
+    stories = sorted(page["text"][:7] for page in kept if page["title"] == "App")
+    assert busy and stories == ["Story a", "Story b", "Story c"]
+
+
 def test_secrets_reach_the_site_s_own_scripts_and_no_other_site(product, serve, chromium):
     def app(target):
         asked = site.log[-1].headers
