@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
@@ -30,12 +31,17 @@ def usual_item(
     item: dict[str, Any] = {"url": document.url, "title": document.title, "text": document.text}
     item |= {name: details.get(name) for name in ALWAYS[3:]}
     item["content_type"] = item["content_type"] or document.media_type
-    item["fetched"] = fetched and datetime.fromtimestamp(int(fetched), UTC).isoformat()
+    item["fetched"] = fetched and _in_utc(int(fetched))
     item["digest"], item["soft_404"] = item["digest"] or digest_of(document), False
     for name in OPTIONAL if wanted else ():
         if name in wanted:
             item[name] = f"{document.simhash:016x}" if name == "simhash" else details.get(name)
     return item
+
+
+@lru_cache(maxsize=16)
+def _in_utc(seconds: int) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
 def digest_of(document: Document) -> str:

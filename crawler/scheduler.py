@@ -73,6 +73,7 @@ class Scheduler(Component, BaseScheduler):
         self._ready: deque[Fetch] = deque()
         self._retries: dict[Entry, Request] = {}
         """A retry, or a request for rendering. It stays until a turn has brought its answer."""
+        self._sends_referer = crawler.settings.getbool("REFERER_ENABLED")
         self._tickets, self._backlog = count(1), 0
         self._batches.listeners += [self._withdraw, self._take_turns]
 
@@ -188,9 +189,8 @@ class Scheduler(Component, BaseScheduler):
             return model.replace(url=entry.url, meta=model.meta | meta, errback=self._failed)  # type: ignore[no-any-return]
         origin = origin_of(entry.url)
         is_local = entry.parent is not None and origin_of(entry.parent) == origin
-        sends_referer = is_local and self._crawler.settings.getbool("REFERER_ENABLED")
         headers = {
-            "Referer": entry.parent if sends_referer else None,
+            "Referer": entry.parent if is_local and self._sends_referer else None,
             "If-None-Match": turn.etag and turn.etag.encode("latin-1"),
             "If-Modified-Since": turn.modified,
         }

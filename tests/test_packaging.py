@@ -9,11 +9,13 @@ import zipfile
 
 import requests
 
+from crawler.reading.pool import LARGE
 from product import FAST, ROOT, read_jsonl, titles
 from services import before_the_first_revision, free_port, running, wait_until
 from web import article
 
 SITE = {"/": article("home", ["/a", "/copy"]), "/a": article("a"), "/copy": article("a")}
+SITE["/"] += f"<!--{' ' * LARGE}-->"  # Another process reads it, and must find the package.
 
 
 def built(kind, folder):
@@ -54,8 +56,8 @@ def test_the_wheel_is_whole_and_works_in_an_empty_folder(tmp_path, serve):
         "-:jsonl",
     ]
     env = os.environ | {"PYTHONPATH": str(target), "no_proxy": "*"}
-    output = subprocess.check_output(command, cwd=empty, env=env, text=True)
-    assert titles(read_jsonl(output)) == ["a", "home"]
+    done = subprocess.run(command, cwd=empty, env=env, text=True, capture_output=True, check=True)
+    assert titles(read_jsonl(done.stdout)) == ["a", "home"] and "WARNING" not in done.stderr
     assert (empty / "dustcrawl.db").stat().st_size > 50_000
 
 
@@ -88,3 +90,5 @@ def test_workers_deploy_and_run_under_scrapyd(product, serve, postgresql):
         wait_until(lambda: len(call("GET", "listjobs", params=project)["finished"]) == 2, 120)
     assert titles(product.export()) == ["a", "b", "home"]
     assert sum(len(site.fetched) for site in sites) == 4
+    logs = [path.read_text("utf-8") for path in product.folder.glob("logs/**/*.log")]
+    assert len(logs) == 2 and "reads pages failed" not in "".join(logs)

@@ -16,10 +16,10 @@ Higher keeps more strictly to the order, and leaves the downloader idle more oft
 PAGES_A_REQUEST = 100
 """A focused crawl sends one more at a time for so many pages. Each is chosen without the answers
 to the others: with eight under way from the start, it finds a twentieth less than with two."""
-PLAIN_AFTER, PAGES_A_ROUND, RUN_AHEAD = 40, 10, 8
-"""After so many pages without a duplicate, a site's concurrency is handed out once for each ten of
-them, up to this many times. The downloader still keeps the limit. Batches get larger, and so cost
-less for each page, but a new rule would act later."""
+PAGES_A_ROUND, FIRST_ROUNDS, MOST_ROUNDS = 40, 4, 8
+"""After so many pages without a duplicate, a site's concurrency is handed out four times, and once
+more for as many again, up to the most. The downloader still keeps the limit. More make batches
+larger, and so cheaper for each page, but a new rule would act later."""
 ROUNDS_IN_HAND = 2
 """Times the concurrency that stays under way while a batch is stored, so that downloads go on."""
 
@@ -82,7 +82,7 @@ class Turns:
 
     def _at_a_time(self, site: Site) -> int:
         policy = self._policy
-        is_plain = policy.may_run_ahead and site.novel >= PLAIN_AFTER
-        rounds = min(RUN_AHEAD, site.novel // PAGES_A_ROUND) if is_plain else 1
+        earned = site.novel // PAGES_A_ROUND if policy.may_run_ahead else 0
+        rounds = min(FIRST_ROUNDS + earned - 1, MOST_ROUNDS) if earned else 1
         most = self._frontier.scope.written(site.name).concurrency or policy.concurrency * rounds
         return min(most, 2 + len(site.pages) // PAGES_A_REQUEST) if policy.starts_slowly else most

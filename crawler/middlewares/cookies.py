@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from http.cookiejar import Cookie
 
 from cachetools import LRUCache
@@ -48,6 +49,7 @@ class CookieMiddleware(Component):
         self._offers: LRUCache[str | None, Sequence[Cookie]] = LRUCache(MAX_OFFERS)
         """What was set by a page, under its URL, and by a site's start, under the site's name."""
         self._trials: Counter[str] = Counter()
+        self._follows = crawler.settings.getbool("REDIRECT_ENABLED")
 
     def process_request(self, request: Request) -> None:
         if not (found := self._ours(request)):
@@ -68,8 +70,7 @@ class CookieMiddleware(Component):
         entry, chain = fetch.entry, request.meta.pop(_CHAIN, None) or _Chain()
         fresh = jar.make_cookies(response, request) if "Set-Cookie" in response.headers else []
         chain.cookies.extend(fresh)
-        follows = self._crawler.settings.getbool("REDIRECT_ENABLED")
-        redirect = redirect_of(response, request.url) if follows else None
+        redirect = redirect_of(response, request.url) if self._follows else None
         is_refusal = response.status in (401, 403) or (redirect and response.status != 301)
         if is_refusal and self._extension.secrets.of(request.url).login:
             return response  # The session may be lost, which is the login's business.
@@ -91,8 +92,11 @@ class CookieMiddleware(Component):
         fetch = scheduler_of(self._crawler).fetch_of(request)
         if fetch is None or fetch.entry.request is not None:
             return None
-        stock = self._crawler.get_downloader_middleware(CookiesMiddleware)
-        return (fetch, stock.jars[None]) if stock else None
+        return (fetch, self._stock.jars[None]) if self._stock else None
+
+    @cached_property
+    def _stock(self) -> CookiesMiddleware | None:
+        return self._crawler.get_downloader_middleware(CookiesMiddleware)
 
     def _redirected(
         self, fetch: Fetch, jar: CookieJar, chain: _Chain, redirect: Redirect
