@@ -26,6 +26,8 @@ class Control:
     def __init__(self, crawler: Crawler, signs: Signs, exits: Exits) -> None:
         self._crawler, self._signs, self._exits = crawler, signs, exits
         self.url: str | None = None
+        self.is_harmless = False
+        """Whether fetching it has been seen to leave the session alive."""
         self.candidates: deque[str] = deque(maxlen=LATEST)
         """The latest pages that were open with the session."""
         self._tried: set[str] = set()

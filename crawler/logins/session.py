@@ -90,10 +90,7 @@ class Session:
         """Fetch a suspect link while no other is under way. None says that it ends the session."""
         await self._drain()
         for _ in range(EXIT_PROOFS):
-            await self.open(link.url)
-            if await self._control.find() and await self._is_control_shut():
-                self.is_open = False
-                await self.open(link.url)
+            await self._open_for_test(link.url)
             if cookies := self._crawler.get_downloader_middleware(CookieMiddleware):
                 cookies.process_request(request)  # It would not take the copy for a link's request.
             response = await fetch_once(self._crawler, request.copy())
@@ -105,6 +102,29 @@ class Session:
         self.exits.mark_exit(link, is_alone)
         logger.warning("%s ends the session, and is left; `exclude` would spare the test", link.url)
         return None
+
+    async def _open_for_test(self, url: str) -> None:
+        """Have a live session, and if possible a control that does not end it.
+
+        A link that logs out may give a page too. As the control, it would put the blame on every
+        link that is tested. So a control must once be open twice in a row.
+        """
+        control = self._control
+        await self.open(url)
+        while await control.find():
+            if await self._is_control_shut():
+                await self._open_anew(url)
+                if control.is_harmless or await self._is_control_shut():
+                    return
+            if control.is_harmless or not await self._is_control_shut():
+                control.is_harmless = True
+                return
+            control.url = None
+            await self._open_anew(url)
+
+    async def _open_anew(self, url: str) -> None:
+        self.is_open = False
+        await self.open(url)
 
     async def _has_harmless_twin(self, link: Link) -> bool:
         """Whether another link of its kind has given a page, and leaves a session alive."""

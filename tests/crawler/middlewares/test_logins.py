@@ -75,6 +75,18 @@ def test_the_link_that_logs_out_is_left(product, serve, leaves):
     assert len(refused) > 20 and all("/leave" in row["url"] for row in refused)
 
 
+def test_the_link_that_logs_out_is_never_the_control_for_other_links(product, serve):
+    """It is the first page that needs the session, and then each of its fetches would end one."""
+
+    class Hall(Club):
+        def __call__(self, target):
+            return article("hall", ["/leave"]) if target == "/" else super().__call__(target)
+
+    club = Hall(serve, product, "refusal", lasts=9, leaves=article("Bye", PAGES))
+    kept = product.crawl(club.site.url)
+    assert club.pages_of(kept) == sorted(PAGES)
+
+
 def test_an_archive_has_the_pages_and_nothing_of_the_login(product, serve):
     club = Club(serve, product, lasts=15, leaves=redirect("/enter"))
     assert club.pages_of(product.crawl(club.site.url, DUSTCRAWL_WARC="warc")) == sorted(PAGES)
