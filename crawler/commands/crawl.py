@@ -6,6 +6,8 @@ import asyncio
 import gc
 import traceback
 from argparse import Namespace
+from importlib.util import find_spec
+from typing import Any, ClassVar
 
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
@@ -17,6 +19,11 @@ from crawler.errors import UserError
 
 
 class Command(crawl.Command):
+    # Only here, where Scrapy makes the event loop: a user's script may bring its own.
+    default_settings: ClassVar[dict[str, Any]] = (
+        {"ASYNCIO_EVENT_LOOP": "uvloop.Loop"} if find_spec("uvloop") else {}
+    )
+
     def run(self, args: list[str], opts: Namespace) -> None:
         process = self.crawler_process
         assert process is not None
