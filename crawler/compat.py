@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import sys
 from collections.abc import Callable, Container
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from scrapy import Request, Spider
@@ -110,6 +111,11 @@ def connect_with(endpoint: type) -> None:
     from twisted.web import client
 
     vars(client)["HostnameEndpoint"] = endpoint
+
+
+def import_downloader() -> None:
+    """That searches all modules for each frame of the stack, so it is far quicker early on."""
+    import_module("scrapy.core.downloader.contextfactory")
 
 
 def spare_remote_control(settings: BaseSettings) -> None:

@@ -14,7 +14,7 @@ from scrapy.exceptions import UsageError
 from twisted.internet.defer import Deferred
 
 from crawler.command import report
-from crawler.compat import create_crawler, on_feed_failure, spare_remote_control
+from crawler.compat import create_crawler, import_downloader, on_feed_failure, spare_remote_control
 from crawler.errors import UserError
 
 
@@ -23,6 +23,13 @@ class Command(crawl.Command):
     default_settings: ClassVar[dict[str, Any]] = (
         {"ASYNCIO_EVENT_LOOP": "uvloop.Loop"} if find_spec("uvloop") else {}
     )
+
+    def process_options(self, args: list[str], opts: Namespace) -> None:
+        """It runs before the spiders, and with them most modules, are imported."""
+        super().process_options(args, opts)
+        # Imports and pages make many objects, and the collector would rescan all the others.
+        gc.set_threshold(20_000, 10, 50)
+        import_downloader()
 
     def run(self, args: list[str], opts: Namespace) -> None:
         process = self.crawler_process
@@ -39,9 +46,7 @@ class Command(crawl.Command):
         elif isinstance(running, asyncio.Task):
             running.add_done_callback(lambda task: self._failed(task.exception()))
         on_feed_failure(lambda cause, _: Extension.of(crawler).batches.stop(cause))
-        # A page makes many short-lived objects, and the collector would rescan all the others.
         gc.freeze()
-        gc.set_threshold(20_000, 10, 50)
         process.start()
         if self.exitcode:
             return

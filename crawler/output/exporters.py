@@ -1,17 +1,27 @@
-"""Scrapy's CSV and XML feeds, in which crawled text stays text."""
+"""Scrapy's feeds: CSV and XML in which crawled text stays text, and quicker JSON Lines."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from scrapy.exporters import CsvItemExporter, XmlItemExporter
+from scrapy.exporters import CsvItemExporter, JsonLinesItemExporter, XmlItemExporter
 
 from crawler.output.terminal import inert
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class JsonLinesExporter(JsonLinesItemExporter):
+    def get_serialized_fields(
+        self, item: Any, *args: Any, **kwargs: Any
+    ) -> Iterable[tuple[str, Any]]:
+        """A dict has no serializers, and looking for them takes as long as writing it."""
+        if type(item) is dict and self.fields_to_export is None:
+            return item.items()
+        return super().get_serialized_fields(item, *args, **kwargs)
 
 
 class SafeCsvExporter(CsvItemExporter):

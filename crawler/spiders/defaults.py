@@ -26,6 +26,7 @@ DEFAULTS = {
     "FEED_EXPORTERS": {
         "csv": "crawler.output.exporters.SafeCsvExporter",
         "xml": "crawler.output.exporters.SafeXmlExporter",
+        **dict.fromkeys(("jsonl", "jsonlines", "jl"), "crawler.output.exporters.JsonLinesExporter"),
     },
     # Others
     "DEFAULT_REQUEST_HEADERS": {
@@ -36,5 +37,6 @@ DEFAULTS = {
     "CONCURRENT_ITEMS": 1,  # A page makes one item, and each further slot costs time.
     # The frontier bounds what is under way. At Scrapy's 5 MB, a large page would stop downloads.
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 256 * 2**20,
+    "STATS_CLASS": "crawler.output.stats.StatsCollector",
     "RETRY_GIVE_UP_LOG_LEVEL": "INFO",
 }

@@ -31,7 +31,7 @@ OTHER_ITEMS = "the same page, but its items differ in"
 VETOED = "a detail in which several such pages differ"
 SLOW_CLOCK = "the original, fetched again, now has the same text"
 
-_CHUNK = 256  # documents whose keys fit into one statement
+_CHUNK = 256  # documents that are looked up with one statement
 _LOADED = 2_000_000  # stored bytes of the documents that are in memory together
 _CACHED_CHARACTERS = 4_000_000
 

@@ -1,4 +1,4 @@
-"""INSERTs that work alike on SQLite and PostgreSQL."""
+"""Statements that work alike on SQLite and PostgreSQL."""
 
 from __future__ import annotations
 
@@ -8,7 +8,19 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, Insert, Table
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Insert,
+    Table,
+    any_,
+    bindparam,
+    func,
+    select,
+)
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
@@ -26,6 +38,13 @@ def insert_rows(connection: Connection, statement: Insert, rows: Sequence[tuple[
     """
     if rows:
         connection.exec_driver_sql(_sql(statement, connection.dialect.name), list(rows))
+
+
+def among(dialect: str, column: ColumnElement[int], name: str) -> ColumnElement[bool]:
+    """IN for a long list of numbers. It is one parameter, so the statement is compiled once."""
+    if dialect == "postgresql":
+        return column == any_(bindparam(name, type_=ARRAY(BigInteger)))
+    return column.in_(select(func.json_each(bindparam(name, type_=JSON)).table_valued("value")))
 
 
 @cache

@@ -9,12 +9,12 @@ from functools import cache
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, Insert, bindparam, delete, func, select, text, update
+from sqlalchemy import Connection, Executable, Insert, bindparam, delete, func, select, text, update
 
 from fingerprints.document import Document
 from fingerprints.judging.judge import Finding
 from fingerprints.storing.schema import contents, document_keys, documents, variants
-from fingerprints.storing.statements import insert, insert_rows
+from fingerprints.storing.statements import among, insert, insert_rows
 from fingerprints.verdict import Decision, Verdict
 
 RESTORED = "restored by a user"
@@ -25,7 +25,7 @@ _row, _key = documents.c, document_keys.c
 _CANDIDATES = (
     select(_key.key, _row.id, _row.url, _row.site, _row.decision, _row.sketch, _row.original_id)
     .join_from(document_keys, documents, _key.document_id == _row.id)
-    .where(_key.corpus == bindparam("corpus"), _key.key.in_(bindparam("keys", expanding=True)))
+    .where(_key.corpus == bindparam("corpus"))
     .add_columns(_row.method)
 )
 _DOCUMENTS = select(_row.id, _row.url, _row.site, contents.c.body).join_from(
@@ -102,7 +102,9 @@ def buckets(
     found: defaultdict[int, list[Record]] = defaultdict(list)
     records: dict[int, Record] = {}
     guesses: dict[int, int] = {}
-    rows = connection.execute(_CANDIDATES, {"corpus": corpus, "keys": list(keys)})
+    rows = connection.execute(
+        _candidates(connection.dialect.name), {"corpus": corpus, "keys": list(keys)}
+    )
     for key, id_, url, site, decision, sketch, original_id, its_method in rows.all():
         if its_method != method:  # In SQL, this makes PostgreSQL scan a table that is still young.
             continue
@@ -114,6 +116,11 @@ def buckets(
     for id_, original_id in guesses.items():
         records[id_].original = records.get(original_id)
     return found
+
+
+@cache
+def _candidates(dialect: str) -> Executable:
+    return _CANDIDATES.where(among(dialect, _key.key, "keys"))
 
 
 def insert_records(

@@ -90,3 +90,10 @@ def test_an_export_ends_quietly_when_its_reader_has_seen_enough(product, serve):
         assert export.stdout.readline().startswith("{")
         export.stdout.close()
         assert (export.stderr.read(), export.wait()) == ("", 0)
+
+
+def test_json_lines_keep_to_the_chosen_fields(product, serve):
+    site = serve({"/": article("home")})
+    assert product.crawl(site.url, FEED_EXPORT_FIELDS="title,url") == [
+        {"title": "home", "url": site.url}
+    ]
