@@ -1,6 +1,8 @@
 PYTHON ?= python3
 EXTRAS ?= dev
 BIN := .venv/bin
+# With USE_UV=1, uv installs the packages. It is ten times as fast, but ignores pip's configuration.
+install_into = $(if $(USE_UV),$(BIN)/uv pip install --python $(1),$(1)/bin/python -m pip install) --quiet
 
 .PHONY: install demo bench test lint models egg
 
@@ -8,7 +10,9 @@ install: .venv/installed
 
 .venv/installed: setup.cfg pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable '.[$(EXTRAS)]'
+	$(if $(USE_UV),$(BIN)/python -m pip install --quiet uv)
+	$(call install_into,.venv) --editable '.[$(EXTRAS)]'
+	$(BIN)/python -m compileall -q crawler dust fingerprints migrations
 	touch $@
 
 demo: install
@@ -31,8 +35,8 @@ models: install
 
 # pywb pins old versions of what we use, so it gets an environment of its own.
 .venv/pywb/installed: | install
-	$(PYTHON) -m venv .venv/pywb
-	.venv/pywb/bin/python -m pip install --quiet pywb 'setuptools<80'
+	$(PYTHON) -m venv $(if $(USE_UV),--without-pip) .venv/pywb
+	$(call install_into,.venv/pywb) pywb 'setuptools<80'
 	touch $@
 
 # Many tests wait for a server, so there are more processes than cores.

@@ -1,5 +1,6 @@
 """Running dustcrawl as a user does, in a folder of its own."""
 
+import gc
 import json
 import multiprocessing
 import os
@@ -10,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from scrapy.cmdline import execute
+from scrapy.settings import default_settings
 
 os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
 
@@ -29,7 +31,13 @@ _FORKS.set_forkserver_preload(
     [
         *("scrapy.cmdline", "scrapy.crawler", "scrapy.core.downloader.handlers.http11"),
         *("scrapy.extensions.feedexport", "scrapy.extensions.telnet"),
-        *("psycopg", "crawler.extension", "product"),
+        *(path.rpartition(".")[0] for path in default_settings.DOWNLOADER_MIDDLEWARES_BASE),
+        *(path.rpartition(".")[0] for path in default_settings.SPIDER_MIDDLEWARES_BASE),
+        *("sqlalchemy.dialects.sqlite", "sqlalchemy.dialects.postgresql", "psycopg", "uvloop"),
+        *("crawler.spiders.demo", "crawler.spiders.topic", "crawler.output.progress"),
+        *(f"crawler.middlewares.{path.stem}" for path in ROOT.glob("crawler/middlewares/[a-z]*")),
+        *(f"crawler.commands.{path.stem}" for path in ROOT.glob("crawler/commands/[a-z]*")),
+        "product",
     ]
 )
 
@@ -56,6 +64,7 @@ def _scrapy(argv, folder, env, streams):
     os.environ.clear()
     os.environ.update(env)
     os.chdir(folder)
+    gc.freeze()
     execute()
 
 
