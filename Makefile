@@ -4,7 +4,7 @@ BIN := .venv/bin
 # With USE_UV=1, uv installs the packages. It is ten times as fast, but ignores pip's configuration.
 install_into = $(if $(USE_UV),$(BIN)/uv pip install --python $(1),$(1)/bin/python -m pip install) --quiet
 
-.PHONY: install demo bench test lint models egg
+.PHONY: install demo bench test lint pytest models egg
 
 install: .venv/installed
 
@@ -39,6 +39,8 @@ models: install
 	$(call install_into,.venv/pywb) pywb 'setuptools<80'
 	touch $@
 
+test: lint pytest
+
 # Many tests wait for a server, so there are more processes than cores.
-test: lint models .venv/pywb/installed
+pytest: models .venv/pywb/installed
 	$(BIN)/python -m pytest --numprocesses=$$((2 * $$(getconf _NPROCESSORS_ONLN))) --maxprocesses=16 --dist=worksteal

@@ -1,3 +1,4 @@
+import gc
 import os
 from uuid import uuid4
 
@@ -5,12 +6,19 @@ import pytest
 from sqlalchemy import NullPool, create_engine
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # `make models` has fetched them.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its threads would spin beside the other tests.
+gc.set_threshold(20_000, 10, 50)
 pytest.register_assert_rewrite("product", "services")
 
 from crawler.topic import encoder  # noqa: E402
 from product import Product  # noqa: E402
 from services import postgresql_server, program  # noqa: E402
 from web import Site  # noqa: E402
+
+
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no core is idle while one of them ends the run."""
+    items.sort(key=lambda item: item.path.stem not in ("test_packaging", "test_crashes"))
 
 
 def pytest_make_parametrize_id(val, argname):

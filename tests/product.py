@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import time
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -42,15 +43,20 @@ _FORKS.set_forkserver_preload(
 )
 
 
-def _forked(command, folder, env, input):
+def _forked(command, folder, env, input=None, until=lambda: False):
     with TemporaryDirectory() as scratch:
         streams = [Path(scratch, name) for name in ("in", "out", "err")]
         streams[0].write_text(input or "", "utf-8")
         process = _FORKS.Process(target=_scrapy, args=(command[2:], folder, env, streams))
         process.start()
-        process.join(180)
-        if process.is_alive():
+        try:
+            deadline = time.monotonic() + 180
+            while process.is_alive() and not until():
+                assert time.monotonic() < deadline, streams[2].read_text("utf-8")
+                process.join(0.02)
+        finally:
             process.kill()
+            process.join()
         output = [stream.read_text("utf-8") for stream in streams[1:]]
     return subprocess.CompletedProcess(command, process.exitcode, *output)
 
@@ -103,6 +109,10 @@ class Product:
         command = self.command(*args, **options)
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(command, cwd=self.folder, env=self.env, **pipes)
+
+    def kill_when(self, condition, *args, **options):
+        """Start a command, and kill it within moments of the condition coming true."""
+        _forked(self.command(*args, **options), self.folder, self.env, until=condition)
 
     def run(self, *args, status=0, input=None, **options):
         """Fails on another exit status, and on any traceback or deprecation warning."""

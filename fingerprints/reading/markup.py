@@ -69,7 +69,7 @@ def parse_html(text: str) -> _Element:
     parser = etree.HTMLParser(
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
     )
-    source = text.replace("\0", "").encode(errors="replace")
+    source = text.encode(errors="replace").replace(b"\0", b"")
     if (end := source.find(b"</html>")) >= 0:  # browsers read on, the parser would not
         source = source[:end] + source[end:].replace(b"</html>", b"")
     root: _Element | None = etree.fromstring(source, parser)

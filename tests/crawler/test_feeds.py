@@ -6,12 +6,10 @@ import json
 import random
 import re
 import sqlite3
-import time
 
 import pytest
 
 from product import FAST, titles
-from services import wait_until
 from web import Reply, article
 
 PAGES = 200
@@ -32,10 +30,7 @@ def test_after_kills_the_feed_has_each_page_once(product, serve, flag):
     command, options = ("crawl", "site", flag, "pages.jsonl"), FAST | {"DUSTCRAWL_RESUME": 1}
     for _ in range(3):
         goal = len(site.log) + pick.randrange(20, 50)
-        with product.start(*command, url=site.url, **options) as crawl:
-            wait_until(lambda: len(site.log) >= goal)  # noqa: B023
-            time.sleep(pick.random() / 100)
-            crawl.kill()
+        product.kill_when(lambda n=goal: len(site.log) >= n, *command, url=site.url, **options)
     product.run(*command, url=site.url, **options)
     assert titles(product.feed("pages.jsonl")) == ALL + ["earlier"] * (flag == "-o")
 

@@ -169,9 +169,8 @@ def test_kills_leave_valid_files_that_are_rolled_by_size(product, serve):
     options = (
         FAST | WARC | {"url": f"{site.url}0", "DUSTCRAWL_WARC_MEGABYTES": 1, "DUSTCRAWL_RESUME": 1}
     )
-    with product.start("crawl", "site", **options | {"DOWNLOAD_DELAY": 0.03}) as process:
-        wait_until(lambda: len(site.fetched) > 30)
-        process.kill()
+    slowly = options | {"DOWNLOAD_DELAY": 0.03}
+    product.kill_when(lambda: len(site.fetched) > 30, "crawl", "site", **slowly)
     folder = product.folder / "warc"
     for left in folder.glob("*.open"):
         left.write_bytes(left.read_bytes() + gzip.compress(noise.randbytes(999))[:500])

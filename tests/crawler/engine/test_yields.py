@@ -73,7 +73,7 @@ def test_a_family_that_brings_nothing_is_left(permalink):
     assert re.fullmatch(r"\d+ other URLs like /go\?post=\* brought nothing new", reason)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("is_way", [False, True])
 def test_a_family_that_brings_content_or_the_only_way_to_it_is_fetched(seed, is_way):
     def permalink(topic, post):

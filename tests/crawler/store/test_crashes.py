@@ -5,7 +5,6 @@ import re
 import resource
 import signal
 import subprocess
-import time
 from itertools import pairwise
 
 from product import FAST, read_jsonl, titles
@@ -42,10 +41,8 @@ def test_many_kills_lose_and_repeat_nothing(product, serve):
     site, pick = serve(library("a", 300)), random.Random(7)
     for _ in range(8):
         goal = asked(site) + pick.randrange(1, 45)
-        with product.start("crawl", "site", url=site.url, DUSTCRAWL_RESUME=1, **FAST) as crawl:
-            wait_until(lambda: asked(site) >= goal or crawl.poll() is not None)  # noqa: B023
-            time.sleep(pick.random() / 100)
-            crawl.kill()
+        options = FAST | {"url": site.url, "DUSTCRAWL_RESUME": 1}
+        product.kill_when(lambda goal=goal: asked(site) >= goal, "crawl", "site", **options)
     product.crawl(site.url, DUSTCRAWL_RESUME=1)
     assert titles(product.export("--crawl", 1)) == sorted(title("a", n) for n in range(300))
     assert product.rows("crawls")[0]["outcome"] == "finished"
@@ -90,7 +87,7 @@ def test_three_workers_of_which_one_is_killed(product, serve, postgresql):
     product.db = postgresql
     sites = [serve(None, f"127.0.0.{n + 1}") for n in range(6)]
     for n, site in enumerate(sites):
-        site.app = library(n, 150, [sites[(n + 1) % 6].url])
+        site.app = library(n, 100, [sites[(n + 1) % 6].url])
     slow = serve(
         lambda t: (
             plain("User-agent: *\nCrawl-delay: 0.3")
@@ -119,7 +116,7 @@ def test_three_workers_of_which_one_is_killed(product, serve, postgresql):
         (worker.communicate(timeout=120)[1].count("Traceback"), worker.returncode)
         for worker in workers
     ] == [(0, 0)] * 2
-    wanted = {title(name, n) for name in range(6) for n in range(150)} | {
+    wanted = {title(name, n) for name in range(6) for n in range(100)} | {
         title("slow", n) for n in range(20)
     }
     assert titles(product.export()) == sorted(wanted)

@@ -1,7 +1,6 @@
 import pytest
 
 from product import FAST, titles
-from services import wait_until
 from web import html, plain, prose, redirect
 
 BIRDS = "Birds have feathers and wings. These birds lay eggs in a nest, and most birds can fly."
@@ -135,12 +134,8 @@ def test_the_pages_that_a_kill_leaves_in_doubt_are_decided_on_resuming(serve, pr
         pages[f"/{n}"] = page(f"page {n}", about, {f"/{n + 1}": "Next"})
     site, options = serve(pages), {"url": "", "topic": "birds", "DUSTCRAWL_RELEVANCE": 0.05}
     options |= {"url": f"{site.url}0", "DUSTCRAWL_EMBEDDINGS": 0, "DUSTCRAWL_TUNNEL": 99}
-    process = product.start(
-        "crawl", "topic", "-O", "out.jsonl", **FAST | options | {"DOWNLOAD_DELAY": 0.1}
-    )
-    wait_until(lambda: len(site.fetched) > 8)
-    process.kill()
-    process.communicate()
+    slowly = FAST | options | {"DOWNLOAD_DELAY": 0.1}
+    product.kill_when(lambda: len(site.fetched) > 8, "crawl", "topic", "-O", "out.jsonl", **slowly)
     assert "held" in {row["state"] for row in product.rows("relevance")}
     product.run("crawl", "topic", "-O", "out.jsonl", DUSTCRAWL_RESUME=1, **FAST | options)
     assert titles(product.feed("out.jsonl")) == sorted(f"page {n}" for n in range(40))
