@@ -53,6 +53,8 @@ class Block(NamedTuple):
     """Whether most of the text is links."""
     hrefs: str | None = ""
     """Where its links lead, one a line. None in what format 0001 has stored."""
+    icons: str | None = ""
+    """Names of what it shows without words, one a line. None in what formats before 0003 stored."""
 
     @classmethod
     def embedded(cls, checksum: int) -> Block:

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 import numpy as np
+from lxml import etree
 from lxml.etree import _Element
 from propcache import cached_property  # in Python 3.11, that of functools has one lock for all
 
@@ -34,6 +35,7 @@ from fingerprints.words import (
 
 HTML, TEXT = "text/html", "text/plain"
 
+_CANONICAL = etree.XPath("string(head/link[@rel='canonical']/@href)")
 _COSTLY = ("shingles", "simhash", "gist", "headline", "packed")
 
 
@@ -61,6 +63,8 @@ class Document:
     """Named values that were taken from it. Documents that differ in one are no duplicates."""
     hrefs: tuple[str, ...] = field(default=(), compare=False, repr=False)
     """The links of a PDF or Word file. They are not stored with it."""
+    canonical: str | None = field(default=None, compare=False)
+    """The URL that it names as its canonical."""
 
     @classmethod
     def from_tree(
@@ -70,15 +74,16 @@ class Document:
         heading = next(tree.iter("title"), None)
         title = "" if heading is None else heading.text or ""
         scripted = has_script(tree)
+        canonical = _CANONICAL(tree)
         data = structured_data(tree)
         blocks = extract(tree, data, selector)
         unreadable = "nested too deeply" if tree.get(TOO_DEEP) is not None else None
         shell = scripted and is_shell(tree, blocks)
         if not shell and all(block.zone for block in blocks):  # a frame around nothing is content
             blocks = tuple(block._replace(zone=Zone.MAIN) for block in blocks)
-        return cls._made(
-            url, site, title, (*blocks, *data) if blocks else (), HTML, unreadable, shell
-        )
+        blocks = (*blocks, *data) if blocks else ()
+        made = cls._made(url, site, title, blocks, HTML, unreadable, shell)
+        return replace(made, canonical=clean(resolved(url, str(canonical)))) if canonical else made
 
     @classmethod
     def from_html(
@@ -130,17 +135,18 @@ class Document:
 
     @classmethod
     def unpacked(cls, url: str, site: str, body: bytes) -> Self:
-        (title, media_type, unreadable, shell, *fields), blocks = unpack(body)
-        return cls(url, site, title, blocks, media_type, unreadable, shell, (*map(tuple, fields),))
+        (title, media_type, unreadable, shell, *rest), blocks = unpack(body)
+        canonical = rest.pop() if rest and isinstance(rest[-1], str) else None
+        fields = tuple(map(tuple, rest))
+        return cls(url, site, title, blocks, media_type, unreadable, shell, fields, (), canonical)
 
     def with_fields(self, fields: tuple[tuple[str, str], ...]) -> Self:
         return replace(self, fields=tuple((clean(name), clean(value)) for name, value in fields))
 
     @cached_property
     def packed(self) -> Packed:
-        return pack(
-            [self.title, self.media_type, self.unreadable, self.shell, *self.fields], self.blocks
-        )
+        head = [self.title, self.media_type, self.unreadable, self.shell, *self.fields]
+        return pack([*head, self.canonical] if self.canonical else head, self.blocks)
 
     def prepare(self) -> None:
         """Do on this thread the work that is otherwise done when it is first needed."""
@@ -206,6 +212,11 @@ class Document:
         """Format 0001 stored neither links nor structured data."""
         return not self.blocks or self.blocks[0].hrefs is not None
 
+    @property
+    def has_icons(self) -> bool:
+        """Formats before 0003 stored none."""
+        return not self.blocks or self.blocks[0].icons is not None
+
     @cached_property
     def samples(self) -> Hashes:
         return minhashes(self.shingles, SAMPLES)
@@ -252,6 +263,14 @@ def _item_numbers(page: int) -> list[int]:
     edges = [n * size for n in (page - 1, page, page + 1) for size in _PAGE_SIZES]
     edges += [page + size for size in _PAGE_SIZES]
     return edges + [edge + 1 for edge in edges]
+
+
+def resolved(url: str, href: str) -> str:
+    """Where a link on the page at `url` leads. One that is no URL stays as it is."""
+    try:
+        return urljoin(url, href.strip())
+    except ValueError:
+        return href
 
 
 def _host(url: str) -> str:

@@ -1,6 +1,7 @@
 """The form in which a document's content is stored. A change needs a migration.
 
-It is JSON and then the blocks' texts and links, compressed. NUL, which no text has, separates them.
+It is JSON and then the blocks' texts, links and icons, compressed. NUL, which no text has,
+separates them.
 """
 
 from __future__ import annotations
@@ -23,16 +24,18 @@ class Packed(NamedTuple):
 
 
 def pack(fields: Sequence[object], blocks: Sequence[Block]) -> Packed:
-    texts, kinds, zones, *columns, hrefs = list(zip(*blocks, strict=True)) or [()] * 6
+    texts, kinds, zones, *columns, hrefs, icons = list(zip(*blocks, strict=True)) or [()] * 7
     numbers = [*bytes(kinds)], [*bytes(zones)]  # JSON is slow on the members of an enum.
     head = json.dumps([*fields, *numbers, *columns], separators=(",", ":"))
-    plain = "\0".join([head, *texts, *(() if None in hrefs else hrefs)]).encode()
+    known = (*(() if None in hrefs else hrefs), *(() if None in icons else icons))
+    plain = "\0".join([head, *texts, *known]).encode()
     return Packed(blake2b(plain, digest_size=16).digest(), zlib.compress(plain, 1))
 
 
 def unpack(body: bytes) -> tuple[list[Any], tuple[Block, ...]]:
     head, *texts = zlib.decompress(body).decode().split("\0")
     *fields, kinds, zones, places, linked = json.loads(head)
-    hrefs: Sequence[str | None] = texts[len(kinds) :] or (None,) * len(kinds)
+    count = len(kinds)
+    hrefs, icons = (texts[n * count : (n + 1) * count] or (None,) * count for n in (1, 2))
     kinds, zones = map(_KINDS.__getitem__, kinds), map(_ZONES.__getitem__, zones)
-    return fields, blocks_of(texts[: len(places)], kinds, zones, places, linked, hrefs)
+    return fields, blocks_of(texts[:count], kinds, zones, places, linked, hrefs, icons)

@@ -47,6 +47,8 @@ class Site:
         """A spider's latest request for a page. Probes take its headers, cookies and meta."""
         self.has_sitemap = False
         """Whether one has been named or tried."""
+        self.listed: list[Entry] = []
+        """Sitemaps and the URLs that they list, at least as long as they are pending."""
         self.novel = 0
         """Pages in a row that were no duplicates."""
         self.settled = False

@@ -76,4 +76,7 @@ class Sitemaps:
             (href, frontier.add(url, name, source, depth, kind, priorities.get(url, 0)))
             for href, (url, name) in links.items()
         )
-        return {href: entry for href, entry in added if entry}
+        entries = {href: entry for href, entry in added if entry}
+        for entry in entries.values():
+            frontier.sites[entry.site].listed.append(entry)
+        return entries

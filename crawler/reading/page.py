@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lxml import etree
@@ -94,6 +94,7 @@ def read_page(
         links = Links(resolve(links.base, reached[0]) or "", (*links.hrefs, reached[0]))
     varies = header(response, "No-Vary-Search")
     original = target(canonical) if canonical else None
+    document = replace(document, canonical=original and original[0])
     # A shell stays the same while its content changes, so its validators say nothing.
     validators = [
         None if document.shell else header(response, n) for n in ("ETag", "Last-Modified")

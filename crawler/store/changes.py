@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import StrEnum
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,8 +14,6 @@ from crawler.store import stale
 from crawler.store.crawls import Crawl
 from crawler.store.stale import Absences, End, Had
 from crawler.store.versions import Version
-from fingerprints.judging.evidence import Evidence
-from fingerprints.storing.proofs import load_volatility
 from fingerprints.storing.schema import documents
 
 CANDIDATES = 5
@@ -89,12 +86,11 @@ def _moved_or_removed(
 class _Comparer:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._evidence = lru_cache(256)(lambda site: Evidence(load_volatility(connection, site)))
         self._filed: dict[object, list[Had]] = defaultdict(list)
 
     def differ(self, new: Had, old: Had) -> bool:
         ours, theirs = (Version.load(self._connection, one.document) for one in (new, old))
-        return bool(ours.differences(theirs, self._evidence(new.site)))
+        return ours.has_other_fields(theirs) or bool(ours.differences(theirs))
 
     def file(self, page: Had) -> None:
         for key in self._keys(page):

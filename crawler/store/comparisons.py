@@ -1,19 +1,51 @@
-"""Each page of a repeated crawl beside its last version. A change that may be noise is probed."""
+"""Each page of a repeated crawl beside its last version. A change that may be noise is probed.
+
+Only what changes again, on that very page, is noise. Nothing is taken over from other pages or
+earlier crawls, since a figure that moves on one lot may have settled on the next.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
-from crawler.engine.entry import Entry, State
+from crawler.engine.entry import Entry
+from crawler.store import responses
 from crawler.store.responses import Stored
 from crawler.store.versions import Version, Versions
+from fingerprints import Document
 from fingerprints.judging.addresses import address_of
-from fingerprints.judging.evidence import Difference
 from fingerprints.judging.judge import MAX_QUESTIONS
-from fingerprints.storing.index import Index
+from fingerprints.judging.spots import Spot, spots_between
+from fingerprints.storing.probing import PROBE_SHARE, is_same_page, question
+
+TRIES = 3
+"""Probes that may find a place unchanged, beyond those that find noise, before it is left alone."""
+FIRST_IN_VAIN = 8
+"""A site's probes that may find no noise: so many, and PROBE_SHARE of its pages."""
+FIRST_OF_FULL_CRAWL = 100
+"""The same for all its probes, in a crawl that outputs every page whether it has changed or not."""
+
+
+@dataclass
+class _Doubt:
+    questions: set[Hashable]
+    noise: set[Spot] = field(default_factory=set)
+    probes: int = 0
+
+
+@dataclass
+class _Site:
+    waiting: dict[Entry, _Doubt] = field(default_factory=dict)
+    asked: dict[Entry, _Doubt] = field(default_factory=dict)
+    credit: Counter[Hashable] = field(default_factory=Counter)
+    """By question, the probes that found noise there, less the others and those under way."""
+    pages: int = 0
+    probes: int = 0
+    fruitful: int = 0
 
 
 class Comparisons:
@@ -21,66 +53,76 @@ class Comparisons:
         self,
         connection: Connection,
         versions: Versions,
-        index: Index,
-        probe: Callable[[int, str], bool],
+        probe: Callable[[Entry], bool],
+        is_incremental: bool,
     ) -> None:
-        self._connection, self._versions, self._index, self._probe = (
-            connection,
-            versions,
-            index,
-            probe,
-        )
-        self._in_doubt: dict[str, dict[Entry, None]] = defaultdict(dict)
-        """By site, the pages whose change may be noise."""
+        self._connection, self._versions, self._probe = connection, versions, probe
+        self._is_incremental = is_incremental
+        self._sites: dict[str, _Site] = defaultdict(_Site)
 
     def compared(self, entry: Entry, version: Version) -> Stored:
-        """What is stored of a page, with its version if that is the last crawl's."""
+        """Return what is stored of a page, with its version if that is the last crawl's."""
         if (last := self._versions.last(entry)) is None:
             return version.stored
-        if self._may_be_noise(entry, found := self._differences(entry, version, last)):
-            self._in_doubt[entry.site][entry] = None
-        same = last.stored.version or last.stored.document
-        return version.stored if found else version.stored._replace(version=same)
+        site = self._sites[entry.site]
+        site.pages += 1
+        if version.has_other_fields(last):
+            return version.stored
+        if not (found := version.differences(last)):
+            return version.stored._replace(version=last.number)
+        if len(found) < MAX_QUESTIONS:
+            section = address_of(entry.url).section
+            site.waiting[entry] = _Doubt({question(one, section) for one in found})
+        return version.stored
 
     def is_in_doubt(self, entry: Entry) -> bool:
-        return entry in self._in_doubt.get(entry.site, ())
+        site = self._sites.get(entry.site)
+        return site is not None and (entry in site.waiting or entry in site.asked)
 
     def is_no_news(self, entry: Entry, version: Version) -> bool:
         """Whether the user has had this very page, or a good one where there is now a notice."""
-        if version.stored.version:
-            return True
-        last = self._versions.last(entry)
-        return last is not None and bool(
-            entry.is_notice or not self._differences(entry, version, last)
-        )
+        return bool(version.stored.version or (entry.is_notice and self._versions.last(entry)))
 
-    def ask(self, site: str) -> int | None:
-        """Probe a changed page, one at a time. Returns the document whose probe is awaited."""
-        if not (doubted := self._in_doubt.get(site)):
-            return None
-        probing = self._index.sites.probing(self._connection, site)
-        for entry in [] if probing.awaited else list(doubted):
-            if (id_ := entry.document) is None and entry.state is State.FETCHING:
-                continue  # Its turn in this batch has yet to come.
-            if id_ and (last := self._versions.last(entry)):
-                found = self._differences(entry, Version.load(self._connection, id_), last)
-                if self._may_be_noise(entry, found) and probing.choose(tuple(found), None, id_):
-                    if not self._probe(id_, entry.url):
-                        self._index.probed(self._connection, id_, None)
-                    break
-            del doubted[entry]
-        return probing.awaited
+    def ask(self) -> list[Entry]:
+        """Have the changed pages probed that are worth it. Returns those that are not."""
+        settled = []
+        for site in self._sites.values():
+            for entry, doubt in list(site.waiting.items()):
+                if self._is_worth_a_probe(site, doubt) and self._probe(entry):
+                    site.asked[entry] = site.waiting.pop(entry)
+                    site.credit.subtract(doubt.questions)
+                    site.probes, doubt.probes = site.probes + 1, doubt.probes + 1
+                elif not site.asked:  # No answer will come that could make it worth one.
+                    del site.waiting[entry]
+                    settled.append(entry)
+        return settled
+
+    def probed(self, entry: Entry, fresh: Document | None) -> bool:
+        """Take in a page's second version. Returns whether that has settled a doubt."""
+        site = self._sites[entry.site]
+        doubt, last = site.asked.pop(entry, None), self._versions.last(entry)
+        if not (doubt and last and entry.document and fresh):
+            return doubt is not None
+        version = Version.load(self._connection, entry.document)
+        if is_same_page(version.document, fresh):
+            doubt.noise |= spots_between(version.document.lines, fresh.lines)
+        section = address_of(entry.url).section
+        left = {question(one, section) for one in version.differences(last, doubt.noise)}
+        site.credit.update(2 * list(doubt.questions - left))
+        if not left:
+            site.fruitful += 1
+            responses.set_version(self._connection, entry.document, last.number)
+        elif doubt.probes == 1 and all(site.credit[one] > 0 for one in left):
+            site.waiting[entry], doubt.questions = doubt, left  # A rotating box may repeat.
+        return entry not in site.waiting
 
     def forget(self, site: str) -> None:
         self._versions.forget(site)
-        self._in_doubt.pop(site, None)
+        self._sites.pop(site, None)
 
-    def _differences(self, entry: Entry, version: Version, last: Version) -> list[Difference]:
-        return version.differences(last, self._index.sites.evidence(self._connection, entry.site))
-
-    def _may_be_noise(self, entry: Entry, found: Sequence[Difference]) -> bool:
-        evidence, section = (
-            self._index.sites.evidence(self._connection, entry.site),
-            address_of(entry.url).section,
-        )
-        return 0 < len(found) < MAX_QUESTIONS and all(evidence.may_probe(d, section) for d in found)
+    def _is_worth_a_probe(self, site: _Site, doubt: _Doubt) -> bool:
+        share = PROBE_SHARE * site.pages
+        if not self._is_incremental and site.probes >= FIRST_OF_FULL_CRAWL + share:
+            return False
+        least = min(site.credit[one] for one in doubt.questions)
+        return least > 0 or (least > -TRIES and site.probes - site.fruitful < FIRST_IN_VAIN + share)

@@ -11,7 +11,7 @@ from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, tex
 from crawler.errors import StoreError
 from crawler.store.schema import metadata
 
-HEAD = "0002"
+HEAD = "0003"
 """The latest revision. Stores that have it open without the cost of importing Alembic."""
 VERSION_TABLE = "dustcrawl_version"
 _LOCK = 0x64757374

@@ -61,6 +61,12 @@ def load(connection: Connection, document: int) -> Stored:
     return stored._replace(links=unpacked(row["links"]), details=details_of(row["details"]))
 
 
+def set_version(connection: Connection, document: int, version: int) -> None:
+    connection.execute(
+        responses.update().where(responses.c.document == document), {"version": version}
+    )
+
+
 def latest(connection: Connection, crawl: int, most: int) -> list[Stored]:
     """A crawl's last pages, in the order of their arrival."""
     query = select(responses.c.document).where(responses.c.crawl == crawl)

@@ -17,6 +17,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
 )
 
 metadata = MetaData()
@@ -134,6 +135,7 @@ rules = Table(
     Column("examples", JSON, nullable=False),
     Column("counter_example", JSON(none_as_null=True)),
     Column("crawl", Integer),  # the one that checks and skipped are counted in
+    Column("is_unproven", Boolean, nullable=False, server_default=false()),
 )
 
 families = Table(

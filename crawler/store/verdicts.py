@@ -14,6 +14,7 @@ from crawler.engine.events import UNJUDGED, Answer, Fate, Outcome, Page, Release
 from crawler.engine.job import Focus, Rating
 from crawler.engine.likeness import MISSING, has_notice, is_one_page
 from crawler.engine.site import Site
+from crawler.engine.ties import Ties
 from crawler.engine.watch import MAX_WITHHELD
 from crawler.fields import aliases_of
 from crawler.options import Options
@@ -23,10 +24,8 @@ from crawler.store.crawls import Crawl
 from crawler.store.ratings import ON_TOPIC, Ratings
 from crawler.store.responses import Stored
 from crawler.store.versions import Version, Versions
-from dust.url import cleanliness, split
 from fingerprints import Document, Verdict
-from fingerprints.judging.evidence import Evidence
-from fingerprints.judging.versions import has_changed
+from fingerprints.judging.versions import changes
 from fingerprints.storing.index import Index
 from fingerprints.storing.store import (
     load_document,
@@ -56,21 +55,30 @@ class Verdicts:
         self._ratings = focus and Ratings(connection, crawl, engine.frontier, focus)
         self._links: LRUCache[int | None, Links] = LRUCache(CACHED_LINKS)
         self._written = engine.book.rules.written
+        self._ties = ties = Ties(engine.frontier, versions.of_site)
         self.index = Index(
-            crawl.id, options.method, self._threshold, self._probe, engine.book.rules.normal_form
+            crawl.id,
+            options.method,
+            self._threshold,
+            self._probe,
+            engine.book.rules.normal_form,
+            ties.referrers,
+            ties.awaits,
         )
+        self._compared: list[Entry] = []
+        """Pages of which a probe has shown whether they have changed."""
         self._wanted: list[tuple[int, Entry]] = []
-        self._comparisons = Comparisons(connection, versions, self.index, self._probe)
+        self._comparisons = Comparisons(connection, versions, self._probe_now, options.incremental)
 
     def judge(self, pages: Sequence[tuple[Entry, Page]], outcome: Outcome) -> None:
-        """Of copies that arrive together, the one with the cleanest URL is kept."""
+        """Of copies that arrive together, the one that ranks first is kept."""
         outcome.replies |= {e: self._repeated(e, page) for e, page in pages if e.is_repeat}
         if not (pages := [pair for pair in pages if not pair[0].is_repeat]):
             return
         if self._ratings:
             self._ratings.remind()
         protected = {entry.url for entry, _ in pages if self._is_protected(entry)}
-        pages.sort(key=lambda p: (p[0].url not in protected, cleanliness(split(p[0].url))))
+        pages.sort(key=lambda p: (p[0].url not in protected, self._ties.rank(p[0], p[1].document)))
         verdicts = self.index.add(self._connection, [p.document for _, p in pages], protected)
         ratings = [
             self._ratings.rate(entry, page, bool(verdict.original_id)) if self._ratings else None
@@ -88,9 +96,7 @@ class Verdicts:
             fate = self._apply(entry, verdict, Version(page.document, row))
             self._engine.follow(entry, page, rating)
             outcome.replies[entry] = fate
-            site = self._engine.sites[entry.site]
-            if self._comparisons.ask(site.name) is None:
-                self.release(outcome, site, but_last=MAX_WITHHELD)
+            self.release(outcome, self._engine.sites[entry.site], but_last=MAX_WITHHELD)
             if page.is_stored and fate.is_output:
                 items = row.items_of(page.document, self._options.fields)
                 outcome.released.append(Release(entry.url, fate, items))
@@ -109,10 +115,8 @@ class Verdicts:
             fresh = None  # One of the two is a wall's notice, which tells nothing about noise.
         self.index.probed(self._connection, probe.document or 0, fresh)
         self._engine.evidence.probed(probe, is_new or answer.status in MISSING)
-        self._comparisons.ask(site.name)
-
-    def evidence(self, site: str) -> Evidence:
-        return self.index.sites.evidence(self._connection, site)
+        if (page := site.entries.get(probe.url)) and self._comparisons.probed(page, fresh):
+            self._compared.append(page)
 
     def forget(self, site: str) -> None:
         self.index.sites.forget(site)
@@ -143,6 +147,8 @@ class Verdicts:
         for verdict in self.index.rejudge(self._connection, sites, final):
             self._revise(outcome, verdict)
         self.rerate(outcome)
+        compared, self._compared = self._compared + self._comparisons.ask(), []
+        self._review(outcome, [page for page in compared if page.is_withheld])
         wanted, self._wanted = self._wanted, []
         for id_, entry in wanted:
             if entry.document == id_:
@@ -165,7 +171,11 @@ class Verdicts:
     def release(self, outcome: Outcome, site: Site, but_last: int = 0) -> None:
         """Output the slight pages that have not turned out to be notices."""
         watch = site.watch
+        if len(watch.withheld) <= but_last:
+            return
         for entry in list(watch.withheld)[: -but_last or None]:
+            if but_last and self._comparisons.is_in_doubt(entry):
+                continue
             del watch.withheld[entry]
             if entry.is_withheld and entry.document is not None:
                 self._review(outcome, [entry], is_last=True)
@@ -193,6 +203,11 @@ class Verdicts:
         self._wanted.append((id, entry))
         return True
 
+    def _probe_now(self, page: Entry) -> bool:
+        if is_served := self._engine.sites[page.site].is_served and page.document is not None:
+            self._engine.frontier.probe(page)
+        return is_served
+
     def _repeated(self, entry: Entry, page: Page) -> Fate:
         first = self._engine.frontier.find(entry.original)
         if first is None or first.document is None or self._is_protected(first):
@@ -205,7 +220,8 @@ class Verdicts:
         """Whether a page has changed since it was stored."""
         stored = load_document(self._connection, entry.document or 0)
         has_other_items = in_items and document.fields != stored.fields
-        return has_other_items or has_changed(document, stored, self.evidence(entry.site))
+        noise = self.index.sites.probing(entry.site).volatility.on(stored)
+        return has_other_items or bool(changes(document, stored, noise, beside_text=True))
 
     def _stored(self, entry: Entry, page: Page, id: int, rating: Rating | None) -> Stored:
         fields = rating.fields if rating else None

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
@@ -18,8 +17,8 @@ from crawler.store import responses
 from crawler.store.schema import responses as response_table
 from crawler.store.schema import stale_pages, urls
 from fingerprints import Document
-from fingerprints.judging.evidence import Difference, Evidence
-from fingerprints.judging.judge import MAX_QUESTIONS
+from fingerprints.judging.differences import Difference
+from fingerprints.judging.spots import Spot
 from fingerprints.judging.versions import changes
 from fingerprints.storing.store import load_document
 
@@ -36,31 +35,28 @@ class Version(NamedTuple):
     def load(cls, connection: Connection, id: int) -> Version:
         return cls(load_document(connection, id), responses.load(connection, id))
 
-    def differences(self, before: Version, evidence: Evidence) -> list[Difference]:
-        """In what the item holds, less proven noise. Only the first few are sought."""
+    @property
+    def number(self) -> int:
+        """The id of the first document of those in which the page has stayed the same."""
+        return self.stored.version or self.stored.document
+
+    def has_other_fields(self, before: Version) -> bool:
+        """Whether the spider's items differ, or what the item holds beside the page's text."""
         ours, theirs = self.stored.details, before.stored.details
-        if self.document.fields != before.document.fields:
-            return [Difference("other items")]
-        for name in (
-            _COMPARED if ours and theirs and self.document.url == before.document.url else ()
-        ):
-            if ours.get(name) != theirs.get(name):
-                return [Difference(f"another {name}")]
-        has_all = "html" in ours or "links" in ours
-        return list(
-            islice(changes(self.document, before.document, evidence, has_all), MAX_QUESTIONS)
+        is_comparable = ours and theirs and self.document.url == before.document.url
+        return self.document.fields != before.document.fields or any(
+            ours.get(name) != theirs.get(name) for name in (_COMPARED if is_comparable else ())
         )
+
+    def differences(self, before: Version, noise: Collection[Spot] = ()) -> list[Difference]:
+        """Return the differences in as much of the page as the item holds."""
+        has_all = "html" in self.stored.details or "links" in self.stored.details
+        return changes(self.document, before.document, noise, has_all)
 
 
 class Versions:
-    def __init__(
-        self,
-        connection: Connection,
-        earlier: int | None,
-        options: Options,
-        evidence: Callable[[str], Evidence],
-    ) -> None:
-        self._connection, self._earlier, self._evidence = connection, earlier, evidence
+    def __init__(self, connection: Connection, earlier: int | None, options: Options) -> None:
+        self._connection, self._earlier = connection, earlier
         self._fields = {"digest", *(name for name in LARGE if name in options.fields)}
         self._reuses, self._needs_bodies = options.incremental, bool(options.warc)
         self._sites: dict[str, dict[str, Last]] = {}
@@ -116,7 +112,7 @@ class Versions:
         if not ((id_ := self._document(entry)) and entry.document):
             return False
         now, before = (Version.load(self._connection, one) for one in (entry.document, id_))
-        return not now.differences(before, self._evidence(entry.site))
+        return not now.differences(before)
 
     def _document(self, entry: Entry) -> int | None:
         """Only an incremental crawl makes use of it."""

@@ -1,36 +1,66 @@
-"""Judge documents of different sites or formats by how much of their text they share."""
+"""Judge documents of different sites or formats, whose lines and frames cannot be matched."""
 
 from __future__ import annotations
 
-from itertools import groupby
+import re
+from collections.abc import Iterator
+from itertools import accumulate
 
-from fingerprints.blocks import Kind, Zone
-from fingerprints.document import HTML, Document
-from fingerprints.judging.edits import LONGEST_EDIT, changes
-from fingerprints.words import Hashes, distinct, hashes, overlap, shingles, words
+from fingerprints.blocks import Block, Kind, Zone
+from fingerprints.document import HTML, TEXT, Document
+from fingerprints.judging.edits import changes, has_digit
+from fingerprints.judging.evidence import Evidence
+from fingerprints.judging.template import UNLIKE_PAGES
+from fingerprints.words import SHINGLE_WIDTH, overlap, words
 
 MIN_WORDS = 30
 """Shorter texts on two sites are no evidence of copying: error pages and forms look alike."""
 
-COVERED = 0.55
-COVERED_UNDER_OTHER_HEADING = 0.75
-"""The share of a text that another site's must contain. Lower drops more edited copies, and more
-stories that quote the same source at length."""
-
-MIN_RESEMBLANCE = 0.35
-"""Keeps a page that is only a small part of another, as a story is of a digest."""
+MIN_SHARE = 0.2
+"""How much of another site's text a copy must have. With less, it is one story of a digest."""
 
 HEADLINE_WORDS = 3
 """Shorter headings, such as "Privacy policy", stand over unrelated pages."""
 
-STORY_SHARE = 0.2
-"""How much of a text its story must be. The rest may be teasers, or else content."""
+CREDIT_LINES, CREDIT_WORDS = 2, 12
+"""What a copy may add before the text, and again after it: a byline, a date, a credit."""
 
-FORMAT_EXTRAS = 0.1
-"""The share of words that only one format of a document may have: a cover, a link to the PDF."""
+PHRASE = 5
+"""Words in a row that are a passage of its own, if a copy adds them within the text."""
 
-LONGEST_COVER = 12
-"""Words in a row that it may have before or after the text."""
+EDITED_SHARE = 0.02
+"""The share of its words that a copy's editor may have replaced."""
+
+_FIGURE = re.compile(r"[$€£¥%]|(?<![:\d])\d+ ?[A-Z]{3}\b|\b(?!19\d\d|20\d\d)\d{3}")
+"""A price or an amount, which no byline has."""
+_FRONT_MATTER = ("---", "+++")
+_MARKDOWN = re.compile(r"(?<=\])\([^()\s]*\)|```\w*")
+
+Answer = tuple[bool | None, str]
+"""Whether a document is a copy, and why. None says that more of its site may yet show that."""
+
+
+class _Text:
+    """A document's lines of main text, and their words."""
+
+    def __init__(self, document: Document) -> None:
+        lines = [line for line in document.main if line.kind is not Kind.PICTURE]
+        if document.media_type == TEXT:
+            lines = [b._replace(text=_MARKDOWN.sub("", b.text)) for b in _after_front_matter(lines)]
+        self.lines = [(line, said) for line in lines if (said := words(line.text))]
+        beside = (line.text for line in document.lines if line.zone)
+        everything = [word for _, said in self.lines for word in said] + words(" ".join(beside))
+        self._whole = b" %s " % b" ".join(everything)
+        self._runs = set(_runs(everything))
+
+    def has(self, said: list[bytes]) -> bool:
+        """Whether the document has these very words somewhere."""
+        return b" %s " % b" ".join(said) in self._whole
+
+    def has_like(self, said: list[bytes]) -> bool:
+        """Whether it has a good part of a line's runs of words."""
+        runs = list(_runs(said))
+        return 3 * sum(map(self._runs.__contains__, runs)) > len(runs) if runs else self.has(said)
 
 
 def share_frame(a: Document, b: Document) -> bool:
@@ -46,62 +76,95 @@ def share_frame(a: Document, b: Document) -> bool:
     return a.title == b.title and {x.place for x in a.blocks} == {x.place for x in b.blocks}
 
 
-def across_sites(document: Document, other: Document, similarity: float) -> tuple[bool, str]:
+def across_sites(document: Document, other: Document, evidence: Evidence) -> Answer:
+    """A copy has no passage of its own, beyond a byline or a credit and its site's frame."""
     if min(len(document.terms), len(other.terms)) < MIN_WORDS:
         return False, "too little text to tell"
-    ours, theirs = document.headline, other.headline
-    same_heading = bool(ours and theirs) and (ours <= theirs or theirs <= ours)
-    replaced = max(len(ours - theirs), len(theirs - ours))
-    if not same_heading and 0 < replaced <= min(2, len(ours & theirs)):
+    a, b = document.headline, other.headline
+    if not (a <= b or b <= a) and max(len(a - b), len(b - a)) <= min(2, len(a & b)):
         return False, "the heading names something else"  # "Red kettle", "Blue kettle"
-    needed = COVERED if same_heading else COVERED_UNDER_OTHER_HEADING
-    is_copy = _covered(document.shingles, other) >= needed and similarity >= MIN_RESEMBLANCE
-    # Under a headline that is itself evidence, the story decides, whatever was extracted with it.
-    if len(ours & theirs) >= HEADLINE_WORDS and same_heading:
-        is_copy = is_copy or _covered(_story(document), other) >= COVERED_UNDER_OTHER_HEADING
-    return (True, "a copy from another site") if is_copy else (False, "text of its own")
-
-
-def _covered(part: Hashes, other: Document) -> float:
-    return overlap(part, other.shingles) / max(1, len(part))
-
-
-def _story(document: Document) -> Hashes:
-    """The shingles of the longest run of text at one place, unless the rest dwarfs it."""
-    lines = [block for block in document.main if Kind.HEADING < block.kind < Kind.PICTURE]
-    runs = groupby(lines, lambda block: block.place)
-    story = max(
-        (" ".join(b.text for b in run if not b.linked) for _, run in runs), key=len, default=""
-    )
-    length = sum(len(block.text) for block in lines if not block.linked)
-    if len(terms := words(story)) < MIN_WORDS or len(story) < STORY_SHARE * length:
-        return document.shingles
-    return distinct(shingles(hashes(terms)))
-
-
-def across_formats(document: Document, other: Document, similarity: float) -> tuple[bool, str]:
-    """Formats break lines and mark lists in their own ways, so only the words are compared."""
-    if similarity < MIN_RESEMBLANCE:
+    least = MIN_WORDS / 2 if len(a & b) >= HEADLINE_WORDS else MIN_SHARE * len(other.shingles)
+    if overlap(document.shingles, other.shingles) < least:
         return False, "text of its own"
-    a, b = ([word.decode() for word in words(page.text)] for page in (document, other))
-    allowance = int(FORMAT_EXTRAS * min(len(a), len(b)))
-    ours_in_all, theirs_in_all = _everything(document), _everything(other)
-    for i, j, k, m in changes(a, b, allowance):
-        ours, theirs = "".join(a[i:j]), "".join(b[k:m])
-        if ours == theirs:  # hyphenation
+    ours, theirs = _Text(document), _Text(other)
+    own = [one for one in ours.lines if not (one[0].linked or one[0].kind is Kind.TITLE)]
+    if _passage(own, ours, theirs):
+        own = [one for one in own if not _is_frame(one[0], document, evidence)]
+    if passage := _passage(own, ours, theirs):
+        return None, f'text that {other.url} lacks: "{passage[:100]}"'
+    return True, "a copy from another site"
+
+
+def across_formats(document: Document, other: Document, evidence: Evidence) -> Answer:
+    """Formats break lines and number lists in their own ways, so only the words are compared."""
+    ours, theirs = _Text(document), _Text(other)
+    if 2 * overlap(document.shingles, other.shingles) < MIN_SHARE * len(other.shingles):
+        return False, "text of its own"
+    lines = [
+        (line, said)
+        for line, said in ours.lines
+        if theirs.has_like(said) or not (line.linked or _is_frame(line, document, evidence))
+    ]
+    for added, lacking, is_whole in _edits(lines, theirs.lines):
+        is_numbering = len(added + lacking) == 1 and (added + lacking)[0].isdigit() and is_whole
+        if b"".join(added) == b"".join(lacking) or is_numbering:  # hyphenation, or a list
             continue
-        if ours and theirs:
-            return False, "other wording"
-        count = max(j - i, m - k)
-        if count > 2 and ours in theirs_in_all and theirs in ours_in_all:
-            continue  # a caption, say, which one format has beside its text
-        allowance -= count
-        at_edge = i == 0 or j == len(a)
-        if allowance < 0 or count > (LONGEST_COVER if at_edge else LONGEST_EDIT):
-            return False, "text of its own"
+        if not (is_whole and (not added or theirs.has(added))):
+            return None, f'text that {other.url} lacks: "{_shown(added or lacking)}"'
     return True, "the same text in another format"
 
 
-def _everything(document: Document) -> str:
-    beside = (block.text for block in document.blocks if block.zone)
-    return b"".join(words(" ".join([document.title, *beside]))).decode()
+def _passage(own: list[tuple[Block, list[bytes]]], ours: _Text, theirs: _Text) -> str | None:
+    """Return a passage of these lines that the other text lacks, if it is more than a credit."""
+    shared = [n for n, (_, said) in enumerate(own) if theirs.has_like(said)]
+    body = [n for n in shared if len(own[n][1]) > CREDIT_WORDS] or shared or [0]
+    for edge in (own[: body[0]], own[body[-1] + 1 :]):
+        credits = (one for one in edge if not (theirs.has(one[1]) or _is_restored(one[1], theirs)))
+        for n, (line, said) in enumerate(credits):
+            if n >= CREDIT_LINES or len(said) > CREDIT_WORDS or _FIGURE.search(line.text):
+                return line.text
+    lines, replaced = own[body[0] : body[-1] + 1], 0
+    for added, lacking, _ in _edits(lines, [one for one in theirs.lines if ours.has_like(one[1])]):
+        if b"".join(added) == b"".join(lacking) or (len(added) > 1 and theirs.has(added)):
+            continue
+        replaced += len(added) * bool(lacking)
+        is_figure = has_digit(_shown(added)) and has_digit(_shown(lacking))
+        is_edited = replaced > 1 + EDITED_SHARE * sum(len(said) for _, said in lines)
+        if len(added) >= PHRASE or is_figure or is_edited:
+            return _shown(added)
+    return None
+
+
+def _is_restored(said: list[bytes], theirs: _Text) -> bool:
+    """Whether the other text has a line, but for one word that it leaves out."""
+    return len(said) > 2 and any(theirs.has(said[:n] + said[n + 1 :]) for n in range(len(said)))
+
+
+def _edits(
+    ours: list[tuple[Block, list[bytes]]], theirs: list[tuple[Block, list[bytes]]]
+) -> Iterator[tuple[list[bytes], list[bytes], bool]]:
+    """Yield our words and theirs where they differ, and whether that is at the start of lines."""
+    a, b = ([word for _, said in lines for word in said] for lines in (ours, theirs))
+    starts = [{0, *accumulate(len(said) for _, said in lines)} for lines in (ours, theirs)]
+    for i, j, k, m in changes(a, b, in_place=False):
+        yield a[i:j], b[k:m], (i == j or i in starts[0]) and (k == m or k in starts[1])
+
+
+def _is_frame(line: Block, document: Document, evidence: Evidence) -> bool:
+    return evidence.template().others_with(line, document) >= UNLIKE_PAGES - 1
+
+
+def _after_front_matter(lines: list[Block]) -> list[Block]:
+    """Front matter is to Markdown what the head is to HTML."""
+    if not lines or not lines[0].text.startswith(_FRONT_MATTER):
+        return lines
+    ends = (n for n, line in enumerate(lines) if line.text[3 * (not n) :].endswith(_FRONT_MATTER))
+    return lines[next(ends, -1) + 1 :]
+
+
+def _runs(said: list[bytes]) -> Iterator[tuple[bytes, ...]]:
+    return zip(*(said[n:] for n in range(SHINGLE_WIDTH)), strict=False)
+
+
+def _shown(said: list[bytes]) -> str:
+    return b" ".join(said[:20]).decode()

@@ -1,15 +1,15 @@
-"""A page's own address, as its text and its links may repeat it."""
+"""A page's address: where its text repeats it, and what it adds to another's."""
 
 from __future__ import annotations
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import quote, unquote, unquote_plus, urljoin
+from urllib.parse import quote, unquote, unquote_plus
 
 from propcache import cached_property
 
-from fingerprints.judging.edits import tokens
+from fingerprints.judging.edits import tokens, words_of
 
 ECHO = "\x02"
 """Stands in a text for the page's address."""
@@ -17,6 +17,8 @@ ECHO = "\x02"
 _URL = re.compile(r"((?:[^/?]*//[^/?]*)?)([^?]*)\??(.*)", re.DOTALL)
 _PLAIN_RUN = re.compile(r"(?:%[0-9A-Fa-f]{0,2})|([A-Za-z0-9._-]+)")
 _SEPARATOR = re.compile(r"([/?&;])")
+_HASH = re.compile(r"(?=.*[a-f])[0-9a-f]{7,}")
+_FILE = re.compile(r"\.(?!(?:[psx]?html?|php\d?|aspx?|jspx?|cfm|cgi|pl|do)$)\d?[a-z][a-z\d]{0,4}$")
 
 
 class Parts(NamedTuple):
@@ -24,6 +26,12 @@ class Parts(NamedTuple):
     segments: list[str]
     params: set[str]
     """Each as `name=value`, also where it is attached to the path."""
+
+    @property
+    def extension(self) -> str:
+        """That of a file's name at the end of the path. A page's, such as `.html`, is none."""
+        found = _FILE.search(self.segments[-1].lower())
+        return found[0] if found else ""
 
 
 def parts_of(url: str) -> Parts:
@@ -44,8 +52,14 @@ def pieces_of(href: str) -> list[tuple[str, str]]:
     return [(piece.partition("=")[0] if "=" in piece else str(n), piece) for n, piece in pieces]
 
 
-def words_of(text: str) -> list[str]:
-    return [token.casefold() for token in tokens(text.replace("_", " ")) if token[0].isalnum()]
+def are_one_identifier(a: str, b: str) -> bool:
+    """Whether two tokens are equal, or one hash at two lengths.
+
+    >>> are_one_identifier("db08f34", "db08f34074e1"), are_one_identifier("1234567", "12345678")
+    (True, False)
+    """
+    shorter, longer = sorted((a, b), key=len)
+    return a == b or bool(longer.startswith(shorter) and _HASH.fullmatch(shorter))
 
 
 class Address:
@@ -100,54 +114,40 @@ class Address:
                 )
         return text
 
-    def resolved(self, href: str) -> str:
-        try:
-            return urljoin(self.url, href)
-        except ValueError:
-            return href
+    def has_path_of(self, url: str) -> bool:
+        """Whether a URL has this one's host and path, perhaps with a hash at another length."""
+        ours, theirs = (tokens(one.partition("?")[0]) for one in (self.url, url))
+        return len(ours) == len(theirs) and all(map(are_one_identifier, ours, theirs))
+
+    def is_local(self, parts: Parts) -> bool:
+        """Whether a URL is on the same host."""
+        return _host(parts.origin) == _host(self.parts.origin)
+
+    def beyond(self, other: Address) -> list[tuple[str, str]]:
+        """Return the parameters that the other address lacks, and such words of the path.
+
+        >>> Address("http://a.test/p/1/print?a=1&by=year").beyond(Address("http://a.test/p/1?a=1"))
+        [('by', 'year'), ('/', 'print')]
+        """
+        params = [param.partition("=")[::2] for param in self.parts.params - other.parts.params]
+        return sorted(params) + [("/", word) for word in sorted(self._steps - other._steps)]
+
+    def adds_to(self, other: Address) -> bool:
+        """Whether this address has all that the other has, and more."""
+        has_all = other.parts.params <= self.parts.params and other._steps <= self._steps
+        return has_all and other.is_local(self.parts) and bool(self.beyond(other))
+
+    @cached_property
+    def _steps(self) -> set[str]:
+        """The words of the path, without the extension of a page."""
+        path = "/".join(self.parts.segments)
+        return set(tokens(re.sub(r"(/index)?\.(html?|php)$", "", path))) - set("/.-")
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def address_of(url: str) -> Address:
     return Address(url)
 
 
-def carried(ours: Parts, theirs: Parts, here: Parts, there: Parts) -> set[str] | None:
-    """What two links of a site take over from their pages' addresses, if they differ in that alone.
-
-    >>> urls = "//a/x/2?s=7", "//a/y/2?s=8", "//a/x/1?s=7", "//a/y/1?s=8"
-    >>> sorted(carried(*map(parts_of, urls)))
-    ['/', 's']
-    """
-    if ours.origin != theirs.origin and (ours.origin, theirs.origin) != (here.origin, there.origin):
-        return None
-    names = {"/"} if ours[:2] != theirs[:2] else set()
-    if ours.segments != theirs.segments:
-        own = set(here.segments) ^ set(there.segments) | {""}
-        if [s for s in ours.segments if s not in own] != [
-            s for s in theirs.segments if s not in own
-        ]:
-            return None
-    sides = [(ours.params - theirs.params, here), (theirs.params - ours.params, there)]
-    own_values = {_value(param) for param in here.params ^ there.params}
-    names |= {
-        _name(p)
-        for params, page in sides
-        for p in params
-        if _value(p) in own_values & set(map(_value, page.params))
-    }
-    for params, _ in sides:
-        for param in (param for param in params if _name(param) not in names):
-            # Otherwise it may be a link that switches the page's view, as a column's heading does.
-            if ours.segments not in (here.segments, there.segments):
-                return None
-            names.add(param)
-    return names
-
-
-def _name(param: str) -> str:
-    return param.partition("=")[0]
-
-
-def _value(param: str) -> str:
-    return param.rpartition("=")[2]
+def _host(origin: str) -> str:
+    return origin.rpartition("/")[2].lower().removeprefix("www.")

@@ -1,41 +1,89 @@
-"""What a site has shown of itself, and the differences that this may explain."""
+"""What a site has shown of itself. Only `Evidence.record` and its parts' own methods write."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from fingerprints.blocks import Block
-from fingerprints.judging.template import Template
+from fingerprints.judging.differences import Aspect, Difference
+from fingerprints.judging.edits import has_digit, tokens
+from fingerprints.judging.pair import Pair, Referrers
+from fingerprints.judging.template import UNLIKE_PAGES, Template, Witnesses, witnessed
 from fingerprints.judging.volatility import Volatility
 
+MAX_FAMILIES = 5000
+"""Of one site. Views of further families are dropped only if they add no words."""
 
-class Variant(NamedTuple):
-    """A place where a family could veto a drop, and the two pages' values there. All are hashes."""
-
-    place: int
-    here: int
-    there: int
+Word = tuple[int, bool, str]
+"""A place, whether a view adds something there or lacks it, and that token."""
 
 
-class Difference(NamedTuple):
-    reason: str
-    """What it is if it is content."""
-    here: Sequence[Block] = ()
-    there: Sequence[Block] = ()
-    proof: str = ""
-    """What it is if it is noise. Without one, only a probe can explain it."""
-    holds: Callable[[], bool] = lambda: True
-    """Whether the site has borne the proof out. It is asked only if no difference is content."""
-    variant: Variant | None = None
+@dataclass
+class Family:
+    """The views whose addresses add one thing to their pages', such as `sort=` or `/print`."""
+
+    words: set[Word]
+    """What all of them add or lack."""
+    urls: set[str] = field(default_factory=set)
+    """The first few."""
+    witnesses: Witnesses = ()
+
+    def vouches_for(self, word: Word) -> bool | None:
+        """Whether all members have a word; None while they are few. A number needs unlike ones."""
+        members = self.witnesses if has_digit(word[2]) else self.urls
+        return word in self.words and (len(members) >= UNLIKE_PAGES or None)
 
 
 @dataclass
 class Evidence:
     volatility: Volatility = field(default_factory=Volatility)
-    learned: Callable[[], Template] = Template
-    """The template, which is learned only once a difference calls for it."""
+    template: Callable[[], Template] = Template
+    """It is learned only once a difference calls for it."""
     normal_form: Callable[[str], str] = str
-    may_probe: Callable[[Difference, str], bool] = lambda difference, section: False
-    """Whether a second fetch might yet show a difference to be volatile."""
+    referrers: Referrers = lambda url: ()
+    families: dict[Hashable, Family] = field(default_factory=dict)
+    relinked: dict[int, Witnesses] = field(default_factory=dict)
+    """By place, pages whose links lead elsewhere there than those of a look-alike."""
+    refuted: set[Hashable] = field(default_factory=set)
+    """Grounds of drops that have since proven false. The index takes those drops back."""
+
+    def record(self, pair: Pair, found: Sequence[Difference]) -> None:
+        """Note how two look-alikes differ."""
+        for place in {one.line.place for one in found if one.aspect is Aspect.LINK}:
+            self.relinked[place] = witnessed(self.relinked.get(place, ()), pair.there.sketch)
+        if not (names := list(_family_names(pair))):
+            return
+        words = {word for one in found for edit in edits_of(one) for side in edit for word in side}
+        for name in names:
+            if name in self.families or len(self.families) < MAX_FAMILIES:
+                family = self.families.setdefault(name, Family(set(words)))
+                self.refuted.update(
+                    word for word in family.words - words if family.vouches_for(word)
+                )
+                family.words &= words
+                family.urls.update([pair.here.url] * (len(family.urls) < UNLIKE_PAGES))
+                family.witnesses = witnessed(family.witnesses, pair.there.sketch)
+
+    def families_of(self, pair: Pair) -> list[Family]:
+        return [self.families[name] for name in _family_names(pair) if name in self.families]
+
+
+def edits_of(difference: Difference) -> Iterator[tuple[list[Word], list[Word]]]:
+    """Yield the words that our page adds in each edit, and those that it lacks there."""
+    place = difference.line.place
+    if difference.aspect in (Aspect.WORDS, Aspect.ICONS):
+        for added, lacking in difference.edits:
+            yield (
+                [(place, True, token.casefold()) for token in added],
+                [(place, False, token.casefold()) for token in lacking],
+            )
+
+
+def _family_names(pair: Pair) -> Iterator[Hashable]:
+    """A view is in a family for each parameter that it adds, and for each token of the value."""
+    for name, value in pair.ours.beyond(pair.base) if pair.base else ():
+        assert pair.base
+        general = () if name == "/" else ("", re.sub(r"[^\W_]+", "*", value) + "*")
+        for token in (*general, *tokens(value.replace("_", " "))):
+            yield pair.base.section, name, token

@@ -1,26 +1,26 @@
-"""The default judge: strict within a site, generous across sites."""
+"""The default judge: it finds the differences, records the evidence, and asks for explanations."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from fingerprints.document import Document
 from fingerprints.judging.across import across_formats, across_sites, share_frame
-from fingerprints.judging.addresses import address_of
-from fingerprints.judging.evidence import Difference, Evidence, Variant
-from fingerprints.judging.explanations import SLIPS
+from fingerprints.judging.differences import Difference, differences
+from fingerprints.judging.evidence import Evidence, edits_of
+from fingerprints.judging.explanations import EXPLANATIONS, Explanation, family_words
 from fingerprints.judging.pair import Pair
-from fingerprints.judging.within import differences
+from fingerprints.judging.spots import masked
+from fingerprints.judging.wording import described, listed, passages
 from fingerprints.verdict import Comparison
 from fingerprints.words import jaccard
 
 EXACT_COPY = "an exact copy"
 NEEDS_RENDERING = "needs rendering"
-MAX_PASSAGES = 20
-"""Differing passages that a comparison reports for each side."""
+NOISE = "what also changes between two fetches of one page"
 MAX_QUESTIONS = 40
-"""Differences of one pair that a probe is asked about."""
+"""Unexplained differences beyond which a pair is not worth a probe."""
 
 
 @dataclass(frozen=True)
@@ -28,22 +28,18 @@ class Finding(Comparison):
     """A comparison, with what could yet change it."""
 
     questions: tuple[Difference, ...] = ()
-    """What a probe might show to be volatile."""
-    variants: tuple[Variant, ...] = ()
-    """Where a family of pages can veto a drop, this one or an earlier."""
-    is_provisional: bool = False
-    """Whether the drop should wait for that family."""
-    is_plainer: bool = False
-    """Whether the other document is this one with a banner."""
+    """The differences that nothing explains, if a probe might show all of them to be noise."""
+    grounds: frozenset[Hashable] = frozenset()
+    """The evidence under a drop that further pages could refute."""
 
 
 def compare(document: Document, other: Document, *, threshold: float | None = None) -> Comparison:
-    """Whether `document` duplicates `other`. With a `threshold`, by the share of shingles alone.
+    """Tell whether `document` duplicates `other`. With a `threshold`, by shared shingles alone.
 
     Two pages cannot show what is noise on their site, so a counter keeps them apart.
 
-    >>> kettle = "<h1>Kettle</h1><p>{} EUR</p><ul><li>{}<li>{}</ul>"
-    >>> a, b, c = (Document.from_html(kettle.format(*n)) for n in ["2ab", "2ba", "3ab"])
+    >>> kettle = "<h1>Kettle</h1><p>{} EUR</p>"
+    >>> a, b, c = (Document.from_html(kettle.format(n)) for n in ["2", "<b>2</b>", "3"])
     >>> compare(b, a).duplicate, compare(c, b).duplicate, compare(c, b).only_here
     (True, False, ('3 EUR',))
     """
@@ -53,22 +49,23 @@ def compare(document: Document, other: Document, *, threshold: float | None = No
 def judge(
     document: Document, other: Document, evidence: Evidence, threshold: float | None = None
 ) -> Finding:
-    """The same, knowing what the site has shown."""
-    similarity = jaccard(document.shingles, other.shingles)
-    is_one_site = document.site == other.site
+    """Compare two documents, knowing what the site has shown, and add to that knowledge."""
+    similarity, is_one_site = (
+        jaccard(document.shingles, other.shingles),
+        document.site == other.site,
+    )
+    answer: bool | None
     if reason := exemption(document) or exemption(other):
-        duplicate = False
+        answer = False
     elif threshold is not None:
         return by_threshold(document, other, similarity, threshold)
-    elif is_one_site and document.title == other.title and document.blocks == other.blocks:
-        return Finding(True, EXACT_COPY, 1.0)
     elif not is_one_site and not share_frame(document, other):
-        duplicate, reason = across_sites(document, other, similarity)
+        answer, reason = across_sites(document, other, evidence)
     elif document.media_type != other.media_type:
-        duplicate, reason = across_formats(document, other, similarity)
+        answer, reason = across_formats(document, other, evidence)
     else:
-        return _within_site(document, other, evidence, similarity)
-    return Finding(duplicate, reason, similarity, *_passages(document, other))
+        return _within_site(Pair(document, other, evidence.referrers), evidence, similarity)
+    return Finding(bool(answer), reason, similarity, *passages(document, other), answer is None)
 
 
 def by_threshold(
@@ -76,68 +73,60 @@ def by_threshold(
 ) -> Finding:
     duplicate = similarity >= threshold
     reason = f"similarity {'reaches' if duplicate else 'is below'} the threshold"
-    return Finding(duplicate, reason, similarity, *_passages(document, other))
+    return Finding(duplicate, reason, similarity, *passages(document, other))
 
 
 def exemption(document: Document) -> str | None:
-    """Why a document can be neither a duplicate nor an original."""
+    """Return why a document can be neither a duplicate nor an original."""
     if document.shell:
         return NEEDS_RENDERING
     return document.unreadable or (None if document.blocks else "no text")
 
 
-def _passages(a: Document, b: Document) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """What only the one says and what only the other, each with its main text first."""
+def _within_site(pair: Pair, evidence: Evidence, similarity: float) -> Finding:
+    pages = pair.here, pair.there
+    if (pair.here.title, pair.here.blocks) == (pair.there.title, pair.there.blocks):
+        evidence.record(pair, ())
+        return Finding(True, EXACT_COPY, 1.0)
+    noise = evidence.volatility.of_pair(*pages, evidence.template)
+    found = differences(*(masked(page.lines, noise) for page in pages))
+    evidence.record(pair, found)
 
-    def own(document: Document, other: Document) -> tuple[str, ...]:
-        theirs = {block.text for block in other.blocks}
-        blocks = sorted((b for b in document.blocks if b.text not in theirs), key=lambda b: b.zone)
-        if blocks or not other.has_links:
-            return tuple(block.text for block in blocks[:MAX_PASSAGES])
-        links = {link for block in other.main for link in block.links}
-        return tuple(
-            [x for block in document.main for x in block.links if x not in links][:MAX_PASSAGES]
-        )
-
-    return own(a, b), own(b, a)
-
-
-def _within_site(
-    document: Document, other: Document, evidence: Evidence, similarity: float
-) -> Finding:
-    pair, section = Pair(document, other, evidence), address_of(other.url).section
-    shown = similarity, *_passages(document, other)
-    unexplained, explained = list[Difference](), list[Difference]()
-    for difference in differences(pair):
-        if difference.proof:
-            explained.append(difference)
-        elif len(unexplained) < MAX_QUESTIONS and evidence.may_probe(difference, section):
+    shown = similarity, *passages(*pages)
+    used: dict[Explanation, list[Difference]] = {}
+    awaited, unexplained = list[Difference](), list[Difference]()
+    for difference in found:
+        explanation, answer = _explained(difference, pair, evidence)
+        if answer:
+            used.setdefault(explanation, []).append(difference)
+        elif answer is None:
+            awaited.append(difference)
+        elif len(unexplained) < MAX_QUESTIONS:
             unexplained.append(difference)
         else:
-            return Finding(False, difference.reason, *shown, variants=_variants([difference]))
-    if unexplained:
-        return Finding(False, unexplained[0].reason, *shown, True, tuple(unexplained))
-    awaited = [difference for difference in explained if not difference.holds()]
-    doubts = awaited or [d for d in explained if d.variant and d.proof != SLIPS]
-    questions = tuple(d for d in doubts[:MAX_QUESTIONS] if evidence.may_probe(d, section))
-    if awaited:
-        return Finding(False, awaited[0].reason, *shown, True, questions, _variants(explained))
-    proofs = dict.fromkeys(difference.proof for difference in explained)
-    return Finding(
-        True,
-        f"differs only in {_listed(proofs)}" if proofs else "the same text",
-        *shown,
-        questions=questions,
-        variants=_variants(explained),
-        is_provisional=SLIPS in proofs,
-        is_plainer=pair.is_plainer,
-    )
+            return Finding(False, described(unexplained, pair), *shown)
+    if doubts := unexplained or awaited[:MAX_QUESTIONS]:
+        return Finding(False, described(doubts, pair), *shown, not unexplained, tuple(doubts))
+
+    reasons = [words for explanation, words in EXPLANATIONS.items() if explanation in used]
+    grounds = _words_in(used.get(family_words, ()))
+    if noise and differences(pair.here.lines, pair.there.lines) != found:
+        reasons, grounds = [NOISE, *reasons], grounds | {NOISE}
+    reason = f"differs only in {listed(reasons)}" if reasons else "the same text in other markup"
+    return Finding(True, reason, *shown, grounds=grounds)
 
 
-def _variants(differences: Iterable[Difference]) -> tuple[Variant, ...]:
-    return tuple(difference.variant for difference in differences if difference.variant)
+def _explained(
+    difference: Difference, pair: Pair, evidence: Evidence
+) -> tuple[Explanation, bool | None]:
+    """Return the first explanation that holds, or else None if one may yet, or else False."""
+    best: bool | None = False
+    for explanation in EXPLANATIONS:
+        if answer := explanation(difference, pair, evidence):
+            return explanation, True
+        best = None if answer is None else best
+    return explanation, best
 
 
-def _listed(parts: Iterable[str]) -> str:
-    *others, last = parts
-    return f"{'; in '.join(others)}; and in {last}" if others else last
+def _words_in(found: Sequence[Difference]) -> frozenset[Hashable]:
+    return frozenset(word for one in found for edit in edits_of(one) for word in edit[0] + edit[1])

@@ -1,114 +1,97 @@
-"""Two pages of one site, as they are compared."""
+"""Two pages of one site, and what they are to each other."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import groupby
 
 from fingerprints.blocks import Block, Kind, Zone
-from fingerprints.document import Document
-from fingerprints.judging.addresses import address_of, words_of
-from fingerprints.judging.evidence import Evidence, Variant
-from fingerprints.judging.template import Template
-from fingerprints.judging.volatility import MASK
-from fingerprints.words import signed_hash
+from fingerprints.document import Document, resolved
+from fingerprints.judging.addresses import Address, Parts, address_of, parts_of
+from fingerprints.judging.differences import Difference
+from fingerprints.judging.edits import words_of
 
-NOUNS = {
-    Kind.TITLE: "another heading",
-    Kind.HEADING: "a section of its own",
-    Kind.ITEM: "other list items",
-    Kind.STEP: "other list items",
-    Kind.ROW: "other table rows",
-    Kind.CODE: "other code",
-    Kind.PICTURE: "another picture",
-    Kind.DATA: "other structured data",
-}
-
-
-class Side:
-    """One document of a pair, with MASK for what is volatile."""
-
-    def __init__(self, document: Document, lines: list[Block]) -> None:
-        self.document, self.address, self.lines = document, address_of(document.url), lines
-
-    @cached_property
-    def text(self) -> list[Block]:
-        """With the rows of each table and list in one order."""
-        runs = groupby(
-            (line for line in self.lines if line.is_text and line.text != MASK),
-            lambda line: (line.kind, line.kind == Kind.ITEM and line.place),
-        )
-        unordered = (Kind.ROW, Kind.ITEM)
-        return [b for (kind, _), run in runs for b in (sorted(run) if kind in unordered else run)]
-
-    @cached_property
-    def beside(self) -> list[Block]:
-        return [line for line in self.lines if not line.is_text and line.text != MASK]
-
-    @cached_property
-    def words(self) -> set[str]:
-        return set(words_of(" ".join(line.text for line in self.lines)))
+Referrers = Callable[[str], Sequence[str]]
+"""For a URL, the page on which it was found, and then that page's original if it is a copy."""
 
 
 class Pair:
     """A page, `here`, and the one that it may duplicate, `there`."""
 
-    def __init__(self, document: Document, other: Document, evidence: Evidence) -> None:
-        self.evidence, self.documents = evidence, (document, other)
-        sections = {address_of(one.url).section for one in self.documents}
-        masked = (evidence.volatility.masked(one.lines, sections) for one in self.documents)
-        if document.site != other.site:  # A mirror has menus of its own.
-            masked = ([_without_menu(line) for line in lines] for lines in masked)
-        self.here, self.there = map(Side, self.documents, masked)
-        self.has_links = document.has_links and other.has_links
-        self.added: list[Block] = []
-        """Lines of the text that only one of them has, and that may be a banner."""
-        self.is_plainer = False
-        """Whether the other document is this one with a banner."""
+    def __init__(self, here: Document, there: Document, referrers: Referrers) -> None:
+        self.here, self.there, self._referrers = here, there, referrers
+        self.ours, self.theirs = address_of(here.url), address_of(there.url)
 
     @cached_property
-    def template(self) -> Template:
-        return self.evidence.learned()
+    def base(self) -> Address | None:
+        """If the page is a view of the other, the address that its own is a variant of.
 
-    def echoes(self, place: int) -> bool:
-        return self.template.echoes(place)
-
-    def navigates(self, place: int) -> bool:
-        return self.template.navigates(place)
-
-    def claims(self, *kinds: object) -> bool:
-        """Whether unlike pairs of pages differ in each of these ways too."""
-        claims = [self.template.claim(kind, self.there.document) for kind in kinds]
-        return None not in claims
+        A view has the other page's heading. It names that page as its canonical, or its address
+        adds to one of that page's, and that page or another view links to it.
+        """
+        if _heading(self.here) != _heading(self.there):
+            return None
+        found_on = [address_of(url) for url in self._referrers(self.here.url)]
+        if self.ours.adds_to(self.theirs):
+            if any(one is self.theirs or one.adds_to(self.theirs) for one in found_on):
+                return self.theirs
+            if self._is_linked():
+                return self.theirs
+        elif found_on[1:] and found_on[1].url == self.there.url and self.ours.adds_to(found_on[0]):
+            return found_on[0]
+        return self.theirs if self.here.canonical == self.there.url else None
 
     @cached_property
-    def is_bare(self) -> bool:
-        """Whether the page lacks most of the other's frame, as a print view does."""
+    def is_side_by_side(self) -> bool:
+        """Whether both were found on one page, such as a list, that is no view of either."""
+        ours, theirs = (self._referrers(one.url)[:1] for one in (self.here, self.there))
+        return bool(ours) and ours == theirs and not address_of(ours[0]).adds_to(self.theirs)
+
+    @cached_property
+    def has_own_links(self) -> bool:
+        """Whether one was found on a page with its own path, as a pager's or a permalink's is."""
+        found_on = ((one, self._referrers(one.url)[:1]) for one in (self.ours, self.theirs))
+        return any(address_of(url).parts[:2] == one.parts[:2] for one, on in found_on for url in on)
+
+    @cached_property
+    def has_other_frame(self) -> bool:
+        """Whether one lacks most of the other's frame, as a print view does."""
         ours, theirs = (
-            {b.place for b in s.beside if b.zone is Zone.FRAME} for s in (self.here, self.there)
+            {line.place for line in one.blocks if line.zone is Zone.FRAME}
+            for one in (self.here, self.there)
         )
-        return 2 * len(ours & theirs) < len(theirs) + 1
+        return 2 * len(ours & theirs) <= len(ours | theirs) > 0
 
     @cached_property
-    def family(self) -> list[str]:
-        return sorted(line.text for line in self.there.text)
+    def their_words(self) -> set[str]:
+        return set(words_of(" ".join(line.text for line in self.there.lines)))
+
+    def is_page(self, target: Parts) -> bool:
+        """Whether a link leads to a page of the site. One of the two may end as a file does."""
+        is_local = self.ours.is_local(target) or self.theirs.is_local(target)
+        return is_local and target.extension in (
+            "",
+            self.ours.parts.extension,
+            self.theirs.parts.extension,
+        )
+
+    def links_to_pages(self, difference: Difference) -> bool:
+        """Whether all links of the differing lines lead to pages of the site."""
+        sides = zip((self.here, self.there), (difference.here, difference.there), strict=True)
+        return all(
+            self.is_page(parts_of(resolved(page.url, href)))
+            for page, line in sides
+            for href in (line.links[not line.text :] if line else ())
+        )
+
+    def _is_linked(self) -> bool:
+        url, tail = self.here.url, self.here.url.rstrip("/")[-3:]
+        links = (href for line in self.there.blocks if line.hrefs for href in line.links)
+        return any(tail in href and resolved(self.there.url, href) == url for href in links)
 
 
-def _without_menu(line: Block) -> Block:
-    if line.zone < Zone.FRAME:
-        return line
-    return line._replace(text=MASK if line.linked else line.text, hrefs="")
-
-
-def joined(lines: Sequence[Block]) -> Block:
-    hrefs = "\n".join(link for line in lines for link in line.links)
-    return lines[0]._replace(text=" ".join(line.text for line in lines), hrefs=hrefs)
-
-
-def variant_at(*parts: object) -> Variant:
-    return Variant(*(signed_hash(repr(part).encode()) for part in parts))
-
-
-def describe(line: Block) -> str:
-    return NOUNS.get(line.kind) or f"a {'passage' if line.is_prose else 'line'} of its own"
+def _heading(page: Document) -> list[str]:
+    """Return the words of the first heading of the text, or else of the page, or of its title."""
+    headings: list[Block] = [line for line in page.blocks if line.kind <= Kind.HEADING]
+    first = min(headings, key=lambda line: (line.kind, line.zone), default=None)
+    return words_of(first.text if first else page.title)

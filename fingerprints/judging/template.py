@@ -1,138 +1,135 @@
-"""What a site's unlike pages have in common: lines, navigation, echoes of the address, banners."""
+"""What a site's unlike pages have in common: lines, links, echoes of the address, and words."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Hashable, Iterable
+import re
+from collections import Counter
+from collections.abc import Callable, Collection
 
 from fingerprints.blocks import Block, Kind
 from fingerprints.document import Document
-from fingerprints.judging.addresses import address_of, words_of
+from fingerprints.judging.addresses import address_of
+from fingerprints.judging.edits import words_of
 from fingerprints.sketches import agreement
+from fingerprints.words import word_hashes
 
 UNLIKE_PAGES = 3
 """Pages that must show a thing before it is the site's. Two often share what is content."""
 ALIKE = 0.4
-"""The resemblance from which pages are one family, which counts once."""
+"""The resemblance from which pages count as one."""
 MAX_FACTS = 30_000
-"""Things remembered for one site. Beyond that, the older half of the unconfirmed is forgotten."""
-MAX_CLAIMS = 40
-"""Pairs of pages that are remembered for one kind of difference."""
-LONGEST_SIGNPOST = 200
-"""Characters of a line that says where the page is."""
+"""Things remembered for one site. Beyond that, the half with the fewest pages is forgotten."""
+SHORT_LINE = 200
+"""Characters of a line that may name its page, or hold a counter."""
+SAMPLED_PAGES, SAMPLED_WORDS = 100, 1000
+"""The unlike pages whose words are counted, and the words of each."""
+COMMONEST = 30
+"""The words that can be misspelled. More would take in words of the site's subject."""
 
-_NO_PLAIN_TEXT = frozenset({Kind.TITLE, Kind.LABEL})
+Witnesses = tuple[bytes, ...]
+"""The sketches of a few pages that are unlike each other."""
+
+_NUMBER = re.compile(r"\d[\d.,:]*")
+
+
+def witnessed(known: Witnesses, sketch: bytes) -> Witnesses:
+    """Return the witnesses with one more, if that is unlike them and they are still few."""
+    is_new = len(known) <= UNLIKE_PAGES and all(_are_unlike(sketch, other) for other in known)
+    return (*known, sketch) if is_new else known
 
 
 class Template:
     def __init__(self) -> None:
         self.pages = 0
-        self.banners: dict[int, frozenset[str]] = {}
-        """By place, the constant words of each that has been proven."""
-        self._witnesses: dict[int, tuple[bytes, ...]] = {}
+        self._witnesses: dict[int, Witnesses] = {}
         self._signposts: set[int] = set()
-        self._claims: dict[Hashable, deque[tuple[bytes, Counter[str]]]]
-        self._claims = defaultdict(lambda: deque(maxlen=MAX_CLAIMS))
+        self._sampled: list[bytes] = []
+        self._uses: Counter[int] = Counter()
+        self._users: Counter[int] = Counter()
 
     def learn(self, document: Document, sketch: bytes = b"") -> None:
-        """`sketch` is the document's, where the store has it at hand."""
+        """Take in a page. `sketch` is the page's, where the store has it at hand."""
         self.pages += 1
-        address, facts, named = address_of(document.url), set(), {}
-        sketch, mentions = sketch or document.sketch, _any_of(address.words)
-        lines, title = document.lines, Kind.TITLE
-        for core in address.cores:
-            for line in [one for one in lines if core in one.text or core in (one.hrefs or "")]:
-                if address.masked(said := f"{line.text}\n{line.hrefs}") != said:
-                    facts.add(hash(("echo", line.place)))
-        for line in [one for one in lines if one.zone or one.kind in _NO_PLAIN_TEXT]:
-            if line.kind is title:
-                facts.add(hash(("name", address.section, *words_of(line.text))))
-            if line.is_text:
-                continue
+        address, sketch = address_of(document.url), sketch or document.sketch
+        facts, named, mentions = set(), {}, _any_of(address.words)
+        for line in document.lines:
             facts.add(_key(line))
-            if line.hrefs:
+            said = f"{line.text}\n{line.hrefs}"
+            if any(core in said for core in address.cores) and address.masked(said) != said:
+                facts.add(hash(("echo", line.place)))
+            if line.kind is Kind.TITLE:
+                facts.add(hash(("name", *words_of(line.text))))
+            if line.hrefs and not line.is_text:
                 facts.add(hash(("links", line.place)))
-            may_echo = len(line.text) < LONGEST_SIGNPOST and mentions(line.text)
-            if may_echo and (echoed := address.words.intersection(words_of(line.text))):
-                named[hash((line.place, address.words - echoed))] = line.place
-        verdicts: dict[bytes, bool] = {}
+            if len(line.text) < SHORT_LINE:
+                facts.add(hash(shape_of(line)))
+                may_echo = not line.is_text and mentions(line.text)
+                if may_echo and (echoed := address.words.intersection(words_of(line.text))):
+                    named[hash((line.place, address.words - echoed))] = line.place
+        grown: dict[Witnesses, Witnesses] = {}
         for fact in (*facts, *named):
-            known = self._witnesses.get(fact, ())
-            if len(known) <= UNLIKE_PAGES:
-                for other in known:
-                    if other not in verdicts:
-                        verdicts[other] = _are_unlike(sketch, other)
-                if all(map(verdicts.get, known)):
-                    self._witnesses[fact] = known = (*known, sketch)
-            if fact in named and len(known) >= UNLIKE_PAGES:
-                self._signposts.add(named[fact])
+            if (known := self._witnesses.get(fact, ())) not in grown:
+                grown[known] = witnessed(known, sketch)
+            self._witnesses[fact] = grown[known]
+        self._signposts.update(place for fact, place in named.items() if self._is_usual(fact))
         if len(self._witnesses) > MAX_FACTS:
             by_worth = sorted(self._witnesses.items(), key=lambda item: len(item[1]))
             self._witnesses = dict(by_worth[MAX_FACTS // 2 :])
+        self._count_words(document, sketch)
 
     def echoes(self, place: int) -> bool:
         """Whether unlike pages show their whole address there."""
-        return len(self._witnesses.get(hash(("echo", place)), ())) >= UNLIKE_PAGES
+        return self._is_usual(hash(("echo", place)))
 
     def navigates(self, place: int) -> bool:
         """Whether unlike pages have links there, beside their text."""
-        return len(self._witnesses.get(hash(("links", place)), ())) >= UNLIKE_PAGES
+        return self._is_usual(hash(("links", place)))
 
     def is_signpost(self, place: int) -> bool:
         """Whether unlike pages show there the very part in which their addresses differ."""
         return place in self._signposts
 
-    def without_name(self, words: list[str], section: str) -> list[str]:
-        """The words, less the longest run that is the main heading of a page of this section.
+    def has_like(self, line: Block) -> bool:
+        """Whether unlike pages have this line, each with its own numbers."""
+        return self._is_usual(hash(shape_of(line)))
+
+    def others_with(self, line: Block, document: Document) -> int:
+        """Count the pages, unlike this one and each other, that have the line at its place."""
+        return sum(_are_unlike(document.sketch, one) for one in self._witnesses.get(_key(line), ()))
+
+    def without_name(self, words: list[str]) -> list[str]:
+        """Return the words less the longest run that is a page's main heading.
 
         One word is no name: a colour or a size may have a page too.
         """
         for length in range(len(words), 1, -1):
             for start in range(len(words) - length + 1):
-                if hash(("name", section, *words[start : start + length])) in self._witnesses:
+                if hash(("name", *words[start : start + length])) in self._witnesses:
                     return words[:start] + words[start + length :]
         return words
 
-    def others_with(self, line: Block, document: Document) -> int:
-        """How many pages, unlike this one and each other, have the same line at its place."""
-        return sum(_are_unlike(document.sketch, one) for one in self._witnesses.get(_key(line), ()))
+    def is_misspelling(self, wrong: str, right: str) -> bool:
+        """Whether one word is all but unknown on the site, and the other among its commonest."""
+        rare, common = (int(word_hashes(word)[0]) for word in (wrong, right))
+        if self._users[rare] >= UNLIKE_PAGES or 2 * self._users[common] < len(self._sampled):
+            return False
+        is_common = any(word == common for word, _ in self._uses.most_common(COMMONEST))
+        return is_common and self._users[common] >= 2 * UNLIKE_PAGES
 
-    def claim(
-        self, kind: Hashable, document: Document, words: Iterable[str] = ()
-    ) -> Counter[str] | None:
-        """Note that two otherwise equal pages differ so, in these words.
+    def _is_usual(self, fact: int) -> bool:
+        return len(self._witnesses.get(fact, ())) >= UNLIKE_PAGES
 
-        Once enough unlike pairs have done the same, returns the words that they have in common.
-        Many pairs must have those: where each adds some paragraph, a few may add the same one.
-        """
-        claims, own = self._claims[kind], (document.sketch, Counter(words))
-        if not any(said == own[1] and not _are_unlike(own[0], sketch) for sketch, said in claims):
-            claims.append(own)
-        witnesses, common = [own[0]], own[1]
-        for sketch, said in sorted(claims, key=lambda claim: -(claim[1] & own[1]).total()):
-            if all(_are_unlike(sketch, other) for other in witnesses):
-                witnesses.append(sketch)
-                common = common & said
-                if len(witnesses) == UNLIKE_PAGES:
-                    return _agreed(common, [said for _, said in claims])
-        return None
-
-    def has_banner(self, document: Document) -> bool:
-        lines = (
-            (line for line in document.main if line.place in self.banners) if self.banners else ()
-        )
-        return any(self.banners[line.place].issubset(words_of(line.text)) for line in lines)
+    def _count_words(self, document: Document, sketch: bytes) -> None:
+        sampled = self._sampled
+        if len(sampled) < SAMPLED_PAGES and all(_are_unlike(sketch, one) for one in sampled):
+            sampled.append(sketch)
+            self._uses.update(words := document.terms[:SAMPLED_WORDS].tolist())
+            self._users.update(set(words))
 
 
-def _agreed(common: Counter[str], claims: list[Counter[str]]) -> Counter[str] | None:
-    """A few pairs may share more than the constant words, such as a name."""
-    counts = Counter(word for said in claims for word in said & common)
-    usual = Counter({word: n for word, n in common.items() if 2 * counts[word] > len(claims)})
-    for words in (common, usual):
-        agreeing = sum(words <= said for said in claims)
-        if 2 * agreeing > len(claims) or 3 * agreeing > MAX_CLAIMS:
-            return words
-    return None
+def shape_of(line: Block) -> tuple[int, str]:
+    """Return a line's place, and its text with all numbers alike."""
+    return line.place, _NUMBER.sub("0", line.text)
 
 
 def _any_of(words: Collection[str]) -> Callable[[str], bool]:
@@ -141,7 +138,7 @@ def _any_of(words: Collection[str]) -> Callable[[str], bool]:
 
 
 def _key(line: Block) -> int:
-    return hash((line.place, line.text or line.hrefs))
+    return hash((line.text or line.hrefs, line.place))
 
 
 def _are_unlike(a: bytes, b: bytes) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple
 from fingerprints.document import Document
 from fingerprints.judging.evidence import Evidence
 from fingerprints.judging.judge import Finding, by_threshold
-from fingerprints.judging.volatility import Volatility
+from fingerprints.judging.spots import Spot
 from fingerprints.words import signed_hash
 
 
@@ -35,6 +35,8 @@ class Candidate(NamedTuple):
     """Of the sketches."""
     is_one_site: bool
     has_headline: bool
+    is_extended: bool
+    """Whether the new document's address adds to its own."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,8 @@ class Method(ABC):
     def similarity(self, a: bytes, b: bytes) -> float:
         """How alike the documents with these sketches are, from 0 to 1."""
 
-    def fingerprint_with(self, document: Document, volatility: Volatility) -> Fingerprint:
-        """The same, knowing what is volatile on the document's site."""
+    def fingerprint_with(self, document: Document, noise: Collection[Spot]) -> Fingerprint:
+        """The same, knowing what is noise on the document's site."""
         return self.fingerprint(document)
 
     def nearness(self, a: bytes, b: bytes) -> float:

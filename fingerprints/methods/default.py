@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from fingerprints.document import Document
@@ -9,7 +10,7 @@ from fingerprints.judging.across import HEADLINE_WORDS
 from fingerprints.judging.addresses import address_of
 from fingerprints.judging.evidence import Evidence
 from fingerprints.judging.judge import Finding, judge
-from fingerprints.judging.volatility import MASK, Volatility
+from fingerprints.judging.spots import Spot, masked
 from fingerprints.methods.base import Candidate, Fingerprint, Method
 from fingerprints.sketches import SAMPLES, agreement, bands, blocks, equal_bits
 from fingerprints.words import signed_hash
@@ -31,18 +32,16 @@ class Default(Method):
     """Pages of one site whose sketches agree less are not worth loading for the judge."""
 
     def fingerprint(self, document: Document) -> Fingerprint:
-        return self.fingerprint_with(document, Volatility())
+        return self.fingerprint_with(document, ())
 
-    def fingerprint_with(self, document: Document, volatility: Volatility) -> Fingerprint:
+    def fingerprint_with(self, document: Document, noise: Collection[Spot]) -> Fingerprint:
         """The sketch is the document's own, and then its SimHash."""
-        site, lines = document.site.encode(), volatility.masked(document.lines)
+        site, lines = document.site.encode(), masked(document.lines, noise)
         # The exact keys still find a copy when look-alikes have filled every band's bucket.
-        whole = "\n".join([f"{line.text}\n{line.hrefs}" for line in lines if line.text != MASK])
-        core = "\n".join(
-            sorted([line.text for line in lines if line.is_text and line.text != MASK])
-        )
-        masked, fields = address_of(document.url).masked, repr(document.fields)
-        digests = (signed_hash((masked(text) + fields).encode()) for text in (whole, core))
+        whole = "\n".join([f"{line.text}\n{line.hrefs}{line.icons or ''}" for line in lines])
+        core = "\n".join(sorted([line.text for line in lines if line.is_text]))
+        without_url, fields = address_of(document.url).masked, repr(document.fields)
+        digests = (signed_hash((without_url(text) + fields).encode()) for text in (whole, core))
         parts = [b"%d" % next(digests), b"%s %d" % (site, next(digests))]
         if len(document.shingles):
             parts += bands(document.samples, self.bands, self.rows)
@@ -64,7 +63,7 @@ class Default(Method):
         return True  # the judge also goes by pictures
 
     def is_promising(self, candidate: Candidate, threshold: float | None) -> bool:
-        if candidate.has_headline and not candidate.is_one_site:
+        if candidate.has_headline and (candidate.is_extended or not candidate.is_one_site):
             return True
         least = self.threshold if candidate.is_one_site else ACROSS_SITES
         return candidate.similarity >= min(least, (threshold or 1) / 2)

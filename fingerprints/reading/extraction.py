@@ -34,7 +34,8 @@ def extract(
     """
     page = _zoned(root, data, selector)
     linked = [2 * links > len(text) for links, text in zip(page.links, page.texts, strict=True)]
-    return blocks_of(page.texts, page.kinds, page.zones, page.places, linked, page.hrefs)
+    columns = page.texts, page.kinds, page.zones, page.places, linked, page.hrefs, page.icons
+    return blocks_of(*columns)
 
 
 def main_elements(root: _Element, selector: str | None = None) -> dict[_Element, bool]:

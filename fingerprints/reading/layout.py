@@ -41,7 +41,8 @@ class Layout:
     def __init__(self, root: _Element, chosen: Collection[_Element]) -> None:
         self._title = _plain(root.findtext(".//title") or "")
         lines = outline(root, chosen)
-        self.texts, self.kinds, self.places, self.links, self.hrefs, self.owners, self.spans = lines
+        self.texts, self.kinds, self.places, self.links, self.hrefs = lines[:5]
+        self.icons, self.owners, self.spans = lines[5:]
         self.whole = self.spans[-1]
         self.zones = [Zone.MAIN] * len(self.texts)
         self.lengths = list(map(len, self.texts))

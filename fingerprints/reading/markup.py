@@ -16,6 +16,7 @@ from lxml import etree
 from lxml.etree import _Element
 
 from fingerprints.blocks import DATA_PLACE, Block, Kind, Zone
+from fingerprints.reading.icons import ICON, icon_of, mark_icons
 from fingerprints.reading.roles import ROLE_TAGS
 from fingerprints.reading.text import clean
 
@@ -41,13 +42,14 @@ UNREAD = (
 _INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark math mi
     mn mo mrow nobr picture q ruby s samp small span strike strong sub sup time tt u var wbr"""
 INLINE = frozenset(_INLINE.split())
-_IN_LINE = {"a", "img", "video", "audio", "source", "iframe", "frame", "embed", "object"}
+_IN_LINE = {"a", "img", "video", "audio", "source", "iframe", "frame", "embed", "object", ICON}
 _FIGURES = re.compile(r"[0-9+\-−]+")
 _SCRIPTS = {
     "sup": str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"),
     "sub": str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋"),
 }
 _CELLS = {"td", "th"}
+_GAUGES = {"meter", "progress"}
 _IN_CELL = {"p", "div", "br", "ul", "li"}
 _SIGNS = {"¶", "#", "§", "🔗", "⚓", "↩", "∞", "\uf0c1", ""}
 _KINDS = {
@@ -115,6 +117,8 @@ class Outline(NamedTuple):
     links: list[int]
     """How many of a line's characters are in links."""
     hrefs: list[str]
+    icons: list[str]
+    """Those that stand between two lines belong to the first."""
     owners: list[_Element]
     """The innermost element around a line that breaks lines, or the picture itself."""
     spans: list[Span]
@@ -129,6 +133,7 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
     for element in wanted:
         element.tag = element.tag if element.tag in _KINDS else "div"
         element.set("data-wanted", "")
+    mark_icons(root)
     etree.strip_elements(root, *UNREAD, with_tail=False)
     tables = []
     for element in root.iter("sup", "sub", "iframe", "table"):
@@ -140,9 +145,12 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
     for table in tables:
         _flatten_cells(table)
 
-    texts, kinds, places, links, hrefs, owners, spans = page = Outline([], [], [], [], [], [], [])
+    page = Outline([], [], [], [], [], [], [], [])
+    texts, kinds, places, links, hrefs, icons, owners, spans = page
     pieces: list[str] = []  # of the line being read, of which `linked` characters are in links
     targets: list[str] = []
+    drawn: list[str] = []
+    late: dict[int, list[str]] = {}  # by line, the icons that follow it
     linked = open_links = 0
     owner, box, place, kind = root, "html", 0, Kind.LINE  # the innermost element that breaks lines
     code = Kind.CODE
@@ -156,8 +164,12 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
             places.append(place)
             links.append(linked and min(linked, len(text)))
             hrefs.append("\n".join(targets))
+            icons.append("\n".join(drawn))
             owners.append(owner)
             targets.clear()
+        elif drawn and texts:
+            late.setdefault(len(texts) - 1, []).extend(drawn)
+        drawn.clear()
         pieces.clear()
         linked = 0
 
@@ -178,19 +190,29 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
                     open_links += 1
                 elif tag in _CELLS:
                     pieces.append(" ")
+                    if not len(child) and (not text or text.isspace()):
+                        drawn.append(icon_of(child, tag, is_empty=True))
+                elif tag == ICON:
+                    drawn.append(child.get("name", ""))
                 elif address := _address(child):
                     texts.append(address)
                     kinds.append(Kind.PICTURE)
                     places.append(place + 1)
                     links.append(len(address) if open_links else 0)
                     hrefs.append(targets.pop() if open_links and targets else "")
+                    icons.append("")
                     owners.append(child)
                 stack.append((children, child, tag, None))
                 children = iter(child)
             else:
-                if pieces:
+                if pieces or drawn:
                     end_line()
                 classes = child.get("class", "")
+                is_empty = not len(child) and (not text or text.isspace())
+                if (is_empty or tag in _GAUGES or (classes and tag == "li")) and (
+                    icon := icon_of(child, tag, is_empty)
+                ):
+                    drawn.append(icon)
                 stack.append((children, child, tag, (classes, len(texts), owner, box, place, kind)))
                 name = child.get("id", "") if tag == "div" and not classes else classes
                 place, kind = _at(tag, name, box, place, kind)
@@ -198,7 +220,7 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
         elif stack:
             children, element, tag, outer = stack.pop()
             if outer:
-                if pieces:
+                if pieces or drawn:
                     end_line()
                 inner, (classes, start, owner, box, place, kind) = place, outer
                 count = len(texts) - start
@@ -209,6 +231,8 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
             text = element.tail
         else:
             end_line()
+            for n, names in late.items():
+                icons[n] = "\n".join(filter(None, [icons[n], *names]))
             spans.append(Span(root, "html", "", 0, 0, len(texts)))
             return page
         if text and (pieces or kind is code or not text.isspace()):

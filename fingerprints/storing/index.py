@@ -7,17 +7,19 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 from cachetools import LRUCache
 from more_itertools import chunked, constrained_batches
 from sqlalchemy import Connection
 
 from fingerprints.document import Document
-from fingerprints.judging.evidence import Evidence
-from fingerprints.judging.judge import Finding, exemption
+from fingerprints.judging.addresses import address_of
+from fingerprints.judging.judge import NOISE, Finding, exemption
+from fingerprints.judging.pair import Referrers
 from fingerprints.methods import METHODS
 from fingerprints.methods.base import Candidate, Method
-from fingerprints.storing import proofs, store
+from fingerprints.storing import store
 from fingerprints.storing.sites import Sites
 from fingerprints.storing.store import Record
 from fingerprints.verdict import Decision, Verdict
@@ -25,10 +27,9 @@ from fingerprints.verdict import Decision, Verdict
 BUCKET_SIZE = 8
 """Documents stored under one key. It bounds the work for a page among many look-alikes."""
 REKEYED = 1000
-"""A site's latest pages whose keys are made anew when more of it has proven volatile."""
+"""A site's latest pages whose keys are made anew when more of it has proven noise."""
 
 OTHER_ITEMS = "the same page, but its items differ in"
-VETOED = "a detail in which several such pages differ"
 SLOW_CLOCK = "the original, fetched again, now has the same text"
 
 _CHUNK = 256  # documents that are looked up with one statement
@@ -42,8 +43,9 @@ class Index:
     """The documents of one `corpus`, such as a crawl, in the tables of `schema`.
 
     `threshold` gives a site's plain threshold, or None for the method's own judgement. Whoever
-    gives `probe` fetches the page with that id and URL again, and then calls `probed`. An index is
-    for one thread and never commits. Any number of them may share a corpus.
+    gives `probe` fetches the page with that id and URL again, and then calls `probed`. `awaits`
+    tells of a document whether a copy that is to be preferred may yet come. An index is for one
+    thread and never commits. Any number of them may share a corpus.
     """
 
     def __init__(
@@ -53,12 +55,15 @@ class Index:
         threshold: Callable[[str], float | None] = lambda site: None,
         probe: Callable[[int, str], bool] | None = None,
         normal_form: Callable[[str], str] = str,
+        referrers: Referrers = lambda url: (),
+        awaits: Callable[[Document], bool] = lambda document: False,
     ) -> None:
         if isinstance(method, str) and method not in METHODS:
             raise ValueError(f"no method is named {method!r}; choose from {', '.join(METHODS)}")
         self._corpus, self._threshold, self._probe = corpus, threshold, probe
         self._method = METHODS[method] if isinstance(method, str) else method
-        self.sites = Sites(corpus, probe is not None, normal_form)
+        self.sites = Sites(corpus, normal_form, referrers)
+        self._awaits, self._awaiting = awaits, set[str]()
         self._resumed = False
         self._originals: LRUCache[tuple[int, str], Document] = LRUCache(_CACHED_CHARACTERS, _size)
 
@@ -115,7 +120,7 @@ class Index:
         while due is None or due:  # A verdict may take back a drop, which makes its site due again.
             held = self._held(connection, due or sites, claim=True)
             for site in dict.fromkeys([*held, *(due or ())]):
-                if final and not self.sites.has_template(site):  # Let each make its claims first.
+                if final:  # Each pair's evidence is recorded before any verdict is final.
                     verdicts = self._rejudge_site(connection, site, held.get(site, {}), False)
                     changed |= {verdict.id: verdict for verdict in verdicts}
                     held |= {site: {}} | self._held(connection, [site], claim=True)
@@ -125,13 +130,13 @@ class Index:
         return list(changed.values())
 
     def stop_probing(self) -> None:
-        self._probe, self.sites.can_probe = None, False
+        self._probe = None
 
     def _record(self, connection: Connection, document: Document, id: int = 0) -> Record:
         record = Record(document.url, document.site, b"", id, Decision.HELD, document=document)
         if not exemption(document) and self._method.accepts(document):
-            volatility = self.sites.probing(connection, document.site).volatility
-            found = self._method.fingerprint_with(document, volatility)
+            noise = self.sites.probing(document.site).volatility.on(document)
+            found = self._method.fingerprint_with(document, noise)
             record.keys, record.sketch, exact, record.headline_key, record.reserve = found
             record.exact_keys = record.keys[:exact]
         return record
@@ -183,88 +188,81 @@ class Index:
         self, connection: Connection, record: Record, buckets: Buckets, may_hold: bool
     ) -> None:
         """Set the record's verdict. Only a kept document can make it a duplicate."""
-        assert record.document
-        evidence, results = self.sites.evidence(connection, record.site), []
+        document = record.document
+        assert document
+        is_awaiting, results = may_hold and self._awaits(document), []
+        (self._awaiting.add if is_awaiting else self._awaiting.discard)(record.url)
         for other, similarity in self._candidates(record, buckets):
-            found = self._compare(connection, record, other, similarity, evidence)
-            is_ripe = not (found.questions or (found.is_provisional and may_hold))
-            if found.duplicate and is_ripe and other.decision is Decision.KEPT:
+            original = other.document or self._load(connection, other)
+            found = self._compare(connection, document, original, similarity, other.id)
+            if found.duplicate and other.decision is Decision.KEPT:
                 record.conclude(Decision.DROPPED, found, other)
                 return
-            if not (found.is_plainer and other.decision is Decision.HELD):
-                results.append((found, other))
-        record.decision, record.original = Decision.KEPT, None
-        record.reason = exemption(record.document) or "like no other"
+            if is_awaiting or other.url not in self._awaiting:  # Otherwise that waits for this.
+                results.append((found, other, self._is_worth_probing(found, document, original)))
+        record.decision, record.original, record.asks = Decision.KEPT, None, None
+        record.reason = exemption(document) or "like no other"
         if results:
-            found, other = max(
-                results, key=lambda r: (r[0].duplicate, bool(r[0].questions), r[0].doubtful)
-            )
+            found, other, asks = max(results, key=lambda r: (r[0].duplicate, r[2], r[0].doubtful))
             record.conclude(Decision.KEPT, found, None)
-            record.asks = other if found.questions else None
-            if found.duplicate or found.questions or (found.doubtful and may_hold):
+            record.asks = other if asks else None
+            probing = self.sites.probing(record.site)
+            is_doubtful = may_hold and (found.doubtful or probing.has_doubts_on(document))
+            if found.duplicate or asks or is_doubtful:
                 guess = (other.original or other) if found.duplicate else None
                 record.conclude(Decision.HELD, found, guess)
-        if may_hold and self.sites.has_banner(record.document):
-            record.decision = Decision.HELD  # Its plain version may yet come.
+        if is_awaiting:
+            record.decision = Decision.HELD
 
     def _compare(
         self,
         connection: Connection,
-        record: Record,
-        other: Record,
+        document: Document,
+        original: Document,
         similarity: float,
-        evidence: Evidence,
+        original_id: int,
     ) -> Finding:
-        document = record.document
-        assert document
-        original, probing = (
-            other.document or self._load(connection, other),
-            self.sites.probing(connection, record.site),
-        )
-        is_spent = not probing.has_probes(
-            other.id if other.site == record.site else None, record.id
-        )
-        if (unlike := set(document.fields) ^ set(original.fields)) or is_spent:
-            evidence = replace(evidence, may_probe=Evidence.may_probe)
         compare = partial(
             self._method.compare,
             document,
             similarity=similarity,
-            threshold=self._threshold(record.site),
+            threshold=self._threshold(document.site),
+            evidence=self.sites.evidence(connection, document.site),
         )
-        found = compare(original, evidence=evidence)
-        if not found.duplicate and (fresh := probing.latest.get(other.id)):
-            again = compare(fresh, evidence=replace(evidence, may_probe=Evidence.may_probe))
-            if again.duplicate and not again.variants:
-                found = replace(
-                    found, duplicate=True, doubtful=False, reason=SLOW_CLOCK, questions=()
-                )
-        if found.duplicate and unlike:
-            reason = f"{OTHER_ITEMS} {', '.join(sorted({name for name, _ in unlike}))}"
-            return replace(found, duplicate=False, reason=reason, variants=())
-        if found.variants:
-            vetoed, taken_back = proofs.veto(connection, self._corpus, found.variants)
-            self.sites.take_back(record.site, taken_back)
-            if vetoed and (found.duplicate or found.doubtful):
-                return replace(found, duplicate=False, doubtful=False, reason=VETOED)
-        if is_spent and not found.duplicate and probing.has_doubts:
-            return replace(found, doubtful=True)  # The probes of other pages may yet settle it.
+        found, fresh = compare(original), self.sites.probing(document.site).latest.get(original_id)
+        if not found.duplicate and fresh and compare(fresh).duplicate:
+            found = replace(found, duplicate=True, doubtful=False, reason=SLOW_CLOCK, questions=())
+        if unlike := set(document.fields) ^ set(original.fields):
+            names = ", ".join(sorted({name for name, _ in unlike}))
+            reason = f"{OTHER_ITEMS} {names}" if found.duplicate else found.reason
+            return replace(found, duplicate=False, doubtful=False, reason=reason, questions=())
         return found
 
+    def _is_worth_probing(self, found: Finding, document: Document, original: Document) -> bool:
+        if not (self._probe and found.questions and document.site == original.site):
+            return False
+        return self.sites.probing(document.site).is_open(found.questions, document, original)
+
     def _follow_up(self, connection: Connection, records: list[Record]) -> None:
-        """What needs the records' ids: the variants that a drop rests on, and the probes."""
-        proofs.note_drops(
-            connection, self._corpus, [r for r in records if r.decision is Decision.DROPPED]
-        )
+        """Do what needs the records' ids: note the grounds of drops, and ask for probes."""
         for record in records:
-            if self._probe and (other := record.asks) and record.comparison:
-                probing = self.sites.probing(connection, record.site)
-                original = other.id if other.site == record.site else None
-                chosen = probing.choose(record.comparison.questions, original, record.id)
-                if chosen and not self._probe(
-                    chosen, (record if chosen == record.id else other).url
-                ):
-                    self.probed(connection, chosen, None)
+            probing, found = self.sites.probing(record.site), record.comparison
+            chosen: list[Record] = []
+            if record.decision is Decision.DROPPED and record.original and found:
+                self.sites.note_drop(record)
+                if NOISE in found.grounds and probing.counts_for_check(record.original.id):
+                    chosen = [record]
+            elif record.asks and found and not probing.awaited:
+                pair = [record.asks, record]
+                documents = [one.document or self._load(connection, one) for one in pair]
+                chosen = list(compress(pair, probing.choose(found.questions, documents)))
+            for one in chosen if self._probe else ():
+                probing.ask(one.id, one.url)
+            for one in chosen:
+                if self._probe and not self._probe(one.id, one.url):
+                    self.probed(connection, one.id, None)
+        for site in {record.site for record in records}:
+            self.sites.take_back(connection, site)
 
     def _candidates(self, record: Record, buckets: Buckets) -> list[tuple[Record, float]]:
         """Kept documents that share a key, and held ones that came earlier; the likeliest first."""
@@ -273,13 +271,18 @@ class Index:
         exact.update([o for o in (*exact, *whole, *whole) if o.site == record.site])
         with_headline = buckets.get(record.headline_key or 0, ())
         found, threshold = [], self._threshold(record.site)
-        keys = (*record.keys, *record.reserve)
+        keys, address = (*record.keys, *record.reserve), address_of(record.url)
         for other in dict.fromkeys(other for key in keys for other in buckets.get(key, ())):
             is_earlier = not record.id or other.id < record.id
             if other.decision is Decision.KEPT or (is_earlier and other.decision is Decision.HELD):
                 similarity = self._method.similarity(record.sketch, other.sketch)
-                candidate = Candidate(similarity, other.site == record.site, other in with_headline)
-                if exact[other] or self._method.is_promising(candidate, threshold):
+                has_headline = other in with_headline
+                is_extended = has_headline and address.adds_to(address_of(other.url))
+                candidate = Candidate(
+                    similarity, other.site == record.site, has_headline, is_extended
+                )
+                exact[other] += is_extended
+                if exact[other] > is_extended or self._method.is_promising(candidate, threshold):
                     found.append((other, similarity))
         near = partial(self._method.nearness, record.sketch)
         found.sort(key=lambda p: (-exact[p[0]], -near(p[0].sketch), p[0].id or math.inf))

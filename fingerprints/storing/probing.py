@@ -1,27 +1,29 @@
-"""Which page of a site to fetch again, and what its second version shows."""
+"""Which pages of a site to fetch again, to see whether look-alikes differ by noise."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Hashable, Sequence
 
 from cachetools import LRUCache
 
-from fingerprints.blocks import TITLE_PLACE, Kind
+from fingerprints.blocks import Block, Kind
 from fingerprints.document import Document
 from fingerprints.judging.addresses import address_of
-from fingerprints.judging.edits import has_digit, tokens
-from fingerprints.judging.evidence import Difference
-from fingerprints.judging.volatility import Shape, Volatility, patterns, question
+from fingerprints.judging.differences import Aspect, Difference
+from fingerprints.judging.edits import has_digit
+from fingerprints.judging.spots import masked
+from fingerprints.judging.template import shape_of
+from fingerprints.judging.volatility import Volatility
 
-STEADY_AFTER, LEAST_PROBES = 2, 3
-"""Probes that find a place unchanged before it is content, and those of its site in all. A rotating
-box may repeat by chance, so a place that has changed once needs twice as many."""
-PROBES_A_PAGE = 2
-"""Two changes of one page prove a spot volatile, so more would add nothing."""
-FIRST_PROBES, PROBE_SHARE = 20, 0.02
-"""A site gets at most so many probes, and this share of its pages beyond."""
-FIRST_IDLE, IDLE_SHARE = 4, 0.01
-"""The same for probes that find their page unchanged, since the last that found a change."""
+STEADY_AFTER = 2
+"""Probes that must find a place unchanged, beyond those that do not, before it is content."""
+FIRST_PROBES, PROBE_SHARE, MAX_PROBES = 20, 0.02, 200
+"""A site gets at most so many probes and this share of its pages, up to a limit."""
+FIRST_IDLE, IDLE_SHARE = 6, 0.01
+"""The same for probes that find nothing new, since the last that did."""
+CROWD = 4
+"""Copies dropped for noise in favour of one page, from which one of them is checked."""
 LEAST_UNCHANGED = 0.25
 """The share of a page's words that its second version must have. With fewer it is another page."""
 CLOCK_WORDS = 12
@@ -29,105 +31,117 @@ CLOCK_WORDS = 12
 
 
 class Probing:
-    """One site's. It has one probe under way at a time, since each answers many questions."""
+    """One site's. It asks about one pair of pages at a time, since each answers for many."""
 
     def __init__(self, volatility: Volatility) -> None:
         self.volatility = volatility
         self.pages = 0
-        self.awaited: int | None = None
+        self.awaited: dict[int, str] = {}
+        """The id and the URL of each page whose probe is under way."""
         self.latest: LRUCache[int, Document] = LRUCache(16)
         """By the id of a stored page, its second version if that differs a little."""
-        self._asked: list[str] = []
-        self._probes: Counter[int] = Counter()
+        self._asked: dict[Block, Hashable] = {}
+        """The lines in which the awaited pages differ, each with its `question`."""
+        self._steady: Counter[Hashable] = Counter()
+        """By `question`, the probes that found no change, less those that found one."""
+        self._probes: Counter[str] = Counter()
+        self._drops: Counter[int] = Counter()
         self._idle = 0
 
-    def is_open(self, difference: Difference, section: str) -> bool:
-        """Whether a probe might yet show a difference to be volatile.
-
-        Any probe shows what changes from fetch to fetch. A slow clock shows only in the original
-        of a pair that differs in it, so each place of a number is asked about once.
-        """
-        lines, steady = (*difference.here, *difference.there), self.volatility.steady
-        is_spent = self._probes.total() >= FIRST_PROBES + PROBE_SHARE * self.pages
-        if not self.awaited and (is_spent or self._idle >= FIRST_IDLE + IDLE_SHARE * self.pages):
+    def is_open(self, found: Sequence[Difference], *pages: Document) -> bool:
+        """Whether probes of a pair might show what is noise, between the two or on the site."""
+        if not (self.awaited or self._has_probes):
             return False
-        numbers = _numbers(difference)
-        if not lines or (not numbers and any(line.kind is Kind.TITLE for line in lines)):
+        section = address_of(pages[0].url).section
+        is_asked = all(self._is_unanswered(one, section) for one in found)
+        if not (is_asked or self.volatility.is_unsettled_on(pages[0])):
             return False
-        least = 1 if difference.proof else STEADY_AFTER
-        known = [line.place for line in lines if steady[f"{line.place}"] >= least]
-        if not known or steady[""] < LEAST_PROBES:
-            return True
-        if not (TITLE_PLACE in known or any(steady[f"{place} {section}"] > 0 for place in known)):
-            return True
-        return bool(numbers) and all(steady[number] < 1 for number in numbers)
+        return any(page.url in self.awaited.values() or self._may_probe(page) for page in pages)
 
-    @property
-    def has_doubts(self) -> bool:
-        """Whether a place has changed that is neither proven volatile nor found steady since."""
-        return any(count < 0 for count in self.volatility.steady.values())
+    def has_doubts_on(self, page: Document) -> bool:
+        """Whether probes may yet show that a page has noise, which would hide its copy."""
+        return bool(self.awaited or self._has_probes) and self.volatility.is_unsettled_on(page)
 
-    def has_probes(self, original: int | None, page: int) -> bool:
-        """Whether one of a pair may still be fetched again, or is being so."""
-        ids = [one for one in (original, page) if one is not None]
-        return self.awaited in ids or any(self._probes[one] < PROBES_A_PAGE for one in ids)
+    def choose(self, found: Sequence[Difference], pages: Sequence[Document]) -> list[bool]:
+        """Return which of an original and its look-alike to probe, and note what they are asked."""
+        section = address_of(pages[1].url).section
+        self._asked = {line: question(one, section) for one in found for line in one.lines}
+        chosen = [self._may_probe(page) for page in pages]
+        has_aged = self._probes[pages[0].url] == 1 and any(map(_is_in_numbers, found))
+        return [chosen[0] or (chosen[1] and has_aged), chosen[1]] if self._has_probes else []
 
-    def choose(
-        self, questions: tuple[Difference, ...], original: int | None, page: int
-    ) -> int | None:
-        """The page of a pair to probe now, unless another is awaited."""
-        pair = (original, page) if any(one.there for one in questions) else (page, original)
-        left = [one for one in pair if one and self._probes[one] < PROBES_A_PAGE]
-        if self.awaited or not left:
-            return None
-        self.awaited = left[0]
-        self._probes[left[0]] += 1
-        self._asked = [n for one in questions if left[0] == original for n in _numbers(one)]
-        return self.awaited
+    def counts_for_check(self, original: int) -> bool:
+        """Count a drop for noise, and return whether that page should be probed all the same."""
+        self._drops[original] += 1
+        total = self._drops.total()
+        is_due = self._drops[original] == CROWD or (total > 2 * CROWD and total.bit_count() == 1)
+        return is_due and self._has_probes
 
-    def observe(self, id: int, stored: Document, fresh: Document | None) -> bool:
-        """Take in a page's second version. Returns whether that has proven a spot volatile."""
-        volatility, section, asked = self.volatility, address_of(stored.url).section, []
-        if id == self.awaited:
-            self.awaited, asked = None, self._asked
-        if fresh is None or not stored.has_links:
-            return False
+    def ask(self, id: int, url: str) -> None:
+        self.awaited[id] = url
+        self._probes[url] += 1
+
+    def observe(self, id: int, stored: Document, fresh: Document | None) -> None:
+        """Take in a page's second version, or None if its URL gave no page."""
+        is_awaited = self.awaited.pop(id, None) is not None
+        if not (is_awaited and fresh and is_same_page(stored, fresh)):
+            return
         old, new = (Counter(one.terms.tolist()) for one in (stored, fresh))
-        if (old & new).total() < LEAST_UNCHANGED * max(old.total(), new.total()) or _headings(
-            stored
-        ) != _headings(fresh):
-            return False
         if (
             fresh.lines != stored.lines
             and max((old - new).total(), (new - old).total()) <= CLOCK_WORDS
         ):
             self.latest[id] = fresh
-        known = len(volatility.spots)
-        volatility.steady.update(["", *asked])
-        unproven = volatility.observe(stored.lines, fresh.lines, id, section)
-        for place in {line.place for line in stored.lines}:
-            for key in (f"{place}", f"{place} {section}"):
-                count = min(LEAST_PROBES, volatility.steady[key] + 1)
-                volatility.steady[key] = -STEADY_AFTER if place in unproven else count
-        has_proven = len(volatility.spots) > known
-        self._idle = 0 if has_proven or unproven else self._idle + 1
-        return has_proven
+        self.volatility.observe(stored, fresh)
+        before, after = (
+            set(masked(one.lines, self.volatility.on(stored))) for one in (stored, fresh)
+        )
+        section, moved = address_of(stored.url).section, {line.place for line in before ^ after}
+        answers: dict[Hashable, bool] = {
+            (b.place, section): b.place not in moved for b in before | after
+        }
+        answers |= {key: line in after for line, key in self._asked.items() if line in before}
+        self._steady.update({key: 1 if is_steady else -1 for key, is_steady in answers.items()})
+        self._idle = 0 if moved else self._idle + 1
+
+    @property
+    def _has_probes(self) -> bool:
+        is_spent = self._probes.total() >= min(MAX_PROBES, FIRST_PROBES + PROBE_SHARE * self.pages)
+        return not is_spent and self._idle < FIRST_IDLE + IDLE_SHARE * self.pages
+
+    def _is_unanswered(self, difference: Difference, section: str) -> bool:
+        is_heading = any(line.kind is Kind.TITLE for line in difference.lines)
+        is_steady = self._steady[question(difference, section)] >= STEADY_AFTER
+        return not is_steady and (_is_in_numbers(difference) or not is_heading)
+
+    def _may_probe(self, page: Document) -> bool:
+        """Two pages with the same stable content tell as much as all."""
+        if times := self._probes[page.url]:
+            return times == 1 and page.url in self.volatility.stood_still
+        return self.volatility.probed_like(page) < 2
 
 
-def _headings(document: Document) -> list[str]:
-    """The words of the main heading, without any numbers."""
-    return sorted(word.decode() for word in document.headline if not has_digit(word.decode()))
+def question(difference: Difference, section: str) -> Hashable:
+    """Return what differences have in common that one probe answers for.
+
+    Any probe shows what changes at a place from fetch to fetch. A slow clock shows only on a page
+    that was fetched a while ago, so each line that differs in numbers is asked about by itself.
+    """
+    line = difference.line
+    return shape_of(line) if _is_in_numbers(difference) else (line.place, section)
 
 
-def _numbers(difference: Difference) -> list[str]:
-    """The places of the numbers in which a few lines differ, if they differ in little else."""
-    if not 0 < len(difference.here) == len(difference.there):
-        return []
-    found = []
-    for ours, theirs in list(zip(difference.here, difference.there, strict=True))[:3]:
-        for pattern, start, end in patterns(ours, theirs):
-            changed = tokens(theirs.text)[start:end]
-            if pattern.shape is Shape.LINE or len(changed) > 4 or not has_digit("".join(changed)):
-                return []
-            found.append(question(pattern))
-    return found
+def is_same_page(stored: Document, fresh: Document) -> bool:
+    """Whether a second fetch gave a version of the page, and no other page or notice."""
+    old, new = (Counter(one.terms.tolist()) for one in (stored, fresh))
+    has_text = (old & new).total() >= LEAST_UNCHANGED * max(old.total(), new.total())
+    return stored.has_icons and has_text and _headline(stored) == _headline(fresh)
+
+
+def _headline(document: Document) -> set[bytes]:
+    return {word for word in document.headline if not has_digit(word.decode())}
+
+
+def _is_in_numbers(difference: Difference) -> bool:
+    shapes = [shape_of(line) for line in difference.lines]
+    return difference.aspect is Aspect.WORDS and len(shapes) == 2 and shapes[0] == shapes[1]

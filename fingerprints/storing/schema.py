@@ -63,20 +63,3 @@ document_keys = Table(
     Column("document_id", BigInteger, primary_key=True),
     sqlite_with_rowid=False,
 )
-
-variants = Table(
-    "variants",
-    metadata,
-    Column("corpus", Integer, primary_key=True),
-    Column("place", BigInteger, primary_key=True),  # where otherwise equal pages differ
-    Column("value", BigInteger, primary_key=True),
-    Column("document_id", BigInteger, primary_key=True),  # one that was dropped for it, or 0
-    sqlite_with_rowid=False,
-)
-
-volatilities = Table(
-    "volatilities",
-    metadata,
-    Column("site", Text, primary_key=True),
-    Column("evidence", Text, nullable=False),  # JSON; it outlasts a corpus
-)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass, field
 from functools import partial
 
 from cachetools import LRUCache
@@ -12,11 +13,12 @@ from sqlalchemy import Connection
 
 from fingerprints.document import Document
 from fingerprints.judging.evidence import Evidence
+from fingerprints.judging.judge import NOISE
+from fingerprints.judging.pair import Referrers
 from fingerprints.judging.template import Template
-from fingerprints.judging.volatility import Volatility
 from fingerprints.methods.default import Default
 from fingerprints.sketches import SAMPLES
-from fingerprints.storing import proofs, store
+from fingerprints.storing import store
 from fingerprints.storing.probing import Probing
 from fingerprints.storing.store import Record
 from fingerprints.storing.waiting import Wait
@@ -29,33 +31,48 @@ TEMPLATE_PAGES, TEMPLATE_BYTES = 500, 2_000_000
 More would prove rarer lines to be the site's, and hold up the crawl while they are read."""
 
 
+@dataclass
+class _Site:
+    evidence: Evidence
+    probing: Probing
+    drops: defaultdict[Hashable, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """The ids of dropped documents, by each ground of theirs that could be refuted."""
+
+
 class Sites:
-    def __init__(self, corpus: int, can_probe: bool, normal_form: Callable[[str], str]) -> None:
-        self._corpus, self.can_probe, self._normal_form = corpus, can_probe, normal_form
+    """The evidence lasts as long as the index. A later crawl gathers its own."""
+
+    def __init__(
+        self, corpus: int, normal_form: Callable[[str], str], referrers: Referrers
+    ) -> None:
+        self._corpus, self._normal_form, self._referrers = corpus, normal_form, referrers
         self.waits: defaultdict[str, Wait] = defaultdict(Wait)
         self._templates: LRUCache[str, Template] = LRUCache(TEMPLATES)
-        self._probings: dict[str, Probing] = {}
-        self._nothing = Probing(Volatility())
+        self._sites: dict[str, _Site] = {}
 
-    def probing(self, connection: Connection, site: str) -> Probing:
-        if site not in self._probings and self.can_probe:
-            self._probings[site] = Probing(proofs.load_volatility(connection, site))
-        return self._probings.get(site, self._nothing)
+    def probing(self, site: str) -> Probing:
+        return self._site(site).probing
 
     def evidence(self, connection: Connection, site: str) -> Evidence:
-        probing, learned = self.probing(connection, site), partial(self._template, connection, site)
-        may_probe = probing.is_open if self.can_probe else Evidence.may_probe
-        return Evidence(probing.volatility, learned, self._normal_form, may_probe)
+        evidence = self._site(site).evidence
+        evidence.template = partial(self._template, connection, site)
+        return evidence
 
     def observe(
         self, connection: Connection, id: int, stored: Document, fresh: Document | None
     ) -> bool:
-        """Take in a probe. Returns whether it has proven more of the site volatile."""
-        probing = self.probing(connection, stored.site)
-        has_proven = probing.observe(id, stored, fresh)
-        proofs.save_volatility(connection, stored.site, probing.volatility)
+        """Take in a probe. Returns whether that has proven more of the site to be noise."""
+        evidence, probing = self.evidence(connection, stored.site), self.probing(stored.site)
+        probing.observe(id, stored, fresh)
+        if probing.awaited:
+            return False
+        before = evidence.volatility.proven
+        evidence.volatility.conclude(evidence.template)
+        after = evidence.volatility.proven
+        evidence.refuted.update([NOISE] * bool(before - after))
+        self.take_back(connection, stored.site)
         self.waits[stored.site].is_urgent = True
-        return has_proven
+        return bool({spot for spot, _ in after - before})
 
     def count(self, record: Record) -> None:
         """Take in a document that is new in the store."""
@@ -63,16 +80,23 @@ class Sites:
             self.waits[record.site].hold(record.id)
         if wait := self.waits.get(record.site):
             wait.pages += 1
-        if probing := self._probings.get(record.site):
-            probing.pages += 1
+        self.probing(record.site).pages += 1
         template = self._templates.get(record.site)
         if template and record.document and record.decision is not Decision.DROPPED:
             template.learn(record.document)
 
-    def take_back(self, site: str, ids: Collection[int]) -> None:
-        for id_ in ids:
-            self.waits[site].hold(id_)
-            self.waits[site].is_urgent = True
+    def note_drop(self, record: Record) -> None:
+        for ground in record.comparison.grounds if record.comparison else ():
+            self._site(record.site).drops[ground].append(record.id)
+
+    def take_back(self, connection: Connection, name: str) -> None:
+        """Hold the documents again whose drops rest on what has been refuted."""
+        site = self._site(name)
+        ids = {id_ for ground in site.evidence.refuted for id_ in site.drops.pop(ground, ())}
+        site.evidence.refuted.clear()
+        for id_ in store.hold_again(connection, ids):
+            self.waits[name].hold(id_)
+            self.waits[name].is_urgent = True
 
     def due(self, sites: Collection[str] | None) -> set[str]:
         """The sites whose held documents should be judged again."""
@@ -80,17 +104,16 @@ class Sites:
             s for s, wait in self.waits.items() if wait.is_due and (sites is None or s in sites)
         }
 
-    def has_template(self, site: str) -> bool:
-        return site in self._templates
-
-    def has_banner(self, document: Document) -> bool:
-        template = self._templates.get(document.site)
-        return template is not None and template.has_banner(document)
-
     def forget(self, site: str) -> None:
-        """Free a site's memory. What is needed again comes from the store."""
-        for table in (self._templates, self._probings, self.waits):
+        """Free a site's memory. What is needed again is learned again."""
+        for table in (self._templates, self._sites, self.waits):
             table.pop(site, None)
+
+    def _site(self, name: str) -> _Site:
+        if name not in self._sites:
+            evidence = Evidence(normal_form=self._normal_form, referrers=self._referrers)
+            self._sites[name] = _Site(evidence, Probing(evidence.volatility))
+        return self._sites[name]
 
     def _template(self, connection: Connection, site: str) -> Template:
         if site not in self._templates:

@@ -9,17 +9,18 @@ from functools import cache
 from operator import itemgetter
 from typing import Any
 
+from more_itertools import chunked
 from sqlalchemy import Connection, Executable, Insert, bindparam, delete, func, select, text, update
 
 from fingerprints.document import Document
 from fingerprints.judging.judge import Finding
-from fingerprints.storing.schema import contents, document_keys, documents, variants
+from fingerprints.storing.schema import contents, document_keys, documents
 from fingerprints.storing.statements import among, insert, insert_rows
 from fingerprints.verdict import Decision, Verdict
 
 RESTORED = "restored by a user"
 
-_MAX_SITES = 1000  # in one statement
+_MAX_VALUES = 1000  # in one statement
 _row, _key = documents.c, document_keys.c
 
 _CANDIDATES = (
@@ -63,7 +64,7 @@ class Record:
     filed: Sequence[int] = ()
     """The keys that it is yet to be stored under."""
     asks: Record | None = None
-    """The look-alike whose differences from it a probe may explain."""
+    """The look-alike that is to be fetched again with it, to see if they differ by noise."""
 
     def conclude(self, decision: Decision, found: Finding, original: Record | None) -> None:
         self.decision, self.original = decision, original
@@ -176,7 +177,7 @@ def held(
     query = select(_row.site, _row.id, _row.original_id).where(
         _row.corpus == corpus, _row.decision == Decision.HELD.value, _row.method == method
     )
-    if sites is not None and len(sites) < _MAX_SITES:
+    if sites is not None and len(sites) < _MAX_VALUES:
         # The expression keeps SQLite from scanning each site, of which few documents are held.
         query = query.where((_row.site + "").in_(sites))
     query = query.order_by(_row.id)
@@ -246,6 +247,17 @@ def withdraw_documents(connection: Connection, ids: Iterable[int], reason: str) 
     )
 
 
+def hold_again(connection: Connection, ids: Collection[int]) -> list[int]:
+    """Take back the drops of these documents. Returns the ids of those that were dropped."""
+    statement = update(documents).where(_row.decision == Decision.DROPPED.value)
+    statement = statement.where(_row.original_id.is_not(None)).values(decision=Decision.HELD.value)
+    return [
+        id_
+        for batch in chunked(ids, _MAX_VALUES)
+        for id_ in connection.scalars(statement.where(_row.id.in_(batch)).returning(_row.id))
+    ]
+
+
 def move_documents(connection: Connection, ids: Collection[int], corpus: int) -> None:
     """They take no part in that corpus's verdicts, since their keys stay behind."""
     values = {
@@ -260,7 +272,6 @@ def move_documents(connection: Connection, ids: Collection[int], corpus: int) ->
 def delete_corpus(connection: Connection, corpus: int) -> None:
     """Remove a corpus's documents, and the contents that no other corpus uses."""
     connection.execute(delete(document_keys).where(_key.corpus == corpus))
-    connection.execute(delete(variants).where(variants.c.corpus == corpus))
     ours = select(_row.content).where(_row.corpus == corpus)
     unused = ours.except_(select(_row.content).where(_row.corpus != corpus))
     connection.execute(delete(contents).where(contents.c.address.in_(unused)))

@@ -29,7 +29,7 @@ class Checks:
         for audit in rules:
             if audit.is_written:
                 continue
-            if entry.url in (audit.record.counter_example or ()):
+            if audit.record.is_unproven or entry.url in (audit.record.counter_example or ()):
                 return True
             due = int(SPOT_CHECKS_PER_ROOT * math.sqrt(len(audit.skipped)))
             if max(audit.spot_checks, len(audit.checked) - audit.record.support) < due:

@@ -17,6 +17,9 @@ from dust.url import Url, split
 
 logger = logging.getLogger(__name__)
 
+PROOF = 20
+"""Agreeing URLs after which a rule of an earlier release skips again. Its audit still follows."""
+
 
 class Form(NamedTuple):
     url: Url
@@ -83,6 +86,7 @@ class Classes:
         if entry.cluster is not None or _has_no_page(entry):
             for audit in rules:
                 audit.checked.add(entry)
+                audit.record.is_unproven &= len(audit.checked) < PROOF
                 audit.forms_answered += any(
                     member.url == form.text and member.document for member in (entry, other)
                 )

@@ -51,6 +51,8 @@ class RuleRecord:
     examples: Sequence[Sequence[str]] = ()
     counter_example: Sequence[str] | None = None
     crawl: int | None = None
+    is_unproven: bool = False
+    """Whether it was learned from verdicts of an earlier release, and skips nothing as yet."""
 
     @property
     def in_words(self) -> str:

@@ -51,7 +51,8 @@ class RuleAudit:
         """Whether its normal forms are known to answer."""
         if self.is_written:
             return self.forms_failed < FORMS_TRIED + self.forms_answered
-        return self.forms_answered >= FORMS_TRIED and not self.forms_failed
+        is_borne_out = self.forms_answered >= FORMS_TRIED and not self.record.is_unproven
+        return is_borne_out and not self.forms_failed
 
 
 def ids_of(rules: list[RuleAudit]) -> str | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import datetime
-from textwrap import shorten
 
 from sqlalchemy import Connection
 
@@ -12,15 +11,16 @@ from crawler.engine.entry import Entry, Kind, State
 from crawler.errors import UserError
 from crawler.store import marks, rules, urls
 from crawler.store.schema import rules as rule_table
-from fingerprints import compare
+from fingerprints import Document
+from fingerprints.blocks import Block
+from fingerprints.judging.differences import Aspect, differences
+from fingerprints.judging.wording import quoted
 from fingerprints.storing.store import load_document
 
 MAX_HOPS = 5
 """Originals and redirects that a story follows."""
 SHOWN = 5
-"""Passages, and aliases, that it lists."""
-LENGTH = 200
-"""Characters that it shows of a passage."""
+"""Differences, and aliases, that it lists."""
 
 _FOUND = {
     Kind.SEED: "A seed",
@@ -101,10 +101,17 @@ def _in_crawl(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]
 
 def _differences(connection: Connection, entry: Entry) -> Iterator[str]:
     page, original = (load_document(connection, n or 0) for n in (entry.document, entry.cluster))
-    found = compare(page, original)
-    for label, passages in (("Only here", found.only_here), ("Only there", found.only_there)):
-        for text in passages[:SHOWN]:
-            yield f"{label}: {shorten(text, LENGTH, placeholder='…')}"
+    is_alike = (page.site, page.media_type) == (original.site, original.media_type)
+    found = differences(*(one.lines if is_alike else _text(one) for one in (page, original)))
+    found.sort(key=lambda one: (one.aspect is Aspect.LINK, one.line.zone))
+    yield from (f"It differs in {quoted(one)}" for one in found[:SHOWN])
+    if found[SHOWN:]:
+        yield f"… and in {len(found) - SHOWN:,} more places"
+
+
+def _text(page: Document) -> list[Block]:
+    """Return the lines of the main text, without the markup that other sites and formats lack."""
+    return [Block(""), *map(Block, page.text.splitlines())]
 
 
 def fate_in_words(entry: Entry) -> str:

@@ -1,0 +1,180 @@
+"""Where two pages of one site differ. Nothing here asks whether a difference matters."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from itertools import zip_longest
+from typing import NamedTuple
+
+from fingerprints.blocks import TITLE_PLACE, Block, Kind, Zone
+from fingerprints.judging.edits import changes, tokens
+
+
+class Aspect(Enum):
+    WORDS = auto()
+    LINK = auto()
+    ICONS = auto()
+    ORDER = auto()
+    """The same rows, items or cards in another order."""
+    SEQUENCE = auto()
+    """Any other move of lines: steps, code, or a value to another label."""
+
+
+class Difference(NamedTuple):
+    """A line of each page, or of one, and what they show in the aspect in which they differ."""
+
+    aspect: Aspect
+    here: Block | None
+    there: Block | None
+    ours: str = ""
+    theirs: str = ""
+
+    @property
+    def lines(self) -> list[Block]:
+        return [line for line in (self.here, self.there) if line]
+
+    @property
+    def line(self) -> Block:
+        return self.lines[0]
+
+    @property
+    def edits(self) -> list[tuple[list[str], list[str]]]:
+        """Each run of our tokens, with the run of theirs that it replaces. One may be empty."""
+        split = tokens if self.aspect is Aspect.WORDS and self.line.text else str.splitlines
+        a, b = split(self.ours), split(self.theirs)
+        return [(a[i:j], b[k:m]) for i, j, k, m in changes(a, b)]
+
+
+def differences(ours: Sequence[Block], theirs: Sequence[Block]) -> list[Difference]:
+    """Return all that differs between two pages' lines, except markup and white space.
+
+    >>> pages = [Block("Tea"), Block("2 EUR"), Block("New")], [Block("Tea"), Block("3  EUR")]
+    >>> [(one.ours, one.theirs) for one in differences(*pages)]
+    [('2 EUR', '3  EUR'), ('New', '')]
+    """
+    twins, stretches = _aligned(ours, theirs)
+    moved = _moved(ours, theirs, stretches)
+    pairs = [(ours[i], theirs[k]) for i, k in twins + moved]
+    found = list(_of_order(ours, theirs, twins, moved))
+    gone = {i for i, _ in moved}, {k for _, k in moved}
+    said = set(map(_key, ours[1:])), set(map(_key, theirs[1:]))
+    for stretch in stretches:
+        a = _own([ours[i] for i in stretch[0] if i not in gone[0]], said[1])
+        b = _own([theirs[k] for k in stretch[1] if k not in gone[1]], said[0])
+        if a and b and _are_rebroken(a, b):
+            pairs.append((_joined(a), _joined(b)))
+            continue
+        for here, there in _by_place(a, b):
+            texts = [_key(line) if line else "" for line in (here, there)]
+            if not (here and there and _are_rebroken([here], [there])):
+                found.append(Difference(Aspect.WORDS, here, there, *texts))
+            if here and there:
+                pairs.append((here, there))
+    return found + [one for a, b in pairs if a != b for one in _beyond_words(a, b)]
+
+
+def _key(line: Block) -> str:
+    """A picture is known by its address."""
+    return line.text or (line.hrefs or "").partition("\n")[0]
+
+
+def _own(lines: list[Block], elsewhere: set[str]) -> list[Block]:
+    """Beside the text, it does not matter how often a page says a thing."""
+    return [b for b in lines if b.is_text or b.place == TITLE_PLACE or _key(b) not in elsewhere]
+
+
+def _aligned(
+    ours: Sequence[Block], theirs: Sequence[Block]
+) -> tuple[list[tuple[int, int]], list[tuple[range, range]]]:
+    """Return the numbers of the lines that match in order, and the stretches between them."""
+    a, b = ([(_key(line), line.place < 0) for line in lines] for lines in (ours, theirs))
+    twins, stretches, done = list[tuple[int, int]](), [], (0, 0)
+    for i, j, k, m in [*changes(a, b, in_place=False), (len(a), len(a), len(b), len(b))]:
+        twins += zip(range(done[0], i), range(done[1], k), strict=True)
+        stretches.append((range(i, j), range(k, m)))
+        done = j, m
+    return twins, stretches
+
+
+def _moved(
+    ours: Sequence[Block], theirs: Sequence[Block], stretches: list[tuple[range, range]]
+) -> list[tuple[int, int]]:
+    """Return the numbers of the lines that both pages have, but out of order."""
+    waiting = defaultdict(list)
+    for k in reversed([k for _, own in stretches for k in own if k]):
+        waiting[_key(theirs[k])].append(k)
+    left = (i for own, _ in stretches for i in own if i)
+    return [(i, same.pop()) for i in left if (same := waiting.get(_key(ours[i])))]
+
+
+def _of_order(
+    ours: Sequence[Block],
+    theirs: Sequence[Block],
+    twins: list[tuple[int, int]],
+    moved: list[tuple[int, int]],
+) -> Iterator[Difference]:
+    """Yield a difference if lines stand in another order, other than a menu's."""
+
+    def counts(a: Block, b: Block) -> bool:
+        is_menu = a.linked and a.zone >= Zone.FRAME
+        return (a.is_text and b.is_text) or (a.place == b.place and not is_menu)
+
+    common = sorted((i, k) for i, k in twins + moved if counts(ours[i], theirs[k]))
+    a = [ours[i] for i, _ in common]
+    b = [ours[i] for i, _ in sorted(common, key=lambda twin: twin[1])]
+    if unlike := [n for n in range(len(a)) if _key(a[n]) != _key(b[n])]:
+        first, within = unlike[0], a[unlike[0] : unlike[-1] + 1]
+        places = {line.place for line in within}
+        is_fixed = any(line.kind in (Kind.STEP, Kind.CODE) for line in within)
+        is_sorted = not is_fixed and _rows(a, places) == _rows(b, places)
+        aspect = Aspect.ORDER if is_sorted else Aspect.SEQUENCE
+        yield Difference(aspect, a[first], b[first], _key(a[first]), _key(b[first]))
+
+
+def _rows(lines: list[Block], places: set[int]) -> list[list[str]]:
+    """Return the lines at these places as sorted rows, which may be cards of several lines."""
+    rows: list[list[str]] = []
+    chosen = [line for line in lines if line.place in places]
+    for line in chosen:
+        if line.place == chosen[0].place or line.kind in (Kind.ROW, Kind.ITEM):
+            rows.append([])
+        rows[-1].append(_key(line))
+    return sorted(rows)
+
+
+def _are_rebroken(a: list[Block], b: list[Block]) -> bool:
+    """Whether lines have the same tokens. In code, white space counts too."""
+    if any(line.kind in (Kind.CODE, Kind.PICTURE) or line.place < 0 for line in a + b):
+        return False
+    return tokens(_joined(a).text) == tokens(_joined(b).text)
+
+
+def _joined(lines: list[Block]) -> Block:
+    def of(parts: list[str | None]) -> str | None:
+        return None if None in parts else "\n".join(filter(None, parts))
+
+    text, hrefs = " ".join(line.text for line in lines), of([line.hrefs for line in lines])
+    return lines[0]._replace(text=text, hrefs=hrefs, icons=of([line.icons for line in lines]))
+
+
+def _by_place(a: list[Block], b: list[Block]) -> Iterator[tuple[Block | None, Block | None]]:
+    """Pair the lines at each place. If one page has more of them, the likest are paired."""
+    for place in dict.fromkeys(line.place for line in a + b):
+        ours, theirs = ([line for line in lines if line.place == place] for lines in (a, b))
+        if len(ours) != len(theirs) and min(len(ours), len(theirs)) == 1:
+            (only,), others = sorted((ours, theirs), key=len)
+            others.sort(key=lambda line: -len(set(line.text.split()) & set(only.text.split())))
+        yield from zip_longest(ours, theirs)
+
+
+def _beyond_words(here: Block, there: Block) -> Iterator[Difference]:
+    """Yield the differences in links and icons, as far as both pages were stored with them."""
+    if here.hrefs is not None and there.hrefs is not None:
+        a, b = (line.links[not line.text :] for line in (here, there))
+        for i, j, k, m in changes(a, b):
+            for targets in zip_longest(a[i:j], b[k:m], fillvalue=""):
+                yield Difference(Aspect.LINK, here, there, *targets)
+    if here.icons is not None and there.icons is not None and here.icons != there.icons:
+        yield Difference(Aspect.ICONS, here, there, here.icons, there.icons)
