@@ -102,9 +102,9 @@ class _Handler(BaseHTTPRequestHandler):
             for one in value if isinstance(value, list) else [value]:
                 self.send_header(name, str(one))
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(b"" if self.command == "HEAD" else body)
 
-    do_POST = do_GET
+    do_POST = do_HEAD = do_CONNECT = do_GET
 
     def log_message(self, format, *args):
         pass

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from configparser import ConfigParser
 from contextlib import suppress
@@ -27,7 +28,7 @@ REVISIONS = {
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 MAX_TOKENS = 256
-"""Tokens that are read of one text. The models were trained on no longer ones."""
+"""Tokens that are read of one text at most. The models were trained on no longer ones."""
 MIN_WORDS = 30
 """English has one of its commonest words in so many. A shorter text is too short to tell."""
 PIECES_A_WORD = 1.4
@@ -57,18 +58,32 @@ _UNRELATED = (
 
 class Encoder:
     def __init__(self, model: Path, tokenizer: Path, knows_only_english: bool = False) -> None:
-        from onnxruntime import InferenceSession, SessionOptions
+        from onnxruntime import InferenceSession, SessionOptions, disable_telemetry_events
         from tokenizers import Tokenizer
 
+        disable_telemetry_events()  # The user's program may have imported it before we did.
         options = SessionOptions()
         options.intra_op_num_threads = 1  # On texts this short, more threads only spin.
+        options.log_severity_level = 4  # An error is raised, and need not be printed as well.
         self._session = InferenceSession(str(model), options, ["CPUExecutionProvider"])
         self._inputs = [one.name for one in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.no_padding()
         self._knows_only_english = knows_only_english
+        self.max_tokens = MAX_TOKENS
+        """Tokens that this model reads of one text."""
+        # Neither an ONNX file nor a tokenizer reliably states the limit, so it is found by trying.
+        if self._fails_on(MAX_TOKENS):
+            self.max_tokens = bisect(range(1, MAX_TOKENS), False, key=self._fails_on) or MAX_TOKENS
         self.usual: Vectors = self.embed(_UNRELATED).mean(axis=0)
         """What all texts have in common, which differs from model to model."""
+
+    def _fails_on(self, tokens: int) -> bool:
+        try:
+            self.embed(["a " * tokens], tokens)
+        except Exception:  # onnxruntime's errors have no narrower class in common.
+            return True
+        return False
 
     def reads(self, text: str) -> bool:
         """Whether the model knows a text's language. Texts in others all look alike to it."""
@@ -82,7 +97,7 @@ class Encoder:
 
     def embed(self, texts: Sequence[str], tokens: int = MAX_TOKENS) -> Vectors:
         """A vector of length one for the start of each text. The time grows with `tokens`."""
-        self._tokenizer.enable_truncation(tokens)
+        self._tokenizer.enable_truncation(min(tokens, self.max_tokens))
         encoded = [self._tokenizer.encode(text[: 8 * tokens]).ids for text in texts]
         found: dict[int, Vectors] = {}
         # Texts of one length share a batch, so none needs padding.
@@ -131,30 +146,48 @@ def encoder_for(setting: str | None) -> Encoder | None:
 
 
 def load(name: str) -> Encoder:
-    """From a folder, or else from the Hugging Face repository of that name, which is cached."""
+    """Load a model from a folder, or else from the Hugging Face repository of that name.
+
+    The hub is contacted only while the cache lacks the model.
+    """
+    if Path(name).is_dir():
+        return _assembled(name, lambda folder, file: Path(folder, file).resolve(strict=True))
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    with suppress(FileNotFoundError, ValueError):  # Another program may have cached other files.
+        return _assembled(name, _cached)
+    return _assembled(name, _downloaded)
+
+
+def _cached(name: str, file: str) -> Path:
+    from huggingface_hub import try_to_load_from_cache
+
+    path = try_to_load_from_cache(name, file, revision=REVISIONS.get(name))
+    if not isinstance(path, str):
+        raise FileNotFoundError(file)
+    return Path(path)
+
+
+def _downloaded(name: str, file: str) -> Path:
     import huggingface_hub as hub
 
-    def fetch(file: str) -> Path:
-        if Path(name).is_dir():
-            return Path(name, file).resolve(strict=True)
-        revision = REVISIONS.get(name)
-        if not isinstance(hub.try_to_load_from_cache(name, file, revision=revision), str):
-            # Without a network this fails at once, where a download would retry for half a minute.
-            hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision))
-        return Path(hub.hf_hub_download(name, file, revision=revision))
+    revision = REVISIONS.get(name)
+    # Without a network this fails at once, where a download would retry for half a minute.
+    hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision))
+    return Path(hub.hf_hub_download(name, file, revision=revision))
 
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    tokenizer = fetch("tokenizer.json")
+
+def _assembled(name: str, fetch: Callable[[str, str], Path]) -> Encoder:
+    tokenizer = fetch(name, "tokenizer.json")
     return Encoder(_model(name, fetch), tokenizer, knows_only_english=name == ENGLISH)
 
 
-def _model(name: str, fetch: Callable[[str], Path]) -> Path:
+def _model(name: str, fetch: Callable[[str, str], Path]) -> Path:
     """A repository without a model in ONNX has its weights converted."""
     if name == ENGLISH:
-        return fetch(_ONNX)
+        return fetch(name, _ONNX)
     if name != MULTILINGUAL:
         with suppress(Exception):
-            return fetch(_ONNX)
+            return fetch(name, _ONNX)
     from crawler.topic.conversion import converted
 
-    return converted(fetch("config.json"), fetch("model.safetensors"))
+    return converted(fetch(name, "config.json"), fetch(name, "model.safetensors"))

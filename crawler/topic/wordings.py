@@ -13,7 +13,7 @@ import numpy as np
 from more_itertools import chunked, roundrobin
 
 from crawler.phrases import keywords, substance
-from crawler.topic.encoder import MAX_TOKENS, Encoder, Vectors, unit
+from crawler.topic.encoder import Encoder, Vectors, unit
 from crawler.topic.logistic import Floats
 from crawler.topic.vectors import Slots, slots
 
@@ -74,5 +74,5 @@ def _choices(part: str) -> Iterator[str]:
 
 def _meaning(text: str, encoder: Encoder) -> Vectors:
     """Each text is embedded alone, since the others of a batch would change it a little."""
-    pieces = ["".join(piece) for piece in chunked(text, 2 * MAX_TOKENS)]
+    pieces = ["".join(piece) for piece in chunked(text, 2 * encoder.max_tokens)]
     return unit(encoder.embed(pieces).T @ np.array([*map(len, pieces)], np.float32))

@@ -1,0 +1,116 @@
+"""Models of the user's own, and whom a crawl with a model contacts."""
+
+import json
+from hashlib import sha256
+
+import numpy as np
+import pytest
+from safetensors.numpy import save
+from tokenizers import Tokenizer, models, pre_tokenizers
+
+from crawler.topic import encoder
+from product import FAST, titles
+from web import Reply, article, html
+
+BIRDS = "Birds have feathers and wings, and most of the birds can fly. "
+WATCH = '''
+"""Notes and refuses each look-up and connection that would leave loopback."""
+import sys
+
+def watch(event, args):
+    if event in ("socket.getaddrinfo", "socket.gethostbyname", "socket.connect", "socket.sendto"):
+        address = args[1][0] if event in ("socket.connect", "socket.sendto") else args[0]
+        if address not in ("localhost", "127.0.0.1"):
+            print("contacted", address)
+            raise OSError("not on loopback")
+
+sys.addaudithook(watch)
+print("watching")
+'''
+
+
+def small_bert(positions, width=8):
+    """The files of a model with random weights."""
+    words = ["[UNK]", *dict.fromkeys(BIRDS.split())]
+    tokenizer = Tokenizer(models.WordLevel({w: n for n, w in enumerate(words)}, "[UNK]"))
+    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    rows = {"word": len(words), "position": positions, "token_type": 2}
+    shapes = {f"embeddings.{kind}_embeddings.weight": (n, width) for kind, n in rows.items()}
+    layer = [f"attention.self.{part}" for part in ("query", "key", "value")]
+    layer += ["attention.output.dense", "intermediate.dense", "output.dense"]
+    layer += ["attention.output.LayerNorm", "output.LayerNorm"]
+    for name in ("embeddings.LayerNorm", *(f"encoder.layer.0.{part}" for part in layer)):
+        shapes[f"{name}.weight"] = (width,) if "Norm" in name else (width, width)
+        shapes[f"{name}.bias"] = (width,)
+    config = {"model_type": "bert", "hidden_act": "gelu", "layer_norm_eps": 1e-12}
+    config |= {"hidden_size": width, "num_hidden_layers": 1, "num_attention_heads": 2}
+    pick = np.random.default_rng(0)
+    return {
+        "tokenizer.json": tokenizer.to_str().encode(),
+        "config.json": json.dumps(config).encode(),
+        "model.safetensors": save({n: pick.random(s, np.float32) for n, s in shapes.items()}),
+    }
+
+
+@pytest.mark.parametrize(("positions", "read"), [(40, 40), (128, 128), (255, 255), (512, 256)])
+def test_a_model_reads_as_much_of_a_text_as_it_can(tmp_path, monkeypatch, capfd, positions, read):
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path))
+    for name, content in small_bert(positions).items():
+        (tmp_path / name).write_bytes(content)
+    model = encoder.load(str(tmp_path))
+    words = (BIRDS * 100).split()
+    whole, start, less = model.embed([" ".join(words[:n]) for n in (None, read, read // 2)])
+    assert np.allclose(whole, start) and not np.allclose(whole, less)
+    assert model.max_tokens == read and "onnxruntime" not in capfd.readouterr().err
+
+
+@pytest.fixture
+def hub(serve):
+    """Serves one small model as Hugging Face does."""
+    files = {}
+    for name, content in small_bert(128).items():
+        headers = {"ETag": f'"{sha256(content).hexdigest()}"', "X-Repo-Commit": "a" * 40}
+        files[f"/our/model/resolve/main/{name}"] = Reply(content, headers=headers)
+    return serve(files)
+
+
+@pytest.fixture
+def watched_crawl(product, serve, hub):
+    """Crawls in a fresh interpreter with an empty home, and returns the requests to the hub."""
+    cookie = {"Set-Cookie": "a=b; Domain=localhost"}  # It has a list of public suffixes read.
+    home = Reply(article("home", ["/birds"]), headers=cookie)
+    site, trap = serve({"/": home, "/birds": html("birds", BIRDS * 40)}), serve({})
+    product.write("sitecustomize.py", WATCH)
+    # Only these, since the variables that silence the libraries are set in this process.
+    env = {name: product.env[name] for name in ("PYTHONPATH", "SCRAPY_SETTINGS_MODULE")}
+    env |= {"HOME": str(product.folder / "home"), "HF_ENDPOINT": hub.origin}
+    # Native code escapes the watch, but takes this proxy, which lets nothing through.
+    product.env = env | {"https_proxy": trap.origin}
+    (product.folder / "home").mkdir()
+
+    def crawl(**options):
+        hub.log.clear()
+        options |= FAST | {"url": site.url.replace("127.0.0.1", "localhost"), "topic": "birds"}
+        with product.start("crawl", "topic", "-O", "a.jsonl", **options) as process:
+            said, log = process.communicate()
+        assert (process.returncode, said) == (0, "watching\n") and "words alone" not in log, log
+        assert "birds" in titles(product.feed("a.jsonl")) and not trap.log
+        files = (path for path in product.folder.glob("home/**/*") if path.is_file())
+        assert [path for path in files if "huggingface" not in path.parts] == []
+        return [asked.target for asked in hub.log]
+
+    return crawl
+
+
+def test_after_the_download_only_the_crawled_site_is_contacted(watched_crawl):
+    options = {"DUSTCRAWL_EMBEDDINGS": "our/model", "DUSTCRAWL_RELEVANCE": 0}
+    asked = watched_crawl(**options)
+    assert asked and all("/our/model/" in target for target in asked)
+    assert watched_crawl(**options) == []
+
+
+def test_with_the_default_model_only_the_crawled_site_is_contacted(product, english, watched_crawl):
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    product.env["HF_HUB_CACHE"] = HF_HUB_CACHE
+    assert watched_crawl() == []
