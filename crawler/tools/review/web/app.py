@@ -1,8 +1,7 @@
-"""The application: who may use it, and how text reaches its pages."""
+"""The application: its routes, its errors, and how text reaches its pages."""
 
 from __future__ import annotations
 
-import secrets
 from datetime import datetime
 
 from flask import Flask, Response, abort, flash, g, redirect, render_template, request, url_for
@@ -18,6 +17,7 @@ from crawler.output.terminal import as_text, at_least, at_most, counted
 from crawler.store import crawls
 from crawler.tools.done import Done
 from crawler.tools.review.web import (
+    access,
     actions,
     change_views,
     charts,
@@ -30,7 +30,6 @@ from crawler.tools.review.web import (
 from crawler.tools.review.web.context import Review, review, store
 from crawler.tools.review.web.refresher import NotReady
 
-_HOSTS = ("127.0.0.1", "localhost")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -42,12 +41,8 @@ _HEADERS = {
 
 def create_app(options: Options) -> Flask:
     app = Flask(__name__)
-    app.config.update(
-        SECRET_KEY=secrets.token_bytes(),
-        SESSION_COOKIE_NAME="dustcrawl",
-        SESSION_COOKIE_SAMESITE="Strict",
-        MAX_CONTENT_LENGTH=2**16,
-    )
+    app.config["MAX_CONTENT_LENGTH"] = 2**16
+    access.restrict(app)
     app.extensions["review"] = Review(options)
     app.jinja_options = {"finalize": as_text, "undefined": StrictUndefined, "trim_blocks": True}
     app.jinja_env.globals.update(
@@ -64,7 +59,7 @@ def create_app(options: Options) -> Flask:
     app.add_url_rule("/", view_func=_latest)
     app.url_value_preprocessor(_take_crawl)
     app.url_defaults(_give_crawl)
-    app.before_request(_refuse_strangers)
+    app.before_request(_refuse_nul)
     app.after_request(_protect)
     app.register_error_handler(NotReady, _wait)
     app.register_error_handler(paging.PastTheEnd, _back_to_the_start)
@@ -92,12 +87,7 @@ def _give_crawl(endpoint: str, values: dict[str, object]) -> None:
         values.setdefault("crawl", g.wanted)
 
 
-def _refuse_strangers() -> None:
-    """Another site can neither read these pages under its own name nor post to them."""
-    if request.host.partition(":")[0] not in _HOSTS:
-        abort(403, "This application answers only at 127.0.0.1 and localhost.")
-    if request.method == "POST" and request.origin != f"http://{request.host}":
-        abort(403, "Changes are accepted only from this application's own pages.")
+def _refuse_nul() -> None:
     if any("\0" in value for value in (request.path, *request.values.values())):
         abort(400, "Text cannot contain a NUL character.")
 

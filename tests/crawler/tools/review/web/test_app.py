@@ -13,7 +13,7 @@ from crawler.options import Options
 from crawler.output.terminal import at_least, at_most
 from crawler.store import crawls, urls
 from crawler.store.database import opened
-from crawler.tools.review.web import urlmap
+from crawler.tools.review.web import access, urlmap
 from crawler.tools.review.web.app import create_app
 from web import article, redirect
 
@@ -22,9 +22,12 @@ OURS = {"Origin": "http://localhost"}
 
 @pytest.fixture
 def client(product):
-    return lambda: create_app(
-        Options(product.db, rules=str(product.write("rules/.keep", "").parent))
-    ).test_client()
+    def admitted():
+        app = create_app(Options(product.db, rules=str(product.write("rules/.keep", "").parent)))
+        (client := app.test_client()).get(f"/{access.query(app)}")
+        return client
+
+    return admitted
 
 
 def read(client, address):
@@ -96,7 +99,7 @@ def test_figures_filters_and_pages(product, site, client):
     assert not listed(client, "search=notice")
 
 
-def test_strangers_are_refused(product, site, client):
+def test_other_sites_are_refused(product, site, client):
     product.crawl(site.url)
     client, form = client(), {"url": f"{site.origin}/notice-again"}
     assert client.get("/crawls/1/marks", headers={"Host": "other.test"}).status_code == 403
@@ -107,6 +110,30 @@ def test_strangers_are_refused(product, site, client):
     assert "default-src 'none'" in client.get("/").headers["Content-Security-Policy"]
 
 
+def test_without_the_secret_nothing_is_shown_or_changed(product, site, client):
+    product.crawl(site.url)
+    app, earlier = client().application, client()
+    stranger, form = app.test_client(), {"url": f"{site.origin}/notice-again"}
+    stranger.set_cookie("dustcrawl", earlier.get_cookie("dustcrawl").value)
+    paths = [
+        re.sub("<.*>", "restore", rule.rule.replace("<int(max=2147483647):crawl>", "1"))
+        for rule in app.url_map.iter_rules()
+        if rule.endpoint != "static"
+    ]
+    right = access.query(app)
+    for query in ("", "?token=", "?token=é", right[:-1], access.query(earlier.application)):
+        for path in (*paths, "/crawls/1", "/nowhere"):
+            refusal = stranger.get(path + query)
+            assert refusal.status_code == 403 and site.origin not in refusal.text, path
+        refusal = stranger.post(f"/crawls/1/restore{query}", data=form, headers=OURS)
+        assert refusal.status_code == 403 and "address that `scrapy review` printed" in refusal.text
+    assert not product.rows("overrule", "list")
+
+    script = app.test_client(use_cookies=False)
+    assert right[1:] not in lxml.html.tostring(read(script, f"/crawls/1/urls{right}"), encoding=str)
+    assert download(script, f"/crawls/1/urls{right}&download=page")
+
+
 def test_a_missing_or_empty_store_and_a_busy_port_are_explained(product, site, client):
     assert "run a crawl first" in product.run("review", status=1).stderr
     with opened(product.db, create=True):
@@ -115,12 +142,12 @@ def test_a_missing_or_empty_store_and_a_busy_port_are_explained(product, site, c
     assert "--port" in product.run("review", "--port", site.server_port, status=1).stderr
 
 
-def test_changes_show_the_differing_passages(product, serve):
+def test_changes_show_the_differing_passages(product, serve, client):
     pages = {"/": article("home", ["/a", "/b"]), "/a": article("a"), "/b": article("b")}
     product.crawl((site := serve(pages)).url)
     pages |= {"/a": pages["/a"].replace("</p>", " Now <i>7</i>.</p>", 1), "/b": None}
     product.crawl(site.url)
-    client = create_app(Options(product.db)).test_client()
+    client = client()
     assert "first crawl" in client.get("/crawls/1/changes").text
     links = re.findall(r'href="(/crawls/2/change\?[^"]+)', client.get("/crawls/2/changes").text)
     changed, removed = (client.get(unescape(link)).text for link in links)

@@ -69,9 +69,22 @@ def test_views_fit_a_narrow_screen_and_crawled_markup_stays_text(product, site, 
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+def test_only_the_printed_address_opens_it_and_two_can_be_open(product, serve, review, page):
+    product.crawl(serve({"/": article("home")}).url)
+    printed = [review(), review()]
+    bare = [address.partition("?")[0] for address in printed]
+    assert page.request.get(bare[0]).status == 403
+    page.goto(serve({"/": html("A terminal", "", printed)}, "127.0.0.2").url)
+    page.get_by_role("link").first.click()
+    expect(page.get_by_label("Views")).to_be_visible()
+    assert "token" not in page.url and page.request.get(bare[1]).status == 403
+    page.goto(printed[1])
+    assert all(page.request.get(address).ok for address in bare)
+
+
 def test_after_back_the_filters_agree_with_the_list(product, site, review, page):
     product.crawl(site.url)
-    page.goto(f"{review()}crawls/1/duplicates")
+    page.goto(review().replace("?", "crawls/1/duplicates?"))
     page.get_by_label("State").select_option("skipped")
     page.get_by_role("button", name="Filter").click()
     expect(page.locator(".copies .badge.dropped")).to_have_count(0)
