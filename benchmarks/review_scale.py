@@ -22,6 +22,7 @@ from crawler.engine.entry import Entry, State
 from crawler.options import Options
 from crawler.store import crawls, rules, schema, urls
 from crawler.store.database import opened
+from crawler.tools.review.web import access
 from crawler.tools.review.web.app import create_app
 from dust import Rule
 from dust.rules.actions import Drop
@@ -112,7 +113,7 @@ def measure(db: str, count: int, sites: int) -> None:
         plain = peer(connection)
     app, started = create_app(Options(db=db)), time.process_time()
     client = app.test_client()
-    while client.get("/crawls/1/").status_code == 202:
+    while client.get(f"/crawls/1/{access.query(app)}").status_code == 202:
         time.sleep(1)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     first = time.process_time() - started

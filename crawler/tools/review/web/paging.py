@@ -14,6 +14,7 @@ from more_itertools import peekable
 from sqlalchemy import Connection, Row, Select
 
 from crawler.output.terminal import write_rows
+from crawler.tools.review.web.access import TOKEN
 
 SIZE = 25
 """Rows of a page."""
@@ -81,6 +82,7 @@ def _download(found: Iterable[Any]) -> Response:
 
 def here(**changes: object) -> str:
     """This view's address, with some parameters changed, or removed by None."""
+    changes[TOKEN] = None  # A link that is passed on must not hold the secret.
     kept = [pair for pair in request.args.items(multi=True) if pair[0] not in changes]
     given = [pair for pair in changes.items() if pair[1] is not None]
     return f"?{urlencode([*kept, *given])}"
