@@ -1,20 +1,26 @@
-"""Scrapy's feeds: CSV and XML in which crawled text stays text, and quicker JSON Lines."""
+"""Scrapy's feeds as JSON Lines, CSV and XML in which crawled text stays text."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Iterable, Mapping
+from io import BytesIO
+from numbers import Number
 from typing import Any
 
 from scrapy.exporters import CsvItemExporter, JsonLinesItemExporter, XmlItemExporter
 
-from crawler.output.terminal import inert
+from crawler.output.terminal import inert, printable_json, printable_lines
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class JsonLinesExporter(JsonLinesItemExporter):
+    def export_item(self, item: Any) -> None:
+        line = printable_json(self.encoder.encode(dict(self.get_serialized_fields(item))))
+        self.file.write(f"{line}\n".encode(self.encoding or "utf-8"))
+
     def get_serialized_fields(
         self, item: Any, *args: Any, **kwargs: Any
     ) -> Iterable[tuple[str, Any]]:
@@ -25,11 +31,28 @@ class JsonLinesExporter(JsonLinesItemExporter):
 
 
 class SafeCsvExporter(CsvItemExporter):
+    def __init__(self, file: BytesIO, *args: Any, **kwargs: Any) -> None:
+        super().__init__(file, *args, **kwargs)
+        self.csv_writer: Any = _SafeCsvWriter(self.csv_writer)
+
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
         """Our lists are JSON, since a URL may have a comma."""
         if name in ("links", "aliases") and isinstance(value, list) and "serializer" not in field:
-            return json.dumps(value, ensure_ascii=False, default=str)
-        return inert(super().serialize_field(field, name, value))
+            return printable_json(json.dumps(value, ensure_ascii=False, default=str))
+        return super().serialize_field(field, name, value)
+
+
+class _SafeCsvWriter:
+    """Makes each cell safe as it is written, so also headings, bytes and other objects."""
+
+    def __init__(self, writer: Any) -> None:
+        self._writer = writer
+
+    def writerow(self, cells: Iterable[object]) -> None:
+        self._writer.writerow(
+            cell if cell is None or isinstance(cell, Number) else inert(printable_lines(str(cell)))
+            for cell in cells
+        )
 
 
 class SafeXmlExporter(XmlItemExporter):

@@ -15,7 +15,10 @@ MAX_WIDTH = 60
 """A table pads a column to so many characters at most. A longer cell shifts only its own row."""
 
 _T = TypeVar("_T")
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_LEFT_BY_JSON = "\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_CONTROLS = re.compile(f"[\x00-\x1f{_LEFT_BY_JSON}]")
+_CONTROLS_IN_LINES = re.compile(f"[\x00-\x08\x0b-\x1f{_LEFT_BY_JSON}](?<!\r(?=\n))")
+_CONTROLS_IN_JSON = re.compile(f"[{_LEFT_BY_JSON}]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
@@ -25,7 +28,29 @@ def printable(value: object) -> str:
     >>> print(printable("red\x1b[31m"))
     red\x1b[31m
     """
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], "" if value is None else str(value))
+    return _CONTROLS.sub(_spelled_out, "" if value is None else str(value))
+
+
+def printable_lines(text: str) -> str:
+    r"""Text with control characters spelled out, but for tabs and line breaks.
+
+    >>> printable_lines("a\tb\r\nc\rd\n")
+    'a\tb\r\nc\\rd\n'
+    """
+    return _CONTROLS_IN_LINES.sub(_spelled_out, text)
+
+
+def printable_json(text: str) -> str:
+    r"""JSON of the same value, with an escape for each control character in its strings.
+
+    >>> print(printable_json('"caf\xe9\x9b"'))
+    "café\u009b"
+    """
+    return _CONTROLS_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def _spelled_out(match: re.Match[str]) -> str:
+    return ascii(match[0])[1:-1]
 
 
 def as_text(value: object) -> object:
