@@ -14,6 +14,7 @@ from xxhash import xxh3_64_intdigest
 
 from crawler.errors import StoreError
 from crawler.store.migrate import migrate
+from fingerprints.storing.sqlite import sqlite_fault
 
 LOCK_WAIT = 30
 """Seconds to wait for another process that is writing to an SQLite store."""
@@ -38,6 +39,8 @@ def connect(address: str, create: bool = False) -> Connection:
         raise StoreError(f"there is no store at {file}; {advice}")
     arguments: dict[str, Any] = {"connect_timeout": 10, "client_encoding": "utf8"}
     if url.get_backend_name() == "sqlite":
+        if fault := sqlite_fault():
+            raise StoreError(f"{fault}, or name a PostgreSQL database in DUSTCRAWL_DB")
         arguments = {"timeout": LOCK_WAIT, "check_same_thread": False}
     elif url.get_driver_name() == "psycopg":
         arguments["prepare_threshold"] = None  # A plan that was made for empty tables scans them.
