@@ -34,12 +34,15 @@ class Filter:
 
         from fingerprints.storing.index import Index
         from fingerprints.storing.schema import metadata
+        from fingerprints.storing.sqlite import sqlite_fault
         from fingerprints.storing.upgrade import add_simhashes
 
         if threshold is not None and not 0 < threshold <= 1:
             raise ValueError(f"a threshold is above 0 and at most 1, not {threshold}")
         self._index = Index(method=method, threshold=lambda site: threshold)
         self._engine = create_engine(database)
+        if self._engine.name == "sqlite" and (fault := sqlite_fault()):
+            raise ValueError(fault)
         with self._engine.begin() as connection:
             metadata.create_all(connection)
             add_simhashes(connection)
