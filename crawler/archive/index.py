@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock
-from surt import surt
 from warcio.archiveiterator import ArchiveIterator
+
+from crawler.archive.keys import key_of
 
 NAME = "index.cdxj"
 REVISIT = "warc/revisit"
@@ -85,12 +86,4 @@ def _captures(file: Path) -> Iterator[Capture]:
                 "filename": file.name,
                 "date": (date := header("WARC-Date")),
             }
-            yield Capture(_key(url), re.sub(r"\D", "", date)[:14], fields)
-
-
-def _key(url: str) -> str:
-    """As pywb makes it."""
-    try:
-        return str(surt(url)).replace(" ", "%20")
-    except ValueError:
-        return url
+            yield Capture(key_of(url), re.sub(r"\D", "", date)[:14], fields)
