@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock
 from warcio.archiveiterator import ArchiveIterator
+from warcio.limitreader import LimitReader
 
 from crawler.archive.keys import key_of
+from crawler.archive.unfinished import OPEN, whole_length
 
 NAME = "index.cdxj"
 REVISIT = "warc/revisit"
@@ -32,22 +33,34 @@ class Capture(NamedTuple):
 
 
 def update(folder: Path, prefix: str) -> list[Capture]:
-    """Index a folder's new files. Returns the captures in those whose names have the prefix."""
-    path, files = folder / NAME, {file.name: file for file in folder.glob("*.warc.gz")}
-    with FileLock(folder / ".lock"):
-        lines = path.read_text("utf-8").splitlines() if path.exists() else []
-        known = [one for one in map(_parsed, lines) if one.fields["filename"] in files]
-        indexed = {capture.fields["filename"] for capture in known}
-        fresh = (_captures(files[name]) for name in sorted(files.keys() - indexed))
-        ours, others = list[Capture](), list[Capture]()
-        for capture in (*known, *(one for file in fresh for one in file)):
-            (ours if capture.fields["filename"].startswith(prefix) else others).append(capture)
-        ours = _latest(ours)
-        lines = sorted(f"{key} {at} {json.dumps(fields)}\n" for key, at, fields in others + ours)
-        (draft := path.with_suffix(".new")).write_text("".join(lines), "utf-8")
-        draft.replace(path)
-        if not (config := folder / "config.yaml").exists():
-            config.write_text(_CONFIG, "utf-8")
+    """Index a folder's new records. Returns the captures in the files that have the prefix.
+
+    Open files are indexed as far as they go, since their writer may die before it does so
+    itself. The caller holds the folder's lock.
+    """
+    paths = (*folder.glob("*.warc.gz"), *folder.glob(f"*.warc.gz{OPEN}"))
+    files = {path.name.removesuffix(OPEN): path for path in paths}
+    unread, captures = dict.fromkeys(files, 0), []
+    for capture in _read(folder / NAME):
+        name = (fields := capture.fields)["filename"].removesuffix(OPEN)
+        if name not in files:
+            continue
+        if fields["filename"] == name:
+            unread.pop(name, None)
+        elif name in unread:  # It was open then, and may have grown.
+            unread[name] = max(unread[name], int(fields["offset"]) + int(fields["length"]))
+        fields["filename"] = files[name].name
+        captures.append(capture)
+    for name, offset in sorted(unread.items()):
+        captures.extend(_captures(files[name], offset))
+    ours = _latest(one for one in captures if one.fields["filename"].startswith(prefix))
+    if _lacks_an_original(ours):  # An earlier update left it out, before a revisit referred to it.
+        own = (path for name, path in files.items() if name.startswith(prefix))
+        ours = _latest(one for path in own for one in _captures(path, 0))
+    others = [one for one in captures if not one.fields["filename"].startswith(prefix)]
+    _write(folder / NAME, others + ours)
+    if not (config := folder / "config.yaml").exists():
+        config.write_text(_CONFIG, "utf-8")
     return ours
 
 
@@ -64,14 +77,29 @@ def _latest(captures: Iterable[Capture]) -> list[Capture]:
     ]
 
 
-def _parsed(line: str) -> Capture:
-    key, timestamp, fields = line.split(" ", 2)
-    return Capture(key, timestamp, json.loads(fields))
+def _lacks_an_original(captures: list[Capture]) -> bool:
+    bodies = {one.fields["digest"] for one in captures if one.fields["mime"] != REVISIT}
+    return any(one.fields["digest"] not in bodies for one in captures)
 
 
-def _captures(file: Path) -> Iterator[Capture]:
+def _read(path: Path) -> Iterator[Capture]:
+    for line in path.read_text("utf-8").splitlines() if path.exists() else ():
+        key, timestamp, fields = line.split(" ", 2)
+        yield Capture(key, timestamp, json.loads(fields))
+
+
+def _write(path: Path, captures: Iterable[Capture]) -> None:
+    lines = sorted(f"{key} {at} {json.dumps(fields)}\n" for key, at, fields in captures)
+    (draft := path.with_suffix(".new")).write_text("".join(lines), "utf-8")
+    draft.replace(path)
+
+
+def _captures(file: Path, start: int) -> Iterator[Capture]:
+    """Yield the captures in a file's whole records, from an offset on."""
+    end = whole_length(file, start) if file.suffix == OPEN else file.stat().st_size
     with file.open("rb") as stream:
-        for record in (records := ArchiveIterator(stream)):
+        stream.seek(start)
+        for record in (records := ArchiveIterator(LimitReader(stream, max(0, end - start)))):
             if record.rec_type not in ("response", "revisit") or not record.http_headers:
                 continue
             header, http = record.rec_headers.get_header, record.http_headers
@@ -81,7 +109,7 @@ def _captures(file: Path) -> Iterator[Capture]:
                 "mime": REVISIT if record.rec_type == "revisit" else kind,
                 "status": http.get_statuscode(),
                 "digest": header("WARC-Payload-Digest"),
-                "offset": str(records.get_record_offset()),
+                "offset": str(start + records.get_record_offset()),
                 "length": str(records.get_record_length()),
                 "filename": file.name,
                 "date": (date := header("WARC-Date")),

@@ -1,5 +1,7 @@
 import gzip
+import io
 import json
+import os
 import random
 import subprocess
 from base64 import b64decode
@@ -53,6 +55,18 @@ def indexed(folder):
         json.loads(line.split(" ", 2)[2])
         for line in (folder / "index.cdxj").read_text().splitlines()
     ]
+
+
+def replayed(folder):
+    """The body of each URL, found through the index."""
+    bodies = {}
+    for row in indexed(folder):
+        with (folder / row["filename"]).open("rb") as stream:
+            stream.seek(int(row["offset"]))
+            record = next(ArchiveIterator(io.BytesIO(stream.read(int(row["length"])))))
+        assert record.rec_headers["WARC-Target-URI"] == row["url"]
+        bodies[row["url"]] = record.raw_stream.read()
+    return bodies
 
 
 @pytest.fixture
@@ -181,20 +195,72 @@ def test_kills_leave_valid_files_that_are_rolled_by_size(product, serve):
     assert {row["url"] for row in indexed(folder)} == answers(folder).keys()
 
 
+def test_the_pages_of_a_killed_worker_are_in_the_index(product, postgresql, serve):
+    product.db, hosts = postgresql, ("127.0.0.1", "127.0.0.2")
+    sites = [
+        serve({f"/{n}": article((host, n), [f"/{min(n + 1, 11)}"]) for n in range(12)}, host)
+        for host in hosts
+    ]
+    options = FAST | WARC | {"url": " ".join(f"{site.url}0" for site in sites)}
+    options |= {"DUSTCRAWL_CRAWL": "shared", "DOWNLOAD_DELAY": 0.1}
+    folder = product.folder / "warc"
+    with product.start("crawl", "site", **options | {"DOWNLOAD_DELAY": 0.5}) as victim:
+        try:
+            wait_until(lambda: sites[0].fetched)
+            survivor = product.start("crawl", "site", **options)
+            wait_until(lambda: len([*folder.glob("*.open")]) == 2 or survivor.poll() is not None)
+        finally:
+            victim.kill()
+    assert survivor.communicate(timeout=120) and survivor.returncode == 0
+    assert {site.origin + path for site in sites for path in site.app} <= replayed(folder).keys()
+    assert not list(folder.glob("*.open*"))
+
+
+def add(archive, name, body):
+    request, response = Message("GET / HTTP/1.1", []), Message("HTTP/1.1 200 OK", [], body)
+    archive.add(f"http://a.test/{name}", request, response._replace(headers=[("A", "b")]), {})
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_whoever_ends_indexes_all_that_any_worker_has_written(tmp_path, seed):
+    """Others may still write, or seem to, and be in the middle of a record."""
+    pick, wanted = random.Random(seed), {}
+    workers = [Archive(tmp_path, "a-", 5000, {}) for _ in range(3)]
+    for n in range(60):
+        add(pick.choice(workers), n, wanted.setdefault(f"http://a.test/{n}", pick.randbytes(200)))
+        if pick.random() < 0.2:
+            sizes = {path: path.stat().st_size for path in tmp_path.glob("*.open")}
+            for path in sizes:
+                with path.open("ab") as stream:
+                    stream.write(gzip.compress(b"WARC/1.1\r\n" * 9)[: pick.randrange(25)])
+            skipped = [(url, "http://a.test/", "a rule") for url in wanted]
+            Archive(tmp_path, pick.choice(["a-", "b-"]), 5000, {}).close(())
+            Archive(tmp_path, "a-", 5000, {}).close(skipped)
+            assert replayed(tmp_path) == wanted
+            for path, size in sizes.items():
+                os.truncate(path, size)
+    for worker in workers:
+        worker.close(())
+    assert replayed(tmp_path) == wanted and len(indexed(tmp_path)) == 60
+
+
+def test_a_revisit_finds_its_body_though_another_worker_has_indexed_meanwhile(tmp_path):
+    archive = Archive(tmp_path, "a-", 10**9, {})
+    for body in (b"first", b"second"):
+        add(archive, "a", body)
+    Archive(tmp_path, "a-", 10**9, {}).close(())
+    add(archive, "b", b"first")
+    archive.close(())
+    assert [row["mime"] for row in indexed(tmp_path)] == ["unk", "unk", "warc/revisit"]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_file_cut_anywhere_keeps_its_whole_records(tmp_path, seed):
     pick, archive = random.Random(seed), Archive(tmp_path, "a-", 10**9, {})
     for n in range(6):
-        body = pick.randbytes(pick.choice([0, 10, 70_000]))
-        archive.add(
-            f"http://a.test/{n}",
-            Message("GET / HTTP/1.1", []),
-            Message("HTTP/1.1 200 OK", [], body),
-            {},
-        )
-    assert not Archive(tmp_path, "a-", 10**9, {}).close(()) and not records(
-        tmp_path
-    )  # It is in use.
+        add(archive, n, pick.randbytes(pick.choice([0, 10, 70_000])))
+    Archive(tmp_path, "a-", 10**9, {}).close(())
+    assert not records(tmp_path)  # It is in use.
     archive.close(())
     whole, (path,) = [one.url for one in records(tmp_path)], tmp_path.glob("*.gz")
     packed = path.read_bytes()
