@@ -50,6 +50,13 @@ class ArchiveMiddleware(Component):
         self._thread = ThreadPoolExecutor(1, "dustcrawl-archive")
         self._extension.last_steps.append(self._close)
 
+    def process_request(self, request: Request) -> None:
+        from crawler.archive import codings
+
+        offers = b",".join(request.headers.getlist("Accept-Encoding")).decode("latin-1")
+        if offers and not request.meta.get("playwright"):
+            request.headers["Accept-Encoding"] = codings.accepted(offers)
+
     async def process_response(self, request: Request, response: Response) -> Response:
         """Waits, so that a page is archived before it is stored.
 
@@ -65,6 +72,7 @@ class ArchiveMiddleware(Component):
         return response
 
     def _add(self, request: Request, response: Response) -> None:
+        from crawler.archive import codings
         from crawler.archive.records import Message
 
         url = without_login(request.url.partition("#")[0])
@@ -76,10 +84,12 @@ class ArchiveMiddleware(Component):
         fields = {"WARC-IP-Address": str(response.ip_address)} if response.ip_address else {}
         if not _CUT_SHORT.isdisjoint(response.flags):
             fields["WARC-Truncated"] = "unspecified"
+        answer = Message(status, _fields(response.headers, {"transfer-encoding"}), response.body)
+        limit = self._crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self._archive.add(
             url,
             Message(f"GET {url.removeprefix(origin) or '/'} HTTP/1.1", asked),
-            Message(status, _fields(response.headers, {"transfer-encoding"}), response.body),
+            codings.replayable(answer, request.meta.get("download_maxsize", limit)),
             fields,
         )
 

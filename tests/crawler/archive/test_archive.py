@@ -4,13 +4,16 @@ import json
 import os
 import random
 import subprocess
+import sys
 from base64 import b64decode
 from types import SimpleNamespace
 
+import brotli
 import pytest
 from playwright.sync_api import expect
 from warcio.archiveiterator import ArchiveIterator
 
+from crawler.archive import codings
 from crawler.archive.files import Archive
 from crawler.archive.records import INFERRED, Message
 from crawler.reading import assets
@@ -19,7 +22,13 @@ from product import FAST, ROOT, titles
 from services import free_port, listens, missing, wait_until
 from web import Reply, article, plain, prose, redirect
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 GIF = b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
+CODING = "Content-Encoding"
 WARC = {"DUSTCRAWL_WARC": "warc"}
 
 
@@ -72,7 +81,8 @@ def replayed(folder):
 @pytest.fixture
 def magazine(serve):
     """Stories with aliases, and assets on its own host and on another."""
-    cdn = serve({"/app.js": file("document.title += ' ran'", "text/javascript")}, "127.0.0.2")
+    script = brotli.compress(b"document.title += ' ran'")
+    cdn = serve({"/app.js": file(script, "text/javascript", **{CODING: "br"})}, "127.0.0.2")
     head = f'<link rel=stylesheet href=/a.css><script defer src="{cdn.url}app.js"></script>'
     head += "<link rel=icon href=/i.gif>"
     stories = [f"/story/{n}{query}" for n in range(30) for query in ("", "?via=a", "?via=b")]
@@ -84,10 +94,10 @@ def magazine(serve):
     pages |= {
         "/": home.replace("<main>", '<main><img srcset="/one.gif 1x, /two.gif 2x">'),
         "/old": redirect("/story/1", 301),
-        "/caf%C3%A9?b=1&a=2": article("Café", head=head),
-        "/a.css": file(
-            gzip.compress(b'@import "css/b.css";'), "text/css", **{"Content-Encoding": "gzip"}
+        "/caf%C3%A9?b=1&a=2": Reply(
+            zstd.compress(article("Café", head=head).encode()), headers={CODING: "zstd"}
         ),
+        "/a.css": file(gzip.compress(b'@import "css/b.css";'), "text/css", **{CODING: "gzip"}),
         "/css/b.css": file("h1 { color: rgb(1, 2, 3); background: url(bg.gif) }", "text/css"),
         **dict.fromkeys(["/one.gif", "/two.gif", "/i.gif", "/css/bg.gif"], file(GIF, "image/gif")),
     }
@@ -102,6 +112,7 @@ def test_every_link_and_asset_is_archived_and_fetches_are_still_saved(product, m
         *found
     }
     assert found[f"{site.url}a.css"].body == magazine.pages["/a.css"].body
+    assert {asked.headers["Accept-Encoding"] for asked in site.log} == {"gzip, deflate"}
     for row in (rows := product.rows("duplicates")):
         record = found[row["url"]]
         if row["state"] == "skipped":
@@ -146,6 +157,33 @@ def test_pywb_replays_it_in_a_browser(product, magazine, page):
             assert len(site.log) + len(magazine.cdn.log) == fetched
         finally:
             server.terminate()
+
+
+@pytest.mark.parametrize(
+    ("coding", "packed", "is_unpacked"),
+    [
+        (["BR"], brotli.compress(b"x" * 99), True),
+        (["zstd"], zstd.compress(b"x" * 90) + zstd.compress(b"x" * 9), True),
+        (["gzip", "br"], brotli.compress(gzip.compress(b"x" * 99)), True),
+        (["gzip"], gzip.compress(b"x" * 99), False),
+        (["br"], brotli.compress(b"x" * 101), False),
+        (["br"], b"<p>not packed at all", False),
+        (["unknown, br"], brotli.compress(b"x" * 99), False),
+        (["br"] * 50, b"x", False),
+        ([], b"x", False),
+    ],
+)
+def test_what_cannot_be_replayed_is_unpacked_if_it_can_be(coding, packed, is_unpacked):
+    sent = Message("HTTP/1.1 200 OK", [(CODING, one) for one in coding], packed)
+    kept = codings.replayable(sent, 100)
+    if is_unpacked:
+        assert kept.body == b"x" * 99
+        assert dict(kept.headers) == {
+            f"X-Archive-Orig-{CODING}": coding[-1],
+            "Content-Length": "99",
+        }
+    else:
+        assert kept == sent
 
 
 def test_a_near_duplicate_keeps_its_body_and_secrets_stay_out(product, serve):
