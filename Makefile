@@ -4,7 +4,7 @@ BIN := .venv/bin
 # With USE_UV=1, uv installs the packages. It is ten times as fast, but ignores pip's configuration.
 install_into = $(if $(USE_UV),$(BIN)/uv pip install --python $(1),$(1)/bin/python -m pip install) --quiet
 
-.PHONY: install demo bench test lint pytest models egg
+.PHONY: install demo bench test lint pytest floors models egg
 
 install: .venv/installed
 
@@ -40,6 +40,14 @@ models: install
 	touch $@
 
 test: lint pytest
+
+# The tests, with each dependency at the lowest version that setup.cfg allows. TESTS chooses some.
+floors: models .venv/pywb/installed
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python .venv/floors
+	$(BIN)/uv pip install --quiet --python .venv/floors --resolution lowest-direct -e '.[postgresql]'
+	$(BIN)/uv pip install --quiet --python .venv/floors -e '.[dev]'
+	.venv/floors/bin/python -m pytest --numprocesses=auto $(TESTS)
 
 # Many tests wait for a server, so there are more processes than cores.
 pytest: models .venv/pywb/installed
