@@ -15,10 +15,11 @@ MAX_WIDTH = 60
 """A table pads a column to so many characters at most. A longer cell shifts only its own row."""
 
 _T = TypeVar("_T")
-_LEFT_BY_JSON = "\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_LEFT_BY_JSON = "\x7f-\x9f\u2028-\u202e\u2066-\u2069"
+_UNENCODABLE = "\ud800-\udfff"
 _CONTROLS = re.compile(f"[\x00-\x1f{_LEFT_BY_JSON}]")
-_CONTROLS_IN_LINES = re.compile(f"[\x00-\x08\x0b-\x1f{_LEFT_BY_JSON}](?<!\r(?=\n))")
-_CONTROLS_IN_JSON = re.compile(f"[{_LEFT_BY_JSON}]")
+_CONTROLS_IN_LINES = re.compile(f"[\x00-\x08\x0b-\x1f{_LEFT_BY_JSON}{_UNENCODABLE}](?<!\r(?=\n))")
+_CONTROLS_IN_JSON = re.compile(f"[{_LEFT_BY_JSON}{_UNENCODABLE}]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
@@ -46,6 +47,8 @@ def printable_json(text: str) -> str:
     >>> print(printable_json('"caf\xe9\x9b"'))
     "café\u009b"
     """
+    if text.isascii() and "\x7f" not in text:  # Far quicker than the search.
+        return text
     return _CONTROLS_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
