@@ -1,14 +1,19 @@
 import gzip
+import io
 import json
+import os
 import random
 import subprocess
+import sys
 from base64 import b64decode
 from types import SimpleNamespace
 
+import brotli
 import pytest
 from playwright.sync_api import expect
 from warcio.archiveiterator import ArchiveIterator
 
+from crawler.archive import codings
 from crawler.archive.files import Archive
 from crawler.archive.records import INFERRED, Message
 from crawler.reading import assets
@@ -17,7 +22,13 @@ from product import FAST, ROOT, titles
 from services import free_port, listens, missing, wait_until
 from web import Reply, article, plain, prose, redirect
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 GIF = b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
+CODING = "Content-Encoding"
 WARC = {"DUSTCRAWL_WARC": "warc"}
 
 
@@ -55,10 +66,23 @@ def indexed(folder):
     ]
 
 
+def replayed(folder):
+    """The body of each URL, found through the index."""
+    bodies = {}
+    for row in indexed(folder):
+        with (folder / row["filename"]).open("rb") as stream:
+            stream.seek(int(row["offset"]))
+            record = next(ArchiveIterator(io.BytesIO(stream.read(int(row["length"])))))
+        assert record.rec_headers["WARC-Target-URI"] == row["url"]
+        bodies[row["url"]] = record.raw_stream.read()
+    return bodies
+
+
 @pytest.fixture
 def magazine(serve):
     """Stories with aliases, and assets on its own host and on another."""
-    cdn = serve({"/app.js": file("document.title += ' ran'", "text/javascript")}, "127.0.0.2")
+    script = brotli.compress(b"document.title += ' ran'")
+    cdn = serve({"/app.js": file(script, "text/javascript", **{CODING: "br"})}, "127.0.0.2")
     head = f'<link rel=stylesheet href=/a.css><script defer src="{cdn.url}app.js"></script>'
     head += "<link rel=icon href=/i.gif>"
     stories = [f"/story/{n}{query}" for n in range(30) for query in ("", "?via=a", "?via=b")]
@@ -70,10 +94,10 @@ def magazine(serve):
     pages |= {
         "/": home.replace("<main>", '<main><img srcset="/one.gif 1x, /two.gif 2x">'),
         "/old": redirect("/story/1", 301),
-        "/caf%C3%A9?b=1&a=2": article("Café", head=head),
-        "/a.css": file(
-            gzip.compress(b'@import "css/b.css";'), "text/css", **{"Content-Encoding": "gzip"}
+        "/caf%C3%A9?b=1&a=2": Reply(
+            zstd.compress(article("Café", head=head).encode()), headers={CODING: "zstd"}
         ),
+        "/a.css": file(gzip.compress(b'@import "css/b.css";'), "text/css", **{CODING: "gzip"}),
         "/css/b.css": file("h1 { color: rgb(1, 2, 3); background: url(bg.gif) }", "text/css"),
         **dict.fromkeys(["/one.gif", "/two.gif", "/i.gif", "/css/bg.gif"], file(GIF, "image/gif")),
     }
@@ -88,6 +112,7 @@ def test_every_link_and_asset_is_archived_and_fetches_are_still_saved(product, m
         *found
     }
     assert found[f"{site.url}a.css"].body == magazine.pages["/a.css"].body
+    assert {asked.headers["Accept-Encoding"] for asked in site.log} == {"gzip, deflate"}
     for row in (rows := product.rows("duplicates")):
         record = found[row["url"]]
         if row["state"] == "skipped":
@@ -132,6 +157,33 @@ def test_pywb_replays_it_in_a_browser(product, magazine, page):
             assert len(site.log) + len(magazine.cdn.log) == fetched
         finally:
             server.terminate()
+
+
+@pytest.mark.parametrize(
+    ("coding", "packed", "is_unpacked"),
+    [
+        (["BR"], brotli.compress(b"x" * 99), True),
+        (["zstd"], zstd.compress(b"x" * 90) + zstd.compress(b"x" * 9), True),
+        (["gzip", "br"], brotli.compress(gzip.compress(b"x" * 99)), True),
+        (["gzip"], gzip.compress(b"x" * 99), False),
+        (["br"], brotli.compress(b"x" * 101), False),
+        (["br"], b"<p>not packed at all", False),
+        (["unknown, br"], brotli.compress(b"x" * 99), False),
+        (["br"] * 50, b"x", False),
+        ([], b"x", False),
+    ],
+)
+def test_what_cannot_be_replayed_is_unpacked_if_it_can_be(coding, packed, is_unpacked):
+    sent = Message("HTTP/1.1 200 OK", [(CODING, one) for one in coding], packed)
+    kept = codings.replayable(sent, 100)
+    if is_unpacked:
+        assert kept.body == b"x" * 99
+        assert dict(kept.headers) == {
+            f"X-Archive-Orig-{CODING}": coding[-1],
+            "Content-Length": "99",
+        }
+    else:
+        assert kept == sent
 
 
 def test_a_near_duplicate_keeps_its_body_and_secrets_stay_out(product, serve):
@@ -181,20 +233,72 @@ def test_kills_leave_valid_files_that_are_rolled_by_size(product, serve):
     assert {row["url"] for row in indexed(folder)} == answers(folder).keys()
 
 
+def test_the_pages_of_a_killed_worker_are_in_the_index(product, postgresql, serve):
+    product.db, hosts = postgresql, ("127.0.0.1", "127.0.0.2")
+    sites = [
+        serve({f"/{n}": article((host, n), [f"/{min(n + 1, 11)}"]) for n in range(12)}, host)
+        for host in hosts
+    ]
+    options = FAST | WARC | {"url": " ".join(f"{site.url}0" for site in sites)}
+    options |= {"DUSTCRAWL_CRAWL": "shared", "DOWNLOAD_DELAY": 0.1}
+    folder = product.folder / "warc"
+    with product.start("crawl", "site", **options | {"DOWNLOAD_DELAY": 0.5}) as victim:
+        try:
+            wait_until(lambda: sites[0].fetched)
+            survivor = product.start("crawl", "site", **options)
+            wait_until(lambda: len([*folder.glob("*.open")]) == 2 or survivor.poll() is not None)
+        finally:
+            victim.kill()
+    assert survivor.communicate(timeout=120) and survivor.returncode == 0
+    assert {site.origin + path for site in sites for path in site.app} <= replayed(folder).keys()
+    assert not list(folder.glob("*.open*"))
+
+
+def add(archive, name, body):
+    request, response = Message("GET / HTTP/1.1", []), Message("HTTP/1.1 200 OK", [], body)
+    archive.add(f"http://a.test/{name}", request, response._replace(headers=[("A", "b")]), {})
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_whoever_ends_indexes_all_that_any_worker_has_written(tmp_path, seed):
+    """Others may still write, or seem to, and be in the middle of a record."""
+    pick, wanted = random.Random(seed), {}
+    workers = [Archive(tmp_path, "a-", 5000, {}) for _ in range(3)]
+    for n in range(60):
+        add(pick.choice(workers), n, wanted.setdefault(f"http://a.test/{n}", pick.randbytes(200)))
+        if pick.random() < 0.2:
+            sizes = {path: path.stat().st_size for path in tmp_path.glob("*.open")}
+            for path in sizes:
+                with path.open("ab") as stream:
+                    stream.write(gzip.compress(b"WARC/1.1\r\n" * 9)[: pick.randrange(25)])
+            skipped = [(url, "http://a.test/", "a rule") for url in wanted]
+            Archive(tmp_path, pick.choice(["a-", "b-"]), 5000, {}).close(())
+            Archive(tmp_path, "a-", 5000, {}).close(skipped)
+            assert replayed(tmp_path) == wanted
+            for path, size in sizes.items():
+                os.truncate(path, size)
+    for worker in workers:
+        worker.close(())
+    assert replayed(tmp_path) == wanted and len(indexed(tmp_path)) == 60
+
+
+def test_a_revisit_finds_its_body_though_another_worker_has_indexed_meanwhile(tmp_path):
+    archive = Archive(tmp_path, "a-", 10**9, {})
+    for body in (b"first", b"second"):
+        add(archive, "a", body)
+    Archive(tmp_path, "a-", 10**9, {}).close(())
+    add(archive, "b", b"first")
+    archive.close(())
+    assert [row["mime"] for row in indexed(tmp_path)] == ["unk", "unk", "warc/revisit"]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_file_cut_anywhere_keeps_its_whole_records(tmp_path, seed):
     pick, archive = random.Random(seed), Archive(tmp_path, "a-", 10**9, {})
     for n in range(6):
-        body = pick.randbytes(pick.choice([0, 10, 70_000]))
-        archive.add(
-            f"http://a.test/{n}",
-            Message("GET / HTTP/1.1", []),
-            Message("HTTP/1.1 200 OK", [], body),
-            {},
-        )
-    assert not Archive(tmp_path, "a-", 10**9, {}).close(()) and not records(
-        tmp_path
-    )  # It is in use.
+        add(archive, n, pick.randbytes(pick.choice([0, 10, 70_000])))
+    Archive(tmp_path, "a-", 10**9, {}).close(())
+    assert not records(tmp_path)  # It is in use.
     archive.close(())
     whole, (path,) = [one.url for one in records(tmp_path)], tmp_path.glob("*.gz")
     packed = path.read_bytes()
