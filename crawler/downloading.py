@@ -15,6 +15,8 @@ MAX_HOPS = 10
 """Redirects. RFC 9309 asks for five on the way to robots.txt, and a login may take a few more."""
 UNARCHIVED = "dustcrawl_unarchived"
 """In the meta of a request whose answer is not the page of its URL, or may hold a secret."""
+FOR_ROBOTS = "dustcrawl_for_robots"
+"""In the meta of the request for robots.txt, and of its redirects."""
 META = {
     "dont_obey_robotstxt": True,
     "dont_retry": True,

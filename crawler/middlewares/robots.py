@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http.request import NO_CALLBACK
 
-from crawler.downloading import download
+from crawler.downloading import FOR_ROBOTS, download
 from crawler.engine.events import Robots
 from crawler.engine.likeness import of_document
 from crawler.engine.scope import FORBIDDEN
@@ -68,8 +68,9 @@ class RobotsMiddleware(Component):
 
     async def _fetch(self, url: str, cause: Request) -> _File:
         headers = {"Authorization": cause.headers.get("Authorization")}
+        request = Request(url, NO_CALLBACK, headers=headers, meta={FOR_ROBOTS: True})
         try:
-            response = await download(self._crawler, Request(url, NO_CALLBACK, headers=headers))
+            response = await download(self._crawler, request)
         except IgnoreRequest:
             body = b""  # Too many redirects, or one to a refused address, count as no file.
         except Exception as error:
