@@ -41,6 +41,10 @@ class Secrets:
         self._plain = {site_of(url) for url in (*job.seeds, *logins) if url.startswith("http:")}
         self._secure = {site_of(url) for url in (*job.seeds, *logins)} - self._plain
 
+    def allows_http(self, url: str) -> bool:
+        """Return whether a seed or the login names the URL's site with http."""
+        return site_of(url) in self._plain
+
     def of(self, url: str) -> Credentials:
         """A site that was named with https gets none over http."""
         if not (self.files or self._authorizations) or not url.startswith("http"):

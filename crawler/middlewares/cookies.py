@@ -1,13 +1,13 @@
 """A followed link must not change what other URLs answer, so its cookies stay with its redirects.
 
-Only cookies that the site has shown to need go into Scrapy's jar, which all requests share. A
-spider's own requests are left to Scrapy.
+Only cookies that the site has shown to need go into the jar that all requests share. A spider's
+own requests use that jar through Scrapy's middleware.
 """
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from http.cookiejar import Cookie
@@ -17,17 +17,21 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.http import Response
-from scrapy.http.cookies import CookieJar
 
+from crawler.downloading import FOR_ROBOTS
 from crawler.engine.entry import Entry, Kind, State
 from crawler.engine.events import Redirect
 from crawler.extension import Component
+from crawler.jar import Jar, goes_to
 from crawler.reading.answers import redirect_of
 from crawler.scheduler import Fetch, scheduler_of
 from dust.url import site_of
 
 TRIALS = 8
-"""Refusals of a site after which the request is repeated with the cookies that it has offered."""
+"""Refusals in a row that are repeated in vain with the cookies that it has offered."""
+NEEDED_BY = 3
+"""URLs that must have needed a cookie before all get it, since it may change what known pages
+answer. Until then, each such URL is requested twice."""
 TOKEN = 16
 """Characters from which a cookie's value is taken for a token rather than a choice."""
 MAX_OFFERS = 10_000
@@ -41,6 +45,9 @@ class _Chain:
     cookies: list[Cookie] = field(default_factory=list)
     hops: int = 0
     is_trial: bool = False
+    """Whether its URL was turned away without these cookies."""
+    gate: str | None = None
+    """Where it was redirected then."""
 
 
 class CookieMiddleware(Component):
@@ -48,78 +55,98 @@ class CookieMiddleware(Component):
         super().__init__(crawler)
         self._offers: LRUCache[str | None, Sequence[Cookie]] = LRUCache(MAX_OFFERS)
         """What was set by a page, under its URL, and by a site's start, under the site's name."""
+        self._needs: LRUCache[str, Sequence[Cookie]] = LRUCache(MAX_OFFERS)
+        """The cookies without which a URL was turned away."""
+        self._needing: dict[str, set[str]] = defaultdict(set)
+        """By site, the URLs that have given a page only with cookies that are not shared."""
+        self._begun: set[str] = set()
+        """The sites that have given a page."""
         self._trials: Counter[str] = Counter()
         self._follows = crawler.settings.getbool("REDIRECT_ENABLED")
 
     def process_request(self, request: Request) -> None:
-        if not (found := self._ours(request)):
+        if (jar := self._jar) is None:
             return
-        fetch, jar = found
-        chain = request.meta.get(_CHAIN) or _Chain()
-        offered = self._offers.get(fetch.entry.site, ()) if fetch.with_cookies else ()
-        if offered or chain.cookies:
-            jar = _filled(CookieJar(), [*offered, *jar, *chain.cookies], request)
+        if fetch := self._ours(request):
+            if _CHAIN not in request.meta and (needed := self._needs.get(request.url)):
+                request.meta[_CHAIN] = _Chain(_unshared(jar, needed), is_trial=True)
+            chain = request.meta.get(_CHAIN) or _Chain()
+            offered = self._offers.get(fetch.entry.site, ()) if fetch.with_cookies else ()
+            if offered or chain.cookies:
+                jar = jar.plus(chain.cookies, beneath=offered)
+        elif not (FOR_ROBOTS in request.meta and site_of(request.url) in self._begun):
+            return
         request.meta["dont_merge_cookies"] = True
         request.headers.pop("Cookie", None)
         jar.add_cookie_header(request)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        if not (found := self._ours(request)):
+        if (jar := self._jar) is None or not (fetch := self._ours(request)):
             return response
-        fetch, jar = found
         entry, chain = fetch.entry, request.meta.pop(_CHAIN, None) or _Chain()
         fresh = jar.make_cookies(response, request) if "Set-Cookie" in response.headers else []
+        tried = list(chain.cookies)
         chain.cookies.extend(fresh)
         redirect = redirect_of(response, request.url) if self._follows else None
         is_refusal = response.status in (401, 403) or (redirect and response.status != 301)
         if is_refusal and self._extension.secrets.of(request.url).login:
             return response  # The session may be lost, which is the login's business.
+        gate = redirect.target if isinstance(redirect, Redirect) else None
+        if gate and gate == chain.gate and not chain.hops:
+            return response  # An ordinary redirect: it leads there with cookies or without.
         if isinstance(redirect, Redirect) and (fresh or chain.hops):
             return self._redirected(fetch, jar, chain, redirect) or response
-        gate = redirect.target if isinstance(redirect, Redirect) else None
         if is_refusal and not chain.is_trial and (offered := self._untried(entry, gate, request)):
             self._trials[entry.site] += 1
-            return request.replace(meta=request.meta | {_CHAIN: _Chain(offered, is_trial=True)})
-        if chain.is_trial and not is_refusal and response.status < 400:
-            _filled(jar, chain.cookies, request)
-            self._trials[entry.site] -= 1
-        elif chain.cookies:
+            trial = _Chain(offered, is_trial=True, gate=gate)
+            return request.replace(meta=request.meta | {_CHAIN: trial})
+        is_page = not is_refusal and response.status < 400
+        if is_page and chain.is_trial and tried:
+            self._trials[entry.site] = 0
+            if not chain.hops:
+                self._let_in(entry, jar, _renewed(tried, fresh))
+        if chain.cookies:
             self._note(entry, jar, chain.cookies, request, response)
+        if is_page and not (redirect or entry.is_accessory):
+            self._begun.add(entry.site)
         return response
 
-    def _ours(self, request: Request) -> tuple[Fetch, CookieJar] | None:
-        """For a request that the frontier has made, if cookies are on."""
+    def _ours(self, request: Request) -> Fetch | None:
+        """Return the fetch of a request that the frontier has made."""
         fetch = scheduler_of(self._crawler).fetch_of(request)
-        if fetch is None or fetch.entry.request is not None:
-            return None
-        return (fetch, self._stock.jars[None]) if self._stock else None
+        return fetch if fetch and fetch.entry.request is None else None
 
     @cached_property
-    def _stock(self) -> CookiesMiddleware | None:
-        return self._crawler.get_downloader_middleware(CookiesMiddleware)
+    def _jar(self) -> Jar | None:
+        """The shared jar, which replaces Scrapy's if we follow links or log in."""
+        stock = self._crawler.get_downloader_middleware(CookiesMiddleware)
+        secrets = self._extension.secrets
+        if stock is None or not (self._extension.job.seeds or secrets.has_logins):
+            return None
+        stock.jars[None] = jar = Jar(secrets.allows_http).plus(stock.jars[None])
+        return jar
 
     def _redirected(
-        self, fetch: Fetch, jar: CookieJar, chain: _Chain, redirect: Redirect
+        self, fetch: Fetch, jar: Jar, chain: _Chain, redirect: Redirect
     ) -> Request | None:
-        """The next hop, unless the redirect is left to the frontier."""
-        entry, request, frontier = (
-            fetch.entry,
-            fetch.request,
-            self._extension.ledger.engine.frontier,
-        )
+        """Return the next hop, unless the redirect is left to the frontier."""
+        entry, request = fetch.entry, fetch.request
+        frontier = self._extension.ledger.engine.frontier
         above = frontier.find(entry.parent)
         was_sent_here = above is not None and above.state is State.REDIRECTED
         goes_back = redirect.target in (entry.url, entry.parent if was_sent_here else None)
-        if goes_back or entry.kind is Kind.SEED:
-            known = set() if goes_back else {cookie.name for cookie in jar}
-            needed = [cookie for cookie in chain.cookies if cookie.name not in known]
-            _filled(jar, needed, request)
+        is_start = entry.site not in self._begun and (goes_back or entry.kind is Kind.SEED)
+        if is_start:  # No page is known yet that could answer differently.
+            needed = chain.cookies if goes_back else _unshared(jar, chain.cookies)
+            jar.update(needed)
             fetch.lets_in |= bool(needed)
-        elif was_sent_here:  # It may be a gate. If so, its sources succeed with these.
+        elif goes_back:
+            self._needs[redirect.target], self._trials[entry.site] = chain.cookies, 0
+        if was_sent_here and not is_start:  # It may be a gate. Then its sources succeed with these.
             self._offers[entry.url], fetch.lets_in = chain.cookies, True
         usual = {_choice(cookie) for cookie in self._offers.get(entry.site, ())}
         is_move = redirect.status in (301, 308) and usual.issuperset(map(_choice, chain.cookies))
-        is_plain = not chain.hops and (is_move or entry.kind is Kind.SEED)
+        is_plain = not chain.hops and (is_move or is_start)
         is_elsewhere = site_of(redirect.target) != entry.site
         if goes_back or is_elsewhere or is_plain or chain.hops >= frontier.scope.max_redirects:
             return None
@@ -131,38 +158,54 @@ class CookieMiddleware(Component):
             hop.headers.pop(name, None)
         return hop
 
+    def _let_in(self, entry: Entry, jar: Jar, cookies: Sequence[Cookie]) -> None:
+        """Note that the very URL which was turned away has given a page with these cookies."""
+        needing = self._needing[entry.site]
+        needing.add(entry.url)
+        self._needs[entry.url] = cookies
+        if len(needing) >= NEEDED_BY:
+            jar.update(cookies)
+            del self._needing[entry.site]
+
     def _untried(self, entry: Entry, gate: str | None, request: Request) -> list[Cookie]:
         if self._trials[entry.site] >= TRIALS:
             return []
-        sent = request.headers.get("Cookie") or b""
-        sources = (gate, entry.parent, entry.site)
+        sent, sources = _names_sent(request), (gate, entry.parent, entry.site)
         offered = (cookie for source in sources for cookie in self._offers.get(source, ()))
-        return [cookie for cookie in offered if f"{cookie.name}=".encode() not in sent]
+        return [c for c in offered if c.name not in sent and goes_to(c, request.url)]
 
     def _note(
-        self,
-        entry: Entry,
-        jar: CookieJar,
-        cookies: Sequence[Cookie],
-        request: Request,
-        response: Response,
+        self, entry: Entry, jar: Jar, cookies: Sequence[Cookie], request: Request, page: Response
     ) -> None:
         """A token is taken if it renews one, or if the site writes it into links for lack of it."""
         self._offers[entry.url] = cookies
         if not entry.depth:
             self._offers.setdefault(entry.site, cookies)
-        secrets = self._extension.secrets.of(request.url)
-        known = {cookie.name for cookie in jar} | secrets.cookies.keys()
-        tokens = [cookie for cookie in cookies if len(cookie.value or "") >= TOKEN]
-        wanted = (c for c in tokens if c.name in known or f"={c.value}".encode() in response.body)
-        _filled(jar, wanted, request)
+        if tokens := [cookie for cookie in cookies if len(cookie.value or "") >= TOKEN]:
+            known = {cookie.name for cookie in jar if goes_to(cookie, request.url)}
+            known |= self._extension.secrets.of(request.url).cookies.keys()
+            jar.update(c for c in tokens if c.name in known or f"={c.value}".encode() in page.body)
+
+
+def _unshared(jar: Jar, cookies: Sequence[Cookie]) -> list[Cookie]:
+    shared = set(map(_identity, jar))
+    return [cookie for cookie in cookies if _identity(cookie) not in shared]
+
+
+def _renewed(tried: Sequence[Cookie], fresh: Sequence[Cookie]) -> list[Cookie]:
+    """Return the cookies that were tried, with the values that the answer has given them."""
+    latest = {_identity(cookie): cookie for cookie in fresh}
+    return [latest.get(_identity(cookie), cookie) for cookie in tried]
+
+
+def _identity(cookie: Cookie) -> tuple[str, str, str]:
+    return cookie.domain, cookie.path, cookie.name
 
 
 def _choice(cookie: Cookie) -> tuple[str, str | None]:
     return cookie.name, cookie.value if len(cookie.value or "") < TOKEN else None
 
 
-def _filled(jar: CookieJar, cookies: Iterable[Cookie], request: Request) -> CookieJar:
-    for cookie in cookies:
-        jar.set_cookie_if_ok(cookie, request)
-    return jar
+def _names_sent(request: Request) -> set[str]:
+    header = (request.headers.get("Cookie") or b"").decode(errors="replace")
+    return {part.partition("=")[0] for part in header.split("; ")}

@@ -99,3 +99,36 @@ def test_a_gate_that_leads_elsewhere_lets_in_and_a_detour_switches_nothing(
 
     pages = product.crawl(serve_with_cookies(app).url)
     assert titles(pages) == sorted(["en home", "fi home", *(f"en {n}" for n in range(10))])
+
+
+@pytest.mark.parametrize("way", ["onward", "to itself", "needs it", "a later seed"])
+def test_one_redirect_does_not_give_other_urls_a_session(product, serve_with_cookies, way):
+    def app(target, cookies):
+        session = setting(f"sid={'7' * 20}")
+        if target == "/jump":
+            if way == "to itself":
+                return article("behind") if cookies else redirect("/jump", **session)
+            if way == "needs it":
+                return article("behind") if cookies else redirect("/")
+            return redirect("/behind", **(session if cookies or way != "onward" else {}))
+        if match := re.fullmatch(r"/(\d?)", target):
+            n = int(match[1] or 0)
+            page = article(f"{n} with a session" if cookies else n, ["/jump", f"/{n + 1}"])
+            return Reply(page, headers=session)
+        return article("behind") if target == "/behind" else None
+
+    site = serve_with_cookies(app)
+    seeds = f"{site.url} {site.url}jump" if way == "a later seed" else site.url
+    pages = product.crawl(seeds, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    assert titles(pages) == [*"0123456789", "behind"]
+
+
+def test_a_cookie_that_one_site_needs_makes_no_other_site_keep_its_own(product, serve):
+    def app(target):
+        has_cookie = "Cookie" in gated.log[-1].headers
+        return article("in", [other.url]) if has_cookie else redirect("/", **setting("sid=1"))
+
+    pages = {"/": Reply(article("home", ["/a"]), headers=setting(f"sid={'7' * 20}"))}
+    gated, other = serve(app), serve(pages | {"/a": article("a")}, "127.0.0.2")
+    assert titles(product.crawl(gated.url, hosts="127.0.0.2")) == ["a", "home", "in"]
+    assert not any("Cookie" in asked.headers for asked in other.log)
