@@ -27,6 +27,8 @@ class Credentials:
 
 
 _NONE = Credentials()
+_ANONYMOUS = re.compile(r"(?i)accept(-.*)?|user-agent|from|referer|dnt|cache-control|sec-.*")
+"""Headers that log nobody in."""
 
 
 class Secrets:
@@ -38,8 +40,22 @@ class Secrets:
         self.files = [file for file in rules.files if _may_be_crawled(file, job)]
         logins = [login.url for file in self.files if (login := _credentials(file).login)]
         self.has_logins = bool(logins)
+        self._logged_in = {site_of(origin) for origin in self._authorizations}
         self._plain = {site_of(url) for url in (*job.seeds, *logins) if url.startswith("http:")}
         self._secure = {site_of(url) for url in (*job.seeds, *logins)} - self._plain
+
+    def is_logged_in(self, site: str) -> bool:
+        """Return whether requests to a site may be made in a user's name."""
+        if site in self._logged_in or not self.files:
+            return site in self._logged_in
+        found = self.of(f"https://{site}/")
+        return bool(found.login or found.cookies) or not all(
+            map(_ANONYMOUS.fullmatch, found.headers)
+        )
+
+    def note_login(self, site: str) -> None:
+        """Note that a site was sent credentials that are in no rule file."""
+        self._logged_in.add(site)
 
     def allows_http(self, url: str) -> bool:
         """Return whether a seed or the login names the URL's site with http."""

@@ -52,6 +52,22 @@ DOUBTFUL = "it may be off the topic"
 """Ends the reason of a page that is held for its relevance alone."""
 
 
+class Sign(StrEnum):
+    """Why a link is taken to act, in the words of the reason for which it is refused."""
+
+    TOKEN = "a link that acts: it carries a token of the session"
+    CONFIRMATION = "a link that acts: it asks for confirmation"
+    METHOD = "a link that acts: it names a method other than GET"
+    TEXT = "a link that acts: its text says so"
+    ADDRESS = "a link that acts: its address says so"
+    LOGOUT = "a link that acts: it ends the session of the login"
+
+
+OF_ONE_LINK = (Sign.METHOD, Sign.TEXT)
+"""A script may act on a page's own address, so an ordinary link to the URL overrides these."""
+_SIGNS = {sign.value: sign for sign in Sign}
+
+
 class Kind(StrEnum):
     SEED = "seed"
     LINK = "link"
@@ -132,6 +148,11 @@ class Entry:
         return self.kind in ACCESSORIES
 
     @property
+    def sign(self) -> Sign | None:
+        """Why it is left as a link that acts, if it is."""
+        return _SIGNS.get(self.reason or "")
+
+    @property
     def is_withheld(self) -> bool:
         return self.state is State.HELD and (self.reason or "").endswith(WITHHELD)
 
@@ -150,3 +171,10 @@ class Links(NamedTuple):
 
     base: str = ""
     hrefs: tuple[str, ...] = ()
+    acting: tuple[tuple[str, Sign], ...] = ()
+    """The hrefs whose markup says that they act. Only a logged-in crawl looks for that."""
+
+    @property
+    def harmless(self) -> Links:
+        acting = dict(self.acting)
+        return Links(self.base, tuple(h for h in self.hrefs if h not in acting)) if acting else self

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
+from crawler.engine.acting import ActingLinks
 from crawler.engine.entry import (
     ACCESSORIES,
     ALIASES,
     NO_SITEMAP,
+    OF_ONE_LINK,
     PENDING,
     READABLE,
     UNLINKED,
     Entry,
     Kind,
     Links,
+    Sign,
     State,
 )
 from crawler.engine.job import Policy
@@ -41,6 +44,7 @@ class Frontier:
     ) -> None:
         self.scope, self.policy, self._links_of, self.lot = scope, policy, links_of, lot
         self.sites: dict[str, Site] = {}
+        self.acting = ActingLinks(scope, self.sites)
         self.fetching: set[Entry] = set()
         self.changed: set[Entry] = set()
         """Entries that the store has yet to hear of."""
@@ -60,11 +64,14 @@ class Frontier:
         sites = self.sites.values()
         return not (self.fetching or any(s.pending and not s.pace.given_up for s in sites))
 
-    def take_up(self, name: str, pace: Pace, entries: Iterable[Entry]) -> Site:
+    def take_up(
+        self, name: str, pace: Pace, entries: Iterable[Entry], marks: dict[str, str | None]
+    ) -> Site:
         pace.delay = max(pace.delay, self.scope.written(name).delay or 0)
         site = self.sites[name] = Site(
             name, pace, Media(self.scope.media), self._links_of, self.lot, self.policy.risk
         )
+        site.marks = marks
         for entry in sorted(entries, key=lambda entry: (entry.document or 0, len(entry.url))):
             if entry.state is State.WALLED and entry.original is None:
                 entry.state = State.NEW  # Its last worker was waiting for the wall to lift.
@@ -107,8 +114,12 @@ class Frontier:
         kind: Kind = Kind.LINK,
         priority: float = 0,
         late: bool = False,
+        sign: Sign | None = None,
     ) -> Entry | None:
-        """Take in a URL of the named site. Returns its entry, if this worker has the site."""
+        """Take in a URL of the named site. Returns its entry, if this worker has the site.
+
+        `sign` is what says that this link to it acts.
+        """
         site = self.sites.get(name)
         priority -= depth * self.policy.depth_priority
         if site and (entry := site.entries.get(url)):
@@ -118,7 +129,9 @@ class Frontier:
                 return entry
             is_unlinked = entry.kind in UNLINKED and kind is not Kind.GUESS
             if is_unlinked and (kind in ACCESSORIES or self.scope.has_site(name)):
-                self._linked_after_all(entry, kind, parent, depth)
+                self._linked_after_all(entry, kind, parent, depth, sign)
+            elif sign or entry.state is State.REFUSED:
+                self._reconsider(entry, parent, sign)
             self._found_again(site, entry, parent, depth, priority)
             return entry
         if kind in ACCESSORIES and not self.scope.has_site(name):
@@ -128,6 +141,9 @@ class Frontier:
         if url in self._sent:
             return None
         entry = Entry(url, name, kind, parent.url if parent else None, depth, priority)
+        entry.reason = sign and sign.value  # It waits with the entry for the worker that admits it.
+        if parent and parent.is_sitemap and kind is Kind.LINK:
+            entry.sitemap = parent.url
         if parent and parent.site != name and parent.site in self.sites:
             self.sites[parent.site].families.credit.leading_away.add(parent)
         if site:
@@ -142,8 +158,15 @@ class Frontier:
     def add_links(
         self, page: Entry, links: Links, late: bool, priorities: Mapping[str, float] = {}
     ) -> list[Entry]:
+        signs, cleared = self.acting.read(page, links)
+        for entry in filter(None, map(self.find, cleared)):
+            if entry.sign is Sign.TOKEN:
+                self._queue_link(entry)
+        depth = page.depth + 1
         found = [
-            self.add(url, name, page, page.depth + 1, priority=priorities.get(url, 0), late=late)
+            self.add(
+                url, name, page, depth, Kind.LINK, priorities.get(url, 0), late, signs.get(url)
+            )
             for url, name in targets(links, page.url).items()
         ]
         return list(filter(None, found))
@@ -155,10 +178,7 @@ class Frontier:
         site.pending += 1
         if self.precedence and entry.request is None:
             entry.priority = self.precedence(entry) or entry.priority
-        is_asset = entry.kind is Kind.ASSET
-        if (is_asset or entry.kind is Kind.LINK) and (
-            refusal := self.scope.refusal(entry.url, is_asset)
-        ):
+        if refusal := self._refusal(entry, entry.sign):
             self.set_state(entry, State.REFUSED, refusal)
         else:
             self.queue(entry, late or extended(entry.url, site.entries) is not None)
@@ -275,17 +295,40 @@ class Frontier:
     def _wait(self, entry: Entry) -> None:
         self.set_state(entry, State.WAITING, original=entry.original if entry.is_repeat else None)
 
-    def _linked_after_all(self, entry: Entry, kind: Kind, parent: Entry | None, depth: int) -> None:
+    def _refusal(self, entry: Entry, sign: Sign | None) -> str | None:
+        if entry.kind is Kind.LINK:
+            sign = self.acting.verdict(entry.url, sign, is_listed=entry.sitemap is not None)
+            return self.scope.refusal(entry.url) or (sign.value if sign else None)
+        return self.scope.refusal(entry.url, is_asset=True) if entry.kind is Kind.ASSET else None
+
+    def _queue_link(self, entry: Entry, sign: Sign | None = None) -> None:
+        if refusal := self._refusal(entry, sign):
+            self.set_state(entry, State.REFUSED, refusal)
+        else:
+            self.queue(entry)
+
+    def _reconsider(self, entry: Entry, parent: Entry | None, sign: Sign | None) -> None:
+        """Another link to a URL may show that it acts, or that it is a page after all."""
+        if sign is not None:
+            is_open = entry.state is State.WAITING or entry.sign in OF_ONE_LINK
+            is_ours = entry.kind is Kind.LINK and entry.request is None
+            if is_open and is_ours and sign not in OF_ONE_LINK and self._refusal(entry, sign):
+                self.set_state(entry, State.REFUSED, sign.value)
+        elif parent and parent.is_sitemap and entry.sign in (Sign.ADDRESS, *OF_ONE_LINK):
+            entry.sitemap = parent.url
+            self._queue_link(entry)
+        elif entry.sign in OF_ONE_LINK:
+            self._queue_link(entry)
+
+    def _linked_after_all(
+        self, entry: Entry, kind: Kind, parent: Entry | None, depth: int, sign: Sign | None
+    ) -> None:
         """A URL that was only tried for a sitemap, or fetched as an asset, may be a page."""
         leads_on = entry.kind is Kind.ASSET and entry.state is State.REDIRECTED
         if entry.state in PENDING or leads_on or entry.reason in (NO_SITEMAP, READABLE):
             entry.kind, entry.parent, entry.depth = kind, parent.url if parent else None, depth
-            if entry.state is State.FETCHING:
-                return
-            if refusal := kind is Kind.LINK and self.scope.refusal(entry.url):
-                self.set_state(entry, State.REFUSED, refusal)
-            else:
-                self.queue(entry)
+            if entry.state is not State.FETCHING:
+                self._queue_link(entry, sign)
 
     def _found_again(
         self, site: Site, entry: Entry, parent: Entry | None, depth: int, priority: float

@@ -27,6 +27,7 @@ class Scope:
     media: frozenset[str] = frozenset()
     """File extensions that usually mean something other than a page."""
     written: Callable[[str], SiteRules] = lambda site: _NO_PROFILE
+    is_logged_in: Callable[[str], bool] = lambda site: False
     moved: dict[str, str] = field(default_factory=dict)
     """The sites that seeds redirect to, each with such a seed."""
     visited: set[str] = field(default_factory=set)

@@ -1,4 +1,4 @@
-"""One login's session: opening it, telling whether it is lost, and trying links that may end it."""
+"""One login's session: opening it, telling whether it is lost, and testing links that may act."""
 
 from __future__ import annotations
 
@@ -13,11 +13,13 @@ from scrapy.http.request import NO_CALLBACK
 
 from crawler import compat
 from crawler.credentials import Secrets
+from crawler.engine.entry import Sign
 from crawler.logins.control import Control
 from crawler.logins.exits import Exits, Link
 from crawler.logins.fetching import Unavailable, fetch_form, fetch_once
 from crawler.logins.form import LoginError, password_field, submission
 from crawler.logins.signs import Signs, address_of
+from crawler.logins.witness import Witness
 from crawler.middlewares.cookies import CookieMiddleware
 from dust.rules.profile import Login
 
@@ -42,6 +44,7 @@ class Session:
         """How many logins there have been."""
         self.under_way: set[Request] = set()
         self._control = Control(crawler, self.signs, self.exits)
+        self._witness = Witness(crawler, login, self.signs, self._may_receive)
         self._failure: str | None = None
         self._pages: LRUCache[str, str] = LRUCache(10_000)
         """For each kind of link, one that has given a page."""
@@ -86,6 +89,16 @@ class Session:
             self.signs.link = None
         return is_lost
 
+    async def sign_of(self, link: Link, page: str | None) -> Sign | None:
+        """Return what tests show a link to do. `page` is where the crawl itself has found it."""
+        if self.exits.is_exit(link):
+            return Sign.LOGOUT
+        if page is None or not self._may_receive(page):
+            return None
+        if self._witness.needs_test(link.url, page):
+            await self._test_for_token(link.url, page)
+        return Sign.TOKEN if self._witness.has_token(link.url, page) else None
+
     async def try_alone(self, request: Request, link: Link) -> Response | None:
         """Fetch a suspect link while no other is under way. None says that it ends the session."""
         await self._drain()
@@ -100,8 +113,24 @@ class Session:
             self.is_open = False
         is_alone = not self.signs.looks_shut(response) and await self._has_harmless_twin(link)
         self.exits.mark_exit(link, is_alone)
-        logger.warning("%s ends the session, and is left; `exclude` would spare the test", link.url)
+        logger.info("%s ends the session", link.url)
         return None
+
+    async def _test_for_token(self, url: str, page: str) -> None:
+        """No request is under way meanwhile, since a site may allow only one session at a time."""
+        await self._drain()
+        logins = self._witness.logins
+        if not (is_open := await self._witness.test(url, page)) and await self.is_lost():
+            self.close()
+            await self.open(url)
+            is_open = await self._witness.test(url, page)
+        if is_open:
+            self._futile = 0
+        if self._witness.logins > logins and await self._control.is_shut(page):
+            await self._open_anew(url)
+
+    def _may_receive(self, url: str) -> bool:
+        return self._secrets.of(url).login == self._login
 
     async def _open_for_test(self, url: str) -> None:
         """Have a live session, and if possible a control that does not end it.
@@ -143,7 +172,7 @@ class Session:
             signs.forms.discard(address)
             return  # The site sends those who are logged in elsewhere.
         signs.forms.add(address)
-        request = submission(form, login, lambda to: self._secrets.of(to).login == login)
+        request = submission(form, login, self._may_receive)
         landing = await self._send(request)
         if signs.link and signs.link in landing.body:
             signs.link = None

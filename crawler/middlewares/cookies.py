@@ -37,6 +37,9 @@ TOKEN = 16
 MAX_OFFERS = 10_000
 """Pages whose cookies are remembered. More help links that are followed late, and take memory."""
 
+SECOND_JAR = "dustcrawl_second_session"
+"""The `cookiejar` of a login's second session."""
+
 _CHAIN = "dustcrawl_chain"
 
 
@@ -123,6 +126,7 @@ class CookieMiddleware(Component):
         secrets = self._extension.secrets
         if stock is None or not (self._extension.job.seeds or secrets.has_logins):
             return None
+        stock.jars[SECOND_JAR] = Jar(secrets.allows_http)
         stock.jars[None] = jar = Jar(secrets.allows_http).plus(stock.jars[None])
         return jar
 
@@ -150,7 +154,7 @@ class CookieMiddleware(Component):
         is_elsewhere = site_of(redirect.target) != entry.site
         if goes_back or is_elsewhere or is_plain or chain.hops >= frontier.scope.max_redirects:
             return None
-        if frontier.scope.refusal(redirect.target):
+        if frontier.scope.refusal(redirect.target) or frontier.acting.verdict(redirect.target):
             return None
         chain.hops += 1
         hop = request.replace(url=redirect.target, meta=request.meta | {_CHAIN: chain})

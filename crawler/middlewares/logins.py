@@ -12,6 +12,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from crawler.downloading import UNARCHIVED
+from crawler.engine.entry import Kind, Sign
 from crawler.engine.events import Retry, Stopped
 from crawler.errors import UserError
 from crawler.extension import Component
@@ -20,7 +21,7 @@ from crawler.logins.fetching import OWN
 from crawler.logins.form import LoginError
 from crawler.logins.session import Session
 from crawler.reading.failures import Refused
-from crawler.scheduler import scheduler_of
+from crawler.scheduler import Fetch, scheduler_of
 from dust.rules.profile import Login
 from dust.url import site_of
 
@@ -30,7 +31,6 @@ MAX_TRIES = 8
 """Times that one request meets a lost session. Then its answer stands."""
 SUSPECT_TRIES = 3
 """After so many, it is tested alone as a possible exit, which holds up the site's others."""
-EXIT = "it ends the session of the login"
 
 _SENT = "dustcrawl_sent"
 
@@ -66,13 +66,16 @@ class LoginMiddleware(Component):
                     session.close()
                 await session.open(request.url)
                 is_suspect = session.exits.is_suspect(link) or tries >= SUSPECT_TRIES
-                response = None
-                if is_suspect and request.method == "GET" and not session.exits.is_exit(link):
+                sign, response = await session.sign_of(link, self._source(fetch)), None
+                if is_suspect and request.method == "GET" and not sign:
                     response = await session.try_alone(request, link)
+                    sign = None if response else Sign.LOGOUT
             except LoginError as error:
                 self._stop(request, error)
-            if session.exits.is_exit(link):
-                raise Refused(EXIT)
+            if sign and self._extension.ledger.engine.frontier.acting.verdict(link.url, sign):
+                raise Refused(sign)
+            if sign is Sign.LOGOUT:  # The user wants it all the same, so any answer stands.
+                tries = MAX_TRIES
             if response:
                 request.meta.pop(_SENT, None)
                 request.meta[UNARCHIVED] = True  # The copy that was fetched is in the archive.
@@ -108,6 +111,13 @@ class LoginMiddleware(Component):
     def process_exception(self, request: Request, exception: Exception) -> None:
         if session := self._session(request):
             session.under_way.discard(request)
+
+    def _source(self, fetch: Fetch | None) -> str | None:
+        """Return the page on which the crawl has found a link that it follows by itself."""
+        if fetch is None or fetch.entry.kind is not Kind.LINK or fetch.entry.request is not None:
+            return None
+        page = self._extension.ledger.engine.frontier.find(fetch.entry.parent)
+        return page.url if page and page.document is not None else None
 
     def _session(self, request: Request) -> Session | None:
         if OWN in request.meta or request.meta.get("dont_obey_robotstxt"):

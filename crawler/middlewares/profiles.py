@@ -32,6 +32,8 @@ class ProfileMiddleware(Component):
             self._extension.rules.written(site),
             self._extension.secrets.of(request.url),
         )
+        if self._logs_in(request):
+            self._extension.secrets.note_login(site)
         if profile.concurrency:
             compat.set_concurrency(self._crawler, request, profile.concurrency)
         if profile.delay:
@@ -56,6 +58,12 @@ class ProfileMiddleware(Component):
 
     def process_exception(self, request: Request, exception: Exception) -> None:
         self._ended(request)
+
+    def _logs_in(self, request: Request) -> bool:
+        """Return whether a spider or a setting logs in with it, or it has a login's cookie."""
+        if request.method == "POST" or request.cookies or b"Authorization" in request.headers:
+            return True
+        return self._extension.secrets.has_logins and b"Cookie" in request.headers
 
     def _ended(self, request: Request) -> None:
         if self._plain:

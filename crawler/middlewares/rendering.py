@@ -152,7 +152,7 @@ def combined(shell: Page, rendered: Page) -> Page:
     gone = [b._replace(zone=Zone.MARGIN) for b in shell.document.blocks if b.text not in shown]
     document = replace(rendered.document, blocks=(*rendered.document.blocks, *gone))
     hrefs = tuple(dict.fromkeys(rendered.links.hrefs + shell.links.hrefs))
-    links = Links(rendered.links.base, hrefs)
+    links = Links(rendered.links.base, hrefs, shell.links.acting + rendered.links.acting)
     rendered = replace(rendered, assets=(*shell.assets, *rendered.assets))
     return replace(
         rendered, document=document, links=links, etag=None, modified=None, is_rendered=True

@@ -11,7 +11,8 @@ from urllib.parse import quote
 
 from lxml import etree
 
-from crawler.engine.entry import Links
+from crawler.engine.entry import Links, Sign
+from crawler.reading.acting import signs_of
 from crawler.reading.headers import escaped_headers
 from crawler.reading.received import Received
 from dust.url import resolve
@@ -43,7 +44,9 @@ def in_headers(response: Received) -> Outgoing:
     return Outgoing(Links("", _cleaned(hrefs, "utf-8")), _canonical(related))
 
 
-def in_page(tree: etree._Element, response: Received, nofollow: bool) -> Outgoing:
+def in_page(
+    tree: etree._Element, response: Received, nofollow: bool, is_logged_in: bool = False
+) -> Outgoing:
     """Those in its headers too. `nofollow` leaves out the links that say so."""
     headers = in_headers(response)
     hrefs: list[str | None] = [*headers.links.hrefs]
@@ -64,7 +67,15 @@ def in_page(tree: etree._Element, response: Received, nofollow: bool) -> Outgoin
     hrefs += _to_pages(related)
     named = _canonical(related)
     canonical = named and resolve(named, resolve(base, response.url) or response.url)
-    return Outgoing(Links(base, _cleaned(hrefs, response.encoding)), headers.canonical or canonical)
+    acting = _acting(tree, response.encoding) if is_logged_in else ()
+    links = Links(base, _cleaned(hrefs, response.encoding), acting)
+    return Outgoing(links, headers.canonical or canonical)
+
+
+def _acting(tree: etree._Element, encoding: str) -> tuple[tuple[str, Sign], ...]:
+    anchors = tree.iter("a", "area")
+    linked = ((href, one) for one in anchors for href in _cleaned([one.get("href")], encoding))
+    return tuple(signs_of(linked).items())
 
 
 def _parameters(text: str) -> dict[str, Any]:

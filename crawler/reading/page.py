@@ -46,6 +46,7 @@ class Reading:
     observe: Callable[[etree._Element], Any] | None = None
     """It sees the tree before its text is taken, and gives the page's context."""
     assets: bool = False
+    is_logged_in: bool = False
 
 
 PLAIN = Reading()
@@ -63,7 +64,7 @@ def read_page(
         tree = parse_html(response.text)
         is_scripted, metadata = has_script(tree), Metadata(tree, language)
         told = directives(response, metadata.tags, how.agent)
-        links, canonical = in_page(tree, response, how.nofollow)
+        links, canonical = in_page(tree, response, how.nofollow, how.is_logged_in)
         if len(links.hrefs) > MAX_LINKS:
             return _refused(response, url, f"more than {MAX_LINKS:,} links")
         large = (
@@ -91,7 +92,8 @@ def read_page(
     if document.unreadable:
         return _refused(response, url, document.unreadable)
     if response.url != url and (reached := target(response.url)) and reached[0] != url:
-        links = Links(resolve(links.base, reached[0]) or "", (*links.hrefs, reached[0]))
+        base = resolve(links.base, reached[0]) or ""
+        links = links._replace(base=base, hrefs=(*links.hrefs, reached[0]))
     varies = header(response, "No-Vary-Search")
     original = target(canonical) if canonical else None
     # A shell stays the same while its content changes, so its validators say nothing.

@@ -24,12 +24,13 @@ _OVERRULED = ("state", "reason", "original", "similarity", "rules", "cluster")
 
 
 def restore(connection: Connection, crawl: int, url: str) -> Done:
-    """Say that a URL is no duplicate: this crawl and all later ones fetch and keep it."""
+    """Say that a URL is a page of its own: this crawl and all later ones fetch and keep it."""
     if (entry := urls.find(connection, crawl, url)) is None:
         raise UserError(f"crawl {crawl} never met {url}")
     if entry.state is State.OFF_TOPIC or entry.is_doubtful:
         return steering.mark(connection, crawl, url, is_on=True)
-    old, is_left_out = marks.find(connection, url), entry.state in (*STORED, *UNFETCHED)
+    old = marks.find(connection, url)
+    is_left_out = entry.state in (*STORED, *UNFETCHED) or entry.sign is not None
     if old and not (old.same_as or is_left_out):
         return Done(f"{url} is marked as no duplicate already.")
     before = dict(old.before or {}) if old else {}
@@ -94,6 +95,7 @@ def _take_back(connection: Connection, mark: Mark) -> bool:
     for crawl, values in ((int(key), values) for key, values in (mark.before or {}).items()):
         if (entry := urls.find(connection, crawl, mark.url)) is None:
             continue
+        was_unfetched = values["state"] in (*UNFETCHED, State.REFUSED)
         if values["state"] in STORED and entry.reason == RESTORED and values["original"]:
             redrop_document(
                 connection,
@@ -104,10 +106,10 @@ def _take_back(connection: Connection, mark: Mark) -> bool:
             )
             state = State.DROPPED if values["state"] == State.HELD else values["state"]
             _rewrite(connection, crawl, entry, values | {"state": state})
-        elif values["state"] in UNFETCHED and entry.state in PENDING:
+        elif was_unfetched and entry.state in PENDING:
             _rewrite(connection, crawl, entry, values)
             urls.close_again(connection, crawl)
-        elif values["state"] in UNFETCHED:
+        elif was_unfetched:
             is_whole = False
     return is_whole
 

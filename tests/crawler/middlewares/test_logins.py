@@ -1,8 +1,11 @@
 import gzip
+import re
+from hashlib import sha256
 from urllib.parse import parse_qsl
 
 import pytest
 
+from product import titles
 from web import Reply, article, html, redirect
 
 FORM = html(
@@ -71,7 +74,7 @@ def test_the_link_that_logs_out_is_left(product, serve, leaves):
     club = Club(serve, product, lasts=1000, leaves=leaves)
     assert club.pages_of(product.crawl(club.site.url)) == sorted(PAGES)
     assert sum(target.startswith("/leave") for target in club.site.fetched) < 9 and club.posts < 8
-    refused = product.rows("duplicates", "--state", "refused", "--reason", "ends the session")
+    refused = product.rows("duplicates", "--state", "refused", "--reason", "link that acts")
     assert len(refused) > 20 and all("/leave" in row["url"] for row in refused)
 
 
@@ -115,3 +118,71 @@ def test_a_login_that_fails_stops_its_site_alone_and_can_be_resumed(product, ser
     assert "the form goes to" in product.last.stderr and not any(asked.body for asked in other.log)
     club.action = "/session"
     assert club.pages_of(product.crawl(seeds, DUSTCRAWL_RESUME=1)) == sorted(PAGES)
+
+
+class Desk(Club):
+    """Each page has links that act, and ordinary ones that look like them."""
+
+    def __init__(self, *args, is_single=False):
+        super().__init__(*args, lasts=1000)
+        self.acted, self._is_single = [], is_single
+
+    def __call__(self, target):
+        session = self.site.log[-1].headers.get("Cookie", "").removeprefix("s=")
+        if target == "/session" and self._is_single:
+            self.sessions.clear()
+        if not (self.sessions.get(session) and target.startswith(("/p/", "/x/", "/doc"))):
+            is_home = target == "/" and self.sessions.get(session)
+            return article("home", PAGES[:4]) if is_home else super().__call__(target)
+        if target.startswith("/x/"):
+            self.acted.append(target)
+        if not target.startswith("/p/"):
+            return article(target.partition("?")[0])
+        n, token = target[3:], digest(session)
+        pages = [f"/doc/{n}?project={digest('')}", f"/docs/{n}?seen={digest(len(self.site.log))}"]
+        acting = [f"/x/a/{n}?k={token}", f"/x/b/{digest(n + session)}", f"/x/{n}/delete"]
+        tools = f"<a href=/x/c/{n} data-confirm>Go</a><a href=/doc-{n}>How to delete a branch</a>"
+        return Reply(article(target, pages + acting) + tools, headers={"ETag": n})
+
+
+def digest(text):
+    return sha256(str(text).encode()).hexdigest()[:16]
+
+
+@pytest.mark.parametrize("is_single", [False, True], ids=["many sessions", "one session"])
+def test_links_that_act_are_left_and_those_like_them_followed(product, serve, is_single):
+    desk = Desk(serve, product, is_single=is_single)
+    kept = {page["title"] for page in product.crawl(desk.site.url)}
+    assert kept == {
+        "home",
+        *(f"/{k}{n}" for k in ("p/", "doc/", "docs/", "doc-") for n in range(4)),
+    }
+    assert not desk.acted and (desk.posts == 2 or is_single)
+    assert re.search(r"LINKS LEFT: \d\d links", product.last.stderr)
+
+
+def test_a_link_that_acts_is_followed_once_it_is_restored(product, serve):
+    def app(target):
+        if target != "/":
+            return article(target)
+        is_known = "If-None-Match" in site.log[-1].headers
+        page = article("home", ["/a", "/b/delete"]) + "<a href=/c data-confirm>Go</a>"
+        return Reply("" if is_known else page, 304 if is_known else 200, {"ETag": '"1"'})
+
+    site = serve(app)
+    seed = site.url.replace("//", "//ada:pw@")
+    product.crawl(seed)
+    assert "link that acts: its address" in product.run("why", f"{site.url}b/delete").stdout
+    product.run("overrule", "restore", f"{site.url}b/delete", f"{site.url}c")
+    product.run("overrule", "unmark", f"{site.url}c")
+    assert titles(product.crawl(seed, DUSTCRAWL_RESUME=1)) == ["/b/delete"]
+    product.crawl(seed, DUSTCRAWL_INCREMENTAL=1)
+    assert site.fetched.count("/b/delete") == 2 and "/c" not in site.fetched
+    assert "LINKS LEFT: 1 link" in product.last.stderr
+
+
+def test_include_has_even_a_link_followed_that_ends_the_session(product, serve):
+    club = Club(serve, product, lasts=1000, leaves=html("Bye", "<p>See you.</p>"))
+    kept = product.crawl(club.site.url, include="/** /leave?from=/p/*")
+    assert club.pages_of(kept) == sorted(PAGES)
+    assert {f"/leave?from={page}" for page in PAGES} <= set(club.site.fetched)
