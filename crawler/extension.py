@@ -45,6 +45,7 @@ class Extension:
         self.rules = RuleSet(options.rule_files())
         self.job.scope.written = self.rules.written
         self.secrets = Secrets(self.rules, self.job)
+        self.job.scope.is_logged_in = self.secrets.is_logged_in
         if options.render or any(file.render for file in self.secrets.files):
             load_object("crawler.middlewares.rendering.enable")(crawler)
         policy = _policy(crawler, options, self.job)

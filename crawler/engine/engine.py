@@ -86,8 +86,8 @@ class Engine:
         barren: Iterable[FamilyRecord] = (),
     ) -> Site:
         """Take up a site as the store has it."""
-        site = self.frontier.take_up(name, pace, entries)
-        site.marks, site.was_settled = marks or {}, was_settled
+        site = self.frontier.take_up(name, pace, entries, marks or {})
+        site.was_settled = was_settled
         self.book.take_up(name, stored if self._policy.learns else ())
         if self._policy.learns:
             self.book.hint(name, TRACKERS, Source.BUILT_IN)

@@ -94,7 +94,9 @@ class PageMiddleware(Component):
         entry = fetch.entry
         selector = self._extension.rules.written(entry.site).content
         bare = Entry(entry.url, entry.site, entry.kind)  # It may go to another process.
-        read = partial(read_answer, response, bare, self._redirects, selector, self._how)
+        is_logged_in = self._extension.secrets.is_logged_in(entry.site)
+        how = replace(self._how, is_logged_in=True) if is_logged_in else self._how
+        read = partial(read_answer, response, bare, self._redirects, selector, how)
         try:
             answer = await self._pool.read(response.body, read)
         except Exception as error:

@@ -40,7 +40,7 @@ class Inheritance:
             self._heirs[original] += 1
             if self._heirs[original] > HEIRS:
                 return Links()
-        links = self._links_of(other)
+        links = self._links_of(other).harmless
         urls = list(targets(relative(links), entry.url))
         if (prefixes := _prefixes(entry, other)) and rules and all(map(self._mirrors, rules)):
             own, theirs = prefixes
