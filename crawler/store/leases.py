@@ -97,7 +97,7 @@ class Leases:
                 frontier.admit(frontier.sites[entry.site], entry)
                 continue
             frontier.changed.add(known)
-            if known.state in UNFETCHED:
+            if known.state in UNFETCHED or known.sign:
                 frontier.sites[entry.site].traps.spared.add(known)
                 self._engine.skipping.unskip(known)
         return True

@@ -12,7 +12,7 @@ from more_itertools import map_reduce
 from sqlalchemy import ColumnElement, Connection, bindparam, insert, null, select
 from sqlalchemy.exc import NoResultFound
 
-from crawler.engine.entry import ALIASES, OUTPUT, UNCHANGED, Links, State
+from crawler.engine.entry import ALIASES, OUTPUT, UNCHANGED, Links, Sign, State
 from crawler.fields import aliases_of, usual_item
 from crawler.store import topics
 from crawler.store.crawls import Crawl
@@ -136,9 +136,13 @@ def details_of(packed: bytes | None) -> dict[str, Any]:
 
 
 def unpacked(packed: bytes) -> Links:
-    base, *hrefs = zlib.decompress(packed).decode().split("\0")
-    return Links(base, tuple(hrefs))
+    text, _, signs = zlib.decompress(packed).decode().partition("\0\0")
+    base, *hrefs = text.split("\0")
+    acting = tuple((href, Sign[name]) for href, name in json.loads(signs)) if signs else ()
+    return Links(base, tuple(hrefs), acting)
 
 
 def _packed(links: Links) -> bytes:
-    return zlib.compress("\0".join([links.base, *links.hrefs]).encode(), 1)
+    """No href is empty, so an empty one parts them from their signs."""
+    signs = ["", json.dumps([(h, sign.name) for h, sign in links.acting])] if links.acting else []
+    return zlib.compress("\0".join([links.base, *links.hrefs, *signs]).encode(), 1)
