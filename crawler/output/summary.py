@@ -11,7 +11,7 @@ from rich.filesize import decimal
 from sqlalchemy import Connection, Select, func, or_, select
 
 from crawler.engine.aliases.record import RuleRecord, RuleState, Source
-from crawler.engine.entry import PAGES, PENDING, UNCHANGED, Kind, State
+from crawler.engine.entry import PAGES, PENDING, UNCHANGED, Kind, Sign, State
 from crawler.engine.redirects import MOVED
 from crawler.engine.watch import NOTICE
 from crawler.output.terminal import at_most, counted, printable
@@ -41,6 +41,8 @@ class Summary:
     rules: list[RuleRecord]
     troubles: list[tuple[str, int]]
     """Why URLs failed or were refused, the commonest first."""
+    acting: int
+    """Links that a logged-in crawl has left, since they may change something."""
     shells: int
     short: int
     """Pages that are short enough to be a notice."""
@@ -105,6 +107,11 @@ class Summary:
                 f"  {self.walled}",
                 "  If a browser shows more there, a login or a higher DOWNLOAD_DELAY may help.",
             ]
+        if self.acting:
+            lines += [
+                f"LINKS LEFT: {counted(self.acting, 'link')} may change something, or log out.",
+                "  `scrapy duplicates --state refused --reason 'link that acts'` lists them",
+            ]
         if self.pages == self.short == 1 and not self.shells:
             lines.append("PAGES MAY BE MISSING: the only page is short, and may be a wall")
         if self.shells:
@@ -149,6 +156,7 @@ def summarize(
         func.count(url.status).label("answers"),
         func.coalesce(func.sum(url.size), 0).label("bytes"),
         func.count().filter(url.reason.contains(NEEDS_RENDERING)).label("shells"),
+        func.count().filter(url.reason.in_([sign.value for sign in Sign])).label("acting"),
         func.count().filter(url.length < NOTICE).label("short"),
         func.count().filter(url.reason.endswith(UNCHANGED)).label("unchanged"),
         func.count().filter(url.reason.startswith(OTHER_ITEMS)).label("other_items"),
@@ -172,6 +180,7 @@ def summarize(
         bytes=int(counts.bytes),
         rules=sorted(used, key=lambda rule: -rule.skipped),
         troubles=_troubles(connection, crawl),
+        acting=counts.acting,
         shells=counts.shells,
         short=counts.short,
         unchanged=counts.unchanged,

@@ -88,6 +88,8 @@ def _in_crawl(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]
         yield f"{role} {record.id} ({record.source}, {record.state}): {record.in_words}"
     if key := _EXEMPTIONS.get(entry.state):
         yield f"To follow it, list it under {key} in the site's rule file"
+    if entry.sign:
+        yield "If it is only a page, `scrapy overrule restore` has it fetched"
     marked = marks.of_sites(connection, [entry.site])[entry.site]
     if entry.url in marked:
         same_as = marked[entry.url]
