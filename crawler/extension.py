@@ -47,7 +47,8 @@ class Extension:
         self.secrets = Secrets(self.rules, self.job)
         self.job.scope.is_logged_in = self.secrets.is_logged_in
         if options.render or any(file.render for file in self.secrets.files):
-            load_object("crawler.middlewares.rendering.enable")(crawler)
+            is_guarded = bool(self.job.seeds) and not options.allow_private
+            load_object("crawler.middlewares.rendering.enable")(crawler, is_guarded)
         policy = _policy(crawler, options, self.job)
         self.ledger = Ledger(crawler.spider.name, self.job, options, self.rules, policy)
         with explained(self.ledger.connection.engine.url):

@@ -49,7 +49,8 @@ class AddressGuard:
         if await self.refuses(urlparse_cached(request).hostname or ""):
             raise Refused("a private address; -s DUSTCRAWL_ALLOW_PRIVATE=1 allows it")
 
-    async def refuses(self, host: str) -> bool:
+    async def refuses(self, host: str, address: str | None = None) -> bool:
+        """`address` is the one that will be connected to, if the host is resolved already."""
         seed = self._moved.get(site_named(f"[{host}]" if ":" in host else host))
         source = (urlsplit(seed).hostname or "") if seed else host
         is_seed = source in self._began_private
@@ -57,7 +58,7 @@ class AddressGuard:
             source if is_seed else self._first_seed
         ):
             return False
-        return await is_private(host)
+        return await is_private(address or host)
 
     def _seed_is_private(self, host: str) -> asyncio.Future[bool]:
         """The first answer stands, so a seed cannot move into the private network later."""
@@ -66,16 +67,21 @@ class AddressGuard:
         return answer
 
 
-async def is_private(host: str) -> bool:
+async def address_of(host: str) -> str:
+    """Return the IP address to which the crawl connects for a host."""
     from twisted.internet import reactor
 
     try:
-        address = ip_address(host)
+        return str(ip_address(host))
     except ValueError:
-        try:
-            address = ip_address(await deferred_to_future(reactor.resolve(host)))  # type: ignore[arg-type]
-        except DNSLookupError:
-            return False  # The download fails likewise, unless a proxy resolves the name.
+        return await deferred_to_future(reactor.resolve(host))  # type: ignore[arg-type]
+
+
+async def is_private(host: str) -> bool:
+    try:
+        address = ip_address(await address_of(host))
+    except DNSLookupError:
+        return False  # The download fails likewise, unless a proxy resolves the name.
     if isinstance(address, IPv6Address) and (address.ipv4_mapped or address in _NAT64):
         address = ip_address(int(address) & 0xFFFFFFFF)
     return not address.is_global or address.is_multicast

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import shutil
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from crawler.browser_proxy import NOWHERE
 from crawler.credentials import Secrets
 from crawler.downloading import MAX_HOPS
 from crawler.engine.entry import Links
@@ -20,7 +20,6 @@ from crawler.engine.events import Page, Redirect
 from crawler.engine.links import origin_of, target
 from crawler.errors import UserError
 from crawler.extension import Extension
-from crawler.middlewares.addresses import AddressGuard
 from crawler.middlewares.profiles import with_cookies
 from crawler.middlewares.robots import RobotsMiddleware
 from dust.url import resolve
@@ -32,31 +31,24 @@ if TYPE_CHECKING:
 SETTLING_MS = 10_000
 """How long a page may keep its network busy before it is read as it stands."""
 
-_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 _UNWANTED = ("image", "media", "font")
 _SENT_TO = "dustcrawl_sent_to"
-_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
-def enable(crawler: Crawler) -> None:
-    """Set up scrapy-playwright, leaving the user's own PLAYWRIGHT_ settings as they are."""
+def enable(crawler: Crawler, is_guarded: bool) -> None:
+    """Set up scrapy-playwright. `is_guarded` says that private addresses are refused."""
     if find_spec("scrapy_playwright") is None:
         raise UserError("DUSTCRAWL_RENDER needs the render extra: pip install '.[render]'")
+    from crawler.browser import Provider, launch_options, way_past_proxy
+
     settings = crawler.settings
-    launch = {"args": _FLAGS, **settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")}
-    launch.setdefault("executable_path", next(filter(None, map(shutil.which, _BROWSERS)), None))
-    if not launch["executable_path"]:
-        advice = "install it, or give executable_path in PLAYWRIGHT_LAUNCH_OPTIONS"
-        raise UserError(f"DUSTCRAWL_RENDER finds no Chromium; {advice}")
-
-    async def is_unwanted(request: browser.Request) -> bool:
-        guard = crawler.get_downloader_middleware(AddressGuard)
-        if request.resource_type in _UNWANTED:
-            return True
-        return guard is not None and await guard.refuses(urlsplit(request.url).hostname or "")
-
-    settings.set("PLAYWRIGHT_LAUNCH_OPTIONS", launch, "cmdline")
-    settings.set("PLAYWRIGHT_ABORT_REQUEST", is_unwanted, "spider")
+    if is_guarded and (setting := way_past_proxy(settings)):
+        advice = "remove it, or allow them with -s DUSTCRAWL_ALLOW_PRIVATE=1"
+        raise UserError(f"with {setting}, the browser could reach private addresses; {advice}")
+    provider = partial(Provider, lambda cause: Extension.of(crawler).batches.stop(cause))
+    settings.set("PLAYWRIGHT_LAUNCH_OPTIONS", launch_options(crawler), "cmdline")
+    settings.set("PLAYWRIGHT_BROWSER_PROVIDER", provider, "addon")
+    settings.set("PLAYWRIGHT_ABORT_REQUEST", _is_unwanted, "spider")
     settings.set("PLAYWRIGHT_PROCESS_REQUEST_HEADERS", _headers, "addon")
     handler = "scrapy_playwright.handler.ScrapyPlaywrightDownloadHandler"
     settings["DOWNLOAD_HANDLERS"].update({"http": handler, "https": handler}, "spider")
@@ -104,12 +96,10 @@ class _Tab:
         await page.context.add_cookies(
             [{"name": n, "value": v, "url": root, "secure": is_secure} for n, _, v in pairs]
         )
-        await page.route("**", self._route)
         if self._secrets.of(request.url).headers:
-            from playwright.async_api import Error
-
-            with suppress(Error):  # Chromium cannot tell where a page is that it did not fetch.
-                await page.context.grant_permissions(["local-network-access"], origin=root)
+            # A WebSocket has the proxy's password only after the browser itself has sent a request.
+            await page.evaluate("url => fetch(url).catch(() => null)", NOWHERE)
+        await page.route("**", self._route)
 
     async def _route(self, route: browser.Route, asked: browser.Request) -> None:
         from playwright.async_api import Error
@@ -120,22 +110,25 @@ class _Tab:
             await route.fulfill(content_type="text/html", body="")
             return
         own = self._secrets.of(self._request.url).headers
-        if (
-            not own
-            or self._secrets.of(asked.url).headers != own
-            or asked.resource_type in _UNWANTED
-        ):
+        if not own or self._secrets.of(asked.url).headers != own or _is_unwanted(asked):
             await route.fallback()
             return
         url, agent = asked.url, (self._request.headers.get("User-Agent") or b"").decode("latin-1")
         headers = asked.headers | {"user-agent": agent} | {n.lower(): v for n, v in own.items()}
-        with suppress(Error):  # The page may have been closed meanwhile.
+        try:
             for _ in range(MAX_HOPS):
                 answer = await route.fetch(url=url, headers=headers, max_redirects=0)
                 url = resolve(answer.headers.get("location", "data:"), url) or ""
                 if is_top or asked.method != "GET" or self._secrets.of(url).headers != own:
                     break
             await route.fulfill(response=answer)
+        except Error:
+            with suppress(Error):  # The page may have been closed meanwhile.
+                await route.abort()
+
+
+def _is_unwanted(request: browser.Request) -> bool:
+    return request.resource_type in _UNWANTED
 
 
 async def _headers(

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from product import titles
+from tls import secure
 from web import Reply, article, html, redirect
 
 FORM = html(
@@ -186,3 +187,17 @@ def test_include_has_even_a_link_followed_that_ends_the_session(product, serve):
     kept = product.crawl(club.site.url, include="/** /leave?from=/p/*")
     assert club.pages_of(kept) == sorted(PAGES)
     assert {f"/leave?from={page}" for page in PAGES} <= set(club.site.fetched)
+
+
+def test_a_session_that_began_over_https_stays_there(product, serve):
+    def app(target):
+        if target == "/enter":
+            return FORM.format("/session")
+        if target == "/session":
+            return redirect("/", **{"Set-Cookie": "s=1; Path=/"})
+        return article("home", [plain.url]) if "Cookie" in site.log[-1].headers else Reply("", 403)
+
+    site, plain = secure(serve(app), product.folder), serve({"/": article("plain")})
+    product.write("rules/127.0.0.1.toml", f'[login]\nurl = "{site.url}enter"\nfields.word = "w"')
+    assert titles(product.crawl(site.url, DOWNLOAD_VERIFY_CERTIFICATES=0)) == ["home", "plain"]
+    assert not any("Cookie" in asked.headers for asked in plain.log)

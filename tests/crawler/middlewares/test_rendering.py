@@ -1,4 +1,13 @@
+import json
+import os
+
+import pytest
+from scrapy import Spider
+from scrapy.crawler import Crawler
+
+from crawler.browser import launch_options
 from product import titles
+from tls import secure
 from web import Reply, article, plain, prose, redirect
 
 SHELL = """<title>App</title><div id="app">Loading…</div><script>
@@ -21,7 +30,12 @@ def test_shells_are_all_kept_and_the_summary_says_what_they_need(product, serve)
 
 
 def test_shells_are_rendered_and_then_judged(product, serve, chromium):
-    kept = product.crawl(serve(application).url, DUSTCRAWL_RENDER=1)
+    url, launch = (
+        secure(serve(application), product.folder).url,
+        '{"args": ["--ignore-certificate-errors"]}',
+    )
+    options = {"DOWNLOAD_VERIFY_CERTIFICATES": 0, "PLAYWRIGHT_LAUNCH_OPTIONS": launch}
+    kept = product.crawl(url, DUSTCRAWL_RENDER=1, **options)
     assert sorted(page["text"][:7] for page in kept if page["title"] == "App") == [
         "Story a",
         "Story b",
@@ -70,3 +84,90 @@ def test_secrets_reach_the_site_s_own_scripts_and_no_other_site(product, serve, 
     assert {"/frame", "/script"} <= set(other.fetched) and "/closed/1" not in site.fetched
     sent = {name.lower() for asked in other.log for name in asked.headers}
     assert sent.isdisjoint({"authorization", "x-key", "cookie"})
+
+
+RESOLVER = """
+from scrapy.resolver import CachingThreadedResolver
+from twisted.internet.defer import fail, succeed
+from twisted.internet.error import DNSLookupError
+
+
+class Resolver(CachingThreadedResolver):
+    def getHostByName(self, name, timeout=()):
+        address = {"inside.test": "127.0.0.2", "127.0.0.1": name}.get(name)
+        return succeed(address) if address else fail(DNSLookupError(name))
+"""
+
+
+def test_the_browser_uses_our_proxy_and_guard_and_asks_nobody_else(product, serve, chromium):
+    def app(target):
+        if proxy.log[-1].headers.get("Proxy-Authorization") != "Basic YWRhOnBAdw==":
+            return Reply("", 407)
+        named = f"inside.test:{inside.server_port}"
+        script = f"""new WebSocket("ws://{named}/"); new WebSocket("ws://live.test/");
+            new Worker("/worker"); fetch("{inside.url}");
+            fetch("https://secure.test/"); fetch("//cdn.test/post", {{method: "POST", body: 1}})"""
+        frames = f"<iframe src=//cdn.test/away></iframe><iframe src=//{named}></iframe>"
+        form = "<form method=post><input name=mail><input name=name><input type=password></form>"
+        worker = Reply(f"fetch('{inside.url}')", headers={"Content-Type": "text/javascript"})
+        return {
+            "http://public.test/": f"{SHELL}{frames}{form}<script>{script}</script>",
+            "http://public.test/api/": f"<h1>Story</h1><p>{prose(1, 12)}</p>",
+            "http://public.test/worker": worker,
+            "http://cdn.test/away": redirect(inside.url),
+        }.get(target)
+
+    proxy, inside = serve(app), serve({}, "127.0.0.2")
+    address = proxy.origin.replace("//", "//ada:p%40w@")
+    product.env = {
+        name: value for name, value in product.env.items() if "proxy" not in name.lower()
+    }
+    product.env |= {
+        "http_proxy": address,
+        "https_proxy": address,
+        "no_proxy": "inside.test,127.0.0.2",
+    }
+    product.write("fake.py", RESOLVER)
+    product.write("rules/public.test.toml", 'render = true\nheaders = { x-key = "s3cret" }')
+    options = {"HTTPPROXY_ENABLED": 1, "TWISTED_DNS_RESOLVER": "fake.Resolver"}
+    (page,) = product.crawl("http://public.test/", **options)
+    assert page["text"].startswith("Story") and not inside.log
+    hosts = {(asked.headers["Host"], "s3cret" in str(asked.headers)) for asked in proxy.log}
+    others = ("cdn.test", "secure.test:443", "live.test:80")
+    assert hosts == {("public.test", True), *((host, False) for host in others)}
+    assert {asked.headers.get("Proxy-Authorization") for asked in proxy.log} == {
+        "Basic YWRhOnBAdw=="
+    }
+    assert [asked.body for asked in proxy.log if asked.target.endswith("/post")] == ["1"]
+
+
+def test_a_browser_that_does_not_start_stops_the_crawl_with_advice(product, serve):
+    script = product.write("browser", "#!/bin/sh\necho 'No usable sandbox!' >&2\nexit 1\n")
+    script.chmod(0o700)
+    launch = json.dumps({"executable_path": str(script)})
+    url = serve({"/": SHELL}).url
+    product.crawl(url, DUSTCRAWL_RENDER=1, PLAYWRIGHT_LAUNCH_OPTIONS=launch, status=1)
+    assert "Chromium does not start: it has no usable sandbox" in product.last.stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "message"),
+    [
+        ("PLAYWRIGHT_CONTEXTS", '{"default": {"user_data_dir": "x"}}', "could reach private"),
+        (
+            "PLAYWRIGHT_LAUNCH_OPTIONS",
+            '{"proxy": {"server": "socks5://127.0.0.1"}}',
+            "must be an http",
+        ),
+    ],
+)
+def test_settings_that_would_lead_past_the_guard(product, serve, chromium, setting, value, message):
+    product.crawl(serve({}).url, DUSTCRAWL_RENDER=1, status=1, **{setting: value})
+    assert message in product.last.stderr
+
+
+@pytest.mark.parametrize("user", [0, 1000])
+def test_the_sandbox_is_on_unless_we_are_root(monkeypatch, user):
+    monkeypatch.setattr(os, "geteuid", lambda: user)
+    crawler = Crawler(Spider, {"PLAYWRIGHT_LAUNCH_OPTIONS": {"executable_path": "browser"}})
+    assert launch_options(crawler)["chromium_sandbox"] is bool(user)
