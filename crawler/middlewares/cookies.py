@@ -140,12 +140,13 @@ class CookieMiddleware(Component):
         was_sent_here = above is not None and above.state is State.REDIRECTED
         goes_back = redirect.target in (entry.url, entry.parent if was_sent_here else None)
         is_start = entry.site not in self._begun and (goes_back or entry.kind is Kind.SEED)
-        if is_start:  # No page is known yet that could answer differently.
-            needed = chain.cookies if goes_back else _unshared(jar, chain.cookies)
-            jar.update(needed)
-            fetch.lets_in |= bool(needed)
-        elif goes_back:
-            self._needs[redirect.target], self._trials[entry.site] = chain.cookies, 0
+        new = _unshared(jar, chain.cookies)
+        renewed = [cookie for cookie in chain.cookies if cookie not in new] if goes_back else []
+        shared = renewed + new if is_start else renewed  # At the start, no known page can change.
+        jar.update(shared)
+        fetch.lets_in |= bool(shared)
+        if goes_back and not is_start:
+            self._needs[redirect.target], self._trials[entry.site] = new, 0
         if was_sent_here and not is_start:  # It may be a gate. Then its sources succeed with these.
             self._offers[entry.url], fetch.lets_in = chain.cookies, True
         usual = {_choice(cookie) for cookie in self._offers.get(entry.site, ())}

@@ -132,3 +132,18 @@ def test_a_cookie_that_one_site_needs_makes_no_other_site_keep_its_own(product, 
     gated, other = serve(app), serve(pages | {"/a": article("a")}, "127.0.0.2")
     assert titles(product.crawl(gated.url, hosts="127.0.0.2")) == ["a", "home", "in"]
     assert not any("Cookie" in asked.headers for asked in other.log)
+
+
+def test_a_gate_that_appears_in_mid_crawl_and_renews_its_cookie(product, serve_with_cookies):
+    def app(target, cookies):
+        if not (match := re.fullmatch(r"/(\d?)", target)):
+            return None
+        n = int(match[1] or 0)
+        wanted = None if n < 2 else "a" if n < 7 else "b"
+        if cookies.get("in") != wanted:
+            return redirect(target, **setting(f"in={wanted}"))
+        return article(n, [f"/{n + 1}"])
+
+    site = serve_with_cookies(app)
+    assert titles(product.crawl(site.url)) == [*"0123456789"]
+    assert [site.fetched.count(f"/{n}") for n in range(1, 10)] == [1, 2, 2, 2, 1, 1, 2, 1, 1]
