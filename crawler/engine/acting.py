@@ -27,9 +27,8 @@ class ActingLinks:
     def verdict(self, url: str, sign: Sign | None = None, is_listed: bool = False) -> Sign | None:
         """Return why a URL is left, if it is. `is_listed` says that a sitemap calls it a page."""
         name = site_of(url)
-        if not self._scope.is_logged_in(name):
-            return None
-        if sign is None and not is_listed and address_commands(url):
+        is_judged_by_address = sign is None and not is_listed and self._scope.is_logged_in(name)
+        if is_judged_by_address and address_commands(url):
             sign = Sign.ADDRESS
         if sign is None or ((site := self._sites.get(name)) and site.is_restored(url)):
             return None
@@ -41,7 +40,7 @@ class ActingLinks:
 
         Return their signs, and the earlier URLs whose random value has proved to be no token.
         """
-        if not (links.acting or self._scope.is_logged_in(page.site)):
+        if not self._scope.is_logged_in(page.site):
             return {}, set()
         written = dict(links.acting)
         pairs = zip(links.hrefs, each_target(links, page.url), strict=True)

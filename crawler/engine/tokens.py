@@ -44,7 +44,8 @@ def random_values(url: str) -> dict[Slot, str]:
     """
     parts = urlsplit(url)
     segments = parts.path.split("/")
-    section = f"{parts.netloc}/{re.sub(r'.*[0-9].*', '*', segments[1]) if segments[2:] else ''}"
+    is_named = len(segments) > 2 and not any(map(str.isdigit, segments[1]))
+    section = f"{parts.netloc}/{segments[1] if is_named else ''}"
     found = {Slot(section, "", n): one for n, one in enumerate(segments) if _looks_random(one)}
     for name, value in parse_qsl(parts.query.replace(";", "&")):
         if _looks_random(value) or (_GUARD.search(name) and len(name + value) >= 10):

@@ -79,7 +79,9 @@ def text_commands(text: str, href: str = "") -> bool:
     path, _, query = href.partition("?")
     segments = unquote(path).rstrip("/").split("/")
     is_slug = len(words) > 1 and words == _words(segments[-1])
-    if is_slug or (_FILE.search(path) and not query and not any(map(_ID.fullmatch, segments))):
+    is_keyword = _MANUAL.search(path) and (text.islower() or text.isupper())
+    has_object = query or any(map(_ID.fullmatch, segments))
+    if is_slug or ((is_keyword or _FILE.search(path)) and not has_object):
         return False
     if len(words) <= 3 and (words[0] in _TRANSLATED or words[-1] in _AFTER_OBJECT):
         return _IN_TITLES.isdisjoint(words)

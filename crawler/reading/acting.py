@@ -37,7 +37,7 @@ def _sign_of(anchor: _Element, href: str, text: str) -> Sign | None:
     scripts = " ".join(value for name, value in attributes if _HANDLER.search(name)).lower()
     if ".submit(" in scripts or any(_names_method(*one) for one in attributes):
         return Sign.METHOD
-    if re.search(r"confirm\w*\s*\(", scripts) or any(_asks(*one) for one in attributes):
+    if re.search(r"confirm\w{0,30} ?\(", scripts) or any(_asks(*one) for one in attributes):
         return Sign.CONFIRMATION
     if _has_words(text):
         return Sign.TEXT if text_commands(text, href) else None

@@ -46,6 +46,8 @@ def test_texts():
     assert [text for text in commands.split("|") if not text_commands(text, "/x/7")] == []
     assert [text for text in titles.split("|") if text_commands(text, "/x/7")] == []
     assert not text_commands("Delete account", "/help/delete-account")
+    assert not text_commands("DELETE", "/docs/sql/delete")
+    assert text_commands("Delete", "/docs/minutes/delete")
     assert not text_commands("remove()", "/api/remove.html")
 
 
