@@ -6,7 +6,7 @@ from collections import Counter
 from scrapy.http import HtmlResponse
 
 from crawler.engine.entry import State
-from crawler.engine.events import Action, Answered, Robots, Unchanged
+from crawler.engine.events import Answered, Robots
 from crawler.engine.job import Job, Policy
 from crawler.engine.scope import Scope
 from crawler.options import Options
@@ -50,9 +50,9 @@ class Simulation:
                     break
                 while turns := outcome.turns:
                     outcome = ledger.decide([turn.entry for turn in turns])
-                    under_way += [pair for pair in outcome.replies.items() if pair[1].sends]
+                    under_way += [turn for turn in turns if outcome.replies[turn.entry].sends]
                 pick.shuffle(under_way)
-                events = [self._answer(*under_way.pop()) for _ in under_way[:2]]
+                events = [self._answer(under_way.pop()) for _ in under_way[:2]]
             ledger.end("finished")
             self._read_store(ledger.connection, crawls.by_id(ledger.connection, ledger.crawl.id))
         entries = ledger.engine.sites["a.test"].entries
@@ -69,9 +69,8 @@ class Simulation:
         items = responses.output(connection, crawl, (), print)
         self.items = {item["url"].removeprefix(ORIGIN): item for item in items}
 
-    def _answer(self, entry, action):
-        if action is Action.TRUST:
-            return Answered(entry, Unchanged(entry.url))
+    def _answer(self, turn):
+        entry = turn.entry
         self.fetched.append(target := entry.url.removeprefix(ORIGIN))
         assert len(self.fetched) < 10_000, "endless"
         if not isinstance(reply := self._app(target), Reply):

@@ -118,7 +118,7 @@ class Engine:
             action = self.skipping.decide(site, entry)
             if action is Action.SEND and self.leaving.leaves(site, entry):
                 action = Action.REFUSE
-            action = self._revisits.decide(site, entry, action)
+            self._revisits.decided(entry, action)
         if action.sends:
             site.forced.discard(entry)
             self._sent.add(entry)
@@ -177,8 +177,7 @@ class Engine:
             and entry.kind is not Kind.GUESS
             and likeness_of(answer) == DOWN
         )
-        if answer.status or not isinstance(answer, Page):
-            site.pace.finish(now, is_well=not is_down and site.watch.wall is None)
+        site.pace.finish(now, is_well=not is_down and site.watch.wall is None)
         if is_down and answer.status is None and not site.watch.cleared.get(DOWN):
             self.frontier.back_off(site, now, tries=entry.tries)
         entry.status = answer.status

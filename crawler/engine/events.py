@@ -50,7 +50,7 @@ class Page(Answer):
 
 @dataclass(frozen=True)
 class Unchanged(Answer):
-    """The answer to a conditional request. Without a status, it is a sitemap's word."""
+    """The answer to a conditional request."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,8 +131,6 @@ class Action(StrEnum):
     SEND = "send"
     CHECK = "check"
     """It is sent although a rule covers it."""
-    TRUST = "trust"
-    """Its stored page is taken for the answer, since a sitemap calls it unchanged."""
     REWRITE = "rewrite"
     """Its normal form goes in its place. It comes back if that gives no page."""
     POSTPONE = "postpone"
@@ -143,7 +141,7 @@ class Action(StrEnum):
     @property
     def sends(self) -> bool:
         """Whether an answer follows."""
-        return self in (Action.SEND, Action.CHECK, Action.TRUST)
+        return self in (Action.SEND, Action.CHECK)
 
 
 class Turn(NamedTuple):

@@ -1,7 +1,7 @@
 """How much is fetched before the rest is left out: one risk, and one way to draw a sample.
 
-The risk is the share of what is left out that may be expected to be lost. Rules, families, traps
-and sitemaps' dates are all tried at a multiple of it. `dust.audit` has the arithmetic.
+The risk is the share of what is left out that may be expected to be lost. Rules, families and traps
+are all tried at a multiple of it. `dust.audit` has the arithmetic.
 """
 
 from __future__ import annotations

@@ -38,7 +38,7 @@ class Sitemaps:
         for page in listed.values() if entry.state is State.READ else ():
             page.sitemap = entry.url
         self._frontier.changed.update(listed.values())
-        self._revisits.listed(entry, dated)
+        self._revisits.listed(dated)
         # An index may name sitemaps on its own host, or on those of the crawl.
         hosts = ((href, site_of(resolve(href, entry.url) or "")) for href in answer.sitemaps)
         has_site = self._frontier.scope.has_site

@@ -5,9 +5,7 @@ from __future__ import annotations
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
-from crawler.engine.events import Action, Unchanged
 from crawler.extension import Component
-from crawler.middlewares.robots import RobotsMiddleware
 from crawler.scheduler import scheduler_of
 
 
@@ -23,11 +21,7 @@ class UrlMiddleware(Component):
         action = await self._batches.decide(fetch.entry)
         self._crawler.stats.inc_value(f"dustcrawl/action/{action}")
         fetch.is_sent = action.sends
-        if action is Action.TRUST:
-            if robots := self._crawler.get_downloader_middleware(RobotsMiddleware):
-                await robots.process_request(request)
-            scheduler.end(fetch, Unchanged(fetch.entry.url))
-        if action is Action.TRUST or not action.sends:
+        if not action.sends:
             scheduler.end(fetch)
             # The URL may have another turn, so the spider hears nothing yet.
             request.errback = None

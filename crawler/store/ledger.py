@@ -79,9 +79,7 @@ class Ledger:
         options, rules = self._options, self._rules.copy()
         connection, crawl, job = self.connection, self.crawl, self._job
         self._earlier = earlier = crawls.before(connection, crawl) if job.seeds else None
-        self._versions = versions = Versions(
-            connection, earlier and earlier.id, options, lambda site: self._verdicts.evidence(site)
-        )
+        self._versions = versions = Versions(connection, earlier and earlier.id, options)
         seed = self._policy.seed or int(crawl.started * 1000)
         policy = replace(self._policy, seed=seed, wait=options.wait)
         before = lru_cache(1)(partial(urls.fetched_before, connection, crawl.id))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -53,14 +53,8 @@ class Version(NamedTuple):
 
 
 class Versions:
-    def __init__(
-        self,
-        connection: Connection,
-        earlier: int | None,
-        options: Options,
-        evidence: Callable[[str], Evidence],
-    ) -> None:
-        self._connection, self._earlier, self._evidence = connection, earlier, evidence
+    def __init__(self, connection: Connection, earlier: int | None, options: Options) -> None:
+        self._connection, self._earlier = connection, earlier
         self._fields = {"digest", *(name for name in LARGE if name in options.fields)}
         self._reuses, self._needs_bodies = options.incremental, bool(options.warc)
         self._sites: dict[str, dict[str, Last]] = {}
@@ -89,9 +83,6 @@ class Versions:
         stored = None if entry.is_repeat else self._reusable(entry)
         return (stored.etag, stored.modified) if stored else (None, None)
 
-    def can_reuse(self, entry: Entry) -> bool:
-        return self._reusable(entry) is not None
-
     def links(self, entry: Entry) -> Links:
         id_ = self._document(entry)
         return responses.load(self._connection, id_).links if id_ else Links()
@@ -103,20 +94,13 @@ class Versions:
         document, stored = Version.load(self._connection, id_)
         page = Page(answer.url, answer.status, document=document, links=stored.links)
         page = replace(page, etag=stored.etag, modified=stored.modified, items=stored.items)
-        fetched = now if answer.status else stored.fetched
-        return replace(page, details=stored.details, fetched=fetched, is_stored=True)
+        return replace(page, details=stored.details, fetched=now, is_stored=True)
 
     def last(self, entry: Entry) -> Version | None:
         """The page that the user has had for a URL from the last crawl."""
         last = self.of_site(entry.site).get(entry.url)
         id_ = last.document if last and last.is_output else None
         return Version.load(self._connection, id_) if id_ else None
-
-    def is_unchanged(self, entry: Entry) -> bool:
-        if not ((id_ := self._document(entry)) and entry.document):
-            return False
-        now, before = (Version.load(self._connection, one) for one in (entry.document, id_))
-        return not now.differences(before, self._evidence(entry.site))
 
     def _document(self, entry: Entry) -> int | None:
         """Only an incremental crawl makes use of it."""

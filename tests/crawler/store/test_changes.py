@@ -1,5 +1,4 @@
 import random
-from datetime import date
 from itertools import count
 
 import pytest
@@ -127,9 +126,9 @@ def test_which_alias_is_kept_is_no_change(crawl, incremental):
 class Mapped:
     """A site whose sitemap dates its pages."""
 
-    def __init__(self, size, day="2020-02-02"):
+    def __init__(self, size):
         self.pages = stories(size)
-        self.days = dict.fromkeys(self.pages, day)
+        self.days = dict.fromkeys(self.pages, "2020-02-02")
 
     def __call__(self, path):
         if path == "/map.xml":
@@ -143,27 +142,14 @@ class Mapped:
 NIGHTLY = {"sitemap": f"{ORIGIN}/map.xml", "incremental": True}
 
 
-def test_a_true_lastmod_saves_fetches_and_checks_go_round(crawl):
-    crawl(site := Mapped(90), **NIGHTLY)
-    site.pages["/p/80"], site.days["/p/80"] = article("edited"), "2020-03-03"
+def test_a_lastmod_only_sets_the_order(crawl):
+    crawl(site := Mapped(60), **NIGHTLY)
+    site.pages["/p/50"], site.days["/p/50"] = article("edited"), "2020-03-03"
     site.pages["/new"], site.days["/new"] = article("new"), "2020-03-03"
-    nights = [crawl(site, **NIGHTLY) for _ in range(3)]
-    assert nights[0].changes == {"changed /p/80", "added /new"}
-    assert {"/p/80", "/new"} <= set(nights[0].fetched[:8])
-    assert all(len(night.fetched) < 40 and len(night.items) == 92 for night in nights)
-    assert {path for night in nights for path in night.fetched} >= site.pages.keys()
-
-
-def test_a_false_lastmod_is_found_out(crawl):
-    crawl(site := Mapped(90), **NIGHTLY)
-    edited = list(site.pages)[::6]
-    site.pages |= {path: article(f"{path} edited") for path in edited}
-    assert sorted(crawl(site, **NIGHTLY).output) == sorted(edited)
-
-
-def test_a_date_cannot_vouch_for_the_day_of_the_last_fetch(crawl):
-    crawl(site := Mapped(50, date.today()), **NIGHTLY)
-    assert set(crawl(site, **NIGHTLY).fetched) >= site.pages.keys()
+    site.pages |= {"/p/7": article("edited in silence"), "/p/8": None}
+    night = crawl(site, **NIGHTLY)
+    assert night.changes == {"changed /p/50", "added /new", "changed /p/7", "removed /p/8"}
+    assert {"/p/50", "/new"} <= set(night.fetched[:8]) and set(night.fetched) >= site.pages.keys()
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -46,7 +46,7 @@ def test_only_new_and_changed_pages_are_output(product, serve, database):
 
 
 def test_night_after_night(product, serve, database):
-    """Through Scrapy: a sitemap's word, a failing page, the commands, and pruning."""
+    """Through Scrapy: a sitemap, a failing page, the commands, and pruning."""
 
     def app(target):
         if target == "/sitemap.xml":
@@ -58,11 +58,7 @@ def test_night_after_night(product, serve, database):
 
     def night(**options):
         site.log.clear()
-        return titles(
-            product.crawl(
-                site.url, DUSTCRAWL_INCREMENTAL=1, DUSTCRAWL_RISK=0.1, RETRY_TIMES=0, **options
-            )
-        )
+        return titles(product.crawl(site.url, DUSTCRAWL_INCREMENTAL=1, RETRY_TIMES=0, **options))
 
     site, docs = serve(app), [f"/d/{n}" for n in range(20)]
     pages = {path: article(path) for path in [*docs, "/a", "/b"]} | {
@@ -74,7 +70,7 @@ def test_night_after_night(product, serve, database):
 
     pages["/a"], pages["/b"] = Reply("", 500), redirect("/c", 301)
     pages["/c"] = article("/b")
-    assert night() == ["/b"] and len(site.fetched) < 15
+    assert night() == ["/b"]
     assert "0 added, 0 changed, 0 removed, 1 moved" in product.last.stderr
     assert re.search(r"stale +1", product.last.stderr)
     move = {"change": "moved", "url": f"{site.origin}/c", "old_url": f"{site.origin}/b"}
