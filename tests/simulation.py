@@ -10,8 +10,8 @@ from crawler.engine.events import Answered, Robots
 from crawler.engine.job import Job, Policy
 from crawler.engine.scope import Scope
 from crawler.options import Options
-from crawler.reading.answers import other_answer
-from crawler.reading.page import read_page
+from crawler.reading.page import PLAIN
+from crawler.reading.reader import read_answer
 from crawler.reading.responses import received
 from crawler.store import changes, crawls, responses
 from crawler.store.ledger import Ledger
@@ -25,7 +25,9 @@ class Simulation:
     """`app` is as for `web.Site`. Answers arrive in a seeded random order."""
 
     def __init__(self, app, seed=0, db="sqlite://", start="/", rules=(), sitemap=None, **options):
-        self.fetched, self.output = [], []
+        self.fetched, self.unchanged, self.output = [], [], []
+        self.turns = {}
+        self._selector = RuleSet(rules).written("a.test").content
         self._app, pick = app.get if isinstance(app, dict) else app, random.Random(seed)
         job = Job([ORIGIN + start], Scope(frozenset({"a.test"})))
         chosen = Options(db, **{"wait": 0} | options)
@@ -72,11 +74,13 @@ class Simulation:
     def _answer(self, turn):
         entry = turn.entry
         self.fetched.append(target := entry.url.removeprefix(ORIGIN))
+        self.turns[target] = turn
         assert len(self.fetched) < 10_000, "endless"
         if not isinstance(reply := self._app(target), Reply):
             reply = Reply("Not found", 404) if reply is None else Reply(reply)
         headers = {"Content-Type": "text/html; charset=utf-8", **reply.headers}
+        if turn.etag and turn.etag == headers.get("ETag"):
+            reply = Reply("", 304)
+            self.unchanged.append(target)
         response = received(HtmlResponse(entry.url, reply.status, headers, reply.body.encode()))
-        return Answered(
-            entry, other_answer(response, entry, True) or read_page(response, entry.url)
-        )
+        return Answered(entry, read_answer(response, entry, True, self._selector, PLAIN))

@@ -40,7 +40,7 @@ class Page(Answer):
     items: str | None = None
     """What the spider made of it, as JSON. None stands for the usual item."""
     details: Mapping[str, Any] = field(default_factory=dict)
-    """The fields of its usual item that the document lacks."""
+    """The fields of its usual item that the document lacks, and what it was made from."""
     fetched: float | None = None
     is_stored: bool = False
     """Whether it comes from the store, so that no callback has made its items."""
@@ -48,9 +48,14 @@ class Page(Answer):
     is_rendered: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Unchanged(Answer):
-    """The answer to a conditional request."""
+    """The answer to a conditional request, which may update the page's headers."""
+
+    etag: str | None = None
+    modified: str | None = None
+    headers: Mapping[str, Any] = field(default_factory=dict)
+    """What they say about the page, as under `headers` in a page's details."""
 
 
 @dataclass(frozen=True, kw_only=True)

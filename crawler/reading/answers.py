@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from crawler.engine.entry import NO_SITEMAP, READABLE, Entry, Kind, State
 from crawler.engine.events import Answer, NoPage, Redirect, Unchanged
 from crawler.engine.links import target
 from crawler.reading.headers import escaped_headers, header
-from crawler.reading.hrefs import refresh
+from crawler.reading.hrefs import in_headers, refresh
 from crawler.reading.media_types import is_readable
 from crawler.reading.received import Received
 from crawler.reading.sitemaps import is_html, is_sitemap, read_sitemap
@@ -26,7 +26,8 @@ def other_answer(response: Received, entry: Entry, redirects: bool) -> Answer | 
     if redirects and (redirect := redirect_of(response, url)):
         return redirect
     if status == 304:
-        return Unchanged(url, status)
+        etag, modified = header(response, "ETag"), header(response, "Last-Modified")
+        return Unchanged(url, status, etag=etag, modified=modified, headers=page_headers(response))
     if (
         entry.kind is Kind.GUESS
         and status < 500
@@ -49,6 +50,16 @@ def other_answer(response: Received, entry: Entry, redirects: bool) -> Answer | 
         reason = "no page: an empty body"
         return NoPage(url, status, state=State.REFUSED, reason=reason, pages=refresh(response))
     return None
+
+
+def page_headers(response: Received) -> dict[str, Any]:
+    """Return what the headers add to a page's item or its links. Absent headers are left out."""
+    names = ("X-Robots-Tag", "Content-Language", "Refresh")
+    found: dict[str, Any] = {n: values for n in names if (values := escaped_headers(response, n))}
+    if header(response, "Link"):  # Hints to preload files may differ in each response.
+        links, canonical = in_headers(response)
+        found["Link"] = [canonical, *links.hrefs]
+    return found
 
 
 def _is_whole(response: Received) -> bool:

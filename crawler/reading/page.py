@@ -14,6 +14,7 @@ from crawler.engine.events import NoPage, Page
 from crawler.engine.links import target
 from crawler.fields import digest_of
 from crawler.reading import assets, details
+from crawler.reading.answers import page_headers
 from crawler.reading.directives import directives
 from crawler.reading.headers import header
 from crawler.reading.hrefs import in_headers, in_page
@@ -118,6 +119,7 @@ def read_page(
             "content_type": kind,
             "digest": digest_of(document),
             "noindex": "noindex" in told,
+            "headers": page_headers(response),
             **large,
         },
         fetched=time.time(),

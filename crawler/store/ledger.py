@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from crawler.engine.engine import Engine
 from crawler.engine.entry import PENDING, Entry, Kind, State
-from crawler.engine.events import Action, Answered, Event, Outcome, Page, Requested, Turn, Unchanged
+from crawler.engine.events import Action, Answered, Event, Outcome, Page, Requested, Turn
 from crawler.engine.job import Job, Policy
 from crawler.engine.likeness import DOWN, MISSING
 from crawler.engine.site import Site
@@ -79,7 +79,7 @@ class Ledger:
         options, rules = self._options, self._rules.copy()
         connection, crawl, job = self.connection, self.crawl, self._job
         self._earlier = earlier = crawls.before(connection, crawl) if job.seeds else None
-        self._versions = versions = Versions(connection, earlier and earlier.id, options)
+        self._versions = versions = Versions(connection, earlier and earlier.id, options, rules)
         seed = self._policy.seed or int(crawl.started * 1000)
         policy = replace(self._policy, seed=seed, wait=options.wait)
         before = lru_cache(1)(partial(urls.fetched_before, connection, crawl.id))
@@ -211,12 +211,7 @@ class Ledger:
             elif isinstance(event, Answered) and event.entry not in self.engine.frontier.fetching:
                 outcome.replies[event.entry] = recovery.FETCHED_AGAIN
             elif isinstance(event, Answered):
-                entry, answer = event
-                answer = (
-                    self._versions.revisit(entry, answer, now)
-                    if isinstance(answer, Unchanged)
-                    else answer
-                )
+                entry, answer = event.entry, self._versions.completed(*event, now)
                 self.engine.answered(entry, answer, now)
                 if entry.kind is Kind.PROBE:
                     self._verdicts.probed(entry, answer)

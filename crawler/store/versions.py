@@ -10,19 +10,22 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from crawler.engine.entry import OUTPUT, Entry, Kind, Links, State
-from crawler.engine.events import NoPage, Page, Unchanged
+from crawler.engine.events import Answer, NoPage, Page, Retry, Unchanged
 from crawler.engine.revisits import KEPT, Last
 from crawler.fields import LARGE
 from crawler.options import Options
 from crawler.store import responses
 from crawler.store.schema import responses as response_table
 from crawler.store.schema import stale_pages, urls
+from dust.rules.ruleset import RuleSet
 from fingerprints import Document
 from fingerprints.judging.evidence import Difference, Evidence
 from fingerprints.judging.judge import MAX_QUESTIONS
 from fingerprints.judging.versions import changes
 from fingerprints.storing.store import load_document
 
+READER = 1
+"""Raise it when a release makes something else of the same response: pages are then read anew."""
 _COMPARED = ("description", "language", "canonical", "noindex")
 """Not `published`, which some sites set to the time of the request."""
 _ALIASES = (State.DROPPED, State.SKIPPED)
@@ -53,10 +56,14 @@ class Version(NamedTuple):
 
 
 class Versions:
-    def __init__(self, connection: Connection, earlier: int | None, options: Options) -> None:
+    def __init__(
+        self, connection: Connection, earlier: int | None, options: Options, rules: RuleSet
+    ) -> None:
         self._connection, self._earlier = connection, earlier
-        self._fields = {"digest", *(name for name in LARGE if name in options.fields)}
-        self._reuses, self._needs_bodies = options.incremental, bool(options.warc)
+        self._options, self._written = options, rules.written
+        self._fields = {name for name in LARGE if name in options.fields}
+        self._outdated: set[str] = set()
+        """URLs whose stored page a 304 has contradicted."""
         self._sites: dict[str, dict[str, Last]] = {}
 
     def of_site(self, name: str) -> Mapping[str, Last]:
@@ -87,14 +94,13 @@ class Versions:
         id_ = self._document(entry)
         return responses.load(self._connection, id_).links if id_ else Links()
 
-    def revisit(self, entry: Entry, answer: Unchanged, now: float) -> Page | NoPage:
-        """The stored page, as if it had been sent again. It is judged anew like any other."""
-        if not (id_ := self._document(entry)):
-            return NoPage(answer.url, answer.status, reason="HTTP 304 without cause")
-        document, stored = Version.load(self._connection, id_)
-        page = Page(answer.url, answer.status, document=document, links=stored.links)
-        page = replace(page, etag=stored.etag, modified=stored.modified, items=stored.items)
-        return replace(page, details=stored.details, fetched=now, is_stored=True)
+    def completed(self, entry: Entry, answer: Answer, now: float) -> Answer:
+        """Return the stored page for a 304, and note in any other page how it was read."""
+        if isinstance(answer, Unchanged):
+            return self._revisit(entry, answer, now)
+        if isinstance(answer, Page):
+            return replace(answer, details={**answer.details, "reading": self._reading(entry)})
+        return answer
 
     def last(self, entry: Entry) -> Version | None:
         """The page that the user has had for a URL from the last crawl."""
@@ -102,15 +108,50 @@ class Versions:
         id_ = last.document if last and last.is_output else None
         return Version.load(self._connection, id_) if id_ else None
 
+    def _revisit(self, entry: Entry, answer: Unchanged, now: float) -> Answer:
+        """The stored page is judged anew like any other. If its headers differ, it is fetched."""
+        if (stored := self._reusable(entry)) is None:
+            return NoPage(answer.url, answer.status, reason="HTTP 304 without cause")
+        if _has_other_headers(answer, stored):
+            self._outdated.add(entry.url)
+            return Retry(answer.url, answer.status)
+        return Page(
+            answer.url,
+            answer.status,
+            document=load_document(self._connection, stored.document),
+            links=stored.links,
+            canonical=stored.details["canonical"],
+            etag=answer.etag or stored.etag,
+            modified=answer.modified or stored.modified,
+            items=stored.items,
+            details=stored.details,
+            fetched=now,
+            is_stored=True,
+        )
+
     def _document(self, entry: Entry) -> int | None:
         """Only an incremental crawl makes use of it."""
-        last = self.of_site(entry.site).get(entry.url) if self._reuses else None
+        last = self.of_site(entry.site).get(entry.url) if self._options.incremental else None
         return last.document if last else None
 
     def _reusable(self, entry: Entry) -> responses.Stored | None:
-        stored = responses.load(self._connection, id_) if (id_ := self._document(entry)) else None
-        is_enough = stored and self._fields <= stored.details.keys() and not self._needs_bodies
-        return stored if is_enough else None
+        """Return the stored page, if reading the same body again would give nothing else."""
+        if self._options.warc or entry.url in self._outdated or not (id_ := self._document(entry)):
+            return None
+        stored = responses.load(self._connection, id_)
+        is_alike = stored.details.get("reading") == self._reading(entry)
+        return stored if is_alike and self._fields <= stored.details.keys() else None
+
+    def _reading(self, entry: Entry) -> list[object]:
+        """Return all that decides what is made of a response, beside the response itself."""
+        options, selector = self._options, self._written(entry.site).content
+        return [
+            READER,
+            selector,
+            options.nofollow,
+            options.documents,
+            *sorted(options.ignore_fields),
+        ]
 
     def _load(self, site: str) -> Iterator[tuple[str, Last]]:
         url, stale, response = urls.c, stale_pages.c, response_table.c
@@ -128,3 +169,14 @@ class Versions:
         )
         for address, document in self._connection.execute(kept_on).all():
             yield address, Last(True, document, None, None, None)
+
+
+def _has_other_headers(answer: Unchanged, stored: responses.Stored) -> bool:
+    """A 304 replaces the headers that it has (RFC 9111, 3.2), and cannot say that one is gone.
+
+    So it has to repeat an `X-Robots-Tag` that may be what keeps the page out of an index.
+    """
+    before = stored.details["headers"]
+    if stored.details["noindex"] and "X-Robots-Tag" in before.keys() - answer.headers.keys():
+        return True
+    return bool(before != before | answer.headers)

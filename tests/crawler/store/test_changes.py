@@ -3,6 +3,8 @@ from itertools import count
 
 import pytest
 
+from crawler.fields import ALWAYS
+from dust.rules.ruleset import SiteRules
 from simulation import ORIGIN, Simulation
 from web import Reply, article, html, prose, redirect
 
@@ -121,6 +123,54 @@ def test_which_alias_is_kept_is_no_change(crawl, incremental):
     for order in (dict(reversed(pages.items())), pages):
         again = crawl(linked(order), incremental=incremental)
         assert not again.changes and not (incremental and again.output)
+
+
+def tagged(pages, **headers):
+    """The pages with an ETag, so that the simulation answers 304 for them."""
+    return {path: Reply(page, 200, {"ETag": "1", **headers}) for path, page in pages.items()}
+
+
+@pytest.mark.parametrize(
+    ("header", "value", "field", "expected"),
+    [
+        ("X-Robots-Tag", "noindex", "noindex", True),
+        ("Content-Language", "fi", "language", "fi"),
+        ("Link", "</p/2>; rel=canonical", "canonical", f"{ORIGIN}/p/2"),
+    ],
+)
+def test_the_headers_of_a_304_take_effect(crawl, header, value, field, expected):
+    pages = tagged(linked(stories(3)))
+    crawl(pages)
+    pages["/p/1"].headers[header] = value
+    night = crawl(pages, incremental=True)
+    assert night.changes == {"changed /p/1"} and night.output == ["/p/1"]
+    assert night.items["/p/1"][field] == expected and night.items["/p/1"].keys() == set(ALWAYS)
+    night = crawl(pages, incremental=True)
+    assert not night.output and sorted(night.fetched) == sorted(night.unchanged) == sorted(pages)
+
+
+def test_a_304_keeps_the_headers_that_it_omits_but_for_noindex(crawl):
+    pages = tagged(linked(stories(2)), **{"Content-Language": "fi"})
+    pages["/p/1"].headers["X-Robots-Tag"] = "noindex"
+    crawl(pages)
+    del pages["/p/0"].headers["Content-Language"], pages["/p/1"].headers["X-Robots-Tag"]
+    pages["/"].headers["Last-Modified"] = date = "Sun, 02 Feb 2020 00:00:00 GMT"
+    night = crawl(pages, incremental=True)
+    assert night.output == ["/p/1"] and not night.items["/p/1"]["noindex"]
+    assert night.items["/p/0"]["language"] == "fi"
+    assert crawl(pages, incremental=True).turns["/"].modified == date
+
+
+def test_a_page_that_was_read_in_another_way_is_fetched_again(crawl, monkeypatch):
+    pages = tagged(linked(stories(2)))
+    crawl(pages)
+    narrow = {"rules": [SiteRules(("a.test",), content="p")], "incremental": True}
+    night = crawl(pages, **narrow)
+    assert sorted(night.output) == sorted(pages) and not night.unchanged
+    assert len(crawl(pages, **narrow).unchanged) == len(pages)
+    monkeypatch.setattr("crawler.store.versions.READER", 0)
+    night = crawl(pages, **narrow)
+    assert not night.unchanged and not night.output
 
 
 class Mapped:
