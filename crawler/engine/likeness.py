@@ -13,6 +13,8 @@ SHORT = 1000
 PAUSING = (429, 502, 503, 504)
 DOWN = 0
 """The likeness of failures that pass. Other failures have their status as their likeness."""
+ACCEPTED = 202
+"""Its body tells of the request, and is not the page. Bot challenges use it."""
 MISSING = (404, 410)
 PERMANENT = (301, 308)
 
@@ -27,7 +29,7 @@ def likeness_of(answer: Answer) -> int | None:
         return DOWN if passes else None
     if answer.status in PAUSING:
         return DOWN
-    return answer.status if answer.status >= 400 else None
+    return answer.status if answer.status >= 400 or answer.status == ACCEPTED else None
 
 
 def of_document(document: Document) -> int:
@@ -47,6 +49,18 @@ def has_notice(one: Document, other: Document) -> bool:
     """Whether one of two documents is short, and the other twice as long."""
     shorter, longer = sorted((len(one.text), len(other.text)))
     return shorter < SHORT and 2 * shorter < longer
+
+
+def is_stand_in(page: Page, last: Document) -> bool:
+    """Whether a page looks like a bot challenge that has come in place of its last version.
+
+    It has a script, far less text, and not one line of the other, such as its title or its menu.
+    """
+    fresh = page.document
+    if not page.is_scripted or last.shell or len(fresh.text) >= min(SHORT, len(last.text) / 2):
+        return False
+    lines = {line.text for line in last.lines}
+    return not any(line.text in lines for line in fresh.lines if line.text)
 
 
 def _of_redirect(redirect: Redirect) -> int:

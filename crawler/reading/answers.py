@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from crawler.engine.entry import NO_SITEMAP, READABLE, Entry, Kind, State
 from crawler.engine.events import Answer, NoPage, Redirect, Unchanged
+from crawler.engine.likeness import ACCEPTED, MISSING
 from crawler.engine.links import target
 from crawler.reading.headers import escaped_headers, header
 from crawler.reading.hrefs import in_headers, refresh
@@ -18,11 +19,19 @@ if TYPE_CHECKING:
     from scrapy.http import Response
 
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
+_TEMPORARY = (302, 303, 307)
+"""A challenge that redirects is followed, since a cookie may be all that it asks for."""
+_FIREWALL = re.compile(r"-(mitigated|waf-action|captcha)$")
+_CHALLENGES = (b"challenge", b"captcha", b"block", b"deny")
 
 
 def other_answer(response: Received, entry: Entry, redirects: bool) -> Answer | None:
     """None if the response is to be read as a page."""
     url, status = entry.url, response.status
+    if status not in _TEMPORARY and entry.kind is not Kind.GUESS and _is_challenge(response):
+        # Whatever its status, it must not pass for word that the page has gone or is unchanged.
+        refusal = status if status == ACCEPTED or (status > 400 and status not in MISSING) else 403
+        return NoPage(url, refusal, reason=f"HTTP {status}: a bot challenge")
     if redirects and (redirect := redirect_of(response, url)):
         return redirect
     if status == 304:
@@ -35,7 +44,7 @@ def other_answer(response: Received, entry: Entry, redirects: bool) -> Answer | 
         and not (status == 200 and is_sitemap(response))
     ):
         return NoPage(url, status, state=State.READ, reason=NO_SITEMAP)
-    if not 200 <= status < 300:
+    if not 200 <= status < 300 or status == ACCEPTED:
         return NoPage(url, status, reason=f"HTTP {status}")
     if status == 206 and not _is_whole(response):
         return NoPage(url, status, reason="HTTP 206: only a part of the page")
@@ -60,6 +69,15 @@ def page_headers(response: Received) -> dict[str, Any]:
         links, canonical = in_headers(response)
         found["Link"] = [canonical, *links.hrefs]
     return found
+
+
+def _is_challenge(response: Received) -> bool:
+    """Whether a header such as `cf-mitigated: challenge` says that a firewall has answered."""
+    return any(
+        _FIREWALL.search(name) and value.strip().lower() in _CHALLENGES
+        for name, values in response.headers.items()
+        for value in values
+    )
 
 
 def _is_whole(response: Received) -> bool:

@@ -217,6 +217,8 @@ class Ledger:
                     self._verdicts.probed(entry, answer)
                 elif isinstance(answer, Page):
                     pages.append((entry, answer))
+                    if self._versions.is_challenge(entry, answer):
+                        self.engine.walls.notices.mark(entry)
                 elif entry.state is State.FAILED and entry.status not in MISSING:
                     self.engine.frontier.add_links(entry, self._versions.links(entry), late=False)
             else:

@@ -138,7 +138,7 @@ def with_titles(crawl: int) -> Select[Any]:
 
 def retry_failures(connection: Connection, crawl: int) -> None:
     """Ask again where the failure or the wall may have passed."""
-    passing = or_(urls.c.status.is_(None), urls.c.status >= 500, urls.c.status.in_((408, 429)))
+    passing = or_(urls.c.status.is_(None), urls.c.status >= 500, urls.c.status.in_((202, 408, 429)))
     missing = or_(and_(urls.c.state == State.FAILED, passing), urls.c.state == State.WALLED)
     requeue(connection, crawl, urls.c.kind != Kind.REQUEST, missing)
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select
 
 from crawler.engine.entry import OUTPUT, Entry, Kind, Links, State
 from crawler.engine.events import Answer, NoPage, Page, Retry, Unchanged
+from crawler.engine.likeness import SHORT, is_stand_in
 from crawler.engine.revisits import KEPT, Last
 from crawler.fields import LARGE
 from crawler.options import Options
@@ -107,6 +108,11 @@ class Versions:
         last = self.of_site(entry.site).get(entry.url)
         id_ = last.document if last and last.is_output else None
         return Version.load(self._connection, id_) if id_ else None
+
+    def is_challenge(self, entry: Entry, page: Page) -> bool:
+        """Whether a page is a bot challenge, to judge by what the last crawl has for its URL."""
+        last = self.last(entry) if page.is_scripted and len(page.document.text) < SHORT else None
+        return last is not None and is_stand_in(page, last.document)
 
     def _revisit(self, entry: Entry, answer: Unchanged, now: float) -> Answer:
         """The stored page is judged anew like any other. If its headers differ, it is fetched."""

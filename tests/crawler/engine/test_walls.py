@@ -28,6 +28,7 @@ WALLS = {
     "redirect": lambda target: redirect("/closed"),
     "login": lambda target: redirect(f"/closed?next={target.replace('?', '%3F')}"),
     "forbidden": lambda target: Reply("No", 403),
+    "challenge": lambda target: Reply(NOTICE, 202),
     "error": lambda target: Reply("Oops", 500),
     "gateway": lambda target: Reply("Bad gateway", 502),
 }

@@ -90,6 +90,30 @@ def test_a_notice_is_marked_and_replaces_no_page(crawl, incremental, shut):
     assert after.items["/p/0"] == before.items["/p/0"] and after.items.keys() == pages.keys()
 
 
+CHALLENGES = {
+    "accepted": Reply(article("wait"), 202),
+    "header": Reply(article("wait"), 200, {"cf-mitigated": "challenge"}),
+    "missing": Reply("", 404, {"X-Amzn-Waf-Action": "captcha"}),
+    "moved": Reply("", 301, {"Location": "/", "x-vercel-mitigated": "challenge"}),
+    "shell": "<title>Hetki</title><div id=app></div><script src=/check.js></script>",
+    "script": f"<title>Hetki</title><p>{prose('wait', 2)}</p><script src=/check.js></script>",
+}
+
+
+@both_ways
+@pytest.mark.parametrize("kind", CHALLENGES)
+def test_a_bot_challenge_replaces_no_page(crawl, incremental, kind):
+    pages = linked(stories(8) | {"/p/1": article(1, ["/deep"])}) | {"/deep": article("deep")}
+    before = crawl(pages)
+    for _ in range(2):
+        night = crawl(
+            pages | dict.fromkeys(["/p/1", "/p/5"], CHALLENGES[kind]), incremental=incremental
+        )
+        assert not night.changes and not (incremental and night.output)
+        assert all(night.items[path]["text"] == item["text"] for path, item in before.items.items())
+    assert not crawl(pages, incremental=True).output
+
+
 def test_only_what_a_made_up_url_gives_too_is_a_soft_404(crawl):
     pages = stories(8) | {"/p/short": html("Error 404", "<p>A short note on a status.</p>")}
     pages["/"] = article("home", [*pages, "/p/gone"])
