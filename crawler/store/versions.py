@@ -45,6 +45,11 @@ class Version(NamedTuple):
         ours, theirs = self.stored.details, before.stored.details
         if self.document.fields != before.document.fields:
             return [Difference("other items")]
+        if (
+            ours.get("reading") != theirs.get("reading")
+            and self.document.text != before.document.text
+        ):
+            return [Difference("another choice of the main text")]
         for name in (
             _COMPARED if ours and theirs and self.document.url == before.document.url else ()
         ):
