@@ -14,7 +14,6 @@ from scrapy.crawler import Crawler
 from crawler import compat
 from crawler.engine.entry import Entry, State
 from crawler.engine.events import (
-    UNJUDGED,
     Action,
     Answered,
     Busy,
@@ -108,7 +107,7 @@ class Batches:
 
     def judge(self, entry: Entry, page: Page) -> asyncio.Future[Fate]:
         self.report(Answered(entry, page))
-        return self._reply(entry, UNJUDGED)
+        return self._reply(entry, self._ledger.unjudged)
 
     def stop(self, cause: str) -> None:
         """End the crawl as a failure."""

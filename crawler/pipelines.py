@@ -17,7 +17,7 @@ from scrapy.pipelines import ItemPipelineManager
 
 from crawler import compat
 from crawler.engine.entry import PENDING, State
-from crawler.engine.events import UNJUDGED, Fate, Outcome, Page
+from crawler.engine.events import Fate, Outcome, Page
 from crawler.extension import Component, Extension
 from crawler.middlewares.url import Skipped
 
@@ -66,9 +66,9 @@ class DuplicatePipeline(Component):
         return item
 
     async def flush(self) -> None:
-        """Wait for the pipelines. What is still held now will get no verdict, and is output."""
+        """Wait for the pipelines. What is still held now will get no verdict."""
         while self._held:
-            self._send(self._held.popitem()[1], UNJUDGED)
+            self._send(self._held.popitem()[1], self._extension.ledger.unjudged)
         await asyncio.gather(*self._releases)
 
     def _forget(self, url: str, items: Sequence[Any], fate: Fate) -> None:

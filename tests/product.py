@@ -114,9 +114,12 @@ class Product:
         """Start a command, and kill it within moments of the condition coming true."""
         _forked(self.command(*args, **options), self.folder, self.env, until=condition)
 
+    def attempt(self, *args, input=None, **options):
+        return _forked(self.command(*args, **options), self.folder, self.env, input)
+
     def run(self, *args, status=0, input=None, **options):
         """Fails on another exit status, and on any traceback or deprecation warning."""
-        self.last = done = _forked(self.command(*args, **options), self.folder, self.env, input)
+        self.last = done = self.attempt(*args, input=input, **options)
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr and "Deprecat" not in done.stderr, done.stderr
         return done

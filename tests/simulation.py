@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from math import inf
 
 from scrapy.http import HtmlResponse
 
@@ -22,9 +23,15 @@ ORIGIN = "http://a.test"
 
 
 class Simulation:
-    """`app` is as for `web.Site`. Answers arrive in a seeded random order."""
+    """`app` is as for `web.Site`. Answers arrive in a seeded random order.
 
-    def __init__(self, app, seed=0, db="sqlite://", start="/", rules=(), sitemap=None, **options):
+    `stop` is a number of fetches, and the reason for which the crawl then ends. None kills it.
+    """
+
+    def __init__(
+        self, app, seed=0, db="sqlite://", start="/", rules=(), sitemap=None, stop=None, **options
+    ):
+        limit, reason = stop or (inf, "finished")
         self.fetched, self.unchanged, self.output = [], [], []
         self.turns = {}
         self._selector = RuleSet(rules).written("a.test").content
@@ -46,16 +53,17 @@ class Simulation:
             )
             while True:
                 outcome = ledger.record(events, is_idle=not under_way)
-                self.output += [e.url for e, fate in outcome.replies.items() if fate.is_output]
-                self.output += [one.url for one in outcome.released if one.fate.is_output]
-                if outcome.done:
+                self._feed(outcome)
+                if outcome.done or len(self.fetched) >= limit:
                     break
                 while turns := outcome.turns:
                     outcome = ledger.decide([turn.entry for turn in turns])
                     under_way += [turn for turn in turns if outcome.replies[turn.entry].sends]
                 pick.shuffle(under_way)
                 events = [self._answer(under_way.pop()) for _ in under_way[:2]]
-            ledger.end("finished")
+            if reason:
+                self._feed(ledger.release_held())
+                ledger.end(reason)
             self._read_store(ledger.connection, crawls.by_id(ledger.connection, ledger.crawl.id))
         entries = ledger.engine.sites["a.test"].entries
         self.entries = {url.removeprefix(ORIGIN): entry for url, entry in entries.items()}
@@ -64,9 +72,15 @@ class Simulation:
         self.probes = len(self.fetched) - len(set(self.fetched))
         self.reasons = {e.reason for e in entries.values() if e.state is State.DROPPED}
 
+    def _feed(self, outcome):
+        self.output += [e.url for e, fate in outcome.replies.items() if fate.is_output]
+        self.output += [one.url for one in outcome.released if one.fate.is_output]
+
     def _read_store(self, connection, crawl):
-        before = crawls.before(connection, crawl)
-        found = changes.between(connection, before, crawl) if before else ()
+        before, self.is_finished = crawls.before(connection, crawl), crawl.outcome == "finished"
+        found = (
+            changes.between(connection, before, crawl) if crawls.earlier(connection, crawl) else ()
+        )
         self.changes = {" ".join(filter(None, c[:3])).replace(ORIGIN, "") for c in found}
         items = responses.output(connection, crawl, (), print)
         self.items = {item["url"].removeprefix(ORIGIN): item for item in items}

@@ -57,14 +57,11 @@ def _list(connection: Connection, format: str) -> None:
 
 
 def _prune(connection: Connection, named: list[str], keep: int | None) -> None:
-    from more_itertools import map_reduce
-
     from crawler.store import crawls, sites
 
     chosen = [crawls.find(connection, name) for name in named]
     if keep is not None:
-        by_seeds = map_reduce(reversed(crawls.every(connection)), lambda crawl: crawl.identity)
-        chosen = sorted(crawl for latest in by_seeds.values() for crawl in latest[keep:])
+        chosen = crawls.all_but_last(connection, keep)
     for crawl in chosen:
         with sites.joined(connection, crawl.id, alone=True):
             crawls.prune(connection, crawl.id)

@@ -43,7 +43,7 @@ from crawler.engine.yields.leaving import Leaving
 from dust.rules.hints import TRACKERS, clean_param_rules
 from dust.rules.patterns import url_matches
 from dust.rules.ruleset import RuleSet
-from dust.url import site_of
+from dust.url import site_of, split
 from fingerprints import Document
 
 logger = logging.getLogger(__name__)
@@ -115,6 +115,8 @@ class Engine:
         elif self._revisits.waits(entry):
             action = Action.POSTPONE
         else:
+            if self._revisits.was_output(entry) and not self._is_merged_by_user(site, entry):
+                site.forced.add(entry)  # A learned rule would move it to another of its URLs.
             action = self.skipping.decide(site, entry)
             if action is Action.SEND and self.leaving.leaves(site, entry):
                 action = Action.REFUSE
@@ -241,6 +243,10 @@ class Engine:
         for url in rating.reopened if rating else ():
             if (other := frontier.find(url)) and other.state is State.REFUSED:
                 frontier.queue(other)
+
+    def _is_merged_by_user(self, site: Site, entry: Entry) -> bool:
+        steps = self.book.rules.trace(split(entry.url))[1]
+        return entry.url in site.marks or any(self.book.audit(step).is_written for step in steps)
 
     def _send_later(self, site: Site, entry: Entry) -> None:
         self.frontier.queue(entry, late=True)

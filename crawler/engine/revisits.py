@@ -11,7 +11,7 @@ from crawler.engine.frontier import Frontier
 from dust.url import site_of
 
 KEPT, NEWER, SITEMAP = 1, 2, 3
-"""Priorities. Pages that were kept go before other URLs, so that originals stay originals."""
+"""Priorities. Kept pages and the redirects to them go first, so that originals stay originals."""
 
 
 class Last(NamedTuple):
@@ -22,6 +22,7 @@ class Last(NamedTuple):
     original: str | None
     lastmod: float | None
     fetched: float | None
+    redirects: bool = False
 
 
 class LastCrawl(Protocol):
@@ -44,10 +45,15 @@ class Revisits:
             if last is None or (entry.lastmod or 0) > (last.lastmod or last.fetched or 0):
                 self._frontier.set_priority(entry, NEWER)
 
+    def was_output(self, entry: Entry) -> bool:
+        return (last := self._last_of(entry)) is not None and last.is_output
+
     def waits(self, entry: Entry) -> bool:
         """Let a former alias wait for its original, which may be linked from nowhere else."""
         last, frontier = self._last_of(entry), self._frontier
-        if not (last and last.original) or last.is_output or entry in self._put_off:
+        if not (last and last.original) or last.is_output:
+            return False
+        if entry in self._put_off and entry in frontier.sites[entry.site].forced:
             return False
         original = frontier.add(last.original, site_of(last.original), entry, entry.depth)
         if original is None or original.state not in PENDING or original in self._put_off:
@@ -72,7 +78,8 @@ class Revisits:
     def _precedence(self, entry: Entry) -> float:
         if entry.is_sitemap:
             return SITEMAP
-        return KEPT if (last := self._last_of(entry)) and last.is_output else 0
+        last = self._last_of(entry)
+        return KEPT if last and (last.is_output or last.redirects) else 0
 
     def _last_of(self, entry: Entry) -> Last | None:
         return self._last.of_site(entry.site).get(entry.url) if self._last else None

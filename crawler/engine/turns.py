@@ -38,6 +38,8 @@ class Turns:
             priority, _, site = heappop(heap)
             if floor is not None and -priority < floor:
                 break
+            if priority >= 0 and self._awaits_known_pages(site):
+                continue
             if not site.pace.has_room(now, self._at_a_time(site)):
                 if floor is None and priority < 0 and now >= site.pace.ready_at:
                     floor = -priority * PRIORITY_SLACK
@@ -79,6 +81,11 @@ class Turns:
         if sites and all(frontier.sites[name].pace.fetching >= 2 * in_hand for name in sites):
             return under_way - in_hand * len(sites), True
         return under_way // 2 if under_way >= in_hand else 1, False
+
+    def _awaits_known_pages(self, site: Site) -> bool:
+        """Whether pages of the last crawl are under way, which a copy must not overtake."""
+        precedence, fetching = self._frontier.precedence, self._frontier.fetching
+        return bool(precedence and any(e.site == site.name and precedence(e) for e in fetching))
 
     def _at_a_time(self, site: Site) -> int:
         policy = self._policy

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from more_itertools import chunked
+from more_itertools import chunked, map_reduce
 from sqlalchemy import Connection, Row, delete, func, select, update
 
 from crawler.engine.entry import State
@@ -20,6 +20,8 @@ FINISHED = "finished"
 REOPENED = "reopened"
 FAILED = "failed"
 UNAVAILABLE = "a site stayed unavailable"
+SHUTDOWN = "shutdown"
+"""Scrapy's name for the end of a crawl by a signal."""
 
 
 class Crawl(NamedTuple):
@@ -38,6 +40,21 @@ class Crawl(NamedTuple):
     incremental: bool | None
     topic: str | None
     relevance: float | None
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether its feeds were closed and its stale pages recorded."""
+        return self.outcome not in (None, FAILED)
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether it was killed or ended in an error, so that its feed may have been ignored."""
+        return not self.has_ended or self.outcome in (UNAVAILABLE, SHUTDOWN)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it was stopped, as by a page limit, before it had tried all its URLs."""
+        return self.outcome not in (FINISHED, REOPENED, UNAVAILABLE)
 
 
 def identity_of(spider: str, seeds: Sequence[str]) -> int:
@@ -71,16 +88,36 @@ def last_unfinished(connection: Connection, identity: int) -> Crawl | None:
 
 
 def before(connection: Connection, crawl: Crawl, wanted: str | None = None) -> Crawl | None:
-    """An earlier crawl of the same seeds; by default the latest whose output is whole."""
+    """Return the earlier crawl of the same seeds that a crawl is compared with.
+
+    By default it is the latest that has ended. A partial one is passed over if there is another,
+    unless it is incremental: then the user's index has followed it.
+    """
     if wanted is not None:
         if (other := find(connection, wanted)).identity != crawl.identity:
             raise UserError(f"crawls {other.id} and {crawl.id} have other seeds or spiders")
         if other.id >= crawl.id:
             raise UserError(f"crawl {other.id} is not earlier than crawl {crawl.id}")
         return other
+    ended = [other for other in earlier(connection, crawl) if other.has_ended]
+    fit = [other for other in ended if other.incremental or not other.is_partial]
+    return next(iter(fit or ended), None)
+
+
+def earlier(connection: Connection, crawl: Crawl) -> list[Crawl]:
+    """Return the earlier crawls of the same seeds, the latest first."""
     query = select(crawls).where(crawls.c.identity == crawl.identity, crawls.c.id < crawl.id)
-    query = query.where(crawls.c.outcome != FAILED).order_by(crawls.c.id.desc())
-    return _crawl(connection.execute(query).first())
+    return [Crawl(*row) for row in connection.execute(query.order_by(crawls.c.id.desc()))]
+
+
+def back_to_whole(connection: Connection, crawl: Crawl) -> list[Crawl]:
+    """Return the crawls before a partial one, back to the last that is not, the latest first."""
+    found = []
+    for other in earlier(connection, crawl) if crawl.is_partial else ():
+        found.append(other)
+        if not other.is_partial:
+            break
+    return found
 
 
 def find(connection: Connection, wanted: str | int | None = None) -> Crawl:
@@ -137,6 +174,18 @@ def count_probe(connection: Connection, crawl: int) -> None:
 def tally(connection: Connection, crawl: int) -> Counter[State]:
     query = select(urls.c.state, func.count()).where(urls.c.crawl == crawl).group_by(urls.c.state)
     return Counter({State(state): count for state, count in connection.execute(query)})
+
+
+def all_but_last(connection: Connection, keep: int) -> list[Crawl]:
+    """Return the crawls before the last `keep` of their seeds.
+
+    Killed crawls do not displace the last one that has ended, since the next crawl needs it.
+    """
+    found: list[Crawl] = []
+    for latest in map_reduce(reversed(every(connection)), lambda crawl: crawl.identity).values():
+        needed = next((n for n, crawl in enumerate(latest, 1) if crawl.has_ended), 0)
+        found += latest[keep and max(keep, needed) :]
+    return sorted(found)
 
 
 def prune(connection: Connection, crawl: int) -> None:

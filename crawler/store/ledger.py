@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -13,17 +13,28 @@ from sqlalchemy.exc import DBAPIError
 
 from crawler.engine.engine import Engine
 from crawler.engine.entry import PENDING, Entry, Kind, State
-from crawler.engine.events import Action, Answered, Event, Outcome, Page, Requested, Turn
+from crawler.engine.events import (
+    UNJUDGED,
+    Action,
+    Answered,
+    Event,
+    Fate,
+    Outcome,
+    Page,
+    Release,
+    Requested,
+    Turn,
+)
 from crawler.engine.job import Job, Policy
 from crawler.engine.likeness import DOWN, MISSING
 from crawler.engine.site import Site
 from crawler.errors import UserError
 from crawler.options import DEFAULT_RELEVANCE, Options
-from crawler.store import crawls, recovery, sites, stale, topics, urls
+from crawler.store import crawls, recovery, sites, stale, topics, unconfirmed, urls
 from crawler.store.database import connect, explained
 from crawler.store.leases import POLL, Leases
 from crawler.store.verdicts import Verdicts
-from crawler.store.versions import Versions
+from crawler.store.versions import Version, Versions
 from dust.rules.ruleset import RuleSet
 from dust.url import site_of
 from fingerprints.storing.store import load_document
@@ -32,6 +43,7 @@ logger = logging.getLogger(__name__)
 
 _SOON = 0.02
 """Seconds until the next look at a study that is under way."""
+_LEFT = Fate(State.WAITING, False, "the store failed, and the next crawl would not know of it")
 
 
 class Ledger:
@@ -42,6 +54,8 @@ class Ledger:
             setting = "DUSTCRAWL_RESUME" if options.resume else "DUSTCRAWL_INCREMENTAL"
             raise UserError(f"{setting} needs a SiteSpider, whose requests are kept in the store")
         self._job, self._policy, self._options, self._rules = job, policy, options, rules
+        self.unjudged = _LEFT if options.incremental else UNJUDGED
+        """The fate of a page that the store has failed to take."""
         with ExitStack() as resources:
             self.connection = connection = resources.enter_context(connect(options.db, create=True))
             with explained(connection.engine.url):
@@ -79,7 +93,9 @@ class Ledger:
         options, rules = self._options, self._rules.copy()
         connection, crawl, job = self.connection, self.crawl, self._job
         self._earlier = earlier = crawls.before(connection, crawl) if job.seeds else None
-        self._versions = versions = Versions(connection, earlier and earlier.id, options, rules)
+        self._versions = versions = Versions(connection, earlier, options, rules)
+        if options.incremental:
+            versions.unconfirmed.update(unconfirmed.load(connection, crawl))
         seed = self._policy.seed or int(crawl.started * 1000)
         policy = replace(self._policy, seed=seed, wait=options.wait)
         before = lru_cache(1)(partial(urls.fetched_before, connection, crawl.id))
@@ -178,13 +194,24 @@ class Ledger:
         self._verdicts.rerate(outcome, is_last=True)
         for site in self.engine.sites.values():
             self._verdicts.release(outcome, site)
-        self._verdicts.add_aliases(outcome)
         self._save(time.time(), everything=True)
+        if self._versions.unconfirmed:
+            outcome.released += self._unconfirmed_stale_pages()
+        self._verdicts.add_aliases(outcome)
         outcome.tally = self.engine.frontier.tally.copy()
         return outcome
 
     def end(self, reason: str) -> str:
         """Record how the crawl ended, and return that."""
+        reason, is_last = self._ending(reason)
+        if is_last:
+            crawls.set_outcome(self.connection, self.crawl.id, reason)
+            self._record_stale_pages(reason)
+        self.connection.commit()
+        return reason
+
+    def _ending(self, reason: str) -> tuple[str, bool]:
+        """Return the outcome if Scrapy stops for a reason, and whether no other worker goes on."""
         connection, crawl = self.connection, self.crawl.id
         has_work = self._leases.has_work(given_up=True)
         if (has_work and reason == crawls.FINISHED) or (
@@ -193,12 +220,25 @@ class Ledger:
             reason = crawls.UNAVAILABLE
         elif self._job.seeds and not has_work:
             reason = crawls.FINISHED
-        if not has_work or sites.workers(connection, crawl) == 1:
-            crawls.set_outcome(connection, crawl, reason)
-            if self._earlier:
-                stale.record(connection, self._earlier, self.crawl._replace(outcome=reason))
-        connection.commit()
-        return reason
+        return reason, not has_work or sites.workers(connection, crawl) == 1
+
+    def _record_stale_pages(self, outcome: str) -> None:
+        if self._earlier:
+            stale.record(self.connection, self._earlier, self.crawl._replace(outcome=outcome))
+
+    def _unconfirmed_stale_pages(self) -> Iterator[Release]:
+        """Yield the last good version of each unconfirmed page that could not be fetched."""
+        outcome, is_last = self._ending(crawls.SHUTDOWN)
+        if not is_last:
+            return
+        self._record_stale_pages(outcome)
+        flag = {"duplicate_of": None} if self.crawl.flagging else {}
+        for url, id_ in stale.documents(self.connection, self.crawl).items():
+            if url in self._versions.unconfirmed:
+                document, stored = Version.load(self.connection, id_)
+                fate = Fate(State.KEPT, True, fields={**(stored.fields or {}), **flag})
+                yield Release(url, fate, stored.items_of(document, self._options.fields))
+        self.connection.commit()
 
     def _take_in(
         self, events: Sequence[Event], now: float, outcome: Outcome

@@ -22,6 +22,8 @@ from fingerprints import Document
 from fingerprints.storing.statements import insert_rows
 from fingerprints.storing.store import load_document
 
+WAS_OUTPUT = urls.c.state.in_(OUTPUT) & ~urls.c.reason.endswith(UNCHANGED)
+"""Whether a URL's page has gone to its crawl's feed."""
 _INSERT = insert(responses)
 _in_order = itemgetter(*responses.c.keys())
 _SELECT = select(responses).where(responses.c.document == bindparam("document"))
@@ -98,7 +100,7 @@ def output(
         *stale_output(crawl)
     )
     if so_far:
-        queries = [own.where(url.state != State.HELD, ~url.reason.endswith(UNCHANGED))]
+        queries = [own.where(WAS_OUTPUT)]
     else:
         replaced = kept_on.where(stale.site == url.site, stale.key == url.key).exists()
         queries = [own.where(~replaced), kept_on.order_by(stale.document)]

@@ -69,6 +69,12 @@ def record(connection: Connection, before: Crawl, after: Crawl) -> None:
             connection.execute(insert(stale_pages), rows)
 
 
+def documents(connection: Connection, crawl: Crawl) -> dict[str, int]:
+    """Return the document of each stale page by its URL."""
+    query = select(stale_pages.c.url, stale_pages.c.document).where(stale_pages.c.crawl == crawl.id)
+    return {row.url: row.document for row in connection.execute(query)}
+
+
 def count(connection: Connection, crawl: Crawl) -> int:
     return connection.scalar(select(func.count()).where(*responses.stale_output(crawl))) or 0
 
@@ -105,6 +111,9 @@ class Absences:
         """With the URL that has the page now, or the one that stands in its way."""
         if (entry := self._now(url)) is not None:
             return self._end(entry)
+        if linked := self._now(self._fetched_for(url)):
+            is_page = linked.state in _HAD and not linked.is_notice
+            return (End.ELSEWHERE, linked.url) if is_page else self._end(linked)
         if obstacle := self._behind.get(url):
             return End.BLOCKED, obstacle
         return End.GONE if self._after.outcome == FINISHED else End.UNREACHED, url
@@ -117,10 +126,19 @@ class Absences:
 
     def is_alias(self, url: str) -> bool:
         """Whether a URL still gives a page, although another is kept."""
-        return (entry := self._now(url)) is not None and entry.state is not State.REDIRECTED
+        return (entry := self._now(url)) is None or entry.state is not State.REDIRECTED
+
+    def own_page(self, url: str) -> Had | None:
+        """Return what a URL itself has answered, if that is a page."""
+        return self.page(url) if (entry := self._now(url)) and entry.document else None
 
     def _now(self, url: str | None) -> Entry | None:
         return urls.find(self._connection, self._after.id, url) if url else None
+
+    def _fetched_for(self, url: str) -> str | None:
+        """Return the linked URL in whose place a normal form was requested."""
+        met = (e for crawl, _, e in urls.history(self._connection, url) if crawl <= self._before.id)
+        return last.parent if (last := next(met, None)) and last.kind is Kind.FORM else None
 
     def _end(self, first: Entry) -> tuple[End, str]:
         entry, is_detour = first, False

@@ -52,7 +52,7 @@ class Verdicts:
         focus: Focus | None,
     ) -> None:
         self._connection, self._crawl, self._engine = connection, crawl, engine
-        self._options = options
+        self._options, self._versions = options, versions
         self._ratings = focus and Ratings(connection, crawl, engine.frontier, focus)
         self._links: LRUCache[int | None, Links] = LRUCache(CACHED_LINKS)
         self._written = engine.book.rules.written
@@ -244,7 +244,8 @@ class Verdicts:
         if state is State.KEPT and is_new and (is_slight or is_doubted):
             state, reason, watch.withheld[entry] = State.HELD, f"{reason}; {WITHHELD}", None
         is_output = state in OUTPUT
-        if is_output and self._options.incremental and self._comparisons.is_no_news(entry, version):
+        is_optional = self._options.incremental and not self._versions.is_owed(entry)
+        if is_output and is_optional and self._comparisons.is_no_news(entry, version):
             is_output, reason = False, f"{reason}; {UNCHANGED}"
         entry.similarity = verdict.similarity
         cluster = verdict.original_id or verdict.id

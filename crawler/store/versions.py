@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from crawler.engine.entry import OUTPUT, Entry, Kind, Links, State
+from crawler.engine.entry import OUTPUT, PENDING, Entry, Kind, Links, State
 from crawler.engine.events import Answer, NoPage, Page, Retry, Unchanged
 from crawler.engine.likeness import SHORT, is_stand_in
 from crawler.engine.revisits import KEPT, Last
 from crawler.fields import LARGE
 from crawler.options import Options
-from crawler.store import responses
+from crawler.store import crawls, responses
+from crawler.store.crawls import Crawl
 from crawler.store.schema import responses as response_table
 from crawler.store.schema import stale_pages, urls
 from dust.rules.ruleset import RuleSet
@@ -63,11 +64,14 @@ class Version(NamedTuple):
 
 class Versions:
     def __init__(
-        self, connection: Connection, earlier: int | None, options: Options, rules: RuleSet
+        self, connection: Connection, earlier: Crawl | None, options: Options, rules: RuleSet
     ) -> None:
-        self._connection, self._earlier = connection, earlier
+        self._connection, self._earlier = connection, earlier and earlier.id
+        self._older = crawls.back_to_whole(connection, earlier) if earlier else []
         self._options, self._written = options, rules.written
         self._fields = {name for name in LARGE if name in options.fields}
+        self.unconfirmed: set[str] = set()
+        """URLs for which the user may have another page than the last crawl has."""
         self._outdated: set[str] = set()
         """URLs whose stored page a 304 has contradicted."""
         self._sites: dict[str, dict[str, Last]] = {}
@@ -113,6 +117,10 @@ class Versions:
         last = self.of_site(entry.site).get(entry.url)
         id_ = last.document if last and last.is_output else None
         return Version.load(self._connection, id_) if id_ else None
+
+    def is_owed(self, entry: Entry) -> bool:
+        """Whether a page has to be output even if it is unchanged."""
+        return entry.url in self.unconfirmed and not entry.is_notice
 
     def is_challenge(self, entry: Entry, page: Page) -> bool:
         """Whether a page is a bot challenge, to judge by what the last crawl has for its URL."""
@@ -166,15 +174,28 @@ class Versions:
 
     def _load(self, site: str) -> Iterator[tuple[str, Last]]:
         url, stale, response = urls.c, stale_pages.c, response_table.c
+        for crawl in reversed(self._older):  # They know the aliases that the last did not reach.
+            aliases = select(url.url, url.original).where(url.crawl == crawl.id, url.site == site)
+            for address, original in self._connection.execute(
+                aliases.where(url.state.in_(_ALIASES))
+            ):
+                yield address, Last(False, None, original, None, None)
         query = select(
             url.url, url.state, url.document, url.original, url.lastmod, response.fetched
         )
         query = query.outerjoin_from(urls, response_table, response.document == url.document)
-        rows = self._connection.execute(query.where(url.crawl == self._earlier, url.site == site))
+        rows = self._connection.execute(
+            query.where(url.crawl == self._earlier, url.site == site, url.state.not_in(PENDING))
+        )
         for address, state, document, original, lastmod, fetched in rows.all():
             original = original if state in _ALIASES else None
             document = None if state == State.WALLED else document
-            yield address, Last(state in OUTPUT, document, original, lastmod, fetched)
+            yield (
+                address,
+                Last(
+                    state in OUTPUT, document, original, lastmod, fetched, state == State.REDIRECTED
+                ),
+            )
         kept_on = select(stale.url, stale.document).where(
             stale.crawl == self._earlier, stale.site == site
         )

@@ -64,12 +64,10 @@ def test(options: Options, wanted: str | None, site: str | None) -> None:
         crawl = crawls.find(connection, wanted)
         print(f"On the pages of crawl {crawl.id}:")
         _try(_entries(connection, crawl.id, site), rules, results, is_counted=True)
-        for _ in range(EARLIER):
-            is_open = any(one.unfetched and not one.wrong for one in results.by_rule.values())
-            if not (earlier := is_open and crawls.before(connection, crawl)):
+        for earlier in crawls.earlier(connection, crawl)[:EARLIER]:
+            if not any(one.unfetched and not one.wrong for one in results.by_rule.values()):
                 break
-            crawl = earlier
-            _try(_entries(connection, crawl.id, site), rules, results, is_counted=False)
+            _try(_entries(connection, earlier.id, site), rules, results, is_counted=False)
         for file in files:
             for number, rule in enumerate(file.rules, start=1):
                 print(printable(f"{file.file}, rule {number}: {tidy(rule).describe()}"))

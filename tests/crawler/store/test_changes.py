@@ -1,9 +1,13 @@
 import random
+import re
 from itertools import count
+from pathlib import Path
 
 import pytest
 
 from crawler.fields import ALWAYS
+from crawler.store.crawls import UNAVAILABLE
+from dust.rules.files import parse_rules
 from dust.rules.ruleset import SiteRules
 from simulation import ORIGIN, Simulation
 from web import Reply, article, html, prose, redirect
@@ -226,24 +230,95 @@ def test_a_lastmod_only_sets_the_order(crawl):
     assert {"/p/50", "/new"} <= set(night.fetched[:8]) and set(night.fetched) >= site.pages.keys()
 
 
-@pytest.mark.parametrize("seed", range(4))
+LIMIT = "closespider_pagecount"
+
+
+def follow(index, night):
+    for row in night.changes:
+        if row.startswith(("removed", "moved")):
+            index.pop(row.split()[-1], None)
+    index |= {path: night.items[path]["title"] for path in night.output}
+
+
+@pytest.mark.parametrize("seed", range(5))
 def test_an_index_that_follows_feed_and_changes_equals_the_export(crawl, seed):
+    """Some nights are limited, and others are killed or fail, and are applied or not."""
     pick, labels = random.Random(seed), count()
     pages = {f"/{next(labels)}": next(labels) for _ in range(15)}
-    index = {}
-    for _ in range(6):
+    index, yesterday = {}, pages
+    for _ in range(8):
         links = {
             path: [p for p in pages if random.Random(path + p).random() < 0.2] for path in pages
         }
         site = {path: article(label, links[path]) for path, label in pages.items()}
         site |= {path: Reply("", 500) for path in pick.sample(list(pages), 2)}
-        night = crawl(site | {"/": article("home", list(pages)[:5])}, incremental=True)
-        for row in night.changes:
-            if row.startswith(("removed", "moved")):
-                del index[row.split()[-1]]
-        index |= {path: night.items[path]["title"] for path in night.output}
-        assert index == {path: item["title"] for path, item in night.items.items()}
+        site["/"] = article("home", list(pages)[:5])
+        reason = pick.choice([None, None, "shutdown", LIMIT, LIMIT, "finished", "finished"])
+        stop = None if reason == "finished" else (pick.randrange(2, 14), reason)
+        night = crawl(site, incremental=True, stop=stop)
+        assert len(night.output) == len(set(night.output))
+        if reason in (LIMIT, "finished") or night.is_finished:
+            follow(index, night)
+            assert index == {path: item["title"] for path, item in night.items.items()}
+        elif pick.random() < 0.6:
+            follow(index, night)
+        if pick.random() < 0.4:
+            pages = yesterday
+            continue
+        yesterday, pages = pages, dict(pages)
         a, b, c, d = pick.sample(list(pages), 4)
         moved, copy = (f"/{next(labels)}" for _ in "ab")
         pages |= {a: next(labels), moved: pages.pop(b), copy: pages[c]}
         pages[d] = pages[pick.choice(list(pages))]
+
+
+@pytest.mark.parametrize("reason", [None, "shutdown", UNAVAILABLE])
+def test_what_a_failed_night_has_reported_is_reported_once_more(crawl, reason):
+    crawl(site := linked(pages := stories(4)), incremental=True)
+    edited = pages | {"/p/0": article("x"), "/p/1": article("y"), "/p/2": None}
+    edited["/new"] = article("new", ["/unreached"])
+    bad = crawl(linked(edited), incremental=True, stop=(6, reason))
+    assert bad.changes == {"changed /p/0", "changed /p/1", "removed /p/2", "added /new"}
+    night = crawl(site | {"/p/1": Reply("", 500)}, incremental=True)
+    assert sorted(night.output) == ["/p/0", "/p/1", "/p/2"] and "removed /new" in night.changes
+    assert crawl(site, incremental=True).output == (["/p/1"] if reason else [])
+
+
+def aliased(path):
+    """A tree of pages, each of which has three addresses."""
+    if not (match := re.fullmatch(r"/|/(?:copy|p)/(\d+)(\?from=\d+)?", path)):
+        return None
+    n = int(match[1] or 0)
+    below = [m for m in (2 * n + 1, 2 * n + 2) if m < 14]
+    links = [link for m in below for link in (f"/copy/{m}", f"/p/{m}?from={n}", f"/p/{m}")]
+    return article(n, random.Random(n).sample(links, len(links)))
+
+
+@both_ways
+@pytest.mark.parametrize("limits", [(9, 0), (5, 16, 0), (0, 7, 0), (0, 20, 4, 0)], ids=str)
+def test_a_page_limit_makes_no_changes(crawl, incremental, limits):
+    fed = []
+    for limit in limits:
+        night = crawl(aliased, incremental=incremental, stop=limit and (limit, LIMIT))
+        assert not night.changes
+        fed += night.output
+    assert len(night.items) == 14 and (not incremental or sorted(fed) == sorted(night.items))
+
+
+def test_a_normal_form_that_nothing_links_to_is_not_removed(crawl):
+    def app(path):
+        links = [f"/p/{n}?from=home" for n in range(3)]
+        return article("home", links) if path == "/" else article(path.partition("?")[0])
+
+    rules = [parse_rules('[[rule]]\ndrop = ["from"]', Path("a.test.toml"))]
+    assert "/p/1" in crawl(app, rules=rules).items
+    assert not crawl(app, learn=False).changes
+
+
+def test_a_page_that_was_linked_since_a_limited_crawl_is_added(crawl):
+    crawl(linked(pages := stories(9)), stop=(3, LIMIT))
+    pages |= {"/new": article("new", ["/newer"])}
+    assert crawl(linked(pages) | {"/newer": article("newer")}).changes == {
+        "added /new",
+        "added /newer",
+    }

@@ -1,7 +1,11 @@
 import re
+import sqlite3
+from contextlib import closing
+from subprocess import PIPE, Popen
 from zlib import crc32
 
-from product import titles
+from product import FAST, ROOT, titles
+from simulation import Simulation
 from web import Reply, article, redirect
 
 
@@ -88,3 +92,40 @@ def test_night_after_night(product, serve, database):
     assert night(DUSTCRAWL_FIELDS="markdown") == [] and set(docs[:19]) <= set(site.fetched)
     assert [page["title"] for page in product.export() if not page["markdown"]] == ["/a"]
     assert "markdown is null for 1 page" in product.last.stderr
+
+
+def test_the_guides_script_keeps_an_index_through_bad_nights(product, serve):
+    """The script runs in a real shell. It hands each command to this process, which starts fast."""
+    guide = (ROOT / "docs/guides/search-index.md").read_text("utf-8")
+    script, update = re.findall(r"(?s)```\w+\n(.*?)```", guide)
+    pages = {"/": article("home", ["/a", "/b"]), "/a": article("a"), "/b": article("b")}
+    site = serve(pages)
+    script = script.replace("/srv/docs-index", ".").replace("https://docs.example.org/", site.url)
+    relay = 'dustcrawl() { echo "$@" >&2; read -r code; cat stdout; return "$code"; }\n'
+
+    def night(**settings):
+        pipes = {"stdin": PIPE, "stderr": PIPE, "text": True, "bufsize": 1}
+        with Popen(["sh", "-c", relay + script], cwd=product.folder, **pipes) as shell:
+            for line in shell.stderr:
+                options = FAST | settings if line.startswith("crawl ") else {}
+                done = product.attempt(*line.split(), **options)
+                product.write("stdout", done.stdout)
+                print(done.returncode, file=shell.stdin)
+        with closing(sqlite3.connect(product.folder / "index.db")) as index:
+            return shell.returncode, sorted(t for (t,) in index.execute("SELECT title FROM pages"))
+
+    product.write("update.py", update)
+    assert night() == (0, ["a", "b", "home"])
+    pages |= {"/a": article("a, edited"), "/b": None}
+    assert night(DUSTCRAWL_RISK="high") == (1, ["a", "b", "home"])
+    product.write("update.py", "raise SystemExit(3)")
+    assert night() == (3, ["a", "b", "home"])
+    product.write("update.py", update)
+    assert night() == (0, ["a, edited", "home"])
+
+
+def test_killed_crawls_do_not_displace_the_last_that_has_ended(product):
+    pages = {"/": article("home", ["/a"]), "/a": article("a")}
+    for stop in (None, None, (1, None), (1, None)):
+        Simulation(pages, db=product.db, stop=stop)
+    assert product.run("crawls", "prune", "--keep", 1).stdout == "pruned crawl 1\n"
