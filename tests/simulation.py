@@ -7,7 +7,7 @@ from math import inf
 from scrapy.http import HtmlResponse
 
 from crawler.engine.entry import State
-from crawler.engine.events import Answered, Robots
+from crawler.engine.events import Answered, Page, Robots
 from crawler.engine.job import Job, Policy
 from crawler.engine.scope import Scope
 from crawler.options import Options
@@ -46,6 +46,7 @@ class Simulation:
             sitemaps=bool(sitemap),
         )
         ledger = Ledger("site", job, chosen, RuleSet(rules), policy)
+        self._shells = ledger.engine.walls.shells
         with ledger.resources:
             under_way, events = (
                 [],
@@ -97,4 +98,6 @@ class Simulation:
             reply = Reply("", 304)
             self.unchanged.append(target)
         response = received(HtmlResponse(entry.url, reply.status, headers, reply.body.encode()))
-        return Answered(entry, read_answer(response, entry, True, self._selector, PLAIN))
+        answer = read_answer(response, entry, True, self._selector, PLAIN)
+        is_page = isinstance(answer, Page)
+        return Answered(entry, self._shells.corrected(entry, answer) if is_page else answer)

@@ -99,6 +99,7 @@ class Entry:
     """Entries with one cluster have one content. None until that is known."""
     gist: int | None = None
     likeness: int | None = None
+    """Of pages, only a shell has none."""
     length: int | None = None
     """Of its main text, in characters."""
     roles: Sequence[int] | None = None

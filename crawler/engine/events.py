@@ -45,6 +45,8 @@ class Page(Answer):
     is_stored: bool = False
     """Whether it comes from the store, so that no callback has made its items."""
     is_scripted: bool = False
+    is_sparse: bool = False
+    """Whether it has scripts, and says so little that they may build its text."""
     is_rendered: bool = False
 
 

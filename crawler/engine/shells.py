@@ -32,7 +32,7 @@ class Shells:
         """Whether a group that stays the same is news of shells. A soft 404 has real siblings."""
         ((commonest, count),) = Counter(entry.cluster for entry in group).most_common(1)
         copies = [e for e in own(site, group) if e.document != e.cluster == commonest]
-        if (site.name, likeness) in self._known or not site.watch.scripted.issuperset(group):
+        if (site.name, likeness) in self._known or not site.watch.sparse.issuperset(group):
             return False
         if 2 * count <= len(group):  # They differ in numbers, so the server has filled them.
             return False

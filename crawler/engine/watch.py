@@ -51,7 +51,8 @@ class Watch:
         """Pages with far less main text than is usual here, or short before that is known."""
         self.bare: set[Entry] = set()
         """Those of them that also lack the site's frame."""
-        self.scripted: set[Entry] = set()
+        self.sparse: set[Entry] = set()
+        """Pages that may be shells, if unlike URLs all give them."""
         self.titled_404: set[Entry] = set()
         self.made_up: dict[str, Entry] = {}
         """By section, the probe of a URL that cannot exist."""
@@ -72,7 +73,7 @@ class Watch:
             self.latest[likeness] = entry
             if self.streaks[likeness] >= BUNCH:
                 self.bunched.add(likeness)
-        for pages in (self.slight, self.bare, self.scripted, self.titled_404):
+        for pages in (self.slight, self.bare, self.sparse, self.titled_404):
             pages.discard(entry)
         if isinstance(answer, Page):
             self._measure(entry, answer)
@@ -96,8 +97,8 @@ class Watch:
         whole = sum(len(block.text) for block in page.document.blocks)
         is_start = entry.kind is Kind.SEED or self.streaks[entry.likeness or 0] > 1
         is_dead_end = is_start and not self._pages and len(page.links.hrefs) <= FEW_LINKS
-        if page.is_scripted and main < NOTICE:
-            self.scripted.add(entry)
+        if page.is_sparse and not page.is_rendered:
+            self.sparse.add(entry)
         is_unusual = main < NOTICE and (is_dead_end or 3 * main * self._pages < self._main)
         is_early = self._pages < STREAK and entry.kind is not Kind.SEED
         if is_titled := main < SHORT and _NOT_FOUND.search(page.document.title):

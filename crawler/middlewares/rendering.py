@@ -150,7 +150,7 @@ def combined(shell: Page, rendered: Page) -> Page:
     """The rendered page, and beside it whatever the scripts removed, so that both are judged."""
     shown = {block.text for block in rendered.document.blocks}
     gone = [b._replace(zone=Zone.MARGIN) for b in shell.document.blocks if b.text not in shown]
-    document = replace(rendered.document, blocks=(*rendered.document.blocks, *gone))
+    document = replace(rendered.document, blocks=(*rendered.document.blocks, *gone), shell=False)
     hrefs = tuple(dict.fromkeys(rendered.links.hrefs + shell.links.hrefs))
     links = Links(rendered.links.base, hrefs)
     rendered = replace(rendered, assets=(*shell.assets, *rendered.assets))

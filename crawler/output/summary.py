@@ -20,7 +20,6 @@ from crawler.store.database import name_of
 from crawler.store.schema import rules as rule_table
 from crawler.store.schema import urls
 from dust.audit import error_bound
-from fingerprints.judging.judge import NEEDS_RENDERING
 from fingerprints.storing.index import OTHER_ITEMS
 
 SHOWN = 8
@@ -145,10 +144,11 @@ def summarize(
     connection: Connection, crawl: int, outcome: str, stops: Sequence[str] = ()
 ) -> Summary:
     ours, url, ended = urls.c.crawl == crawl, urls.c, crawls.by_id(connection, crawl)
+    is_shell = url.state.in_(PAGES) & url.length.is_not(None) & url.likeness.is_(None)
     query = select(
         func.count(url.status).label("answers"),
         func.coalesce(func.sum(url.size), 0).label("bytes"),
-        func.count().filter(url.reason.contains(NEEDS_RENDERING)).label("shells"),
+        func.count().filter(is_shell).label("shells"),
         func.count().filter(url.length < NOTICE).label("short"),
         func.count().filter(url.reason.endswith(UNCHANGED)).label("unchanged"),
         func.count().filter(url.reason.startswith(OTHER_ITEMS)).label("other_items"),

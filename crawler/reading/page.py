@@ -12,6 +12,7 @@ from lxml import etree
 from crawler.engine.entry import Links, State
 from crawler.engine.events import NoPage, Page
 from crawler.engine.links import target
+from crawler.engine.watch import NOTICE
 from crawler.fields import digest_of
 from crawler.reading import assets, details
 from crawler.reading.answers import page_headers
@@ -26,7 +27,7 @@ from dust.url import resolve, site_of, split
 from fingerprints import Document
 from fingerprints.reading.markup import parse_html
 from fingerprints.reading.pdf import PDF
-from fingerprints.reading.shells import has_script
+from fingerprints.reading.shells import has_script, is_sparse
 from fingerprints.reading.word import WORD
 
 MAX_LINKS = 100_000
@@ -124,6 +125,7 @@ def read_page(
         },
         fetched=time.time(),
         is_scripted=is_scripted,
+        is_sparse=is_scripted and len(document.text) < NOTICE and is_sparse(tree, document.blocks),
     )
 
 

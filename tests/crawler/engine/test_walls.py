@@ -206,6 +206,17 @@ def test_many_urls_with_one_short_text_and_scripts_are_shells(product, serve):
     assert re.search(r"shells +80", product.last.stderr)
 
 
+@pytest.mark.parametrize(
+    "main",
+    [f"<p>{prose('brief', 3)}</p>", "<form method=post>Tunnus <input name=code></form>"],
+    ids=["text", "form"],
+)
+def test_a_complete_page_that_many_urls_give_is_no_shell(main):
+    page = html("Hetki", main, head="<script src=/a.js></script>")
+    crawl = Simulation(lambda target: page if target.startswith("/story") else paper(target))
+    assert sum(target.startswith("/story") for target in crawl.output) == 1
+
+
 def test_a_list_that_the_server_rendered_empty_is_no_shell(product, serve):
     def app(target):
         if not (match := re.fullmatch(r"/page/(\d+)", target)):

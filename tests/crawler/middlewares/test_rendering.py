@@ -30,6 +30,12 @@ def test_shells_are_rendered_and_then_judged(product, serve, chromium):
     assert "need rendering" not in product.last.stderr
 
 
+def test_a_rendered_page_is_no_shell_however_little_it_says(product, serve, chromium):
+    site = serve({"/": '<div id="app"></div><script>app.innerText = "Closed"</script>'})
+    assert [page["text"] for page in product.crawl(site.url, DUSTCRAWL_RENDER=1)] == ["Closed"]
+    assert "TEXT MAY BE MISSING" not in product.last.stderr
+
+
 def test_a_shell_is_still_rendered_when_its_turn_falls_into_a_pause(product, serve, chromium):
     def app(target):
         if target == "/":
