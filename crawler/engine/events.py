@@ -40,17 +40,24 @@ class Page(Answer):
     items: str | None = None
     """What the spider made of it, as JSON. None stands for the usual item."""
     details: Mapping[str, Any] = field(default_factory=dict)
-    """The fields of its usual item that the document lacks."""
+    """The fields of its usual item that the document lacks, and what it was made from."""
     fetched: float | None = None
     is_stored: bool = False
     """Whether it comes from the store, so that no callback has made its items."""
     is_scripted: bool = False
+    is_sparse: bool = False
+    """Whether it has scripts, and says so little that they may build its text."""
     is_rendered: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Unchanged(Answer):
-    """The answer to a conditional request. Without a status, it is a sitemap's word."""
+    """The answer to a conditional request, which may update the page's headers."""
+
+    etag: str | None = None
+    modified: str | None = None
+    headers: Mapping[str, Any] = field(default_factory=dict)
+    """What they say about the page, as under `headers` in a page's details."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,8 +138,6 @@ class Action(StrEnum):
     SEND = "send"
     CHECK = "check"
     """It is sent although a rule covers it."""
-    TRUST = "trust"
-    """Its stored page is taken for the answer, since a sitemap calls it unchanged."""
     REWRITE = "rewrite"
     """Its normal form goes in its place. It comes back if that gives no page."""
     POSTPONE = "postpone"
@@ -143,7 +148,7 @@ class Action(StrEnum):
     @property
     def sends(self) -> bool:
         """Whether an answer follows."""
-        return self in (Action.SEND, Action.CHECK, Action.TRUST)
+        return self in (Action.SEND, Action.CHECK)
 
 
 class Turn(NamedTuple):

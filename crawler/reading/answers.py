@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from crawler.engine.entry import NO_SITEMAP, READABLE, Entry, Kind, State
 from crawler.engine.events import Answer, NoPage, Redirect, Unchanged
+from crawler.engine.likeness import ACCEPTED, MISSING
 from crawler.engine.links import target
 from crawler.reading.headers import escaped_headers, header
-from crawler.reading.hrefs import refresh
+from crawler.reading.hrefs import in_headers, refresh
 from crawler.reading.media_types import is_readable
 from crawler.reading.received import Received
 from crawler.reading.sitemaps import is_html, is_sitemap, read_sitemap
@@ -18,15 +19,24 @@ if TYPE_CHECKING:
     from scrapy.http import Response
 
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
+_TEMPORARY = (302, 303, 307)
+"""A challenge that redirects is followed, since a cookie may be all that it asks for."""
+_FIREWALL = re.compile(r"-(mitigated|waf-action|captcha)$")
+_CHALLENGES = (b"challenge", b"captcha", b"block", b"deny")
 
 
 def other_answer(response: Received, entry: Entry, redirects: bool) -> Answer | None:
     """None if the response is to be read as a page."""
     url, status = entry.url, response.status
+    if status not in _TEMPORARY and entry.kind is not Kind.GUESS and _is_challenge(response):
+        # Whatever its status, it must not pass for word that the page has gone or is unchanged.
+        refusal = status if status == ACCEPTED or (status > 400 and status not in MISSING) else 403
+        return NoPage(url, refusal, reason=f"HTTP {status}: a bot challenge")
     if redirects and (redirect := redirect_of(response, url)):
         return redirect
     if status == 304:
-        return Unchanged(url, status)
+        etag, modified = header(response, "ETag"), header(response, "Last-Modified")
+        return Unchanged(url, status, etag=etag, modified=modified, headers=page_headers(response))
     if (
         entry.kind is Kind.GUESS
         and status < 500
@@ -34,7 +44,7 @@ def other_answer(response: Received, entry: Entry, redirects: bool) -> Answer | 
         and not (status == 200 and is_sitemap(response))
     ):
         return NoPage(url, status, state=State.READ, reason=NO_SITEMAP)
-    if not 200 <= status < 300:
+    if not 200 <= status < 300 or status == ACCEPTED:
         return NoPage(url, status, reason=f"HTTP {status}")
     if status == 206 and not _is_whole(response):
         return NoPage(url, status, reason="HTTP 206: only a part of the page")
@@ -49,6 +59,25 @@ def other_answer(response: Received, entry: Entry, redirects: bool) -> Answer | 
         reason = "no page: an empty body"
         return NoPage(url, status, state=State.REFUSED, reason=reason, pages=refresh(response))
     return None
+
+
+def page_headers(response: Received) -> dict[str, Any]:
+    """Return what the headers add to a page's item or its links. Absent headers are left out."""
+    names = ("X-Robots-Tag", "Content-Language", "Refresh")
+    found: dict[str, Any] = {n: values for n in names if (values := escaped_headers(response, n))}
+    if header(response, "Link"):  # Hints to preload files may differ in each response.
+        links, canonical = in_headers(response)
+        found["Link"] = [canonical, *links.hrefs]
+    return found
+
+
+def _is_challenge(response: Received) -> bool:
+    """Whether a header such as `cf-mitigated: challenge` says that a firewall has answered."""
+    return any(
+        _FIREWALL.search(name) and value.strip().lower() in _CHALLENGES
+        for name, values in response.headers.items()
+        for value in values
+    )
 
 
 def _is_whole(response: Received) -> bool:

@@ -1,9 +1,14 @@
 import random
-from datetime import date
+import re
 from itertools import count
+from pathlib import Path
 
 import pytest
 
+from crawler.fields import ALWAYS
+from crawler.store.crawls import UNAVAILABLE
+from dust.rules.files import parse_rules
+from dust.rules.ruleset import SiteRules
 from simulation import ORIGIN, Simulation
 from web import Reply, article, html, prose, redirect
 
@@ -89,6 +94,30 @@ def test_a_notice_is_marked_and_replaces_no_page(crawl, incremental, shut):
     assert after.items["/p/0"] == before.items["/p/0"] and after.items.keys() == pages.keys()
 
 
+CHALLENGES = {
+    "accepted": Reply(article("wait"), 202),
+    "header": Reply(article("wait"), 200, {"cf-mitigated": "challenge"}),
+    "missing": Reply("", 404, {"X-Amzn-Waf-Action": "captcha"}),
+    "moved": Reply("", 301, {"Location": "/", "x-vercel-mitigated": "challenge"}),
+    "shell": "<title>Hetki</title><div id=app></div><script src=/check.js></script>",
+    "script": f"<title>Hetki</title><p>{prose('wait', 2)}</p><script src=/check.js></script>",
+}
+
+
+@both_ways
+@pytest.mark.parametrize("kind", CHALLENGES)
+def test_a_bot_challenge_replaces_no_page(crawl, incremental, kind):
+    pages = linked(stories(8) | {"/p/1": article(1, ["/deep"])}) | {"/deep": article("deep")}
+    before = crawl(pages)
+    for _ in range(2):
+        night = crawl(
+            pages | dict.fromkeys(["/p/1", "/p/5"], CHALLENGES[kind]), incremental=incremental
+        )
+        assert not night.changes and not (incremental and night.output)
+        assert all(night.items[path]["text"] == item["text"] for path, item in before.items.items())
+    assert not crawl(pages, incremental=True).output
+
+
 def test_only_what_a_made_up_url_gives_too_is_a_soft_404(crawl):
     pages = stories(8) | {"/p/short": html("Error 404", "<p>A short note on a status.</p>")}
     pages["/"] = article("home", [*pages, "/p/gone"])
@@ -124,12 +153,60 @@ def test_which_alias_is_kept_is_no_change(crawl, incremental):
         assert not again.changes and not (incremental and again.output)
 
 
+def tagged(pages, **headers):
+    """The pages with an ETag, so that the simulation answers 304 for them."""
+    return {path: Reply(page, 200, {"ETag": "1", **headers}) for path, page in pages.items()}
+
+
+@pytest.mark.parametrize(
+    ("header", "value", "field", "expected"),
+    [
+        ("X-Robots-Tag", "noindex", "noindex", True),
+        ("Content-Language", "fi", "language", "fi"),
+        ("Link", "</p/2>; rel=canonical", "canonical", f"{ORIGIN}/p/2"),
+    ],
+)
+def test_the_headers_of_a_304_take_effect(crawl, header, value, field, expected):
+    pages = tagged(linked(stories(3)))
+    crawl(pages)
+    pages["/p/1"].headers[header] = value
+    night = crawl(pages, incremental=True)
+    assert night.changes == {"changed /p/1"} and night.output == ["/p/1"]
+    assert night.items["/p/1"][field] == expected and night.items["/p/1"].keys() == set(ALWAYS)
+    night = crawl(pages, incremental=True)
+    assert not night.output and sorted(night.fetched) == sorted(night.unchanged) == sorted(pages)
+
+
+def test_a_304_keeps_the_headers_that_it_omits_but_for_noindex(crawl):
+    pages = tagged(linked(stories(2)), **{"Content-Language": "fi"})
+    pages["/p/1"].headers["X-Robots-Tag"] = "noindex"
+    crawl(pages)
+    del pages["/p/0"].headers["Content-Language"], pages["/p/1"].headers["X-Robots-Tag"]
+    pages["/"].headers["Last-Modified"] = date = "Sun, 02 Feb 2020 00:00:00 GMT"
+    night = crawl(pages, incremental=True)
+    assert night.output == ["/p/1"] and not night.items["/p/1"]["noindex"]
+    assert night.items["/p/0"]["language"] == "fi"
+    assert crawl(pages, incremental=True).turns["/"].modified == date
+
+
+def test_a_page_that_was_read_in_another_way_is_fetched_again(crawl, monkeypatch):
+    pages = tagged(linked(stories(2)))
+    crawl(pages)
+    narrow = {"rules": [SiteRules(("a.test",), content="p")], "incremental": True}
+    night = crawl(pages, **narrow)
+    assert sorted(night.output) == sorted(pages) and not night.unchanged
+    assert len(crawl(pages, **narrow).unchanged) == len(pages)
+    monkeypatch.setattr("crawler.store.versions.READER", 0)
+    night = crawl(pages, **narrow)
+    assert not night.unchanged and not night.output
+
+
 class Mapped:
     """A site whose sitemap dates its pages."""
 
-    def __init__(self, size, day="2020-02-02"):
+    def __init__(self, size):
         self.pages = stories(size)
-        self.days = dict.fromkeys(self.pages, day)
+        self.days = dict.fromkeys(self.pages, "2020-02-02")
 
     def __call__(self, path):
         if path == "/map.xml":
@@ -143,47 +220,105 @@ class Mapped:
 NIGHTLY = {"sitemap": f"{ORIGIN}/map.xml", "incremental": True}
 
 
-def test_a_true_lastmod_saves_fetches_and_checks_go_round(crawl):
-    crawl(site := Mapped(90), **NIGHTLY)
-    site.pages["/p/80"], site.days["/p/80"] = article("edited"), "2020-03-03"
+def test_a_lastmod_only_sets_the_order(crawl):
+    crawl(site := Mapped(60), **NIGHTLY)
+    site.pages["/p/50"], site.days["/p/50"] = article("edited"), "2020-03-03"
     site.pages["/new"], site.days["/new"] = article("new"), "2020-03-03"
-    nights = [crawl(site, **NIGHTLY) for _ in range(3)]
-    assert nights[0].changes == {"changed /p/80", "added /new"}
-    assert {"/p/80", "/new"} <= set(nights[0].fetched[:8])
-    assert all(len(night.fetched) < 40 and len(night.items) == 92 for night in nights)
-    assert {path for night in nights for path in night.fetched} >= site.pages.keys()
+    site.pages |= {"/p/7": article("edited in silence"), "/p/8": None}
+    night = crawl(site, **NIGHTLY)
+    assert night.changes == {"changed /p/50", "added /new", "changed /p/7", "removed /p/8"}
+    assert {"/p/50", "/new"} <= set(night.fetched[:8]) and set(night.fetched) >= site.pages.keys()
 
 
-def test_a_false_lastmod_is_found_out(crawl):
-    crawl(site := Mapped(90), **NIGHTLY)
-    edited = list(site.pages)[::6]
-    site.pages |= {path: article(f"{path} edited") for path in edited}
-    assert sorted(crawl(site, **NIGHTLY).output) == sorted(edited)
+LIMIT = "closespider_pagecount"
 
 
-def test_a_date_cannot_vouch_for_the_day_of_the_last_fetch(crawl):
-    crawl(site := Mapped(50, date.today()), **NIGHTLY)
-    assert set(crawl(site, **NIGHTLY).fetched) >= site.pages.keys()
+def follow(index, night):
+    for row in night.changes:
+        if row.startswith(("removed", "moved")):
+            index.pop(row.split()[-1], None)
+    index |= {path: night.items[path]["title"] for path in night.output}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(5))
 def test_an_index_that_follows_feed_and_changes_equals_the_export(crawl, seed):
+    """Some nights are limited, and others are killed or fail, and are applied or not."""
     pick, labels = random.Random(seed), count()
     pages = {f"/{next(labels)}": next(labels) for _ in range(15)}
-    index = {}
-    for _ in range(6):
+    index, yesterday = {}, pages
+    for _ in range(8):
         links = {
             path: [p for p in pages if random.Random(path + p).random() < 0.2] for path in pages
         }
         site = {path: article(label, links[path]) for path, label in pages.items()}
         site |= {path: Reply("", 500) for path in pick.sample(list(pages), 2)}
-        night = crawl(site | {"/": article("home", list(pages)[:5])}, incremental=True)
-        for row in night.changes:
-            if row.startswith(("removed", "moved")):
-                del index[row.split()[-1]]
-        index |= {path: night.items[path]["title"] for path in night.output}
-        assert index == {path: item["title"] for path, item in night.items.items()}
+        site["/"] = article("home", list(pages)[:5])
+        reason = pick.choice([None, None, "shutdown", LIMIT, LIMIT, "finished", "finished"])
+        stop = None if reason == "finished" else (pick.randrange(2, 14), reason)
+        night = crawl(site, incremental=True, stop=stop)
+        assert len(night.output) == len(set(night.output))
+        if reason in (LIMIT, "finished") or night.is_finished:
+            follow(index, night)
+            assert index == {path: item["title"] for path, item in night.items.items()}
+        elif pick.random() < 0.6:
+            follow(index, night)
+        if pick.random() < 0.4:
+            pages = yesterday
+            continue
+        yesterday, pages = pages, dict(pages)
         a, b, c, d = pick.sample(list(pages), 4)
         moved, copy = (f"/{next(labels)}" for _ in "ab")
         pages |= {a: next(labels), moved: pages.pop(b), copy: pages[c]}
         pages[d] = pages[pick.choice(list(pages))]
+
+
+@pytest.mark.parametrize("reason", [None, "shutdown", UNAVAILABLE])
+def test_what_a_failed_night_has_reported_is_reported_once_more(crawl, reason):
+    crawl(site := linked(pages := stories(4)), incremental=True)
+    edited = pages | {"/p/0": article("x"), "/p/1": article("y"), "/p/2": None}
+    edited["/new"] = article("new", ["/unreached"])
+    bad = crawl(linked(edited), incremental=True, stop=(6, reason))
+    assert bad.changes == {"changed /p/0", "changed /p/1", "removed /p/2", "added /new"}
+    night = crawl(site | {"/p/1": Reply("", 500)}, incremental=True)
+    assert sorted(night.output) == ["/p/0", "/p/1", "/p/2"] and "removed /new" in night.changes
+    assert crawl(site, incremental=True).output == (["/p/1"] if reason else [])
+
+
+def aliased(path):
+    """A tree of pages, each of which has three addresses."""
+    if not (match := re.fullmatch(r"/|/(?:copy|p)/(\d+)(\?from=\d+)?", path)):
+        return None
+    n = int(match[1] or 0)
+    below = [m for m in (2 * n + 1, 2 * n + 2) if m < 14]
+    links = [link for m in below for link in (f"/copy/{m}", f"/p/{m}?from={n}", f"/p/{m}")]
+    return article(n, random.Random(n).sample(links, len(links)))
+
+
+@both_ways
+@pytest.mark.parametrize("limits", [(9, 0), (5, 16, 0), (0, 7, 0), (0, 20, 4, 0)], ids=str)
+def test_a_page_limit_makes_no_changes(crawl, incremental, limits):
+    fed = []
+    for limit in limits:
+        night = crawl(aliased, incremental=incremental, stop=limit and (limit, LIMIT))
+        assert not night.changes
+        fed += night.output
+    assert len(night.items) == 14 and (not incremental or sorted(fed) == sorted(night.items))
+
+
+def test_a_normal_form_that_nothing_links_to_is_not_removed(crawl):
+    def app(path):
+        links = [f"/p/{n}?from=home" for n in range(3)]
+        return article("home", links) if path == "/" else article(path.partition("?")[0])
+
+    rules = [parse_rules('[[rule]]\ndrop = ["from"]', Path("a.test.toml"))]
+    assert "/p/1" in crawl(app, rules=rules).items
+    assert not crawl(app, learn=False).changes
+
+
+def test_a_page_that_was_linked_since_a_limited_crawl_is_added(crawl):
+    crawl(linked(pages := stories(9)), stop=(3, LIMIT))
+    pages |= {"/new": article("new", ["/newer"])}
+    assert crawl(linked(pages) | {"/newer": article("newer")}).changes == {
+        "added /new",
+        "added /newer",
+    }

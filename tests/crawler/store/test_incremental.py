@@ -1,7 +1,11 @@
 import re
+import sqlite3
+from contextlib import closing
+from subprocess import PIPE, Popen
 from zlib import crc32
 
-from product import titles
+from product import FAST, ROOT, titles
+from simulation import Simulation
 from web import Reply, article, redirect
 
 
@@ -46,7 +50,7 @@ def test_only_new_and_changed_pages_are_output(product, serve, database):
 
 
 def test_night_after_night(product, serve, database):
-    """Through Scrapy: a sitemap's word, a failing page, the commands, and pruning."""
+    """Through Scrapy: a sitemap, a failing page, the commands, and pruning."""
 
     def app(target):
         if target == "/sitemap.xml":
@@ -58,11 +62,7 @@ def test_night_after_night(product, serve, database):
 
     def night(**options):
         site.log.clear()
-        return titles(
-            product.crawl(
-                site.url, DUSTCRAWL_INCREMENTAL=1, DUSTCRAWL_RISK=0.1, RETRY_TIMES=0, **options
-            )
-        )
+        return titles(product.crawl(site.url, DUSTCRAWL_INCREMENTAL=1, RETRY_TIMES=0, **options))
 
     site, docs = serve(app), [f"/d/{n}" for n in range(20)]
     pages = {path: article(path) for path in [*docs, "/a", "/b"]} | {
@@ -74,7 +74,7 @@ def test_night_after_night(product, serve, database):
 
     pages["/a"], pages["/b"] = Reply("", 500), redirect("/c", 301)
     pages["/c"] = article("/b")
-    assert night() == ["/b"] and len(site.fetched) < 15
+    assert night() == ["/b"]
     assert "0 added, 0 changed, 0 removed, 1 moved" in product.last.stderr
     assert re.search(r"stale +1", product.last.stderr)
     move = {"change": "moved", "url": f"{site.origin}/c", "old_url": f"{site.origin}/b"}
@@ -92,3 +92,40 @@ def test_night_after_night(product, serve, database):
     assert night(DUSTCRAWL_FIELDS="markdown") == [] and set(docs[:19]) <= set(site.fetched)
     assert [page["title"] for page in product.export() if not page["markdown"]] == ["/a"]
     assert "markdown is null for 1 page" in product.last.stderr
+
+
+def test_the_guides_script_keeps_an_index_through_bad_nights(product, serve):
+    """The script runs in a real shell. It hands each command to this process, which starts fast."""
+    guide = (ROOT / "docs/guides/search-index.md").read_text("utf-8")
+    script, update = re.findall(r"(?s)```\w+\n(.*?)```", guide)
+    pages = {"/": article("home", ["/a", "/b"]), "/a": article("a"), "/b": article("b")}
+    site = serve(pages)
+    script = script.replace("/srv/docs-index", ".").replace("https://docs.example.org/", site.url)
+    relay = 'dustcrawl() { echo "$@" >&2; read -r code; cat stdout; return "$code"; }\n'
+
+    def night(**settings):
+        pipes = {"stdin": PIPE, "stderr": PIPE, "text": True, "bufsize": 1}
+        with Popen(["sh", "-c", relay + script], cwd=product.folder, **pipes) as shell:
+            for line in shell.stderr:
+                options = FAST | settings if line.startswith("crawl ") else {}
+                done = product.attempt(*line.split(), **options)
+                product.write("stdout", done.stdout)
+                print(done.returncode, file=shell.stdin)
+        with closing(sqlite3.connect(product.folder / "index.db")) as index:
+            return shell.returncode, sorted(t for (t,) in index.execute("SELECT title FROM pages"))
+
+    product.write("update.py", update)
+    assert night() == (0, ["a", "b", "home"])
+    pages |= {"/a": article("a, edited"), "/b": None}
+    assert night(DUSTCRAWL_RISK="high") == (1, ["a", "b", "home"])
+    product.write("update.py", "raise SystemExit(3)")
+    assert night() == (3, ["a", "b", "home"])
+    product.write("update.py", update)
+    assert night() == (0, ["a, edited", "home"])
+
+
+def test_killed_crawls_do_not_displace_the_last_that_has_ended(product):
+    pages = {"/": article("home", ["/a"]), "/a": article("a")}
+    for stop in (None, None, (1, None), (1, None)):
+        Simulation(pages, db=product.db, stop=stop)
+    assert product.run("crawls", "prune", "--keep", 1).stdout == "pruned crawl 1\n"
