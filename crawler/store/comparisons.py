@@ -70,7 +70,7 @@ class Comparisons:
             return version.stored
         if not (found := version.differences(last)):
             return version.stored._replace(version=last.number)
-        if len(found) < MAX_QUESTIONS:
+        if len(found) < MAX_QUESTIONS and is_same_page(version.document, last.document):
             section = address_of(entry.url).section
             site.waiting[entry] = _Doubt({question(one, section) for one in found})
         return version.stored

@@ -194,7 +194,7 @@ def _not_from_address(words: list[Word], line: Block, pair: Pair, evidence: Evid
     left = [word for word in words if not _is_free(word[2], free)]
     if left and line.place != TITLE_PLACE and len(line.text) < SHORT_LINE:
         said = words_of(line.text)
-        free |= set(said) - set(evidence.template().without_name(said))
+        free |= set(said) - set(evidence.template().without_name(said) or said)
     return [word for word in left if not _is_free(word[2], free)]
 
 

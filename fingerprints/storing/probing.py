@@ -50,7 +50,7 @@ class Probing:
 
     def is_open(self, found: Sequence[Difference], *pages: Document) -> bool:
         """Whether probes of a pair might show what is noise, between the two or on the site."""
-        if not (self.awaited or self._has_probes):
+        if not (self.awaited or self._has_probes(pages[0])):
             return False
         section = address_of(pages[0].url).section
         is_asked = all(self._is_unanswered(one, section) for one in found)
@@ -60,7 +60,7 @@ class Probing:
 
     def has_doubts_on(self, page: Document) -> bool:
         """Whether probes may yet show that a page has noise, which would hide its copy."""
-        return bool(self.awaited or self._has_probes) and self.volatility.is_unsettled_on(page)
+        return bool(self.awaited or not self._is_spent) and self.volatility.is_unsettled_on(page)
 
     def choose(self, found: Sequence[Difference], pages: Sequence[Document]) -> list[bool]:
         """Return which of an original and its look-alike to probe, and note what they are asked."""
@@ -68,14 +68,15 @@ class Probing:
         self._asked = {line: question(one, section) for one in found for line in one.lines}
         chosen = [self._may_probe(page) for page in pages]
         has_aged = self._probes[pages[0].url] == 1 and any(map(_is_in_numbers, found))
-        return [chosen[0] or (chosen[1] and has_aged), chosen[1]] if self._has_probes else []
+        chosen[0] |= chosen[1] and has_aged
+        return chosen if self._has_probes(pages[1]) else []
 
     def counts_for_check(self, original: int) -> bool:
         """Count a drop for noise, and return whether that page should be probed all the same."""
         self._drops[original] += 1
         total = self._drops.total()
         is_due = self._drops[original] == CROWD or (total > 2 * CROWD and total.bit_count() == 1)
-        return is_due and self._has_probes
+        return is_due and not (self._is_spent or self._is_idle)
 
     def ask(self, id: int, url: str) -> None:
         self.awaited[id] = url
@@ -105,9 +106,16 @@ class Probing:
         self._idle = 0 if moved else self._idle + 1
 
     @property
-    def _has_probes(self) -> bool:
-        is_spent = self._probes.total() >= min(MAX_PROBES, FIRST_PROBES + PROBE_SHARE * self.pages)
-        return not is_spent and self._idle < FIRST_IDLE + IDLE_SHARE * self.pages
+    def _is_spent(self) -> bool:
+        return self._probes.total() >= min(MAX_PROBES, FIRST_PROBES + PROBE_SHARE * self.pages)
+
+    @property
+    def _is_idle(self) -> bool:
+        return self._idle >= FIRST_IDLE + IDLE_SHARE * self.pages
+
+    def _has_probes(self, page: Document) -> bool:
+        """Idle probes do not count against a page that has what changes on others."""
+        return not self._is_spent and (not self._is_idle or self.volatility.is_unsettled_on(page))
 
     def _is_unanswered(self, difference: Difference, section: str) -> bool:
         is_heading = any(line.kind is Kind.TITLE for line in difference.lines)

@@ -10,7 +10,6 @@ import pytest
 from crawler.store.database import opened
 from fingerprints import Document
 from fingerprints.storing.index import Index
-from fingerprints.storing.proofs import load_volatility
 from product import titles
 from web import article
 
