@@ -43,6 +43,7 @@ class Simulation:
             seed=seed + 1,
             risk=chosen.risk,
             families=chosen.families,
+            learns=chosen.learn,
             sitemaps=bool(sitemap),
         )
         ledger = Ledger("site", job, chosen, RuleSet(rules), policy)

@@ -83,6 +83,7 @@ class Policy:
     risk: float = DEFAULT_RISK
     seed: int = 0
     learns: bool = True
+    incremental: bool = False
     traps: bool = True
     families: bool = True
     sitemaps: bool = False

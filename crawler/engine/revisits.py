@@ -1,4 +1,4 @@
-"""The order of an incremental crawl."""
+"""The order of a repeated crawl, in which the pages that the last one kept keep their URLs."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ class Revisits:
     def __init__(self, frontier: Frontier, last: LastCrawl | None) -> None:
         """Without a `last` crawl, it changes nothing."""
         self._frontier, self._last = frontier, last
+        self._is_incremental = last is not None and frontier.policy.incremental
         self._awaited: set[Entry] = set()
         self._put_off: set[Entry] = set()
         if last:
@@ -40,7 +41,7 @@ class Revisits:
 
     def listed(self, entries: Iterable[Entry]) -> None:
         """Put first the URLs that are new, or whose `lastmod` in a sitemap has moved on."""
-        for entry in entries if self._last else ():
+        for entry in entries if self._is_incremental else ():
             last = self._last_of(entry)
             if last is None or (entry.lastmod or 0) > (last.lastmod or last.fetched or 0):
                 self._frontier.set_priority(entry, NEWER)
@@ -51,7 +52,7 @@ class Revisits:
     def waits(self, entry: Entry) -> bool:
         """Let a former alias wait for its original, which may be linked from nowhere else."""
         last, frontier = self._last_of(entry), self._frontier
-        if not (last and last.original) or last.is_output:
+        if not (self._is_incremental and last and last.original) or last.is_output:
             return False
         if entry in self._put_off and entry in frontier.sites[entry.site].forced:
             return False
@@ -65,19 +66,21 @@ class Revisits:
 
     def decided(self, entry: Entry, action: Action) -> None:
         """Free the former aliases of a URL that the rules put off, since it may wait for them."""
-        if self._last and action in (Action.POSTPONE, Action.REWRITE):
+        if self._is_incremental and action in (Action.POSTPONE, Action.REWRITE):
             self._put_off.add(entry)
             if entry in self._awaited:
                 self._frontier.free_followers(entry)
 
     def forget(self, entries: Iterable[Entry]) -> None:
-        for entry in entries if self._last else ():
+        for entry in entries if self._is_incremental else ():
             self._awaited.discard(entry)
             self._put_off.discard(entry)
 
     def _precedence(self, entry: Entry) -> float:
         if entry.is_sitemap:
             return SITEMAP
+        if self._frontier.sites[entry.site].is_restored(entry.url):
+            return 0  # It is kept anyway, and must not take its original's place.
         last = self._last_of(entry)
         return KEPT if last and (last.is_output or last.redirects) else 0
 

@@ -97,7 +97,9 @@ class Ledger:
         if options.incremental:
             versions.unconfirmed.update(unconfirmed.load(connection, crawl))
         seed = self._policy.seed or int(crawl.started * 1000)
-        policy = replace(self._policy, seed=seed, wait=options.wait)
+        policy = replace(
+            self._policy, seed=seed, wait=options.wait, incremental=options.incremental
+        )
         before = lru_cache(1)(partial(urls.fetched_before, connection, crawl.id))
         self.engine = Engine(
             job,
@@ -107,7 +109,7 @@ class Ledger:
             lambda e: load_document(connection, e.document or 0),
             crawl.id,
             before,
-            versions if options.incremental and earlier else None,
+            versions if earlier and (options.incremental or not job.focus) else None,
         )
         self._verdicts = Verdicts(connection, crawl, self.engine, options, versions, job.focus)
         self._leases = Leases(connection, crawl.id, self.engine, job, self._verdicts.forget)

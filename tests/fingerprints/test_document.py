@@ -5,7 +5,6 @@ import sys
 import pytest
 
 from fingerprints import Document
-from fingerprints.judging.evidence import Evidence
 from fingerprints.judging.versions import changes
 from fingerprints.reading.markup import parse_html
 from tests.fingerprints.filler import named, page, prose, semantic, story
@@ -193,8 +192,8 @@ def test_site(url, site):
 
 def test_another_version_differs_in_more_than_its_menus():
     before = page(story(1), frame="Sunny")
-    assert not changes(page(story(1), frame="Rain"), before, Evidence())
-    assert changes(page(f"{story(1)}<p>Sold</p>", frame="Sunny"), before, Evidence())
+    assert not changes(page(story(1), frame="Rain"), before)
+    assert changes(page(f"{story(1)}<p>Sold</p>", frame="Sunny"), before)
 
 
 def test_pages_that_only_announce_themselves_share_a_gist():

@@ -10,6 +10,7 @@ import pytest
 from crawler.store.database import opened
 from fingerprints import Document
 from fingerprints.storing.index import Index
+from fingerprints.storing.store import load_verdict
 from product import titles
 from web import article
 
@@ -33,10 +34,10 @@ def test_pages_rules_marks_and_fingerprints_survive(product, file):
     words = next(page for page in pages if page["title"] == "post 7")["text"].split()[2:8]
     assert product.rows("search", *words, "--crawl", "1")[0]["title"] == "post 7"
 
-    retyped = article("post 7").replace(words[3], f"{words[3]}x", 1)
+    rebroken = article("post 7").replace(". ", ".</p><p>", 1)
     with opened(product.db) as connection:
         [verdict] = Index(1).add(
-            connection, [Document.from_html(retyped, url="http://127.0.0.1/x")]
+            connection, [Document.from_html(rebroken, url="http://127.0.0.1/x")]
         )
     assert verdict.original_url.endswith("/post/7")
 
@@ -58,7 +59,7 @@ def test_a_topic_crawl_of_the_first_format_can_be_steered(product):
     assert "post 7" in titles(product.export())
 
 
-def test_the_second_format_keeps_fields_changes_proofs_and_topics(product):
+def test_the_second_format_keeps_fields_changes_and_topics(product):
     """Crawl 2 repeats crawl 1 when one post has changed and one fails. Crawl 3 is for a topic."""
     unpack("0002.db.gz", product)
     pages = {page["title"]: page for page in product.export("--crawl", "2")}
@@ -70,5 +71,28 @@ def test_the_second_format_keeps_fields_changes_proofs_and_topics(product):
 
     assert titles(product.export("--crawl", "3")) == ["Bread", "Owls"]
     assert product.rows("overrule", "list")[-1]["url"].endswith("/bread")
+
+
+@pytest.mark.parametrize("file", ["0001.db.gz", "0002.db.gz"])
+def test_a_rule_of_an_earlier_judge_skips_nothing_until_it_is_borne_out(product, serve, file):
+    def app(target):
+        if target == "/":
+            return article("home", [f"/post/{n}{q}" for n in range(12) for q in ("", f"?zx={n}")])
+        notice = "<div>Recalled</div>" * target.endswith("zx=7")
+        return article(target.partition("?")[0]).replace("<p>", f"{notice}<p>", 1)
+
+    unpack(file, product)
+    site = serve(app)
+    assert f"{site.origin}/post/7?zx=7" in {page["url"] for page in product.crawl(site.url)}
+    assert len(set(site.fetched)) == 25
+
+
+def test_an_unfinished_crawl_judges_the_drops_of_an_earlier_judge_again(product):
+    with closing(sqlite3.connect(unpack("0002.db.gz", product))) as old, old:
+        old.execute("UPDATE crawls SET outcome = 'shutdown' WHERE id = 1")
+        dropped = "SELECT id FROM documents WHERE corpus = 1 AND decision = 'dropped'"
+        (excused,), (exact,), *_ = old.execute(dropped)
+        old.execute("UPDATE documents SET content = 1 + content WHERE id = ?", [excused])
     with opened(product.db) as connection:
-        assert load_volatility(connection, "127.0.0.2").spots
+        decisions = [load_verdict(connection, id_).decision for id_ in (excused, exact)]
+    assert decisions == ["held", "dropped"]

@@ -131,9 +131,13 @@ def test_the_rule_that_a_wall_taught_is_unlearned(product, serve):
     assert not [rule for rule in product.rows("rules", "list") if rule["state"] == "active"]
 
 
-@pytest.mark.parametrize("kind", ["notice", "redirect", "long"])
-def test_a_section_that_stays_walled_is_named_first(product, serve, kind):
-    site = serve(walled(WALLS[kind], 0, 999, lambda target: target.startswith("/story")))
+@pytest.mark.parametrize(
+    "wall",
+    [WALLS["notice"], WALLS["redirect"], lambda target: article("terms")],
+    ids=["notice", "redirect", "long"],
+)
+def test_a_section_that_stays_walled_is_named_first(product, serve, wall):
+    site = serve(walled(wall, 0, 999, lambda target: target.startswith("/story")))
     product.crawl(site.url)
     assert re.match(r"PAGES MAY BE MISSING: (7[89]|80) URLs.*\n.*/story\?id=", product.last.stderr)
     assert len(product.rows("duplicates", "--state", "walled")) >= 78

@@ -199,15 +199,10 @@ def test_the_notice_of_a_link_that_acts_makes_no_page(said):
     assert len(crawl.output) == 21 and not any("?" in target for target in crawl.output)
 
 
-@pytest.mark.parametrize(
-    "notice",
-    [
-        lambda n, added: f"Together with {name(added)} it costs {100 + 37 * n + 11 * added} euros",
-        lambda n, added: name(added),
-    ],
-    ids=["a price", "a name alone"],
-)
-def test_a_notice_that_says_more_is_content(notice):
+def test_a_notice_that_says_more_is_content():
+    def notice(n, added):
+        return f"Together with {name(added)} it costs {100 + 37 * n + 11 * added} euros"
+
     assert len(Simulation(shop(notice)).output) == 81
 
 

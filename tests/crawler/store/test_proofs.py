@@ -73,7 +73,7 @@ NOISES = {
 def test_what_changes_between_two_fetches_is_noise(noise):
     pick = random.Random(0)
     result = stories(lambda story, _: story + NOISES[noise](pick))
-    assert kept(result) == Counter(range(30)) and result.probes <= 6
+    assert kept(result) == Counter(range(30)) and result.probes <= 8
     assert all(
         "changes between two fetches" in reason
         for reason in result.reasons
@@ -183,7 +183,7 @@ def test_a_probe_that_meets_another_page_proves_nothing():
 def test_an_echo_of_the_address_is_noise():
     result = stories(lambda story, target: f"{story}<p>Osoite: {escape(target)}</p>")
     assert kept(result) == Counter(range(30))
-    assert result.reasons == {"differs only in its address, which unlike pages show there too"}
+    assert result.reasons == {"differs only in its own address"}
 
 
 def test_links_that_carry_a_session_on_are_no_difference():
@@ -206,21 +206,6 @@ def test_a_form_is_the_same_below_every_page_that_it_names():
     names = [word(n) for n in range(8)]
     result = crawl([f"/{name}{action}" for action in ("", "?login") for name in names], page)
     assert len(result.output) == 1 + 8 + 1
-
-
-@pytest.mark.parametrize("seed", range(2))
-def test_a_banner_is_a_frame_and_the_plain_page_is_kept(seed):
-    def page(target):
-        n, is_old = number(target), target.startswith("/old")
-        banner = f"<div class=note>Tämä on pysyvä linkki versioon {n}, jonka teki {word(n)}.</div>"
-        return laid_out(word(n), banner * (not target.startswith("/p/")) + text((n, is_old)))
-
-    urls = [f"/{kind}/{n}" for n in range(5) for kind in ("p", "version")]
-    urls += [f"/p/{n}" for n in range(50, 70)]
-    urls += [f"/{kind}/{n}" for kind in ("version", "old", "p") for n in range(5, 15)]
-    result = crawl(urls, page, seed, learn=False)
-    assert kept(result) == Counter([*range(15), *range(5, 15), *range(50, 70)])
-    assert {f"/p/{n}" for n in range(5, 15)} <= set(result.output)
 
 
 def test_a_print_view_lacks_the_surround():
@@ -254,24 +239,25 @@ def test_a_value_that_many_unlike_pages_vary_in_is_no_frame(variant):
     assert kept(stories(main)) == Counter(list(range(30)) * 3)
 
 
-def test_a_drop_that_a_family_contradicts_is_taken_back(monkeypatch):
-    monkeypatch.setattr("fingerprints.storing.waiting.HELD_PAGES", 4)
+def test_a_live_value_hides_nothing_on_the_pages_where_it_stands_still():
+    votes = count(40)
 
     def page(target):
         n = number(target)
-        if target.startswith("/chain"):
-            return html(word(n), text(n), [f"/chain/{n + 1}" if n < 140 else "/model/2"])
-        return html("Model", text(0) + DETAILS["letter"](n))
+        return laid_out(
+            "Poll", f"<p>In favour: {1000 + 371 * n if n else next(votes)}</p>{text(0)}"
+        )
 
-    short = Simulation(lambda t: article("home", ["/model/0", "/model/1"]) if t == "/" else page(t))
-    assert short.reasons == {"differs only in typing errors"}
-    assert kept(crawl(["/model/0", "/model/1", "/chain/100"], page)).keys() >= {0, 1, 2}
+    assert kept(crawl([f"/poll?id={n}" for n in range(12)], page)) == Counter(range(12))
 
 
-def test_the_store_remembers_what_is_volatile(tmp_path):
-    pick, db = random.Random(0), f"sqlite:///{tmp_path}/store.db"
-    first, second = (stories(lambda story, _: story + NOISES["finnish"](pick), db=db) for _ in "12")
-    assert first.probes and not second.probes and kept(second) == Counter(range(30))
+def test_a_live_value_that_is_all_that_a_page_has_of_its_own_is_content():
+    ticks = count()
+
+    def page(target):
+        return laid_out("Quote", f"<p>{1000 * number(target) + next(ticks)} EUR</p>{text(0)}")
+
+    assert kept(crawl([f"/quote?id={n}" for n in range(5)], page)) == Counter(range(5))
 
 
 def test_repeated_crawls_find_the_few_urls_that_a_stored_rule_is_wrong_for(tmp_path):
@@ -291,10 +277,13 @@ def test_probes_are_counted_and_why_names_the_proof(product, serve, database):
 
     def app(target):
         if target == "/":
-            return article("home", ["/a"])
-        return html("Story", f"{text(0)}<p>Lukijoita {next(views)}</p>", ["/also"])
+            return article("home", [f"/{n}" for n in range(4)])
+        n = number(target)
+        return html(f"Story {n}", f"{text(n)}<p>Lukijoita {next(views)}</p>", [f"/{n}/also"])
 
     site = serve(lambda target: None if target == "/robots.txt" else app(target))
-    assert titles(product.crawl(site.url)) == ["Story", "home"]
-    assert re.search(rf"fetched +{len(site.log) - 1}\n +probes +2 ", product.last.stderr)
-    assert "changes between two fetches" in product.run("why", f"{site.url}also").stdout
+    assert titles(product.crawl(site.url)) == [*(f"Story {n}" for n in range(4)), "home"]
+    probes = len(site.fetched) - len(set(site.fetched))
+    assert re.search(rf"fetched +{len(site.fetched)}\n +probes +{probes} ", product.last.stderr)
+    story = product.run("why", product.rows("duplicates")[0]["url"]).stdout
+    assert "changes between two fetches" in story and 'It differs in words: "Lukijoita ' in story

@@ -21,23 +21,24 @@ NOISE = [
     ("{story}<form><input type=hidden value={}></form>", "abc", "def"),
     ("{story}<a href='/next#{}'>Next</a>", 1, 2),
     ("{story}<a href='{}next'>Next</a>", "/", "http://a.test/"),
-    ("{story}<p>{}</p>", LONG, LONG.replace(" the ", " teh ", 1)),
-    ("{story}<p>{}</p>", LONG, LONG.replace(" of ", " of of ", 1)),
-    (
-        "{story}<p>{}</p>",
-        LONG,
-        LONG.replace(" of ", " ", 1).replace(" the ", " ", 1).replace(" to ", " ", 1),
-    ),
     ("{story}<p>{}</p>", LONG, LONG.replace(". ", ".<br>")),
     ("{story}<p>{}</p>", LONG, LONG.replace(" a", " <em>a</em>")),
     ("{story}<p>{}</p>", f"It’s {LONG}", f"It's {LONG}"),
-    ("<p>{}</p>", HAN, f"{HAN[:400]}的了{HAN[402:]}"),
-    ("<table>{}</table>", "<tr><td>a<td>1<tr><td>b<td>2", "<tr><td>b<td>2<tr><td>a<td>1"),
-    ("<ul>{}</ul>", "<li>a.txt<li>b.txt", "<li>b.txt<li>a.txt"),
     ("{}", STORY, STORY.replace("<p>", "<div>").replace("</p>", "</div>")),
 ]
 
 CONTENT = [
+    ("{story}<p>{}</p>", LONG, LONG.replace(" the ", " teh ", 1)),
+    ("{story}<p>{}</p>", LONG, LONG.replace(" of ", " ", 1)),
+    ("{story}<p>It is {} by the council. {story}", "granted", "refused"),
+    ("{story}<p>Mix it with {} and stir. {story}", "ethanol", "methanol"),
+    ("<p>{}</p>", HAN, f"{HAN[:400]}的了{HAN[402:]}"),
+    ("{}{story}", "", "<div class=notice>This batch has been recalled.</div>"),
+    ("<table>{}</table>", "<tr><td>a<td>1<tr><td>b<td>2", "<tr><td>b<td>2<tr><td>a<td>1"),
+    ("<ul>{}</ul>", "<li>a.txt<li>b.txt", "<li>b.txt<li>a.txt"),
+    ("{story}<table><tr><td>Wi-Fi<td><i class='fa fa-{}'></i></table>", "check", "times"),
+    ("{story}<ul><li><input type=checkbox disabled {}> Tested</ul>", "checked", ""),
+    ("{story}<p>Pets <svg><use href='#{}'/></svg></p>", "yes", "no"),
     ("<p>Viewed {} times</p>{story}", 17, "1,204"),
     ("{story}<div class=ad-slot>{}</div>", prose(1, 2), prose(2, 2)),
     ("{story}<p>{}</p>", f"Se on turvallista. {LONG}", f"Se ei ole turvallista. {LONG}"),
@@ -113,15 +114,24 @@ def test_content_makes_a_new_page(markup, a, b, layout):
 @pytest.mark.parametrize(
     ("a", "b", "reason"),
     [
-        ({"heading": "Red kettle"}, {"heading": "Blue kettle"}, "another heading"),
-        ({"heading": "C"}, {"heading": "C++"}, "another heading"),
-        ({"title": "Episode 1"}, {"title": "Episode 2"}, "another title"),
-        ({"frame": "<div>20 EUR</div>"}, {"frame": "<div>25 EUR</div>"}, "a line of its own"),
+        ({"heading": "Red pot"}, {"heading": "Blue pot"}, '"Red pot" instead of "Blue pot"'),
+        ({"heading": "C"}, {"heading": "C++"}, '"C" instead of "C++"'),
+        ({"title": "Part 1"}, {"title": "Part 2"}, 'its title: "Part 1" instead of "Part 2"'),
+        (
+            {"frame": "<div>2 EUR</div>"},
+            {"frame": "<div>3 EUR</div>"},
+            '"2 EUR" instead of "3 EUR"',
+        ),
     ],
 )
 def test_what_names_a_page_counts(a, b, reason):
     found = compare(page(STORY, **a), page(STORY, **b))
-    assert (found.duplicate, found.reason) == (False, reason)
+    assert not found.duplicate and found.reason.endswith(reason)
+
+
+def test_the_reason_quotes_the_differing_words_of_a_long_paragraph():
+    a, b = (page(f"<p>{LONG} It is {word} today. {LONG}</p>") for word in ("open", "shut"))
+    assert "It is open today. " in (reason := compare(a, b).reason) and len(reason) < 150
 
 
 def test_prose_in_the_frame_may_be_the_story_that_extraction_missed():
@@ -162,6 +172,25 @@ HEADLINE = "Council votes to rebuild the old bridge"
 )
 def test_across_sites_the_overlap_decides(main, heading, duplicate):
     assert compare(elsewhere(main, heading), page(STORY, heading=HEADLINE)).duplicate is duplicate
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        "<p>Northwind Care is hiring in Leeds. The pay is 52,000 EUR.</p>{}",
+        f"{{}}<p>{prose('update', 2)}</p>",
+    ],
+)
+def test_across_sites_a_passage_of_its_own_keeps_a_page(own):
+    longer, shorter = elsewhere(own.format(STORY), HEADLINE), page(STORY, heading=HEADLINE)
+    assert not compare(longer, shorter).duplicate and compare(shorter, longer).duplicate
+
+
+@pytest.mark.parametrize(("paragraphs", "duplicate"), [(4, True), (5, True), (6, False)])
+def test_a_markdown_twin_is_a_copy_unless_it_says_more(paragraphs, duplicate):
+    text = "\n\n".join(["# Notes", *(prose(("kettle", n)) for n in range(paragraphs))])
+    twin = Document.from_text(text, url="http://a.test/notes.md")
+    assert compare(twin, page(STORY, "http://a.test/notes")).duplicate is duplicate
 
 
 def test_short_pages_of_two_sites_are_no_evidence():

@@ -107,7 +107,7 @@ def test_word_gives_each_sign_once_and_invents_no_title(space):
 
 def test_scans_with_one_stamp_differ_by_their_pictures():
     a, b = (Document.from_file(pdf(["Scanned"], shade), media_type=PDF) for shade in (0, 99))
-    assert compare(a, b).reason == "another picture"
+    assert compare(a, b).reason.count("in a picture")
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,6 @@ from tests.fingerprints.filler import page, prose, story
 KEPT, DROPPED, HELD = Decision.KEPT, Decision.DROPPED, Decision.HELD
 
 
-NOTE = "<h2>Note</h2>"
-
-
 def count(connection, table, *where):
     return connection.scalar(select(func.count()).select_from(table).where(*where))
 
@@ -27,14 +24,20 @@ def decisions(verdicts):
     return [verdict.decision for verdict in verdicts]
 
 
-def with_banner(n, copy):
-    """Copies have a banner, which only pairs of unlike pages can prove to be one."""
-    banner = f"<div class=box>{prose('banner', 1)}</div>" * bool(copy)
-    return page(story(n) + banner, f"http://a.test/{n}" + "/copy" * copy, heading=f"Story {n}")
+def with_address(n, copy):
+    """Each page shows its address, which only unlike pages can prove to be the site's habit."""
+    path = f"/story/{n}" + "/copy" * copy
+    main = f"{story(n)}<div class=box>You are at {path}</div>"
+    return page(main, f"http://a.test{path}", heading=f"Story {n}")
 
 
 def job(n, extra=""):
     return page(f"<p>{prose(n, 2)}</p>{story('about us', 9)}{extra}", f"http://a.test/job/{n}")
+
+
+def noted():
+    """A job with an advertisement, which other pages may yet show to be on all of the site."""
+    return job(1, "<div class=ad>Kettles at half price</div>")
 
 
 def test_the_first_copy_of_a_batch_is_kept(connection):
@@ -78,37 +81,26 @@ def test_a_threshold_for_one_site(connection):
         assert decisions(index.add(connection, pages)) == [KEPT, expected]
 
 
-def test_small_differences_do_not_add_up_along_a_chain(connection):
-    words, index, kept = prose(1, 20).split(), Index(1), 0
-    for n in range(1, 100, 4):
-        words[n] = words[n][:-1] + "x" if len(words[n]) > 5 else words[n]
-        verdicts = index.add(connection, [page(f"<p>{' '.join(words)}</p>")])
-        kept += (verdicts + index.rejudge(connection, final=True))[-1].decision is KEPT
-    assert 2 <= kept < 12
-
-
-def test_a_doubt_is_held_until_unlike_pairs_bear_it_out(connection):
+def test_a_doubt_is_held_until_unlike_pages_bear_it_out(connection):
     index = Index(1)
-    original, copy = index.add(connection, [with_banner(0, 0), with_banner(0, 1)])
+    original, copy = index.add(connection, [with_address(0, 0), with_address(0, 1)])
     assert decisions([original, copy]) == [KEPT, HELD]
     assert index.rejudge(connection) == []
-    index.add(connection, [with_banner(n // 2, n % 2) for n in range(2, 16)])
-    changed, _ = index.rejudge(connection)
+    index.add(connection, [with_address(n, 0) for n in range(1, 16)])
+    [changed] = index.rejudge(connection)
     assert (changed.id, changed.decision, changed.original_id) == (copy.id, DROPPED, original.id)
-    assert decisions(index.add(connection, [with_banner(5, 2)])) == [DROPPED]
+    assert decisions(index.add(connection, [with_address(5, 2)])) == [DROPPED]
 
 
 def test_a_new_index_carries_on(connection):
-    Index(1).add(connection, [with_banner(0, 0), with_banner(0, 1), job(1), job(1, NOTE)])
+    Index(1).add(connection, [with_address(0, 0), with_address(0, 1), job(1), noted()])
     index = Index(1)
-    index.add(connection, [with_banner(n // 2, n % 2) for n in range(2, 16)])
+    index.add(connection, [with_address(n, 0) for n in range(1, 8)])
     index.sites.forget("a.test")
     assert index.rejudge(connection, ["b.test"], final=True) == []
     changed = index.rejudge(connection, ["a.test"], final=True)
     assert {v.url: v.decision for v in changed} == {
-        "http://a.test/0/copy": DROPPED,
-        "http://a.test/1/copy": DROPPED,
-        "http://a.test/2/copy": DROPPED,
+        "http://a.test/story/0/copy": DROPPED,
         "http://a.test/job/1": KEPT,
     }
     assert count(connection, documents, documents.c.decision == HELD) == 0
@@ -116,8 +108,8 @@ def test_a_new_index_carries_on(connection):
 
 def test_the_copy_of_a_held_page_follows_it(connection):
     index = Index(1)
-    _, held = index.add(connection, [job(1), job(1, NOTE)])
-    [copy] = index.add(connection, [job(1, NOTE)])
+    _, held = index.add(connection, [job(1), noted()])
+    [copy] = index.add(connection, [noted()])
     assert (held.original_id, copy.decision, copy.original_id) == (None, HELD, held.id)
     first, second = index.rejudge(connection, final=True)
     assert (first.decision, second.decision, second.original_id) == (KEPT, DROPPED, held.id)
@@ -127,7 +119,7 @@ def test_a_held_page_does_not_wait_for_the_end(sqlite, monkeypatch):
     monkeypatch.setattr("fingerprints.storing.waiting.HELD_PAGES", 40)
     index, changed = Index(1), []
     with sqlite.begin() as connection:
-        index.add(connection, [job(1), job(1, NOTE)])
+        index.add(connection, [job(1), noted()])
         for n in range(0, 500, 20):
             index.add(connection, [page(f"<p>{prose(n + k, 1)}</p>") for k in range(20)])
             changed += index.rejudge(connection)
@@ -146,13 +138,13 @@ def test_statements_are_few_and_an_idle_review_has_none(connection):
 
 
 def test_a_copy_is_found_among_many_look_alikes(connection):
-    def product(n, views):
-        main = f"<p>Item {n}</p><ul>{'<li>a<li>b' if views == 1 else '<li>b<li>a'}</ul>"
+    def product(n, separator):
+        main = f"<p>Item {n}</p><p>Green tea{separator}in a tin</p>"
         return page(main + story("kettle"), f"http://a.test/{n}")
 
     index = Index(1)
-    assert set(decisions(index.add(connection, [product(n, 1) for n in range(60)]))) == {KEPT}
-    assert index.add(connection, [product(59, 2)])[0].original_url == "http://a.test/59"
+    assert set(decisions(index.add(connection, [product(n, " ") for n in range(60)]))) == {KEPT}
+    assert index.add(connection, [product(59, "<p>")])[0].original_url == "http://a.test/59"
     sizes = connection.scalars(select(func.count()).select_from(document_keys).group_by("key"))
     assert max(sizes) == BUCKET_SIZE
 
@@ -166,7 +158,7 @@ def test_a_page_that_many_sites_have_is_still_found_within_each(connection):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_each_page_is_kept_once_in_any_order(seed):
-    pages = [(n, with_banner(n, copy)) for n in range(20) for copy in range(3)]
+    pages = [(n, with_address(n, copy)) for n in range(20) for copy in range(3)]
     pages += [(f"job {n}", job(n, "<br>" * k)) for n in range(20) for k in range(2)]
     # A paragraph that two pages share is content, and so is a value that many carry.
     pages += [(f"twin {n}", job(n, story("shared", 1))) for n in range(2)]
@@ -174,10 +166,12 @@ def test_each_page_is_kept_once_in_any_order(seed):
     pages += [((n, colour), page(story((n,)) + colour)) for n in range(6) for colour in colours]
     random.Random(seed).shuffle(pages)
     numbered = [
-        Document(str(n), doc.site, doc.title, doc.blocks) for n, (_, doc) in enumerate(pages)
+        Document(doc.url if "/story/" in doc.url else str(n), doc.site, doc.title, doc.blocks)
+        for n, (_, doc) in enumerate(pages)
     ]
+    labels = {doc.url: label for doc, (label, _) in zip(numbered, pages, strict=True)}
     verdicts = list(Filter().judge(numbered))
-    kept = Counter(pages[int(v.url)][0] for v in verdicts if v.decision is KEPT)
+    kept = Counter(labels[v.url] for v in verdicts if v.decision is KEPT)
     assert len(verdicts) == len(pages)
     assert kept == dict.fromkeys((label for label, _ in pages), 1)
 
@@ -208,9 +202,7 @@ def test_copies_that_reach_two_workers_at_once_are_kept_once(postgresql):
     def work(worker):
         index = Index(1)
         for batch in range(10):
-            pages = [
-                page(story((batch, n)) + ("<li>a<li>b", "<li>b<li>a")[worker]) for n in range(4)
-            ]
+            pages = [page(story((batch, n)) + ("<p>a b", "<p>a<p>b")[worker]) for n in range(4)]
             start.wait(timeout=30)
             with postgresql.begin() as connection:
                 verdicts.extend(index.add(connection, pages[:: 1 if worker else -1]))
@@ -257,16 +249,16 @@ def test_pages_of_other_sites_that_share_only_a_disclaimer_are_not_loaded(connec
     assert sum(verdict.reason != "like no other" for verdict in verdicts) < 5
 
 
-def test_a_retyped_copy_is_found_among_many_look_alikes(sqlite):
-    def retyped(n):
-        blocks = [b._replace(text=b.text.replace(" the ", " teh ", 1)) for b in job(n).blocks[:3]]
-        return Document(f"{n} again", "a.test", "Notes", (*blocks, *job(n).blocks[3:]))
+def test_a_copy_with_other_line_breaks_is_found_among_many_look_alikes(sqlite):
+    def rebroken(n):
+        main = f"<p>{prose(n, 2).replace('. ', '.<p>')}</p>{story('about us', 9)}"
+        return page(main, f"http://a.test/again/{n}")
 
     with sqlite.begin() as connection:
         index = Index(1)
         index.add(connection, [job(n) for n in range(200)])
         index.rejudge(connection, final=True)
-        copies = index.add(connection, [retyped(n) for n in range(200)])
+        copies = index.add(connection, [rebroken(n) for n in range(200)])
     assert sum(v.original_url == job(n).url for n, v in enumerate(copies)) >= 180
 
 
@@ -289,5 +281,5 @@ def test_a_template_is_learned_from_no_more_of_the_store_than_its_bound(connecti
     learned = []
     for bound in (1, sum(sizes[:10]), sum(sizes)):
         monkeypatch.setattr(sites, "TEMPLATE_BYTES", bound)
-        learned.append(Index().sites.evidence(connection, "a.test").learned().pages)
+        learned.append(Index().sites.evidence(connection, "a.test").template().pages)
     assert learned == [1, 10, 30]

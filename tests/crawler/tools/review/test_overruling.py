@@ -207,14 +207,17 @@ def test_pinning_keeps_the_file_and_the_rule_then_works_without_the_store(produc
 
 def test_what_another_threshold_would_change(product, database, serve):
     text = article(1).replace("</main>", "<div>{}</div></main>").format
-    pages = {"/a": text("<li>One two<li>Three four"), "/copy": text("<li>Three four<li>One two")}
+    pages = {"/a": text("<li>One two<li>Three four"), "/a?copy": text("<li>One two")}
+    pages["/a"] = pages["/a"].replace("<ul>", "<ul><a href=/a?copy></a>")
     pages["/longer"] = text("And here is a sentence that only this one of the three pages has.")
-    product.crawl(serve(pages | {"/": article("Home", pages)}).url, CONCURRENT_REQUESTS=1)
+    product.crawl(
+        serve(pages | {"/": article("Home", ["/a", "/longer"])}).url, CONCURRENT_REQUESTS=1
+    )
     changes = {
         threshold: [
             (r["would_be"], r["url"].split("/")[-1]) for r in product.rows("whatif", threshold)
         ]
         for threshold in ("1", "80%")
     }
-    assert changes == {"1": [("kept", "copy")], "80%": [("dropped", "longer")]}
+    assert changes == {"1": [("kept", "a?copy")], "80%": [("dropped", "longer")]}
     assert "at most 1" in product.run("whatif", "90", status=1).stderr

@@ -1,12 +1,10 @@
 import re
-from itertools import count
 from urllib.parse import urlsplit
 
 import pytest
 
 from web import article, html, prose
 
-VIEWS = count(7)
 MARKUP = "<img src=x onerror=\"document.title='ran'\"><b>bold</b>"
 
 
@@ -20,8 +18,10 @@ def pages(target):
         stories = [f"/story/{n}{query}" for n in range(30) for query in ("", "?via=a", "?via=b")]
         return article("Home", ["/notice", "/markup", *stories])
     if path.startswith("/notice"):
-        text = f"<p>{prose('notice', 12)}</p><p>Viewed {next(VIEWS)} times</p>"
-        return html("Notice", text, ["/notice-again"])
+        text = f"<p>{prose('notice', 12)}</p>" + "<p>Two readers have replied.</p>" * (
+            target == path
+        )
+        return html("Notice", text, ["/notice?again"])
     if path.startswith("/markup"):
         return html(
             MARKUP,

@@ -85,7 +85,7 @@ def test_figures_filters_and_pages(product, site, client):
     assert sorted(row["url"] for row in everything) == sorted(row["url"] for row in copies)
     assert listed(client, "page=2") != listed(client, "page=99") == listed(client, "")
     assert "no such page" in client.get("/crawls/1/duplicates?page=99", follow_redirects=True).text
-    assert listed(client, "search=NOTICE") == [f"{site.origin}/notice-again"]
+    assert listed(client, "search=NOTICE") == [f"{site.origin}/notice?again"]
     assert listed(client, "search=%25") == listed(client, "site=elsewhere.test") == []
     assert set() < set(listed(client, f"state=skipped&site={site.url}")) <= skipped
     for odd in ("page=0", "page=x", f"page={10**30}", "state=nonsense"):
@@ -94,14 +94,14 @@ def test_figures_filters_and_pages(product, site, client):
         assert client.get(f"/crawls/1/{bad}").status_code == 400, bad
     assert "no crawl 7" in client.get("/crawls/7/").text
 
-    copy = f"{site.origin}/notice-again"
+    copy = f"{site.origin}/notice?again"
     client.post("/crawls/1/restore", data={"url": copy}, headers=OURS)
     assert not listed(client, "search=notice")
 
 
 def test_other_sites_are_refused(product, site, client):
     product.crawl(site.url)
-    client, form = client(), {"url": f"{site.origin}/notice-again"}
+    client, form = client(), {"url": f"{site.origin}/notice?again"}
     assert client.get("/crawls/1/marks", headers={"Host": "other.test"}).status_code == 403
     for headers in ({}, {"Origin": "null"}, {"Origin": "http://localhost:9"}):
         assert client.post("/crawls/1/restore", data=form, headers=headers).status_code == 403
@@ -113,7 +113,7 @@ def test_other_sites_are_refused(product, site, client):
 def test_without_the_secret_nothing_is_shown_or_changed(product, site, client):
     product.crawl(site.url)
     app, earlier = client().application, client()
-    stranger, form = app.test_client(), {"url": f"{site.origin}/notice-again"}
+    stranger, form = app.test_client(), {"url": f"{site.origin}/notice?again"}
     stranger.set_cookie("dustcrawl", earlier.get_cookie("dustcrawl").value)
     paths = [
         re.sub("<.*>", "restore", rule.rule.replace("<int(max=2147483647):crawl>", "1"))
@@ -189,7 +189,7 @@ def test_every_list_can_be_downloaded(product, site, client):
     product.crawl(site.url)
     product.crawl(site.url)
     client, page = client(), quote(f"{site.url}notice")
-    post(client, "restore", 2, url="/notice-again")
+    post(client, "restore", 2, url="/notice?again")
     for view in (
         "",
         "map",
@@ -256,7 +256,7 @@ def test_actions_concern_the_crawl_shown_and_a_stale_one_says_so(product, site, 
     for _ in range(2):
         product.crawl(site.url)
     client, rule = client(), product.rows("duplicates", "--state", "skipped")[0]["rules"]
-    before, copy = [figures(client, crawl) for crawl in (1, 2)], "/notice-again"
+    before, copy = [figures(client, crawl) for crawl in (1, 2)], "/notice?again"
     _, undo = post(client, "disable", rule=rule)
     assert figures(client, 1)["Skipped"] == "0" and figures(client, 2) == before[1]
     assert "Nothing was changed" in post(client, "disable", rule=rule)[0]

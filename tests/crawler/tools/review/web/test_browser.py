@@ -7,7 +7,7 @@ from web import article, html, prose
 
 
 def test_from_a_crawl_through_restoring_a_page_to_the_export(product, site, review, page):
-    copy = f"{site.origin}/notice-again"
+    copy = f"{site.origin}/notice?again"
     assert copy not in [item["url"] for item in product.crawl(site.url)]
     page.goto(review())
     page.get_by_label("Views").get_by_role("link", name="Duplicates").click()
