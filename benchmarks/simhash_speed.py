@@ -1,4 +1,4 @@
-"""Text to SimHash against the simhash package, on the main text of Python's manual."""
+"""Text to SimHash against simhash.Simhash(text), on the main text of Python's manual."""
 
 from contextlib import suppress
 
@@ -8,11 +8,20 @@ from benchmarks.rig.pages import manual
 from benchmarks.rig.timing import cpu
 from fingerprints import Document
 from fingerprints.methods.simhash import simhash_of
+from fingerprints.sketches import simhash
+from fingerprints.words import hashes, vocabulary
+
+
+def with_numpy(text: str) -> int:
+    return simhash(hashes(vocabulary(text)))
+
 
 if __name__ == "__main__":
-    ours = theirs = 0.0
+    method = default = theirs = 0.0
     for text in (Document.from_html(page).text for page in manual().values()):
         with suppress(OverflowError):  # the package fails on some texts under NumPy 2
             theirs += cpu(Simhash, text)
-            ours += cpu(simhash_of, text)
-    print(f"{theirs / ours:.0f} times as fast as simhash.Simhash")
+            method += cpu(simhash_of, text)
+            default += cpu(with_numpy, text)
+    print(f"method simhash: {theirs / method:.0f} times as fast as simhash.Simhash(text)")
+    print(f"default method: {theirs / default:.0f} times as fast")

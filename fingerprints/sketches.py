@@ -45,7 +45,11 @@ def agreement(a: bytes, b: bytes, dtype: type[np.unsignedinteger] = np.uint8) ->
 
 
 def simhash(features: Hashes) -> int:
-    """Each bit by majority (Charikar, 2002). It equals the `simhash` package's for these hashes."""
+    """Return the SimHash of hashed features: each bit by majority (Charikar, 2002).
+
+    It equals the `simhash` package's, which hashes one feature at a time and is too slow for the
+    default method.
+    """
     bits = np.unpackbits(features.astype(">u8").view(np.uint8)).reshape(-1, 64)
     majority = 2 * bits.sum(axis=0, dtype=np.int32) > len(features)
     return int.from_bytes(np.packbits(majority).tobytes())

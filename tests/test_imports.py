@@ -54,7 +54,7 @@ def test_a_first_crawl_imports_only_what_it_uses(product, serve):
     imported = set(re.findall(r"\| +(\w+)\n", log))
     assert "numpy" in imported and not imported & {"aiohttp", "alembic", "flask", "docx", "warcio"}
     assert "sqlalchemy.dialects.postgresql" not in log
-    assert not imported & {"onnxruntime", "huggingface_hub", "tokenizers"}
+    assert not imported & {"onnxruntime", "huggingface_hub", "tokenizers", "simhash"}
 
 
 def test_a_process_that_reads_pages_starts_without_scrapy_and_sql():

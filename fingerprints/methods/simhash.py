@@ -4,14 +4,27 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from xxhash import xxh3_64_intdigest
+
 from fingerprints.document import Document
 from fingerprints.methods.base import Fingerprint, Method
-from fingerprints.sketches import blocks, equal_bits, simhash
-from fingerprints.words import hashes, vocabulary
+from fingerprints.sketches import blocks, equal_bits
+from fingerprints.words import vocabulary
 
 
 def simhash_of(text: str) -> int:
-    return simhash(hashes(vocabulary(text)))
+    """Return the SimHash of a text's distinct words, computed by the `simhash` package.
+
+    The package is given words without weights. Given a text, it would weigh each feature by its
+    count in an 8-bit integer, which overflows under NumPy 2 at 256 repeats.
+
+    >>> simhash_of("Owl, wren.") == simhash_of("wren " + "owl " * 300)
+    True
+    """
+    from simhash import Simhash  # Here, so that the other methods start without it.
+
+    features = [word.decode() for word in vocabulary(text)]
+    return int(Simhash(features, hashfunc=xxh3_64_intdigest).value) if features else 0
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 import random
+from unittest.mock import create_autospec
 
 import pytest
 from hypothesis import given, settings
@@ -8,11 +9,13 @@ from xxhash import xxh3_64_intdigest
 
 from fingerprints import Document, estimate_pairs
 from fingerprints.methods import METHODS, SimHash
+from fingerprints.methods.simhash import simhash_of
 from fingerprints.sketches import blocks, simhash
 from fingerprints.words import hashes, jaccard, vocabulary, word_hashes, words
 from tests.fingerprints.filler import prose
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
+SENTENCE = "The owl hunts at night, and the wren sings by day."
 
 
 def similarity(name, a, b):
@@ -26,6 +29,47 @@ def test_simhash_equals_the_package(features, repeats):
     features += features[:1] * repeats
     ours = simhash(hashes([feature.encode() for feature in features]))
     assert ours == Simhash(features, hashfunc=xxh3_64_intdigest).value
+
+
+@pytest.mark.parametrize(
+    ("text", "stored"),
+    [
+        ("", "0000000000000000"),
+        ("— …", "0000000000000000"),
+        ("owl", "e41f5c6dbce1fa41"),
+        ("owl wren", "2009482918c14200"),  # A tie gives 0.
+        (SENTENCE, "70194471bce3c611"),
+        ("owl " * 300 + "wren lark", "2c1d48b99cd7e2d0"),
+        ("Crème brûlée, Straße, 東京の鳥, птица", "0a46e0103dd34984"),
+        # The package adds up 200 features at a time, and then 200 such sums.
+        (" ".join(f"w{n}" for n in range(200)), "c7c0baec850701ca"),
+        (" ".join(f"w{n}" for n in range(50_000)), "951849e77f426c0e"),
+    ],
+)
+def test_simhashes_keep_the_values_that_stores_hold(text, stored):
+    document = Document.from_text(text)
+    assert METHODS["simhash"].fingerprint(document).sketch.hex() == stored
+    assert f"{document.simhash:016x}" == stored
+
+
+def test_simhashes_keep_the_keys_that_stores_hold():
+    keys = METHODS["simhash"].fingerprint(Document.from_text(SENTENCE)).keys
+    assert METHODS["simhash"].identity == 3912113129843471250
+    assert (len(keys), keys[0], keys[-1]) == (10, -6253492170877699774, -2592275819694612762)
+
+
+@quick
+@given(st.text() | st.text("aJ<é \u030c\u0338\xad東—ß"))
+def test_the_package_takes_the_words_of_any_text(text):
+    assert simhash_of(text) == simhash(hashes(vocabulary(text)))
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_only_the_method_simhash_computes_with_the_package(name, monkeypatch):
+    build = create_autospec(Simhash.build_by_features, side_effect=Simhash.build_by_features)
+    monkeypatch.setattr(Simhash, "build_by_features", build)
+    METHODS[name].fingerprint(Document.from_text(prose(1)))
+    assert build.called == (name == "simhash")
 
 
 @quick
