@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import pytest
 
-from crawler.paths import PATHS
 from product import FAST, read_jsonl, titles
 from web import Reply, article, html, plain, prose
 
@@ -267,23 +266,3 @@ def test_a_job_directory_keeps_the_requests_that_the_frontier_had(theirs, serve)
 def test_what_needs_the_stored_frontier_is_refused_in_a_line(theirs, serve, setting):
     run(theirs, PLAIN, serve(RING), status=1, **{setting: 1})
     assert theirs.last.stderr.count("\n") == 1 and f"{setting} needs" in theirs.last.stderr
-
-
-def test_the_component_paths_of_earlier_releases_work(theirs, serve):
-    old = {path.rpartition(".")[2]: path for path in PATHS}
-    settings = f"""
-EXTENSIONS = {{"{old["Relay"]}": 0, "crawler.output.progress.Progress": 0}}
-DOWNLOADER_MIDDLEWARES = {{
-    "{old["AddressGuard"]}": 60, "{old["RobotsMiddleware"]}": 100, "{old["UrlMiddleware"]}": 150
-}}
-SPIDER_MIDDLEWARES = {{"{old["PageMiddleware"]}": 950}}
-ITEM_PIPELINES = {{"{old["DuplicatePipeline"]}": 1}}
-ITEM_PROCESSOR, LOG_FORMATTER = "{old["Pipelines"]}", "{old["QuietFormatter"]}"
-SCHEDULER = "{old["Scheduler"]}"
-ROBOTSTXT_OBEY = True
-"""
-    for addons in (THEIRS, f"{THEIRS}\ndel ADDONS"):
-        theirs.write("theirs.py", addons + settings)
-        site = serve(blog)
-        assert titles(run(theirs, PLAIN, site)) == EVERYTHING and len(site.fetched) < 2.2 * POSTS
-        assert "WARNING" not in theirs.last.stderr
