@@ -56,8 +56,7 @@ def test_every_setting_is_documented():
 
 def test_every_command_is_documented_with_its_flags():
     long_forms = {("crawl", "--output"), ("crawl", "--overwrite-output")}
-    inherited = {("export", flag) for flag in ("-a", "--output", "--overwrite-output")}
-    assert flags_in(read("docs/commands.md")) == public_flags() - long_forms - inherited
+    assert flags_in(read("docs/commands.md")) == public_flags() - long_forms
 
 
 def test_every_spider_argument_and_state_is_documented():

@@ -1,7 +1,8 @@
-"""What programs may rely on. After a release, a line of surface.txt may be added but never lost."""
+"""The names that the user docs show. A line of surface.txt may be added, but never lost."""
 
 import dataclasses
 import inspect
+import re
 from argparse import ArgumentParser
 from operator import attrgetter
 from pathlib import Path
@@ -13,13 +14,15 @@ from scrapy.utils.misc import load_object, walk_modules_iter
 import crawler
 import dust
 import fingerprints
-from crawler import addon, fields
+from crawler import fields
 from crawler.options import Options
-from crawler.paths import PATHS
 from crawler.spiders.site import SiteSpider
 from crawler.spiders.topic import TopicSpider
-from crawler.tools.review.web.app import create_app
+from dust.learning.learner import Finding
 from dust.rules import files, notation
+from product import ROOT
+
+PROMISED = Path(__file__).with_name("surface.txt").read_text("utf-8").splitlines()
 
 METHODS = {
     dust: ("Rule.describe", "RuleSet.normal_form"),
@@ -38,6 +41,17 @@ NOT_MADE_BY_USERS = (
     "InputError",
     "RuleFileError",
 )
+ATTRIBUTES = {
+    "dust.learn finding": (Finding, ("rule", "support", "examples")),
+    "fingerprints.Document": (
+        fingerprints.Document,
+        ("url", "site", "title", "text", "unreadable"),
+    ),
+    "fingerprints.Decision": (fingerprints.Decision, ("KEPT", "DROPPED")),
+}
+COMPONENTS = ("crawler.Addon", "crawler.dupefilter.StableBloomDupeFilter")
+UNDOCUMENTED = {f"scrapy export {flag}" for flag in ("-a", "--output", "--overwrite-output")}
+"""Flags that a command inherits from Scrapy's."""
 
 
 def python():
@@ -47,6 +61,9 @@ def python():
             parameters = () if name in NOT_MADE_BY_USERS else inspect.signature(found).parameters
             yield f"{package.__name__}.{name}"
             yield from (f"{package.__name__}.{name} {p}" for p in parameters if p != "self")
+    for owner, (kind, names) in ATTRIBUTES.items():
+        present = {*dir(kind), *inspect.get_annotations(kind)}
+        yield from (f"{owner} {name}" for name in names if name in present)
 
 
 def flags(command):
@@ -68,10 +85,7 @@ def commands():
 
 def components():
     """The paths that a project's settings may name."""
-    installed = (path for paths in addon._COMPONENTS.values() for path in paths)
-    others = ("dupefilter.StableBloomDupeFilter", "middlewares.robots.RobotsMiddleware")
-    named = {*installed, *addon._EXTENSIONS, *PATHS, *PATHS.values()}
-    for path in named | {f"crawler.{path}" for path in (*others, "resolver.Resolver")}:
+    for path in COMPONENTS:
         load_object(path)
         yield f"component {path}"
 
@@ -86,9 +100,15 @@ def surface():
     yield from (f"item {name}" for name in (*fields.ALWAYS, *fields.OPTIONAL, *added))
     yield from (f"rule file {key}" for key in (*files._KEYS, *notation.RULE_KEYS))
     yield from components()
-    yield from (f"route {rule}" for rule in create_app(Options()).url_map.iter_rules())
 
 
 def test_the_public_surface_changes_only_on_purpose():
-    promised = Path(__file__).with_name("surface.txt").read_text("utf-8").splitlines()
-    assert sorted(set(surface())) == promised
+    assert sorted(set(surface()) - UNDOCUMENTED) == PROMISED
+
+
+def test_only_what_the_user_docs_show_is_promised():
+    pages = {ROOT / "README.md", *ROOT.glob("docs/**/*.md")} - {ROOT / "docs/architecture.md"}
+    code = re.compile(r"(?s)```.*?```|`[^`]+`")
+    shown = " ".join(span for page in pages for span in code.findall(page.read_text("utf-8")))
+    names = set(re.findall(r"[\w-]+", shown))
+    assert [line for line in PROMISED if re.split("[ .]", line)[-1] not in names] == []
