@@ -45,7 +45,7 @@ test: lint pytest
 floors: models .venv/pywb/installed
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python .venv/floors
-	$(BIN)/uv pip install --quiet --python .venv/floors --resolution lowest-direct -e '.[postgresql]'
+	$(BIN)/uv pip install --quiet --python .venv/floors --resolution lowest-direct -e '.[multilingual,postgresql]'
 	$(BIN)/uv pip install --quiet --python .venv/floors -e '.[dev]'
 	.venv/floors/bin/python -m pytest --numprocesses=auto $(TESTS)
 

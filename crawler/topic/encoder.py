@@ -8,6 +8,7 @@ from bisect import bisect
 from collections.abc import Callable, Sequence
 from configparser import ConfigParser
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,10 @@ _UNRELATED = (
     "The army crossed the border in the spring.",
     "Contact us if you have any questions.",
 )
+
+
+class MissingExtra(UserError):
+    """A model's weights must be converted, and the packages for that are not installed."""
 
 
 class Encoder:
@@ -136,6 +141,8 @@ def encoder_for(setting: str | None) -> Encoder | None:
         name = ENGLISH if is_wanted else _NAMES.get(word, setting or "")
         try:
             return load(name)
+        except MissingExtra as error:
+            raise UserError(f"DUSTCRAWL_EMBEDDINGS={setting} {error}") from None
         except Exception as error:  # The libraries have no narrower class in common.
             first_line = str(error).strip().partition("\n")[0].partition(". ")[0]
             cause = f"cannot load a model from {name} ({first_line})"
@@ -153,8 +160,17 @@ def load(name: str) -> Encoder:
     if Path(name).is_dir():
         return _assembled(name, lambda folder, file: Path(folder, file).resolve(strict=True))
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    with suppress(FileNotFoundError, ValueError):  # Another program may have cached other files.
-        return _assembled(name, _cached)
+    if name == MULTILINGUAL:
+        _require_extra()  # Before anything is downloaded.
+    try:
+        with suppress(
+            FileNotFoundError, ValueError
+        ):  # Another program may have cached other files.
+            return _assembled(name, _cached)
+    except MissingExtra:
+        with suppress(Exception):  # The repository may have an ONNX file that is not cached yet.
+            return _assembled(name, _downloaded)
+        raise
     return _assembled(name, _downloaded)
 
 
@@ -188,6 +204,17 @@ def _model(name: str, fetch: Callable[[str, str], Path]) -> Path:
     if name != MULTILINGUAL:
         with suppress(Exception):
             return fetch(name, _ONNX)
+    config = fetch(name, "config.json")
+    _require_extra()
     from crawler.topic.conversion import converted
 
-    return converted(fetch(name, "config.json"), fetch(name, "model.safetensors"))
+    return converted(config, fetch(name, "model.safetensors"))
+
+
+def _require_extra() -> None:
+    """Raise `MissingExtra` unless the packages that convert weights to ONNX are installed."""
+    if not all(map(find_spec, ("onnx", "safetensors"))):
+        raise MissingExtra(
+            "needs the multilingual extra, which converts a model to ONNX:"
+            " pip install '.[multilingual]'"
+        )

@@ -1,6 +1,8 @@
 """Models of the user's own, and whom a crawl with a model contacts."""
 
 import json
+import shutil
+from configparser import ConfigParser
 from hashlib import sha256
 
 import numpy as np
@@ -9,7 +11,7 @@ from safetensors.numpy import save
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from crawler.topic import encoder
-from product import FAST, titles
+from product import FAST, ROOT, titles
 from web import Reply, article, html
 
 BIRDS = "Birds have feathers and wings, and most of the birds can fly. "
@@ -64,13 +66,18 @@ def test_a_model_reads_as_much_of_a_text_as_it_can(tmp_path, monkeypatch, capfd,
     assert model.max_tokens == read and "onnxruntime" not in capfd.readouterr().err
 
 
+def published(name, content):
+    """A file of the repository `our/model`, as Hugging Face serves it."""
+    headers = {"ETag": f'"{sha256(content).hexdigest()}"', "X-Repo-Commit": "a" * 40}
+    return {f"/our/model/resolve/main/{name}": Reply(content, headers=headers)}
+
+
 @pytest.fixture
 def hub(serve):
-    """Serves one small model as Hugging Face does."""
+    """Serves one small model, which has no ONNX file."""
     files = {}
     for name, content in small_bert(128).items():
-        headers = {"ETag": f'"{sha256(content).hexdigest()}"', "X-Repo-Commit": "a" * 40}
-        files[f"/our/model/resolve/main/{name}"] = Reply(content, headers=headers)
+        files |= published(name, content)
     return serve(files)
 
 
@@ -114,3 +121,65 @@ def test_with_the_default_model_only_the_crawled_site_is_contacted(product, engl
 
     product.env["HF_HUB_CACHE"] = HF_HUB_CACHE
     assert watched_crawl() == []
+
+
+def uninstall(product, *packages):
+    """Make packages unimportable in the product's next interpreters."""
+    hiding = f"import sys\nsys.modules.update(dict.fromkeys({packages}))"
+    product.write("sitecustomize.py", WATCH + hiding)
+
+
+def assert_asks_for_the_extra(product, model):
+    options = {"url": "http://127.0.0.1:1/", "topic": "birds", "DUSTCRAWL_EMBEDDINGS": model}
+    with product.start("crawl", "topic", **options) as process:
+        log = process.communicate()[1]
+    assert process.returncode == 1 and log.count("\n") == 1, log
+    assert f"={model} needs the multilingual extra" in log and "install '.[multilingual]'" in log
+
+
+@pytest.mark.parametrize("missing", ["onnx", "safetensors"])
+def test_the_multilingual_model_names_its_extra_before_any_download(
+    product, hub, watched_crawl, missing
+):
+    uninstall(product, missing)
+    assert_asks_for_the_extra(product, "multilingual")
+    assert not hub.log
+
+
+def test_weights_of_ones_own_name_the_extra_before_they_are_downloaded(product, hub, watched_crawl):
+    uninstall(product, "onnx", "safetensors")
+    for name, content in small_bert(128).items():
+        (product.folder / name).write_bytes(content)
+    for model in (".", "our/model", "our/model"):  # The second time, some files are cached.
+        assert_asks_for_the_extra(product, model)
+    assert hub.log and not any("safetensors" in asked.target for asked in hub.log)
+
+
+def test_a_model_in_onnx_needs_no_extra_although_its_weights_are_cached(
+    product, hub, watched_crawl
+):
+    options = {"DUSTCRAWL_EMBEDDINGS": "our/model", "DUSTCRAWL_RELEVANCE": 0}
+    watched_crawl(**options)
+    [made] = product.folder.glob("home/**/assets/**/*.onnx")
+    hub.app |= published("onnx/model_quantized.onnx", made.read_bytes())
+    for absent in list(product.folder.glob("home/**/.no_exist")):
+        shutil.rmtree(absent)
+    uninstall(product, "onnx", "safetensors")
+    assert any(target.endswith(".onnx") for target in watched_crawl(**options))
+
+
+def test_the_default_model_needs_no_extra(product, english, watched_crawl):
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    product.env["HF_HUB_CACHE"] = HF_HUB_CACHE
+    uninstall(product, "onnx", "safetensors")
+    assert watched_crawl() == []
+
+
+def test_the_extra_is_optional_for_users_and_installed_for_developers():
+    setup = ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    extras = {name: set(text.split()) for name, text in setup["options.extras_require"].items()}
+    assert {line.partition(">")[0] for line in extras["multilingual"]} == {"onnx", "safetensors"}
+    assert extras["multilingual"] <= extras["dev"]
+    assert not extras["multilingual"] & set(setup["options"]["install_requires"].split())
