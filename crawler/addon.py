@@ -66,7 +66,7 @@ def install(crawler: Crawler) -> None:
     settings.set(INNER_SCHEDULER, inner, "addon")
     _replace(settings, "SCHEDULER", _SCHEDULER)
     settings.set("ITEM_PROCESSOR", "crawler.pipelines.Pipelines", "addon")
-    compat.send_urls_as_they_are()
+    load_object("crawler.handlers.install")(settings)
 
 
 def _replace(settings: BaseSettings, name: str, value: object) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import sys
 from collections.abc import Callable, Container
+from copy import copy
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from crawler.errors import UserError
 
 if TYPE_CHECKING:
     from scrapy.core.downloader import Slot
+    from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 
 _FEEDS = "scrapy.extensions.feedexport"
 
@@ -86,31 +88,11 @@ def withdraw(crawler: Crawler, request: Request, error: Exception) -> bool:
     return queued is not None
 
 
-def send_urls_as_they_are() -> None:
-    """Twisted takes `/q?` and `/q;` for `/q`, and the brackets of `[::1]` for part of a name."""
-    from twisted.web import client
-
-    class URI(client.URI):
-        @classmethod
-        def fromBytes(cls, uri: bytes, defaultPort: int | None = None) -> client.URI:
-            parsed: client.URI = super().fromBytes(uri, defaultPort)  # type: ignore[no-untyped-call]
-            parsed.host = parsed.host.strip(b"[]")
-            address, mark, query = uri.partition(b"#")[0].partition(b"?")
-            parsed.path += b";" * (address.endswith(b";") and not parsed.params)
-            if mark and not query:
-                parsed.path = parsed.originForm + mark
-                parsed.params = b""
-            return parsed
-
-    if client.URI.__module__ != __name__:
-        client.URI = URI  # type: ignore[misc]
-
-
-def connect_with(endpoint: type) -> None:
-    """Have the downloader open its connections with this in place of `HostnameEndpoint`."""
-    from twisted.web import client
-
-    vars(client)["HostnameEndpoint"] = endpoint
+def with_pool(handler: HTTP11DownloadHandler, wrap: Callable[[Any], Any]) -> HTTP11DownloadHandler:
+    """Return a copy of a download handler that gets its connections through a wrapped pool."""
+    other = copy(handler)
+    other._pool = wrap(handler._pool)
+    return other
 
 
 def import_downloader() -> None:

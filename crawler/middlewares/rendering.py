@@ -12,6 +12,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from crawler import handlers
 from crawler.browser_proxy import NOWHERE
 from crawler.credentials import Secrets
 from crawler.downloading import MAX_HOPS
@@ -52,6 +53,7 @@ def enable(crawler: Crawler, is_guarded: bool) -> None:
     settings.set("PLAYWRIGHT_PROCESS_REQUEST_HEADERS", _headers, "addon")
     handler = "scrapy_playwright.handler.ScrapyPlaywrightDownloadHandler"
     settings["DOWNLOAD_HANDLERS"].update({"http": handler, "https": handler}, "spider")
+    handlers.install(settings)
 
 
 def again(crawler: Crawler, request: Request) -> Request:

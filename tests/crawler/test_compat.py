@@ -6,6 +6,7 @@ import inspect
 import pytest
 from scrapy.commands import BaseRunSpiderCommand, check, fetch, parse, shell
 from scrapy.core import downloader, engine, scraper
+from scrapy.core.downloader.handlers import http11
 from scrapy.extensions import feedexport
 from scrapy.settings import default_settings
 from scrapy.utils import log
@@ -32,8 +33,8 @@ from product import ROOT
         (downloader.Downloader._enqueue_request, "slot.queue.append((request, d))"),
         (downloader.Downloader._process_queue, "self._wait_for_download(slot, request, queue"),
         (downloader.Downloader._download, "slot.transferring.remove(request)"),
-        (client.Agent.request, "URI.fromBytes(uri)"),
-        (client._StandardEndpointFactory, "HostnameEndpoint(self._reactor, host, uri.port, **kw"),
+        (http11.HTTP11DownloadHandler.download_request, "pool=self._pool"),
+        (client.Agent._requestWithEndpoint, "self._pool.getConnection(key, endpoint)"),
         (shell.Command.run, "crawler._apply_settings()"),
         *((command, "spidercls.start = start") for command in (fetch, parse, check)),
     ],
