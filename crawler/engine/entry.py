@@ -47,7 +47,7 @@ PENDING = (State.NEW, State.WAITING, State.FETCHING)
 UNCHANGED = "unchanged since the last crawl"
 """Ends the reason of a page that an incremental crawl does not output."""
 WITHHELD = "it may be a wall's notice, or have changed only by noise"
-"""Ends the reason of a page that is held although its verdict is to keep it."""
+"""Ends the reason of a page that is held although its verdict is to output it."""
 DOUBTFUL = "it may be off the topic"
 """Ends the reason of a page that is held for its relevance alone."""
 
@@ -127,6 +127,8 @@ class Entry:
     is_notice: bool | None = None
     """Whether its page is the site's answer for pages that it does not give."""
     relevance: float | None = None
+    output: int | None = None
+    """The document that this crawl has output for it, even if that has been taken back since."""
     is_direct: bool = False
     """Whether a page with new content links to it."""
     family: Family | None = None

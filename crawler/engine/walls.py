@@ -77,7 +77,7 @@ class Walls:
                 self._controlled(site, page, likeness, answer, now)
             elif page.likeness == likeness and likeness_of(answer) == DOWN:
                 site.watch.lasting.discard(likeness)  # Nothing is known yet.
-                if page.state not in OUTPUT:
+                if page.state not in OUTPUT and not site.watch.is_good(page):
                     self._take_back(site, [page])
                 else:
                     site.watch.requeued[page] += 1
@@ -135,11 +135,10 @@ class Walls:
         watch = site.watch
         if any(is_control for *_, is_control in watch.asked.values()):
             return
-        pages = [
-            page
-            for page in site.pages
-            if page.state is State.KEPT and page.likeness not in watch.streaks
-        ] or [p for p in site.pages if p.state is State.KEPT and p.likeness != likeness]
+        good = [page for page in site.pages if watch.is_good(page)]
+        pages = [page for page in good if page.likeness not in watch.streaks] or [
+            page for page in good if page.likeness != likeness
+        ]
         if not pages:
             if likeness != DOWN:
                 watch.cleared[likeness] = watch.streaks[likeness]

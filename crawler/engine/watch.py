@@ -16,9 +16,9 @@ BUNCH = 3
 NOTICE = 400
 """Characters below which a page is slight, if the site's usual page has three times as many."""
 FEW_LINKS = 2
-"""A short start page with no more may itself be a wall."""
+"""A page with no more lacks a menu. A short start page like that may itself be a wall."""
 MAX_WITHHELD = 50
-"""Slight pages whose output waits. More keep a longer wall out of the feed, and delay real ones."""
+"""Pages whose output waits. More keep a longer wall out of the feed, and delay real ones."""
 LATEST_REQUESTS = 500
 """A spider's requests that are kept for any page. More undo a longer wall, and take memory."""
 
@@ -53,14 +53,18 @@ class Watch:
         """Those of them that also lack the site's frame."""
         self.sparse: set[Entry] = set()
         """Pages that may be shells, if unlike URLs all give them."""
+        self.odd: set[Entry] = set()
+        """Pages that are short and have under half of the usual text, or lack the usual menu."""
         self.titled_404: set[Entry] = set()
         self.made_up: dict[str, Entry] = {}
         """By section, the probe of a URL that cannot exist."""
         self.withheld: dict[Entry, None] = {}
-        """Slight pages whose output waits, oldest first."""
+        """The latest pages whose output waits, oldest first."""
+        self.copied: set[int] = set()
+        """The clusters that have more than one page."""
         self._recent: deque[int | None] = deque(maxlen=4)
         self._lately: deque[Entry] = deque()
-        self._pages = self._main = self._whole = 0
+        self._pages = self._with_menu = self._main = self._whole = 0
 
     def note(self, entry: Entry, answer: Answer, request: object, is_news: bool) -> None:
         self._recent.append(likeness := entry.likeness)
@@ -73,12 +77,23 @@ class Watch:
             self.latest[likeness] = entry
             if self.streaks[likeness] >= BUNCH:
                 self.bunched.add(likeness)
-        for pages in (self.slight, self.bare, self.sparse, self.titled_404):
+        for pages in (self.slight, self.bare, self.sparse, self.odd, self.titled_404):
             pages.discard(entry)
         if isinstance(answer, Page):
             self._measure(entry, answer)
         if request is not None and likeness is not None:
             self._keep(entry, request)
+
+    def may_be_notice(self, page: Entry) -> bool:
+        """Whether a page looks unlike the site's others, or is part of a streak."""
+        if page.likeness is None:
+            return False
+        is_unusual = page in self.slight or page in self.sparse or page in self.odd
+        return is_unusual or self.streaks[page.likeness] > 1
+
+    def is_good(self, page: Entry) -> bool:
+        """Whether a page is kept, or is withheld but has too much text to be given up."""
+        return page.state is State.KEPT or (page.is_withheld and page not in self.slight)
 
     def due(self) -> int | None:
         """A streak that calls for a control. Each needless control raises the bar."""
@@ -96,7 +111,8 @@ class Watch:
         main = entry.length = len(page.document.text)
         whole = sum(len(block.text) for block in page.document.blocks)
         is_start = entry.kind is Kind.SEED or self.streaks[entry.likeness or 0] > 1
-        is_dead_end = is_start and not self._pages and len(page.links.hrefs) <= FEW_LINKS
+        has_menu = len(page.links.hrefs) > FEW_LINKS
+        is_dead_end = is_start and not self._pages and not has_menu
         if page.is_sparse and not page.is_rendered:
             self.sparse.add(entry)
         is_unusual = main < NOTICE and (is_dead_end or 3 * main * self._pages < self._main)
@@ -105,7 +121,11 @@ class Watch:
             self.titled_404.add(entry)
         if is_unusual or is_titled or (main < NOTICE and is_early):
             self.slight.add(entry)
+        is_brief = main < SHORT and 2 * main * self._pages < self._main
+        if is_brief or (not has_menu and self._with_menu > max(STREAK, self._pages / 2)):
+            self.odd.add(entry)
         if not is_unusual:
+            self._with_menu += has_menu
             self._pages, self._main = self._pages + 1, self._main + min(main, 10 * SHORT)
             self._whole += min(whole, 10 * SHORT)
         elif is_dead_end or (not page.links.hrefs and 3 * whole * self._pages < self._whole):

@@ -24,7 +24,7 @@ from sqlalchemy import (
     update,
 )
 
-from crawler.engine.entry import PENDING, Entry, Kind, State
+from crawler.engine.entry import OUTPUT, PENDING, UNCHANGED, Entry, Kind, State
 from crawler.engine.likeness import DOWN
 from crawler.store.crawls import FINISHED, REOPENED
 from crawler.store.database import key_of
@@ -163,6 +163,8 @@ def is_url(url: str) -> ColumnElement[bool]:
 def entry_of(row: Row[Any]) -> Entry:
     entry = Entry(**{name: row._mapping[name] for name in _FIELDS})
     entry.kind, entry.state = Kind(entry.kind), State(entry.state)
+    if entry.state in OUTPUT and not (entry.reason or "").endswith(UNCHANGED):
+        entry.output = entry.document
     return entry
 
 

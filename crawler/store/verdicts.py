@@ -12,7 +12,7 @@ from crawler.engine.engine import Engine
 from crawler.engine.entry import DOUBTFUL, OUTPUT, UNCHANGED, WITHHELD, Entry, Links, State
 from crawler.engine.events import UNJUDGED, Answer, Fate, Outcome, Page, Release, Retry
 from crawler.engine.job import Focus, Rating
-from crawler.engine.likeness import MISSING, has_notice, is_one_page
+from crawler.engine.likeness import MISSING, SHORT, has_notice, is_one_page
 from crawler.engine.site import Site
 from crawler.engine.ties import Ties
 from crawler.engine.watch import MAX_WITHHELD
@@ -96,7 +96,7 @@ class Verdicts:
             fate = self._apply(entry, verdict, Version(page.document, row))
             self._engine.follow(entry, page, rating)
             outcome.replies[entry] = fate
-            self.release(outcome, self._engine.sites[entry.site], but_last=MAX_WITHHELD)
+            self._release_oldest(outcome, self._engine.sites[entry.site])
             if page.is_stored and fate.is_output:
                 items = row.items_of(page.document, self._options.fields)
                 outcome.released.append(Release(entry.url, fate, items))
@@ -109,7 +109,7 @@ class Verdicts:
         if probe in site.watch.asked or probe.document is None:
             return
         fresh = answer.document if isinstance(answer, Page) else None
-        is_new = fresh is not None and self._differs(probe, fresh)
+        is_new = fresh is not None and self._differs(probe.site, probe.document, fresh)
         stored = load_document(self._connection, probe.document or 0)
         if fresh and not is_one_page(stored, fresh) and has_notice(fresh, stored):
             fresh = None  # One of the two is a wall's notice, which tells nothing about noise.
@@ -166,19 +166,15 @@ class Verdicts:
         """Put the pages that came from a wall out of the way."""
         pages, self._engine.walls.taken_back = self._engine.walls.taken_back, []
         withdraw_documents(self._connection, [id_ for _, id_ in pages], "a wall's notice")
+        if self._options.incremental:  # What was output has replaced the last crawl's version.
+            entries = filter(None, (self._engine.frontier.find(url) for url, _ in pages))
+            self._versions.unconfirmed.update(e.url for e in entries if e.output is not None)
         outcome.released += [Release(url, Fate(State.WALLED, False), ()) for url, _ in pages]
 
-    def release(self, outcome: Outcome, site: Site, but_last: int = 0) -> None:
-        """Output the slight pages that have not turned out to be notices."""
-        watch = site.watch
-        if len(watch.withheld) <= but_last:
-            return
-        for entry in list(watch.withheld)[: -but_last or None]:
-            if but_last and self._comparisons.is_in_doubt(entry):
-                continue
-            del watch.withheld[entry]
-            if entry.is_withheld and entry.document is not None:
-                self._review(outcome, [entry], is_last=True)
+    def release(self, outcome: Outcome, site: Site) -> None:
+        """Output the withheld pages, which have not turned out to be notices."""
+        site.watch.withheld.clear()
+        self._review(outcome, [page for page in site.pages if page.is_withheld], is_last=True)
 
     def obey_marks(self, outcome: Outcome) -> None:
         """Act on what the user has marked while the crawl runs."""
@@ -189,6 +185,15 @@ class Verdicts:
                 if entry and entry.document is not None and entry.cluster != entry.document:
                     self._revise(outcome, restore_document(self._connection, entry.document))
         self._review(outcome, self._ratings.heed() if self._ratings else ())
+
+    def _release_oldest(self, outcome: Outcome, site: Site) -> None:
+        """Output the pages beyond MAX_WITHHELD, except those that a probe may yet speak against."""
+        watch = site.watch
+        while len(watch.withheld) > MAX_WITHHELD:
+            del watch.withheld[page := next(iter(watch.withheld))]
+            is_repeated = page.cluster in watch.copied and (page.length or 0) < SHORT
+            if page.is_withheld and not (is_repeated or self._comparisons.is_in_doubt(page)):
+                self._review(outcome, [page], is_last=True)
 
     def _review(self, outcome: Outcome, pages: Iterable[Entry], is_last: bool = False) -> None:
         """Apply their stored verdicts anew."""
@@ -212,15 +217,15 @@ class Verdicts:
         first = self._engine.frontier.find(entry.original)
         if first is None or first.document is None or self._is_protected(first):
             return UNJUDGED
-        if self._differs(first, page.document, in_items=True):
+        if self._differs(first.site, first.document, page.document, in_items=True):
             return UNJUDGED
         return Fate(State.DROPPED, False, "its URL has given these items before")
 
-    def _differs(self, entry: Entry, document: Document, in_items: bool = False) -> bool:
-        """Whether a page has changed since it was stored."""
-        stored = load_document(self._connection, entry.document or 0)
+    def _differs(self, site: str, id: int, document: Document, in_items: bool = False) -> bool:
+        """Whether a page has changed since it was stored under that id."""
+        stored = load_document(self._connection, id)
         has_other_items = in_items and document.fields != stored.fields
-        noise = self.index.sites.probing(entry.site).volatility.on(stored)
+        noise = self.index.sites.probing(site).volatility.on(stored)
         return has_other_items or bool(changes(document, stored, noise, beside_text=True))
 
     def _stored(self, entry: Entry, page: Page, id: int, rating: Rating | None) -> Stored:
@@ -255,14 +260,18 @@ class Verdicts:
             reason += f"; {DOUBTFUL}" if state is State.HELD else ""
         watch = self._engine.sites[entry.site].watch
         is_new = entry.state in (State.FETCHING, State.HELD) and not is_last
-        is_slight = entry in watch.slight and entry.likeness is not None
         is_doubted = self._options.incremental and self._comparisons.is_in_doubt(entry)
-        if state is State.KEPT and is_new and (is_slight or is_doubted):
+        if state in OUTPUT and is_new and (watch.may_be_notice(entry) or is_doubted):
             state, reason, watch.withheld[entry] = State.HELD, f"{reason}; {WITHHELD}", None
+        if verdict.original_id:
+            watch.copied.add(verdict.original_id)
         is_output = state in OUTPUT
         is_optional = self._options.incremental and not self._versions.is_owed(entry)
         if is_output and is_optional and self._comparisons.is_no_news(entry, version):
             is_output, reason = False, f"{reason}; {UNCHANGED}"
+        if is_output:
+            is_output = not self._has_been_output(entry, version.document)
+            entry.output = verdict.id
         entry.similarity = verdict.similarity
         cluster = verdict.original_id or verdict.id
         self._engine.judged(entry, state, cluster, reason, verdict.original_url)
@@ -275,6 +284,13 @@ class Verdicts:
         return Fate(
             state, is_output, reason, {**(version.stored.fields or {}), **rated, **flag, **notice}
         )
+
+    def _has_been_output(self, entry: Entry, document: Document) -> bool:
+        """Whether this crawl has output that page for a URL. A notice in its place is another."""
+        if entry.output is None:
+            return False
+        is_same = entry.output == entry.document
+        return is_same or not self._differs(entry.site, entry.output, document, in_items=True)
 
     def _is_protected(self, entry: Entry) -> bool:
         is_restored = self._engine.sites[entry.site].is_restored(entry.url)
