@@ -99,12 +99,10 @@ def _within_site(pair: Pair, evidence: Evidence, similarity: float) -> Finding:
         explanation, answer = _explained(difference, pair, evidence)
         if answer:
             used.setdefault(explanation, []).append(difference)
-        elif answer is None:
-            awaited.append(difference)
-        elif len(unexplained) < MAX_QUESTIONS:
-            unexplained.append(difference)
         else:
-            return Finding(False, described(unexplained, pair), *shown)
+            (awaited if answer is None else unexplained).append(difference)
+        if len(unexplained) > MAX_QUESTIONS or len(awaited) > 10 * MAX_QUESTIONS:
+            return Finding(False, described(unexplained or awaited, pair), *shown, not unexplained)
     if doubts := unexplained or awaited[:MAX_QUESTIONS]:
         return Finding(False, described(doubts, pair), *shown, not unexplained, tuple(doubts))
 

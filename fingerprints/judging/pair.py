@@ -11,6 +11,9 @@ from fingerprints.judging.addresses import Address, Parts, address_of, parts_of
 from fingerprints.judging.differences import Difference
 from fingerprints.judging.edits import words_of
 
+VIEW_WORDS = 200
+"""Words that a view may add beyond as many as its page has. More are not worth comparing."""
+
 Referrers = Callable[[str], Sequence[str]]
 """For a URL, the page on which it was found, and then that page's original if it is a copy."""
 
@@ -29,7 +32,8 @@ class Pair:
         A view has the other page's heading. It names that page as its canonical, or its address
         adds to one of that page's, and that page or another view links to it.
         """
-        if _heading(self.here) != _heading(self.there):
+        is_larger = len(self.here.terms) > 2 * len(self.there.terms) + VIEW_WORDS
+        if is_larger or _heading(self.here) != _heading(self.there):
             return None
         found_on = [address_of(url) for url in self._referrers(self.here.url)]
         if self.ours.adds_to(self.theirs):
