@@ -79,12 +79,15 @@ class Volatility:
         for page in pages:
             page.content = self._content_of(page.document)
         for spot in self._spots:
-            moving = [page for page in pages if spot in page.changed]
+            contents = {page.content for page in pages if spot in page.changed}
+            moving = [
+                page for page in pages if page.content in contents and self._moves(spot, page)
+            ]
             still = [page for page in pages if self._stands_still(spot, page, template)]
             self.stood_still.update(page.document.url for page in still)
             asked, refuted = ({_section(p.document) for p in one} for one in (moving, still))
             is_framed = all(b.zone >= Zone.FRAME for page in moving for b in page.lines_at(spot))
-            is_proven = len({page.content for page in moving}) >= UNLIKE_PAGES
+            is_proven = len(contents) >= UNLIKE_PAGES
             is_everywhere = is_framed or len(asked - refuted) >= SECTIONS
             self._standings[spot] = _Standing(asked, refuted, is_proven, is_everywhere)
 
@@ -128,6 +131,11 @@ class Volatility:
         links = (href for line in lines for href in line.links if "//" in href or not line.text)
         said = [*(line.text + (line.icons or "") for line in lines), *links]
         return hash(address_of(page.url).masked("\n".join(said)))
+
+    def _moves(self, spot: Spot, page: _Probed) -> bool:
+        """Whether a page changed there, or shows what another changed to, as with a slow clock."""
+        values = {_value(line) for line in page.lines_at(spot)}
+        return spot in page.changed or bool(values and values <= self._values)
 
     def _stands_still(self, spot: Spot, page: _Probed, template: Callable[[], Template]) -> bool:
         """Whether a page kept a value of its own there. A slow clock is on other pages too."""

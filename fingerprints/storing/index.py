@@ -94,6 +94,7 @@ class Index:
         """Take in the second version of a stored page, or None if its URL gave no page."""
         stored = store.load_document(connection, id)
         usable = fresh if fresh and not exemption(fresh) else None
+        was_sent = id == next(iter(self.sites.probing(stored.site).awaited), None)
         if self.sites.observe(connection, id, stored, usable):
             sizes = store.latest(connection, self._corpus, stored.site, REKEYED)
             for ids in constrained_batches(
@@ -101,6 +102,8 @@ class Index:
             ):
                 documents = store.load_documents(connection, ids)
                 self._refile(connection, {id_: documents[id_] for id_ in ids})
+        if was_sent:
+            self._probe_next(connection, stored.site)
 
     def rejudge(
         self, connection: Connection, sites: Collection[str] | None = None, final: bool = False
@@ -251,18 +254,24 @@ class Index:
             if record.decision is Decision.DROPPED and record.original and found:
                 self.sites.note_drop(record)
                 if NOISE in found.grounds and probing.counts_for_check(record.original.id):
-                    chosen = [record]
+                    chosen = [record.original, record]
             elif record.asks and found and not probing.awaited:
                 pair = [record.asks, record]
                 documents = [one.document or self._load(connection, one) for one in pair]
                 chosen = list(compress(pair, probing.choose(found.questions, documents)))
+            is_busy = bool(probing.awaited)
             for one in chosen if self._probe else ():
                 probing.ask(one.id, one.url)
-            for one in chosen:
-                if self._probe and not self._probe(one.id, one.url):
-                    self.probed(connection, one.id, None)
+            if not is_busy:
+                self._probe_next(connection, record.site)
         for site in {record.site for record in records}:
             self.sites.take_back(connection, site)
+
+    def _probe_next(self, connection: Connection, site: str) -> None:
+        """Send one probe at a time, so that a slow clock never shows an earlier time later."""
+        probe = next(iter(self.sites.probing(site).awaited.items()), None)
+        if probe and not (self._probe and self._probe(*probe)):
+            self.probed(connection, probe[0], None)
 
     def _candidates(self, record: Record, buckets: Buckets) -> list[tuple[Record, float]]:
         """Kept documents that share a key, and held ones that came earlier; the likeliest first."""

@@ -37,7 +37,7 @@ class Probing:
         self.volatility = volatility
         self.pages = 0
         self.awaited: dict[int, str] = {}
-        """The id and the URL of each page whose probe is under way."""
+        """The id and the URL of each page to probe. The first is under way."""
         self.latest: LRUCache[int, Document] = LRUCache(16)
         """By the id of a stored page, its second version if that differs a little."""
         self._asked: dict[Block, Hashable] = {}
@@ -67,8 +67,7 @@ class Probing:
         section = address_of(pages[1].url).section
         self._asked = {line: question(one, section) for one in found for line in one.lines}
         chosen = [self._may_probe(page) for page in pages]
-        has_aged = self._probes[pages[0].url] == 1 and any(map(_is_in_numbers, found))
-        chosen[0] |= chosen[1] and has_aged
+        chosen[0] |= chosen[1] and any(map(_is_in_numbers, found))  # It tells the time.
         return chosen if self._has_probes(pages[1]) else []
 
     def counts_for_check(self, original: int) -> bool:

@@ -1,11 +1,15 @@
 """Pages that a site offers side by side are subjects; only a view may differ and be dropped."""
 
+import itertools
 import random
 import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from crawler.spiders import magazine
+from fingerprints import Document
+from fingerprints.judging.pair import Pair
 from simulation import ORIGIN, Simulation
 from web import Reply, article, html, prose
 
@@ -213,3 +217,23 @@ def test_and_then_the_one_that_the_last_crawl_kept(tmp_path, learn):
         for seed, order in enumerate([urls, urls[::-1], urls[::-1]])
     ]
     assert len({frozenset(one.output) for one in crawls}) == 1 and len(crawls[2].output) == 10
+
+
+@pytest.mark.parametrize(("tick", "seed"), [(10, 10), (25, 5), (90, 0)])
+def test_a_clock_that_stands_still_for_many_requests_is_noise(tick, seed):
+    requests = itertools.count()
+
+    def page(target):
+        body, now = magazine._page(target), next(requests) // tick
+        return body and re.sub(r"Served at [\d:]+", f"Served at 10:00:{now:02}", body)
+
+    assert len(Simulation(page, seed).output) == 90
+
+
+def test_a_page_that_is_far_larger_than_another_is_no_view_of_it():
+    small = Document.from_html(html("Index", text(1), ["/i?all=1"]), ORIGIN + "/i")
+    sizes = [
+        Document.from_html(html("Index", text(1, paragraphs)), ORIGIN + "/i?all=1")
+        for paragraphs in (4, 40)
+    ]
+    assert [bool(Pair(one, small, lambda url: ()).base) for one in sizes] == [True, False]
