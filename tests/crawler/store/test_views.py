@@ -231,9 +231,9 @@ def test_a_clock_that_stands_still_for_many_requests_is_noise(tick, seed):
 
 
 def test_a_page_that_is_far_larger_than_another_is_no_view_of_it():
-    small = Document.from_html(html("Index", text(1), ["/i?all=1"]), ORIGIN + "/i")
+    small = Document.from_html(html("Index", text(1), ["/i?all=1"]), url=ORIGIN + "/i")
     sizes = [
-        Document.from_html(html("Index", text(1, paragraphs)), ORIGIN + "/i?all=1")
+        Document.from_html(html("Index", text(1, paragraphs)), url=ORIGIN + "/i?all=1")
         for paragraphs in (4, 40)
     ]
     assert [bool(Pair(one, small, lambda url: ()).base) for one in sizes] == [True, False]
