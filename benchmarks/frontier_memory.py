@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.rig.crawlers import OURS, crawl
-from crawler.engine.entry import PENDING
+from crawler.engine.url import PENDING
 from crawler.store import crawls
 from crawler.store.database import opened
 from tests.web import Site, article

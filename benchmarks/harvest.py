@@ -27,9 +27,9 @@ from benchmarks.rig.encyclopedia import (
     remembering,
     tasks,
 )
-from crawler.engine.job import Rating
+from crawler.engine.focus import Rating
+from crawler.engine.pages.ratings import SURE
 from crawler.options import DEFAULT_RELEVANCE
-from crawler.store.ratings import SURE
 from crawler.topic.encoder import Encoder, encoder_for
 
 MARKS = (0.25, 0.5, 1)

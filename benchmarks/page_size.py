@@ -4,9 +4,9 @@ from scrapy.http import HtmlResponse
 
 from benchmarks.rig.pages import large_page
 from benchmarks.rig.timing import cpu
-from crawler.engine.links import targets
-from crawler.reading.page import read_page
-from crawler.reading.responses import received
+from crawler.engine.frontier.links import targets
+from crawler.responses.page import read_page
+from crawler.responses.responses import received
 from fingerprints import Filter
 
 URL = "http://a.example/"

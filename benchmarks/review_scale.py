@@ -17,8 +17,8 @@ from urllib.parse import quote
 from flask.testing import FlaskClient
 from sqlalchemy import Connection, func, select, update
 
-from crawler.engine.aliases.record import RuleRecord, Source
-from crawler.engine.entry import Entry, State
+from crawler.engine.leaving.rules.record import RuleRecord, Source
+from crawler.engine.url import Entry, State
 from crawler.options import Options
 from crawler.store import crawls, rules, schema, urls
 from crawler.store.database import opened
@@ -57,7 +57,7 @@ def fill(connection: Connection, count: int, sites: int) -> None:
     """All pages share one text of 2,000 sentences, so that the pair is a long one."""
     crawl = crawls.begin(connection, "site", [PAGE], 0, None, flagging=False).id
     text = "\n\n".join(f"This is sentence {n} of a long page." for n in range(2000))
-    Index(crawl).add(connection, [Document.from_text(text, url=PAGE)])
+    Index(connection, crawl).add([Document.from_text(text, url=PAGE)])
     model = dict(connection.execute(select(documents)).mappings().one())
     rules.save(connection, (record(f"site{n}.example") for n in range(sites)))
     stream, last = entries(count, sites), model["id"]

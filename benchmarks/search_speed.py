@@ -18,7 +18,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from benchmarks.rig.timing import cpu
-from crawler.engine.entry import Entry, State
+from crawler.engine.url import Entry, State
 from crawler.store import crawls, urls
 from crawler.store.database import opened
 from crawler.tools.search.index import SearchIndex

@@ -45,11 +45,11 @@ def page(n, url=None):
 
 def add(connection, numbers, batch):
     """Yields the wall time of each transaction."""
-    index = Index()
+    index = Index(connection)
     for documents in chunked(map(page, numbers), batch):
         started = time.perf_counter()
-        index.add(connection, documents)
-        index.rejudge(connection)
+        index.add(documents)
+        index.rejudge()
         connection.commit()
         yield time.perf_counter() - started
 

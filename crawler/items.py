@@ -14,11 +14,11 @@ from scrapy.http import Response
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from crawler.engine.events import Answer, Page
-from crawler.extension import Extension
-from crawler.fields import usual_item
+from crawler.engine.fields import usual_item
 from crawler.options import Options
-from crawler.reading.page import Reading, read_page
-from crawler.reading.responses import received
+from crawler.responses.page import Reading, read_page
+from crawler.responses.responses import received
+from crawler.runtime.extension import Extension
 from crawler.scheduler import scheduler_of
 
 

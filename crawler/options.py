@@ -10,8 +10,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from crawler.engine.fields import ALWAYS, OPTIONAL
 from crawler.errors import UserError
-from crawler.fields import ALWAYS, OPTIONAL
 from dust.audit import DEFAULT_RISK
 from dust.rules.files import RuleFileError, read_rules
 from dust.rules.ruleset import SiteRules
@@ -88,7 +88,8 @@ class Options:
             raise UserError(f"{_PREFIX}WARC_MEGABYTES must be above 0")
         if options.threshold == 0:
             raise UserError(f"{_PREFIX}THRESHOLD must be above 0, or every page is a duplicate")
-        return replace(options, fields=_optional(options.fields))
+        families = values.get("families", not options.warc)  # An archive wants every URL.
+        return replace(options, fields=_optional(options.fields), families=families)
 
     def rule_files(self) -> list[SiteRules]:
         """The default folder need not exist, but one that the user names must."""

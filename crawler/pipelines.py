@@ -15,11 +15,11 @@ from scrapy.exceptions import DropItem
 from scrapy.logformatter import LogFormatter, LogFormatterResult
 from scrapy.pipelines import ItemPipelineManager
 
-from crawler import compat
-from crawler.engine.entry import PENDING, State
 from crawler.engine.events import Fate, Outcome, Page
-from crawler.extension import Component, Extension
-from crawler.middlewares.url import Skipped
+from crawler.engine.url import PENDING, State
+from crawler.responses.failures import Skipped
+from crawler.runtime import compat
+from crawler.runtime.extension import Component, Extension
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class DuplicatePipeline(Component):
     async def flush(self) -> None:
         """Wait for the pipelines. What is still held now will get no verdict."""
         while self._held:
-            self._send(self._held.popitem()[1], self._extension.ledger.unjudged)
+            self._send(self._held.popitem()[1], self._extension.run.unjudged)
         await asyncio.gather(*self._releases)
 
     def _forget(self, url: str, items: Sequence[Any], fate: Fate) -> None:
@@ -99,9 +99,7 @@ class Pipelines(ItemPipelineManager):
         assert crawler is not None
         if extension := crawler.get_extension(Extension):
             await extension.batches.drain()
-            for entry in (
-                extension.ledger.engine.frontier.unsent() if extension.batches.is_done else ()
-            ):
+            for entry in extension.run.unsent() if extension.batches.is_done else ():
                 if entry.request.errback and entry.state not in PENDING:
                     skip = Skipped(f"{entry.state}: {entry.reason}")
                     await compat.call_errback(crawler, entry.request, skip)

@@ -14,9 +14,6 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.utils.misc import build_from_crawler, load_object
 from twisted.python.failure import Failure
 
-from crawler import compat
-from crawler.addon import INNER_SCHEDULER
-from crawler.engine.entry import PENDING, Entry, Kind
 from crawler.engine.events import (
     Answer,
     Answered,
@@ -29,9 +26,12 @@ from crawler.engine.events import (
     Turn,
     Unsent,
 )
-from crawler.engine.links import origin_of, target
-from crawler.extension import Component
-from crawler.reading.failures import failed
+from crawler.engine.frontier.links import origin_of, target
+from crawler.engine.url import PENDING, Entry, Kind
+from crawler.responses.failures import failed
+from crawler.runtime import compat
+from crawler.runtime.components import INNER_SCHEDULER
+from crawler.runtime.extension import Component
 
 LOOKAHEAD = 256
 """A spider's requests that wait in the frontier, not in the project's scheduler. More let it put
@@ -46,16 +46,18 @@ _TICKET, _RETURNED = "dustcrawl_ticket", "dustcrawl_returned"
 class Fetch:
     """A request for a URL of the frontier, from its turn until its answer."""
 
-    entry: Entry
+    turn: Turn
     request: Request
     ticket: int
-    with_cookies: bool = False
-    meets_wall: bool = False
     is_sent: bool = False
     status: int | None = None
     lets_in: bool = False
     page: Page | None = None
     """Once it is read. It is reported when the spider has made its items."""
+
+    @property
+    def entry(self) -> Entry:
+        return self.turn.entry
 
     @property
     def is_spiders(self) -> bool:
@@ -89,7 +91,7 @@ class Scheduler(Component, BaseScheduler):
 
     def close(self, reason: str) -> Any:
         """Requests that may yet be wanted go back, so that JOBDIR or a shared queue has them."""
-        for entry in self._extension.ledger.engine.frontier.unsent():
+        for entry in self._extension.run.unsent():
             if entry.state in PENDING or not self._batches.is_done:
                 request = entry.request.replace(dont_filter=True)
                 request.meta.setdefault(_RETURNED, not entry.request.dont_filter)
@@ -162,14 +164,14 @@ class Scheduler(Component, BaseScheduler):
         for turn in outcome.turns:
             entry = turn.entry
             if entry.kind is Kind.REQUEST and entry.request is None:
-                lost = NoPage(entry.url, reason="its request was another process's")
+                lost = NoPage.failed(entry.url, None, "its request was another process's")
                 self._batches.report(Answered(entry, lost))
                 continue
             retry = self._retries.get(entry)
             request = retry.copy() if retry else self._request(turn)
             if turn.is_fresh or turn.etag or turn.modified:
                 request.meta["dont_cache"] = True
-            fetch = Fetch(entry, request, next(self._tickets), turn.with_cookies, turn.meets_wall)
+            fetch = Fetch(turn, request, next(self._tickets))
             self._fetches[fetch.ticket] = fetch
             self._ready.append(fetch)
         if self._ready or outcome.backlog < self._backlog:
@@ -207,7 +209,9 @@ class Scheduler(Component, BaseScheduler):
         """A middleware or a callback may end a request in a way that no hook hears of."""
         under_way = compat.in_progress(self._crawler)
         for fetch in [one for one in self._fetches.values() if one.request not in under_way]:
-            self.end(fetch, fetch.page or NoPage(fetch.entry.url, reason="a middleware ignored it"))
+            self.end(
+                fetch, fetch.page or NoPage.failed(fetch.entry.url, None, "a middleware ignored it")
+            )
 
 
 def scheduler_of(crawler: Crawler) -> Scheduler:

@@ -7,7 +7,7 @@ from fingerprints.document import Document
 from fingerprints.estimate import estimate_pairs
 from fingerprints.filter import Filter
 from fingerprints.judging.judge import compare
-from fingerprints.reading.sources import InputError, read
+from fingerprints.sources import InputError, read
 from fingerprints.verdict import Comparison, Decision, Verdict
 
 __all__ = [

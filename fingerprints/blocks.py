@@ -51,10 +51,10 @@ class Block(NamedTuple):
     """A hash of the path from the root of the page."""
     linked: bool = False
     """Whether most of the text is links."""
-    hrefs: str | None = ""
-    """Where its links lead, one a line. None in what format 0001 has stored."""
-    icons: str | None = ""
-    """Names of what it shows without words, one a line. None in what formats before 0003 stored."""
+    hrefs: str = ""
+    """Where its links lead, one a line."""
+    icons: str = ""
+    """Names of what it shows without words, one a line."""
 
     @classmethod
     def embedded(cls, checksum: int) -> Block:

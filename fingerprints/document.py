@@ -201,21 +201,9 @@ class Document:
         """The title and the blocks as they are compared. A picture is a link without text."""
         picture, title = Kind.PICTURE, Block(self.title, Kind.LINE, Zone.FRAME, TITLE_PLACE)
         return [title] + [
-            b._replace(text="", hrefs=f"{b.text}\n{b.hrefs or ''}".strip())
-            if b.kind is picture
-            else b
+            b._replace(text="", hrefs=f"{b.text}\n{b.hrefs}".strip()) if b.kind is picture else b
             for b in self.blocks
         ]
-
-    @property
-    def has_links(self) -> bool:
-        """Format 0001 stored neither links nor structured data."""
-        return not self.blocks or self.blocks[0].hrefs is not None
-
-    @property
-    def has_icons(self) -> bool:
-        """Formats before 0003 stored none."""
-        return not self.blocks or self.blocks[0].icons is not None
 
     @cached_property
     def samples(self) -> Hashes:

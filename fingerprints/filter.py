@@ -32,19 +32,21 @@ class Filter:
         # Not with the package, so that a process which only reads documents is spared SQLAlchemy.
         from sqlalchemy import create_engine
 
-        from fingerprints.storing.index import Index
+        from fingerprints.storing.index import Index, Unrelated
         from fingerprints.storing.schema import metadata
         from fingerprints.storing.sqlite import sqlite_fault
-        from fingerprints.storing.upgrade import add_simhashes
+        from fingerprints.storing.upgrade import add_bases, add_simhashes
 
         if threshold is not None and not 0 < threshold <= 1:
             raise ValueError(f"a threshold is above 0 and at most 1, not {threshold}")
-        self._index = Index(method=method, threshold=lambda site: threshold)
         self._engine = create_engine(database)
         if self._engine.name == "sqlite" and (fault := sqlite_fault()):
             raise ValueError(fault)
-        with self._engine.begin() as connection:
+        self._connection = connection = self._engine.connect()
+        self._index = Index(connection, method=method, relations=Unrelated(threshold))
+        with connection.begin():
             metadata.create_all(connection)
+            add_bases(connection)
             add_simhashes(connection)
 
     def judge(self, documents: Iterable[Document]) -> Iterator[Verdict]:
@@ -53,12 +55,13 @@ class Filter:
         Of copies that come close together, the one with the shortest URL is kept.
         """
         for batch in chain(chunked(documents, _BATCH), [[]]):
-            with self._engine.begin() as connection:
+            with self._connection.begin():
                 places = sorted(range(len(batch)), key=lambda n: len(batch[n].url))
-                judged = self._index.add(connection, [batch[n] for n in places])
+                judged = self._index.add([batch[n] for n in places])
                 verdicts = [verdict for _, verdict in sorted(zip(places, judged, strict=True))]
-                verdicts += [] if batch else self._index.rejudge(connection, final=True)
+                verdicts += [] if batch else self._index.rejudge(final=True)
             yield from (verdict for verdict in verdicts if verdict.decision is not Decision.HELD)
 
     def close(self) -> None:
+        self._connection.close()
         self._engine.dispose()

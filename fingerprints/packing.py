@@ -1,7 +1,7 @@
 """The form in which a document's content is stored. A change needs a migration.
 
 It is JSON and then the blocks' texts, links and icons, compressed. NUL, which no text has,
-separates them.
+separates them. The links and the icons may be absent.
 """
 
 from __future__ import annotations
@@ -27,8 +27,7 @@ def pack(fields: Sequence[object], blocks: Sequence[Block]) -> Packed:
     texts, kinds, zones, *columns, hrefs, icons = list(zip(*blocks, strict=True)) or [()] * 7
     numbers = [*bytes(kinds)], [*bytes(zones)]  # JSON is slow on the members of an enum.
     head = json.dumps([*fields, *numbers, *columns], separators=(",", ":"))
-    known = (*(() if None in hrefs else hrefs), *(() if None in icons else icons))
-    plain = "\0".join([head, *texts, *known]).encode()
+    plain = "\0".join([head, *texts, *hrefs, *icons]).encode()
     return Packed(blake2b(plain, digest_size=16).digest(), zlib.compress(plain, 1))
 
 
@@ -36,6 +35,6 @@ def unpack(body: bytes) -> tuple[list[Any], tuple[Block, ...]]:
     head, *texts = zlib.decompress(body).decode().split("\0")
     *fields, kinds, zones, places, linked = json.loads(head)
     count = len(kinds)
-    hrefs, icons = (texts[n * count : (n + 1) * count] or (None,) * count for n in (1, 2))
+    hrefs, icons = (texts[n * count : (n + 1) * count] or ("",) * count for n in (1, 2))
     kinds, zones = map(_KINDS.__getitem__, kinds), map(_ZONES.__getitem__, zones)
     return fields, blocks_of(texts[:count], kinds, zones, places, linked, hrefs, icons)

@@ -13,6 +13,15 @@ class Decision(StrEnum):
     """Not decided until more of the site is known."""
 
 
+class Basis(StrEnum):
+    """The grounds of a verdict that programs ask about. Its reason is for people."""
+
+    EXACT_COPY = "exact copy"
+    OTHER_ITEMS = "other items"
+    """It is kept only since a spider has made other items of it."""
+    RESTORED = "restored"
+
+
 @dataclass(frozen=True)
 class Comparison:
     """How a document relates to one that came before it."""
@@ -40,3 +49,4 @@ class Verdict:
     """To the original, or else to the nearest look-alike if there is one."""
     only_here: tuple[str, ...] = ()
     only_there: tuple[str, ...] = ()
+    basis: Basis | None = None

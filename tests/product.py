@@ -35,7 +35,7 @@ _FORKS.set_forkserver_preload(
         *(path.rpartition(".")[0] for path in default_settings.DOWNLOADER_MIDDLEWARES_BASE),
         *(path.rpartition(".")[0] for path in default_settings.SPIDER_MIDDLEWARES_BASE),
         *("sqlalchemy.dialects.sqlite", "sqlalchemy.dialects.postgresql", "psycopg", "uvloop"),
-        *("crawler.spiders.demo", "crawler.spiders.topic", "crawler.output.progress"),
+        *("crawler.spiders.demo", "crawler.spiders.topic", "crawler.runtime.progress"),
         *(f"crawler.middlewares.{path.stem}" for path in ROOT.glob("crawler/middlewares/[a-z]*")),
         *(f"crawler.commands.{path.stem}" for path in ROOT.glob("crawler/commands/[a-z]*")),
         "product",

@@ -1,4 +1,4 @@
-"""Whole crawls without Scrapy's engine or a socket: the real ledger, store and reading."""
+"""Whole crawls without Scrapy's engine or a socket: our own engine, store and reading."""
 
 import random
 from collections import Counter
@@ -6,30 +6,58 @@ from math import inf
 
 from scrapy.http import HtmlResponse
 
-from crawler.engine.entry import State
+from crawler.changes import listing
 from crawler.engine.events import Answered, Page, Robots
-from crawler.engine.job import Job, Policy
-from crawler.engine.scope import Scope
+from crawler.engine.frontier.scope import Scope
+from crawler.engine.job import Job
+from crawler.engine.policy import Policy
+from crawler.engine.url import State
+from crawler.engine.walls.likeness import of_document
+from crawler.engine.walls.shells import corrected
 from crawler.options import Options
-from crawler.reading.page import PLAIN
-from crawler.reading.reader import read_answer
-from crawler.reading.responses import received
-from crawler.store import changes, crawls, responses
-from crawler.store.ledger import Ledger
+from crawler.responses.page import PLAIN
+from crawler.responses.reader import read_answer
+from crawler.responses.responses import received
+from crawler.runtime.run import Run
+from crawler.store import crawls, responses
 from dust.rules.ruleset import RuleSet
+from fingerprints import Document
 from web import Reply
 
 ORIGIN = "http://a.test"
+LATENCY = 0.01
+
+
+class Clock:
+    """It moves only while a simulated crawl waits for answers, or pauses."""
+
+    now = 1e9
+
+    def __call__(self):
+        return self.now
+
+
+clock = Clock()
 
 
 class Simulation:
     """`app` is as for `web.Site`. Answers arrive in a seeded random order.
 
     `stop` is a number of fetches, and the reason for which the crawl then ends. None kills it.
+    `robots` is a page that robots.txt gave.
     """
 
     def __init__(
-        self, app, seed=0, db="sqlite://", start="/", rules=(), sitemap=None, stop=None, **options
+        self,
+        app,
+        seed=0,
+        db="sqlite://",
+        start="/",
+        rules=(),
+        sitemap=None,
+        stop=None,
+        robots=None,
+        **options,
     ):
         limit, reason = stop or (inf, "finished")
         self.fetched, self.unchanged, self.output = [], [], []
@@ -37,37 +65,33 @@ class Simulation:
         self._selector = RuleSet(rules).written("a.test").content
         self._app, pick = app.get if isinstance(app, dict) else app, random.Random(seed)
         job = Job([ORIGIN + start], Scope(frozenset({"a.test"})))
-        chosen = Options(db, **{"wait": 0} | options)
-        policy = Policy(
-            concurrency=4,
-            seed=seed + 1,
-            risk=chosen.risk,
-            families=chosen.families,
-            learns=chosen.learn,
-            sitemaps=bool(sitemap),
-        )
-        ledger = Ledger("site", job, chosen, RuleSet(rules), policy)
-        self._shells = ledger.engine.walls.shells
-        with ledger.resources:
-            under_way, events = (
-                [],
-                [Robots(ORIGIN + start, "", sitemaps=[sitemap] if sitemap else [])],
-            )
+        chosen = Options(db, sitemaps=bool(sitemap), **{"wait": 0} | options)
+        run = Run("site", job, chosen, RuleSet(rules), Policy(concurrency=4, seed=seed + 1), clock)
+        with run.resources:
+            likeness = robots and of_document(Document.from_html(robots))
+            sitemaps = [sitemap] if sitemap else []
+            under_way, events = [], [Robots(ORIGIN + start, "", 0, sitemaps, likeness)]
             while True:
-                outcome = ledger.record(events, is_idle=not under_way)
+                outcome = run.record(events, is_idle=not under_way)
                 self._feed(outcome)
                 if outcome.done or len(self.fetched) >= limit:
                     break
+                pause = outcome.wake_in
                 while turns := outcome.turns:
-                    outcome = ledger.decide([turn.entry for turn in turns])
-                    under_way += [turn for turn in turns if outcome.replies[turn.entry].sends]
+                    outcome = run.decide([turn.entry for turn in turns])
+                    under_way += [
+                        turn
+                        for turn in turns
+                        if outcome.replies[turn.entry].state is State.FETCHING
+                    ]
+                clock.now += LATENCY if under_way else pause
                 pick.shuffle(under_way)
                 events = [self._answer(under_way.pop()) for _ in under_way[:2]]
             if reason:
-                self._feed(ledger.release_held())
-                ledger.end(reason)
-            self._read_store(ledger.connection, crawls.by_id(ledger.connection, ledger.crawl.id))
-        entries = ledger.engine.sites["a.test"].entries
+                self._feed(run.release_held())
+                run.end(reason)
+            self._read_store(run.connection, crawls.by_id(run.connection, run.crawl.id))
+        entries = run.engine.worker.sites["a.test"].entries
         self.entries = {url.removeprefix(ORIGIN): entry for url, entry in entries.items()}
         self.output = [url.removeprefix(ORIGIN) for url in self.output]
         self.states = Counter(entry.state for entry in entries.values())
@@ -81,7 +105,7 @@ class Simulation:
     def _read_store(self, connection, crawl):
         before, self.is_finished = crawls.before(connection, crawl), crawl.outcome == "finished"
         found = (
-            changes.between(connection, before, crawl) if crawls.earlier(connection, crawl) else ()
+            listing.between(connection, before, crawl) if crawls.earlier(connection, crawl) else ()
         )
         self.changes = {" ".join(filter(None, c[:3])).replace(ORIGIN, "") for c in found}
         items = responses.output(connection, crawl, (), print)
@@ -101,4 +125,4 @@ class Simulation:
         response = received(HtmlResponse(entry.url, reply.status, headers, reply.body.encode()))
         answer = read_answer(response, entry, True, self._selector, PLAIN)
         is_page = isinstance(answer, Page)
-        return Answered(entry, self._shells.corrected(entry, answer) if is_page else answer)
+        return Answered(entry, corrected(answer, turn.shells) if is_page else answer)

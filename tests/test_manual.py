@@ -7,8 +7,8 @@ from dataclasses import fields
 
 import pytest
 
-from crawler.engine.entry import State
-from crawler.fields import ALWAYS, OPTIONAL
+from crawler.engine.fields import ALWAYS, OPTIONAL
+from crawler.engine.url import State
 from crawler.options import Options
 from dust import read_rules
 from product import ROOT

@@ -9,7 +9,7 @@ import zipfile
 
 import requests
 
-from crawler.reading.pool import LARGE
+from crawler.responses.pool import LARGE
 from product import FAST, ROOT, read_jsonl, titles
 from services import before_the_first_revision, free_port, running, wait_until
 from web import article

@@ -22,12 +22,12 @@ from urllib.parse import quote
 import numpy as np
 from scrapy.http import HtmlResponse
 
-from crawler.engine.entry import Entry
 from crawler.engine.events import Page
-from crawler.engine.job import Rating
+from crawler.engine.focus import Rating
+from crawler.engine.url import Entry
 from crawler.options import DEFAULT_RELEVANCE, Options
-from crawler.reading.page import Reading, read_page
-from crawler.reading.responses import received
+from crawler.responses.page import Reading, read_page
+from crawler.responses.responses import received
 from crawler.topic.admission import Limits
 from crawler.topic.encoder import MAX_TOKENS, Encoder
 from crawler.topic.focus import TopicFocus

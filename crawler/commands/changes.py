@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
 from crawler.output.terminal import note, write_rows
+from crawler.tools import command
 
 
 class Command(command.Command):
@@ -18,14 +18,15 @@ class Command(command.Command):
         parser.add_argument("--since", metavar="CRAWL", help="(default: the one before it)")
 
     def work(self, args: list[str], opts: Namespace) -> None:
-        from crawler.store import changes, crawls
+        from crawler.changes import listing
+        from crawler.store import crawls
 
         if args:
             raise UsageError("name the crawls with --crawl and --since")
         with self.store() as connection:
             crawl = crawls.find(connection, opts.crawl)
             before = crawls.before(connection, crawl, opts.since)
-            found = changes.between(connection, before, crawl)
+            found = listing.between(connection, before, crawl)
         if crawl.outcome != crawls.FINISHED:
             note(f"Crawl {crawl.id} is unfinished, so more may have changed")
         if before is None:

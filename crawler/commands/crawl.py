@@ -13,9 +13,14 @@ from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 from twisted.internet.defer import Deferred
 
-from crawler.command import report
-from crawler.compat import create_crawler, import_downloader, on_feed_failure, spare_remote_control
 from crawler.errors import UserError
+from crawler.runtime.compat import (
+    create_crawler,
+    import_downloader,
+    on_feed_failure,
+    spare_remote_control,
+)
+from crawler.tools.command import report
 
 
 class Command(crawl.Command):
@@ -36,7 +41,7 @@ class Command(crawl.Command):
         assert process is not None
         if len(args) != 1 or args[0] not in process.spider_loader.list():
             raise UsageError(f"name one spider: {', '.join(sorted(process.spider_loader.list()))}")
-        from crawler.extension import Extension
+        from crawler.runtime.extension import Extension
 
         spare_remote_control(process.settings)
         crawler = create_crawler(self, args[0])

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
 from crawler.output.terminal import write_rows
+from crawler.tools import command
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -43,7 +43,7 @@ class Command(command.Command):
 
 
 def _list(connection: Connection, format: str) -> None:
-    from crawler.engine.entry import State
+    from crawler.engine.url import State
     from crawler.store import crawls
 
     rows = []

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
 from crawler.errors import UserError
 from crawler.output.terminal import counted, note, with_progress, write_rows
+from crawler.tools import command
 
 if TYPE_CHECKING:
     from fingerprints import Document, Verdict

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
 from crawler.output.terminal import write_rows
+from crawler.tools import command
 
 STATES = ("dropped", "skipped", "flagged", "trapped", "barren", "walled")
 OTHER_STATES = ("refused", "failed")

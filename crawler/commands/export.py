@@ -12,11 +12,16 @@ from scrapy.commands import BaseRunSpiderCommand
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 
-from crawler.command import SHARED_OPTIONS, report, silence_stdout
-from crawler.compat import create_crawler, on_feed_failure, send_to_pipelines, spare_remote_control
+from crawler.engine.fields import LARGE
 from crawler.errors import UserError
-from crawler.fields import LARGE
 from crawler.output.terminal import counted, note
+from crawler.runtime.compat import (
+    create_crawler,
+    on_feed_failure,
+    send_to_pipelines,
+    spare_remote_control,
+)
+from crawler.tools.command import SHARED_OPTIONS, report, silence_stdout
 
 
 class _Replay(Spider):
@@ -81,14 +86,15 @@ class Command(BaseRunSpiderCommand):
             silence_stdout()
 
     def _counted(self, items: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-        """Count the items that lack a field, which an older release or run did not store."""
+        """Count the items that lack a field, which an earlier run did not store."""
         for item in items:
             self._lacking.update(n for n in ("markdown", "links") if item.get(n, "") is None)
             yield item
 
     def _export(self, wanted: str | None) -> None:
+        from crawler.changes import stale
         from crawler.options import Options
-        from crawler.store import crawls, responses, stale
+        from crawler.store import crawls, responses
         from crawler.store.database import opened
 
         assert self.settings is not None and self.crawler_process is not None
@@ -119,8 +125,6 @@ class Command(BaseRunSpiderCommand):
         unfinished = "" if crawl.outcome == crawls.FINISHED else ", which is unfinished"
         pages = counted(stats.get("item_scraped_count", 0), "page")
         note(f"Exported {pages} of crawl {crawl.id}{unfinished}")
-        if crawl.fields is None:
-            note("An earlier release made this crawl, and stored no description, language or date")
         if old:
             note(f"{old:,} of them could not be fetched this time, and are from earlier crawls")
         for name, count in self._lacking.items():

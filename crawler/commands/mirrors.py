@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
 from crawler.output.terminal import counted, note, printable, write_rows
+from crawler.tools import command
 
 if TYPE_CHECKING:
     from crawler.tools.overlap.mirrors import Mirror

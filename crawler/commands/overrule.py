@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
 from crawler.output.terminal import printable, write_rows
+from crawler.tools import command
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
 from crawler.output.terminal import FORMATS, counted, note, write_rows
+from crawler.tools import command
 
 TABLE_COLUMNS = ("finding", "cost", "url", "detail")
 

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
 from crawler.errors import UserError
+from crawler.tools import command
 
 PORT = 8765
 

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
 from crawler.output.terminal import FORMATS, printable
+from crawler.tools import command
 
 EXPORT_FORMATS = ("toml", "clean-param", "duplicate-url-discarder")
 

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
 from crawler.output.terminal import note, printable, write_rows
+from crawler.tools import command
 
 MAX_LIMIT = 1000
 """Each result loads its page for a snippet, and is compared with all those before it."""

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
 from crawler.output.terminal import counted, note, printable, write_rows
+from crawler.tools import command
 
 SHOWN = 3
 """Passages of each page that the table shows."""

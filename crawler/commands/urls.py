@@ -4,10 +4,10 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
-from crawler.engine.entry import State
+from crawler.engine.url import State
 from crawler.output.addresses import searchable
 from crawler.output.terminal import write_rows
+from crawler.tools import command
 
 COLUMNS = ("state", "url", "status", "title", "original", "reason", "depth", "parent")
 

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
 from crawler.output.terminal import counted, note, rounded_down, write_rows
+from crawler.tools import command
 
 COLUMNS = ("would_be", "url", "similarity", "reason")
 

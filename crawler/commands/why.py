@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from scrapy.exceptions import UsageError
 
-from crawler import command
 from crawler.output.terminal import printable
+from crawler.tools import command
 
 
 class Command(command.Command):

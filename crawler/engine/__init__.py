@@ -1,1 +1,1 @@
-"""What to fetch next and what to skip, decided in memory. Nothing here knows Scrapy or SQL."""
+"""What to fetch next and what to keep. It knows no Scrapy, no SQL, and no clock of its own."""

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from crawler.engine.entry import Entry, Links, State
+from crawler.engine.causes import Cause
+from crawler.engine.url import Decision, Entry, Links, State
 
 if TYPE_CHECKING:
     from dust.rules.rule import Rule
     from fingerprints import Document
+
+Clock = Callable[[], float]
+"""Tells the seconds since 1970."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,7 @@ class Redirect(Answer):
 
 @dataclass(frozen=True, kw_only=True)
 class NoPage(Answer):
-    state: State = State.FAILED
-    reason: str | None = None
+    decision: Decision
     may_pass: bool = False
     """Whether it is a failure of the network."""
     digest: int | None = None
@@ -77,6 +79,16 @@ class NoPage(Answer):
     sitemaps: Sequence[str] = ()
     """What it lists, if it is a sitemap."""
     lastmods: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def failed(cls, url: str, status: int | None, error: str, may_pass: bool = False) -> NoPage:
+        decision = State.FAILED.because(Cause.ERROR, error=error)
+        return cls(url, status, decision=decision, may_pass=may_pass)
+
+    @classmethod
+    def refused(cls, url: str, status: int | None, fault: str, pages: Sequence[str] = ()) -> NoPage:
+        decision = State.REFUSED.because(Cause.UNUSABLE, fault=fault)
+        return cls(url, status, decision=decision, pages=pages)
 
 
 @dataclass(frozen=True)
@@ -132,27 +144,20 @@ class Answered(NamedTuple):
 Event = Answered | Robots | Busy | Stopped | Requested
 
 
-class Action(StrEnum):
-    """What becomes of a request."""
+POSTPONED = Decision(State.WAITING)
 
-    SEND = "send"
-    CHECK = "check"
-    """It is sent although a rule covers it."""
-    REWRITE = "rewrite"
-    """Its normal form goes in its place. It comes back if that gives no page."""
-    POSTPONE = "postpone"
-    """It comes back when another URL of its class has been answered."""
-    SKIP = "skip"
-    REFUSE = "refuse"
 
-    @property
-    def sends(self) -> bool:
-        """Whether an answer follows."""
-        return self in (Action.SEND, Action.CHECK)
+class KnownShells(NamedTuple):
+    """What a site has shown about its shells, as far as it concerns one URL."""
+
+    likenesses: frozenset[int] = frozenset()
+    """Those of the pages that are shells although their markup does not say so."""
+    has_full_siblings: bool = False
+    """Whether the URL is a further page of a series that the server fills."""
 
 
 class Turn(NamedTuple):
-    """A URL whose site is ready for it, with the validators of its last version."""
+    """A URL whose site is ready for it, with all that Scrapy's thread may know of it."""
 
     entry: Entry
     etag: str | None = None
@@ -162,6 +167,11 @@ class Turn(NamedTuple):
     is_fresh: bool = False
     """Whether no cache may answer it."""
     meets_wall: bool = False
+    found_on_page: bool = False
+    was_sent_here: bool = False
+    """Whether another URL has redirected to it."""
+    is_restored: bool = False
+    shells: KnownShells = KnownShells()
 
 
 class Fate(NamedTuple):
@@ -175,6 +185,7 @@ class Fate(NamedTuple):
 
 UNJUDGED = Fate(State.KEPT, True)
 """A page that gets no verdict is output rather than lost."""
+FETCHED_AGAIN = Fate(State.WAITING, False, "it is fetched again, as the store was away")
 
 
 class Release(NamedTuple):
@@ -189,7 +200,7 @@ class Release(NamedTuple):
 class Outcome:
     """What the engine made of a batch. Fates are in the store by now."""
 
-    replies: dict[Entry, Action | Fate] = field(default_factory=dict)
+    replies: dict[Entry, Decision | Fate] = field(default_factory=dict)
     turns: list[Turn] = field(default_factory=list)
     released: list[Release] = field(default_factory=list)
     tally: Counter[State] = field(default_factory=Counter)

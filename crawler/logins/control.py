@@ -11,10 +11,10 @@ from collections import deque
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from crawler.downloading import META, UNARCHIVED
 from crawler.logins.exits import Exits, Link
 from crawler.logins.fetching import fetch_once
 from crawler.logins.signs import Signs
+from crawler.runtime.downloading import META, UNARCHIVED
 
 LATEST = 3
 """Pages that one search for a control tries. Each costs a fetch."""

@@ -7,9 +7,9 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from crawler.downloading import UNARCHIVED, download
 from crawler.logins.form import LoginError
-from crawler.reading.failures import in_words
+from crawler.responses.failures import in_words
+from crawler.runtime.downloading import UNARCHIVED, download
 
 OWN = "dustcrawl_session"
 """In the meta of these requests, so that they do not wait for the session themselves."""

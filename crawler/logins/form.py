@@ -11,9 +11,9 @@ from scrapy.http import Response, TextResponse
 from scrapy.http.request import NO_CALLBACK
 from w3lib.encoding import resolve_encoding
 
-from crawler.engine.links import origin_of
+from crawler.engine.frontier.links import origin_of
 from crawler.logins.entries import controls_of, encoded, entries, is_disabled, submits, type_of
-from crawler.reading.responses import typed
+from crawler.responses.responses import typed
 from dust.rules.profile import Login
 from dust.url import resolve
 from fingerprints.reading.markup import parse_html

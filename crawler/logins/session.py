@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from collections.abc import Callable
 
 from cachetools import LRUCache
 from scrapy import Request
@@ -11,16 +12,15 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from crawler import compat
-from crawler.credentials import Secrets
-from crawler.engine.entry import Sign
+from crawler.engine.causes import Cause
 from crawler.logins.control import Control
 from crawler.logins.exits import Exits, Link
 from crawler.logins.fetching import Unavailable, fetch_form, fetch_once
 from crawler.logins.form import LoginError, password_field, submission
 from crawler.logins.signs import Signs, address_of
 from crawler.logins.witness import Witness
-from crawler.middlewares.cookies import CookieMiddleware
+from crawler.runtime import compat
+from crawler.runtime.credentials import Secrets
 from dust.rules.profile import Login
 
 logger = logging.getLogger(__name__)
@@ -89,23 +89,24 @@ class Session:
             self.signs.link = None
         return is_lost
 
-    async def sign_of(self, link: Link, page: str | None) -> Sign | None:
+    async def sign_of(self, link: Link, page: str | None) -> Cause | None:
         """Return what tests show a link to do. `page` is where the crawl itself has found it."""
         if self.exits.is_exit(link):
-            return Sign.LOGOUT
+            return Cause.LOGOUT
         if page is None or not self._may_receive(page):
             return None
         if self._witness.needs_test(link.url, page):
             await self._test_for_token(link.url, page)
-        return Sign.TOKEN if self._witness.has_token(link.url, page) else None
+        return Cause.SESSION_TOKEN if self._witness.has_token(link.url, page) else None
 
-    async def try_alone(self, request: Request, link: Link) -> Response | None:
+    async def try_alone(
+        self, request: Request, link: Link, add_cookies: Callable[[Request], None]
+    ) -> Response | None:
         """Fetch a suspect link while no other is under way. None says that it ends the session."""
         await self._drain()
         for _ in range(EXIT_PROOFS):
             await self._open_for_test(link.url)
-            if cookies := self._crawler.get_downloader_middleware(CookieMiddleware):
-                cookies.process_request(request)  # It would not take the copy for a link's request.
+            add_cookies(request)  # The copy would not be taken for a link's request.
             response = await fetch_once(self._crawler, request.copy())
             if not await self._is_control_shut():
                 self.exits.mark_harmless(link)

@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from crawler.engine.events import Redirect
 from crawler.logins.form import password_field
-from crawler.reading.answers import redirect_of
+from crawler.responses.answers import redirect_of
 from dust.rules.profile import Login
 
 _LOGIN = re.compile(r"(?i)^[\w:]*(log|sign)_?[io]n$")

@@ -9,16 +9,16 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
 
-from crawler.downloading import META, UNARCHIVED
-from crawler.engine.links import targets
-from crawler.engine.tokens import Slot, possible_tokens
+from crawler.engine.frontier.links import targets
+from crawler.engine.frontier.tokens import Slot, possible_tokens
 from crawler.logins.fetching import Unavailable, fetch_form, fetch_once
 from crawler.logins.form import LoginError, submission
+from crawler.logins.jar import SECOND_JAR
 from crawler.logins.signs import Signs
-from crawler.middlewares.cookies import SECOND_JAR
-from crawler.reading.hrefs import in_page
-from crawler.reading.media_types import HTML_TYPES
-from crawler.reading.responses import received
+from crawler.responses.hrefs import in_page
+from crawler.responses.media_types import HTML_TYPES
+from crawler.responses.responses import received
+from crawler.runtime.downloading import META, UNARCHIVED
 from dust.rules.profile import Login
 from fingerprints.reading.markup import parse_html
 

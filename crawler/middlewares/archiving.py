@@ -14,11 +14,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Headers, Response
 
-from crawler.downloading import UNARCHIVED
-from crawler.engine.entry import Kind, State
-from crawler.engine.links import origin_of, without_login
+from crawler.engine.frontier.links import origin_of, without_login
+from crawler.engine.url import Kind, State
 from crawler.errors import UserError
-from crawler.extension import Component
+from crawler.runtime.downloading import UNARCHIVED
+from crawler.runtime.extension import Component
 from crawler.scheduler import scheduler_of
 from crawler.store import urls
 
@@ -29,7 +29,7 @@ _CUT_SHORT = {"dataloss", "download_stopped"}
 class ArchiveMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        options, crawl = self._extension.options, self._extension.ledger.crawl
+        options, crawl = self._extension.options, self._extension.run.crawl
         if not options.warc:
             raise NotConfigured
         from crawler.archive.files import Archive
@@ -96,10 +96,8 @@ class ArchiveMiddleware(Component):
     def _close(self) -> None:
         """Skipped URLs are archived last, since until then they may yet be fetched."""
         self._thread.shutdown()
-        ledger, has_failed = self._extension.ledger, self._batches.failure
-        skipped = (
-            [] if has_failed else urls.in_state(ledger.connection, ledger.crawl.id, State.SKIPPED)
-        )
+        run, has_failed = self._extension.run, self._batches.failure
+        skipped = [] if has_failed else urls.in_state(run.connection, run.crawl.id, State.SKIPPED)
         try:
             self._archive.close((e.url, e.original or "", e.reason or "") for e in skipped)
         except OSError as error:

@@ -18,12 +18,13 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.http import Response
 
-from crawler.downloading import FOR_ROBOTS
-from crawler.engine.entry import Entry, Kind, State
 from crawler.engine.events import Redirect
-from crawler.extension import Component
-from crawler.jar import Jar, goes_to
-from crawler.reading.answers import redirect_of
+from crawler.engine.frontier import acting
+from crawler.engine.url import Entry, Kind
+from crawler.logins.jar import SECOND_JAR, Jar, goes_to
+from crawler.responses.answers import redirect_of
+from crawler.runtime.downloading import FOR_ROBOTS
+from crawler.runtime.extension import Component
 from crawler.scheduler import Fetch, scheduler_of
 from dust.url import site_of
 
@@ -37,8 +38,6 @@ TOKEN = 16
 MAX_OFFERS = 10_000
 """Pages whose cookies are remembered. More help links that are followed late, and take memory."""
 
-SECOND_JAR = "dustcrawl_second_session"
-"""The `cookiejar` of a login's second session."""
 
 _CHAIN = "dustcrawl_chain"
 
@@ -74,7 +73,7 @@ class CookieMiddleware(Component):
             if _CHAIN not in request.meta and (needed := self._needs.get(request.url)):
                 request.meta[_CHAIN] = _Chain(_unshared(jar, needed), is_trial=True)
             chain = request.meta.get(_CHAIN) or _Chain()
-            offered = self._offers.get(fetch.entry.site, ()) if fetch.with_cookies else ()
+            offered = self._offers.get(fetch.entry.site, ()) if fetch.turn.with_cookies else ()
             if offered or chain.cookies:
                 jar = jar.plus(chain.cookies, beneath=offered)
         elif not (FOR_ROBOTS in request.meta and site_of(request.url) in self._begun):
@@ -135,9 +134,7 @@ class CookieMiddleware(Component):
     ) -> Request | None:
         """Return the next hop, unless the redirect is left to the frontier."""
         entry, request = fetch.entry, fetch.request
-        frontier = self._extension.ledger.engine.frontier
-        above = frontier.find(entry.parent)
-        was_sent_here = above is not None and above.state is State.REDIRECTED
+        scope, was_sent_here = self._extension.job.scope, fetch.turn.was_sent_here
         goes_back = redirect.target in (entry.url, entry.parent if was_sent_here else None)
         is_start = entry.site not in self._begun and (goes_back or entry.kind is Kind.SEED)
         new = _unshared(jar, chain.cookies)
@@ -153,9 +150,9 @@ class CookieMiddleware(Component):
         is_move = redirect.status in (301, 308) and usual.issuperset(map(_choice, chain.cookies))
         is_plain = not chain.hops and (is_move or is_start)
         is_elsewhere = site_of(redirect.target) != entry.site
-        if goes_back or is_elsewhere or is_plain or chain.hops >= frontier.scope.max_redirects:
+        if goes_back or is_elsewhere or is_plain or chain.hops >= scope.max_redirects:
             return None
-        if frontier.scope.refusal(redirect.target) or frontier.acting.verdict(redirect.target):
+        if scope.refusal(redirect.target) or acting.verdict(scope, redirect.target):
             return None
         chain.hops += 1
         hop = request.replace(url=redirect.target, meta=request.meta | {_CHAIN: chain})

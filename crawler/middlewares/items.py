@@ -8,9 +8,9 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.extension import Component
 from crawler.items import with_items
 from crawler.pipelines import DuplicatePipeline
+from crawler.runtime.extension import Component
 from crawler.scheduler import PARENT, scheduler_of
 
 

@@ -11,16 +11,19 @@ from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddlewa
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from crawler.downloading import UNARCHIVED
-from crawler.engine.entry import Kind, Sign
+from crawler.engine.causes import Cause
 from crawler.engine.events import Retry, Stopped
+from crawler.engine.frontier import acting
+from crawler.engine.url import Kind
 from crawler.errors import UserError
-from crawler.extension import Component
 from crawler.logins.exits import Link
 from crawler.logins.fetching import OWN
 from crawler.logins.form import LoginError
 from crawler.logins.session import Session
-from crawler.reading.failures import Refused
+from crawler.middlewares.cookies import CookieMiddleware
+from crawler.responses.failures import Refused
+from crawler.runtime.downloading import UNARCHIVED
+from crawler.runtime.extension import Component
 from crawler.scheduler import Fetch, scheduler_of
 from dust.rules.profile import Login
 from dust.url import site_of
@@ -62,19 +65,24 @@ class LoginMiddleware(Component):
         request.meta.pop(UNARCHIVED, None)
         async with session.lock:
             try:
-                if fetch and fetch.meets_wall and not before:
+                if fetch and fetch.turn.meets_wall and not before:
                     session.close()
                 await session.open(request.url)
                 is_suspect = session.exits.is_suspect(link) or tries >= SUSPECT_TRIES
                 sign, response = await session.sign_of(link, self._source(fetch)), None
                 if is_suspect and request.method == "GET" and not sign:
-                    response = await session.try_alone(request, link)
-                    sign = None if response else Sign.LOGOUT
+                    response = await session.try_alone(request, link, self._add_cookies)
+                    sign = None if response else Cause.LOGOUT
             except LoginError as error:
                 self._stop(request, error)
-            if sign and self._extension.ledger.engine.frontier.acting.verdict(link.url, sign):
+            is_restored = fetch and fetch.turn.is_restored
+            if (
+                sign
+                and not is_restored
+                and acting.verdict(self._extension.job.scope, link.url, sign)
+            ):
                 raise Refused(sign)
-            if sign is Sign.LOGOUT:  # The user wants it all the same, so any answer stands.
+            if sign is Cause.LOGOUT:  # The user wants it all the same, so any answer stands.
                 tries = MAX_TRIES
             if response:
                 request.meta.pop(_SENT, None)
@@ -112,12 +120,15 @@ class LoginMiddleware(Component):
         if session := self._session(request):
             session.under_way.discard(request)
 
+    def _add_cookies(self, request: Request) -> None:
+        if cookies := self._crawler.get_downloader_middleware(CookieMiddleware):
+            cookies.process_request(request)
+
     def _source(self, fetch: Fetch | None) -> str | None:
         """Return the page on which the crawl has found a link that it follows by itself."""
         if fetch is None or fetch.entry.kind is not Kind.LINK or fetch.entry.request is not None:
             return None
-        page = self._extension.ledger.engine.frontier.find(fetch.entry.parent)
-        return page.url if page and page.document is not None else None
+        return fetch.entry.parent if fetch.turn.found_on_page else None
 
     def _session(self, request: Request) -> Session | None:
         if OWN in request.meta or request.meta.get("dont_obey_robotstxt"):
@@ -139,4 +150,4 @@ class LoginMiddleware(Component):
         if fetch := scheduler.fetch_of(request):
             scheduler.end(fetch, Retry(fetch.entry.url))
             request.errback = request.errback if fetch.is_spiders else None
-        raise Refused(cause)
+        raise Refused(Cause.UNUSABLE, fault=cause)

@@ -14,20 +14,21 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response
 
-from crawler.engine.entry import Entry, Kind, State
 from crawler.engine.events import Answer, Busy, NoPage, Page
-from crawler.engine.likeness import PAUSING
-from crawler.extension import Component
+from crawler.engine.statuses import PAUSING
+from crawler.engine.url import Entry, Kind, State
+from crawler.engine.walls.shells import corrected
 from crawler.middlewares import rendering
-from crawler.reading.directives import agent_of
-from crawler.reading.failures import failed
-from crawler.reading.headers import retry_after
-from crawler.reading.media_types import SNIFFED, declared, is_readable, is_vague, media_type
-from crawler.reading.page import Reading
-from crawler.reading.pool import WORTH_SENDING, ReadingPool
-from crawler.reading.reader import read_answer
-from crawler.reading.received import Received
-from crawler.reading.responses import typed
+from crawler.responses.directives import agent_of
+from crawler.responses.failures import failed
+from crawler.responses.headers import retry_after
+from crawler.responses.media_types import SNIFFED, declared, is_readable, is_vague, media_type
+from crawler.responses.page import Reading
+from crawler.responses.pool import WORTH_SENDING, ReadingPool
+from crawler.responses.reader import read_answer
+from crawler.responses.received import Received
+from crawler.responses.responses import typed
+from crawler.runtime.extension import Component
 from crawler.scheduler import Fetch, scheduler_of
 from fingerprints.words import signed_hash
 
@@ -101,15 +102,16 @@ class PageMiddleware(Component):
             answer = await self._pool.read(response.body, read)
         except Exception as error:
             logger.exception("Could not read %s", entry.url)
-            return NoPage(entry.url, response.status, reason=repr(error))
+            return NoPage.failed(entry.url, response.status, repr(error))
         if (
             fetch.is_spiders
             and isinstance(answer, NoPage)
-            and (answer.state is State.REFUSED or answer.status == 206)
+            and (answer.decision.state is State.REFUSED or answer.status == 206)
         ):
-            return replace(answer, state=State.READ, digest=signed_hash(response.body))
+            decision = answer.decision._replace(state=State.READ)
+            return replace(answer, decision=decision, digest=signed_hash(response.body))
         if isinstance(answer, Page) and entry not in self._shells:
-            return self._extension.ledger.engine.walls.shells.corrected(entry, answer)
+            return corrected(answer, fetch.turn.shells)
         return answer
 
     def _renders(self, site: str) -> bool:

@@ -15,8 +15,8 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from scrapy.utils.httpobj import urlparse_cached
 
-from crawler import compat
-from crawler.extension import Component
+from crawler.runtime import compat
+from crawler.runtime.extension import Component
 from dust.url import site_of
 
 

@@ -12,17 +12,17 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler import handlers
-from crawler.browser_proxy import NOWHERE
-from crawler.credentials import Secrets
-from crawler.downloading import MAX_HOPS
-from crawler.engine.entry import Links
 from crawler.engine.events import Page, Redirect
-from crawler.engine.links import origin_of, target
+from crawler.engine.frontier.links import origin_of, target
+from crawler.engine.url import Links
 from crawler.errors import UserError
-from crawler.extension import Extension
 from crawler.middlewares.profiles import with_cookies
 from crawler.middlewares.robots import RobotsMiddleware
+from crawler.runtime import handlers
+from crawler.runtime.browser_proxy import NOWHERE
+from crawler.runtime.credentials import Secrets
+from crawler.runtime.downloading import MAX_HOPS
+from crawler.runtime.extension import Extension
 from dust.url import resolve
 from fingerprints.blocks import Zone
 
@@ -40,7 +40,7 @@ def enable(crawler: Crawler, is_guarded: bool) -> None:
     """Set up scrapy-playwright. `is_guarded` says that private addresses are refused."""
     if find_spec("scrapy_playwright") is None:
         raise UserError("DUSTCRAWL_RENDER needs the render extra: pip install '.[render]'")
-    from crawler.browser import Provider, launch_options, way_past_proxy
+    from crawler.runtime.browser import Provider, launch_options, way_past_proxy
 
     settings = crawler.settings
     if is_guarded and (setting := way_past_proxy(settings)):

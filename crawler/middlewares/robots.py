@@ -12,14 +12,14 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http.request import NO_CALLBACK
 
-from crawler.downloading import FOR_ROBOTS, download
+from crawler.engine.causes import Cause
 from crawler.engine.events import Robots
-from crawler.engine.likeness import of_document
-from crawler.engine.scope import FORBIDDEN
-from crawler.extension import Component
-from crawler.reading.directives import agent_of
-from crawler.reading.failures import Refused, in_words
-from crawler.reading.robots import RobotsFile
+from crawler.engine.walls.likeness import of_document
+from crawler.responses.directives import agent_of
+from crawler.responses.failures import Refused, in_words
+from crawler.responses.robots import RobotsFile
+from crawler.runtime.downloading import FOR_ROBOTS, download
+from crawler.runtime.extension import Component
 from dust.url import resolve
 from fingerprints import Document
 
@@ -54,7 +54,7 @@ class RobotsMiddleware(Component):
             return
         if not await self.allows(request):
             self._crawler.stats.inc_value("robotstxt/forbidden")
-            raise Refused(FORBIDDEN)
+            raise Refused(Cause.ROBOTS)
 
     async def allows(self, request: Request) -> bool:
         url = resolve("/robots.txt", request.url) or ""

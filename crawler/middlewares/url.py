@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from scrapy import Request
-from scrapy.exceptions import IgnoreRequest
 
-from crawler.extension import Component
+from crawler.engine.url import State
+from crawler.responses.failures import Skipped
+from crawler.runtime.extension import Component
 from crawler.scheduler import scheduler_of
-
-
-class Skipped(IgnoreRequest):
-    """The URL is an alias, part of a trap, or in a barren family."""
 
 
 class UrlMiddleware(Component):
@@ -18,11 +15,10 @@ class UrlMiddleware(Component):
         scheduler = scheduler_of(self._crawler)
         if (fetch := scheduler.fetch_of(request)) is None or fetch.is_sent:
             return
-        action = await self._batches.decide(fetch.entry)
-        self._crawler.stats.inc_value(f"dustcrawl/action/{action}")
-        fetch.is_sent = action.sends
-        if not action.sends:
+        decision = await self._batches.decide(fetch.entry)
+        fetch.is_sent = decision.state is State.FETCHING
+        if not fetch.is_sent:
             scheduler.end(fetch)
             # The URL may have another turn, so the spider hears nothing yet.
             request.errback = None
-            raise Skipped(f"{action}: {request.url}")
+            raise Skipped(f"{decision.state}: {request.url}")

@@ -10,17 +10,20 @@ from typing import Any
 from rich.filesize import decimal
 from sqlalchemy import Connection, Select, func, or_, select
 
-from crawler.engine.aliases.record import RuleRecord, RuleState, Source
-from crawler.engine.entry import PAGES, PENDING, UNCHANGED, Kind, Sign, State
-from crawler.engine.redirects import MOVED
-from crawler.engine.watch import NOTICE
+from crawler.changes import listing, stale
+from crawler.engine.causes import ACTING, Cause
+from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
+from crawler.engine.url import PAGES, PENDING, Kind, State
+from crawler.engine.walls.looks import NOTICE
 from crawler.output.terminal import at_most, counted, printable
-from crawler.store import changes, crawls, rules, stale
+from crawler.store import crawls, rules
 from crawler.store.database import name_of
 from crawler.store.schema import rules as rule_table
 from crawler.store.schema import urls
+from crawler.store.urls import has_cause
 from dust.audit import error_bound
-from fingerprints.storing.index import OTHER_ITEMS
+from fingerprints.storing.schema import documents
+from fingerprints.verdict import Basis
 
 SHOWN = 8
 """Rules, and moved seeds, that a summary lists."""
@@ -59,7 +62,7 @@ class Summary:
     stale: int
     since: int | None
     """The earlier crawl that `changes` refers to."""
-    changes: Counter[changes.Kind]
+    changes: Counter[listing.Kind]
 
     @property
     def pages(self) -> int:
@@ -78,7 +81,7 @@ class Summary:
             if count or name == "kept":
                 lines.append(f"  {name:<9}{count:>9,}  {note}".rstrip())
         if self.since:
-            told = ", ".join(f"{self.changes[kind]:,} {kind}" for kind in changes.Kind)
+            told = ", ".join(f"{self.changes[kind]:,} {kind}" for kind in listing.Kind)
             lines.append(f"Since crawl {self.since}: {told}; `scrapy changes` lists them")
         if self.rules:
             lines.append(f"{counted(len(self.rules), 'rule')} saved fetches:")
@@ -156,20 +159,22 @@ def summarize(
         func.count(url.status).label("answers"),
         func.coalesce(func.sum(url.size), 0).label("bytes"),
         func.count().filter(is_shell).label("shells"),
-        func.count().filter(url.reason.in_([sign.value for sign in Sign])).label("acting"),
+        func.count().filter(has_cause(*ACTING)).label("acting"),
         func.count().filter(url.length < NOTICE).label("short"),
-        func.count().filter(url.reason.endswith(UNCHANGED)).label("unchanged"),
-        func.count().filter(url.reason.startswith(OTHER_ITEMS)).label("other_items"),
+        func.count().filter(has_cause(Cause.UNCHANGED)).label("unchanged"),
     )
     counts = connection.execute(query.where(ours)).one()
+    other_items = select(func.count()).where(
+        documents.c.corpus == crawl, documents.c.basis == Basis.OTHER_ITEMS
+    )
     fates = select(url.url, url.state, url.reason).where(ours)
     seeds = fates.where(url.kind == Kind.SEED)
-    seeds = seeds.order_by(url.state == State.REDIRECTED, url.reason.is_(None))
+    seeds = seeds.order_by(url.state == State.REDIRECTED, url.cause.is_(None))
     is_of_note = or_(rule_table.c.skipped > 0, rule_table.c.source == Source.WRITTEN)
     records = rules.load(connection, rule_table.c.crawl == crawl, is_of_note)
     used = (rule for rule in records if rule.skipped and rule.state is RuleState.ACTIVE)
     earlier = crawls.before(connection, ended) if ended.seeds else None
-    changed = changes.between(connection, earlier, ended) if earlier else ()
+    changed = listing.between(connection, earlier, ended) if earlier else ()
     return Summary(
         crawl=crawl,
         store=name_of(connection.engine.url),
@@ -184,7 +189,7 @@ def summarize(
         shells=counts.shells,
         short=counts.short,
         unchanged=counts.unchanged,
-        other_items=counts.other_items,
+        other_items=connection.scalar(other_items) or 0,
         seed=_first_fate(connection, seeds),
         walled=_first_fate(connection, fates.where(url.state == State.WALLED)),
         stops=stops,
@@ -206,7 +211,7 @@ def _troubles(connection: Connection, crawl: int) -> list[tuple[str, int]]:
 def _moves(connection: Connection, crawl: int) -> list[str]:
     url = urls.c
     query = select(url.url, url.original).limit(SHOWN)
-    query = query.where(url.crawl == crawl, url.state == State.REDIRECTED, url.reason == MOVED)
+    query = query.where(url.crawl == crawl, has_cause(Cause.MOVED))
     moves = connection.execute(query)
     return [f"The seed {old} redirects to {new}, so that site was crawled" for old, new in moves]
 

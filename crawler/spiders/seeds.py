@@ -14,12 +14,12 @@ from scrapy.linkextractors import IGNORED_EXTENSIONS
 from scrapy.settings import BaseSettings
 from w3lib.http import basic_auth_header
 
-from crawler.credentials import about, address, is_for
+from crawler.engine.frontier.links import origin_of, without_login
+from crawler.engine.frontier.scope import Scope
 from crawler.engine.job import Job
-from crawler.engine.links import origin_of, without_login
-from crawler.engine.scope import Scope
 from crawler.errors import UserError
 from crawler.options import Options
+from crawler.runtime.credentials import about, address, is_for
 from dust.rules.patterns import is_literal
 from dust.rules.ruleset import SiteRules
 from dust.rules.values import NotationError, host_pattern, url_pattern

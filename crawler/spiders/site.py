@@ -10,11 +10,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from crawler import compat
 from crawler.addon import Addon
 from crawler.engine.job import Job
 from crawler.errors import UserError
 from crawler.items import item_of
+from crawler.runtime import compat
 from crawler.spiders.defaults import DEFAULTS
 from crawler.spiders.seeds import job_of
 

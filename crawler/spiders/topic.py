@@ -9,12 +9,11 @@ from scrapy import Request, signals
 from crawler.engine.events import Page
 from crawler.engine.job import Job
 from crawler.errors import UserError
-from crawler.extension import Extension
 from crawler.options import DEFAULT_RELEVANCE, Options
-from crawler.phrases import keywords
-from crawler.reading.failures import in_words
-from crawler.reading.page import Reading, read_page
-from crawler.reading.responses import received
+from crawler.responses.failures import in_words
+from crawler.responses.page import Reading, read_page
+from crawler.responses.responses import received
+from crawler.runtime.extension import Extension
 from crawler.spiders.site import SiteSpider
 from crawler.topic.admission import Limits
 from crawler.topic.encoder import encoder_for
@@ -22,6 +21,7 @@ from crawler.topic.examples import read_examples
 from crawler.topic.focus import TopicFocus
 from crawler.topic.profile import Profile
 from fingerprints import Document
+from fingerprints.phrases import keywords
 
 OPEN_WEB_SHARE = 0.2
 """One host's share of the budget, when any host may be crawled. Less spreads the crawl wider."""

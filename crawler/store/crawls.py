@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from more_itertools import chunked, map_reduce
 from sqlalchemy import Connection, Row, delete, func, select, update
 
-from crawler.engine.entry import State
+from crawler.engine.url import State
 from crawler.errors import UserError
 from crawler.store.database import key_of
 from crawler.store.schema import crawls, metadata, responses, rules, stale_pages, urls

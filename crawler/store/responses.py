@@ -4,46 +4,31 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from more_itertools import map_reduce
 from sqlalchemy import ColumnElement, Connection, bindparam, insert, null, select
 from sqlalchemy.exc import NoResultFound
 
-from crawler.engine.entry import ALIASES, OUTPUT, UNCHANGED, Links, Sign, State
-from crawler.fields import aliases_of, usual_item
+from crawler.engine.causes import Cause
+from crawler.engine.fields import aliases_of
+from crawler.engine.storage import Stored
+from crawler.engine.url import ALIASES, OUTPUT, Links, State
 from crawler.store import topics
 from crawler.store.crawls import Crawl
 from crawler.store.database import explained
 from crawler.store.schema import responses, stale_pages, urls
-from fingerprints import Document
+from crawler.store.urls import has_cause
 from fingerprints.storing.statements import insert_rows
 from fingerprints.storing.store import load_document
 
-WAS_OUTPUT = urls.c.state.in_(OUTPUT) & ~urls.c.reason.endswith(UNCHANGED)
+WAS_OUTPUT = urls.c.state.in_(OUTPUT) & ~has_cause(Cause.UNCHANGED)
 """Whether a URL's page has gone to its crawl's feed."""
 _INSERT = insert(responses)
 _in_order = itemgetter(*responses.c.keys())
 _SELECT = select(responses).where(responses.c.document == bindparam("document"))
-
-
-class Stored(NamedTuple):
-    document: int
-    links: Links
-    etag: str | None
-    modified: str | None
-    fields: Mapping[str, Any] | None
-    items: str | None = None
-    details: Mapping[str, Any] = {}
-    fetched: float | None = None
-    version: int | None = None
-
-    def items_of(self, document: Document, wanted: Collection[str]) -> list[dict[str, Any]]:
-        if self.items is None:
-            return [usual_item(document, self.details, self.fetched, wanted)]
-        return json.loads(self.items)  # type: ignore[no-any-return]
 
 
 def save(connection: Connection, crawl: int, stored: Iterable[Stored]) -> None:
@@ -67,13 +52,6 @@ def set_version(connection: Connection, document: int, version: int) -> None:
     connection.execute(
         responses.update().where(responses.c.document == document), {"version": version}
     )
-
-
-def latest(connection: Connection, crawl: int, most: int) -> list[Stored]:
-    """A crawl's last pages, in the order of their arrival."""
-    query = select(responses.c.document).where(responses.c.crawl == crawl)
-    ids = connection.scalars(query.order_by(responses.c.document.desc()).limit(most)).all()
-    return [load(connection, document) for document in reversed(ids)]
 
 
 def stale_output(crawl: Crawl) -> list[ColumnElement[bool]]:
@@ -146,7 +124,7 @@ def details_of(packed: bytes | None) -> dict[str, Any]:
 def unpacked(packed: bytes) -> Links:
     text, _, signs = zlib.decompress(packed).decode().partition("\0\0")
     base, *hrefs = text.split("\0")
-    acting = tuple((href, Sign[name]) for href, name in json.loads(signs)) if signs else ()
+    acting = tuple((href, Cause[name]) for href, name in json.loads(signs)) if signs else ()
     return Links(base, tuple(hrefs), acting)
 
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, case, func, or_, select, update
 
-from crawler.engine.aliases.record import RuleRecord, RuleState, Source
-from crawler.engine.entry import State
+from crawler.engine.causes import Cause
+from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
+from crawler.engine.url import State
 from crawler.store import urls as url_rows
 from crawler.store.schema import crawls, marks, rules, urls
 from dust.rules import notation
@@ -87,8 +88,9 @@ def skip_again(connection: Connection, record: RuleRecord) -> int:
         row.crawl.in_(select(crawls.c.id)), row.state == State.NEW, row.rules.contains(record.id)
     )
     again = again.where(row.original.is_not(None), row.status.is_(None), ~is_marked, *others)
+    skipped = url_rows.columns_of(State.SKIPPED.because(Cause.RULE, ids=""))
     changed = connection.scalars(
-        again.values(state=State.SKIPPED, reason="rule " + row.rules).returning(row.crawl)
+        again.values(skipped | {"reason": skipped["reason"] + row.rules}).returning(row.crawl)
     ).all()
     for crawl in set(changed):
         url_rows.close_again(connection, crawl)

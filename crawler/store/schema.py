@@ -69,7 +69,7 @@ urls = Table(
     Column("priority", Double, nullable=False),
     Column("state", Text, nullable=False),
     Column("at", Double, nullable=False),  # when it came into this state
-    Column("reason", Text),
+    Column("reason", Text),  # for display only
     Column("original", Text),  # of a dropped or skipped URL; the target of a redirect
     Column("similarity", Double),
     Column("rules", Text),  # the ids of those that skipped it or that it checked, with spaces
@@ -85,6 +85,7 @@ urls = Table(
     Column("sitemap", Text),
     Column("is_notice", Boolean),
     Column("relevance", Double),
+    Column("cause", Text),  # the name of a Cause
     Index("urls_by_state", "crawl", "state", "site"),
 )
 

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select, text, update
 
-from crawler.engine.entry import State
+from crawler.engine.storage import Lease
+from crawler.engine.url import State
 from crawler.errors import UserError
 from crawler.store.database import sqlite_file
 from crawler.store.schema import sites, urls
@@ -25,14 +25,6 @@ _WORKERS = text(
     " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
 )
 _UPDATE = update(sites).where(sites.c.id == bindparam("row"))
-
-
-class Lease(NamedTuple):
-    row: int
-    site: str
-    settled: bool
-    delay: float
-    ready_at: float
 
 
 @contextmanager
@@ -71,7 +63,7 @@ def register(connection: Connection, crawl: int, names: Iterable[str]) -> None:
 
 
 def claim(
-    connection: Connection, crawl: int, is_wanted: Callable[[str], bool], most: int
+    connection: Connection, crawl: int, is_free: Callable[[str], bool], most: int
 ) -> list[Lease]:
     """Take sites that have work and no worker."""
     leases: list[Lease] = []
@@ -79,7 +71,7 @@ def claim(
     for row, name in connection.execute(query).all():
         if len(leases) == most:
             break
-        if is_wanted(name) and _lock(connection, crawl, row, "pg_try_advisory_lock"):
+        if is_free(name) and _lock(connection, crawl, row, "pg_try_advisory_lock"):
             leases.append(lease(connection, crawl, name))
     return leases
 
@@ -100,12 +92,9 @@ def let_go(connection: Connection, crawl: int, lease: Lease) -> None:
     _lock(connection, crawl, lease.row, "pg_advisory_unlock")
 
 
-def every(connection: Connection, crawl: int) -> Sequence[str]:
-    return connection.scalars(select(sites.c.site).where(sites.c.crawl == crawl)).all()
-
-
-def with_work(connection: Connection, crawl: int) -> Sequence[str]:
-    return connection.scalars(select(sites.c.site).where(_has_work(crawl))).all()
+def names(connection: Connection, crawl: int, with_work: bool) -> Sequence[str]:
+    chosen = _has_work(crawl) if with_work else sites.c.crawl == crawl
+    return connection.scalars(select(sites.c.site).where(chosen)).all()
 
 
 def _has_work(crawl: int) -> ColumnElement[bool]:

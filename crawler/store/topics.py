@@ -7,26 +7,25 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, case, delete, or_, select, update
 
-from crawler.engine.entry import DOUBTFUL, State
+from crawler.engine.causes import TOPIC_MARKS, Cause
+from crawler.engine.url import Decision, State
 from crawler.errors import UserError
-from crawler.phrases import keywords
 from crawler.store.crawls import Crawl
 from crawler.store.database import key_of
 from crawler.store.schema import crawls, topic_marks, urls
-from crawler.store.urls import is_url
-from fingerprints import Decision, Document
+from crawler.store.urls import columns_of, has_cause, is_url
+from fingerprints import Document
+from fingerprints.phrases import keywords
 from fingerprints.storing.schema import documents
 
-MARKED = {True: "marked as on the topic", False: "marked as off the topic"}
-"""The reason of a page whose state a mark has decided. Its row has no other sign of that."""
 KEPT_OF_A_MARK = 20_000
 """Characters of a marked page that stay with its mark, also when its crawl is pruned."""
 
-_IS_ON = {reason: is_on for is_on, reason in MARKED.items()}
+_IS_ON = {cause.name: is_on for is_on, cause in TOPIC_MARKS.items()}
 _url, _mark = urls.c, topic_marks.c
 _IS_RATED = and_(
     _url.relevance.is_not(None),
-    or_(_url.state.in_((State.KEPT, State.OFF_TOPIC)), _url.reason.endswith(DOUBTFUL)),
+    or_(_url.state.in_((State.KEPT, State.OFF_TOPIC)), has_cause(Cause.MAY_BE_OFF_TOPIC)),
 )
 
 
@@ -38,11 +37,6 @@ class TopicMark(NamedTuple):
     @property
     def key(self) -> int:
         return key_of(f"{self.topic} {self.url}")
-
-
-def below(least: float) -> str:
-    """The reason of a page that misses the threshold."""
-    return f"its relevance is below {least:g} (DUSTCRAWL_RELEVANCE)"
 
 
 def require(crawl: Crawl) -> float:
@@ -61,7 +55,7 @@ def begin(connection: Connection, crawl: Crawl, topic: str, least: float) -> Cra
 
 def in_output(least: float, otherwise: ColumnElement[bool]) -> ColumnElement[bool]:
     """Whether a URL would be in the output with that threshold."""
-    is_on = case(_IS_ON, value=_url.reason, else_=_url.relevance >= least)
+    is_on = case(_IS_ON, value=_url.cause, else_=_url.relevance >= least)
     return case((_IS_RATED, is_on), else_=otherwise)
 
 
@@ -73,11 +67,13 @@ def set_threshold(connection: Connection, crawl: int, least: float) -> tuple[int
 
 def _decide(connection: Connection, least: float, *where: ColumnElement[bool]) -> tuple[int, int]:
     """Bring the states of rated pages in line with a threshold. Marked pages stay as they are."""
-    rated = update(urls).where(*where, _IS_RATED, _url.reason.not_in(MARKED.values()))
+    rated = update(urls).where(*where, _IS_RATED, ~has_cause(*TOPIC_MARKS.values()))
     verdict = select(documents.c.reason).where(documents.c.id == _url.document).scalar_subquery()
     is_on, is_off = _url.relevance >= least, _url.state == State.OFF_TOPIC
-    let_in = rated.where(is_on, is_off).values(state=State.KEPT, reason=verdict)
-    out = rated.values(state=State.OFF_TOPIC, reason=below(least))
+    let_in = rated.where(is_on, is_off).values(
+        state=State.KEPT, cause=Cause.VERDICT.name, reason=verdict
+    )
+    out = rated.values(columns_of(State.OFF_TOPIC.because(Cause.IRRELEVANT, least=least)))
     connection.execute(out.where(~is_on, is_off))
     left_out = out.where(~is_on, _url.state == State.KEPT)
     return connection.execute(let_in).rowcount, connection.execute(left_out).rowcount
@@ -86,28 +82,26 @@ def _decide(connection: Connection, least: float, *where: ColumnElement[bool]) -
 def ranked(crawl: int, is_kept: bool) -> Select[Any]:
     """The weakest kept pages, or the near misses: those nearest to the threshold first."""
     query = select(_url.relevance, _url.state, _url.url, documents.c.title, _url.reason)
+    query = query.add_columns(has_cause(*TOPIC_MARKS.values()).label("is_marked"))
     query = query.join_from(urls, documents, documents.c.id == _url.document)
-    query = query.where(_url.crawl == crawl, _IS_RATED, documents.c.decision != Decision.DROPPED)
+    query = query.where(_url.crawl == crawl, _IS_RATED, documents.c.decision != State.DROPPED)
     if is_kept:
         return query.where(_url.state != State.OFF_TOPIC).order_by(_url.relevance, _url.url)
     return query.where(_url.state == State.OFF_TOPIC).order_by(_url.relevance.desc(), _url.url)
 
 
-def mark_in(reason: str | None) -> bool | None:
-    """Whether a page's reason is a mark for the topic or against it. None if it is no mark."""
-    return _IS_ON.get(reason or "")
-
-
 def judge_by_mark(connection: Connection, crawl: int, url: str, is_on: bool) -> None:
     page = update(urls).where(_url.crawl == crawl, is_url(url))
     state = State.KEPT if is_on else State.OFF_TOPIC
-    connection.execute(page.values(state=state, reason=MARKED[is_on]))
+    connection.execute(page.values(columns_of(Decision(state, TOPIC_MARKS[is_on]))))
 
 
 def judge_by_relevance(connection: Connection, crawl: Crawl, url: str) -> None:
     """Undo `judge_by_mark`."""
     page = _url.crawl == crawl.id, is_url(url)
-    connection.execute(update(urls).where(*page).values(state=State.OFF_TOPIC, reason=""))
+    connection.execute(
+        update(urls).where(*page).values(state=State.OFF_TOPIC, cause=Cause.IRRELEVANT.name)
+    )
     _decide(connection, require(crawl), *page)
 
 
@@ -116,7 +110,8 @@ def marks_for(connection: Connection, topic: str | None) -> dict[str, TopicMark]
     return {mark.url: mark for mark in _marks(connection, topic)}
 
 
-def marked_page(connection: Connection, mark: TopicMark) -> Document:
+def marked_page(connection: Connection, topic: str | None, url: str) -> Document:
+    mark = _marks(connection, topic, _mark.url == url)[-1]
     query = select(_mark.title, _mark.text).where(_mark.key == mark.key)
     title, text = connection.execute(query).one()
     return Document.from_text(text, url=mark.url, title=title)

@@ -24,8 +24,9 @@ from sqlalchemy import (
     update,
 )
 
-from crawler.engine.entry import OUTPUT, PENDING, UNCHANGED, Entry, Kind, State
-from crawler.engine.likeness import DOWN
+from crawler.engine.causes import Cause
+from crawler.engine.url import FROM_ANSWER, OUTPUT, PENDING, Decision, Entry, Kind, State
+from crawler.engine.walls.likeness import DOWN
 from crawler.store.crawls import FINISHED, REOPENED
 from crawler.store.database import key_of
 from crawler.store.schema import crawls, urls
@@ -56,6 +57,7 @@ def _row(entry: Entry, crawl: int, now: float) -> tuple[Any, ...]:
     state = State.WAITING if entry.state is State.FETCHING else entry.state
     row = dict(zip(_FIELDS, _values(entry), strict=True), crawl=crawl, at=now)
     row["key"], row["state"], row["kind"] = key_of(entry.url), str(state), str(entry.kind)
+    row["cause"] = entry.cause and entry.cause.name
     row["priority"] = float(entry.priority)  # SQLite would take a NumPy number for bytes.
     row["roles"] = None if entry.roles is None else json.dumps(entry.roles)
     return _in_order(row)  # type: ignore[no-any-return]
@@ -96,13 +98,11 @@ def history(connection: Connection, url: str) -> list[tuple[int, float, Entry]]:
     return [(row.crawl, row.at, entry_of(row)) for row in connection.execute(query)]
 
 
-def fetched_before(connection: Connection, crawl: int, site: str) -> dict[str, bool]:
-    """A site's URLs that earlier crawls have had an answer for, and whether it was last kept."""
-    query = select(urls.c.url, urls.c.state).order_by(urls.c.crawl)
-    query = query.where(urls.c.crawl.in_(select(crawls.c.id).where(crawls.c.id < crawl)))
-    is_answered = or_(urls.c.status.is_not(None), urls.c.document.is_not(None))
-    rows = connection.execute(query.where(urls.c.site == site, is_answered))
-    return {url: state == State.KEPT for url, state in rows}
+def latest_pages(connection: Connection, crawl: int, most: int) -> list[Entry]:
+    """Return a crawl's last pages, in the order of their arrival."""
+    query = select(*_COLUMNS).where(urls.c.crawl == crawl, urls.c.document.is_not(None))
+    rows = connection.execute(query.order_by(urls.c.document.desc()).limit(most)).all()
+    return [entry_of(row) for row in reversed(rows)]
 
 
 def clusters(connection: Connection, crawl: int) -> Iterator[tuple[str, int]]:
@@ -115,8 +115,7 @@ def clusters(connection: Connection, crawl: int) -> Iterator[tuple[str, int]]:
 def requeue(connection: Connection, crawl: int, *where: ColumnElement[bool]) -> int:
     """Have URLs fetched after all, by the running crawl or when it is resumed."""
     # Until a crawl takes it up, a URL keeps its original and its rules, so that this can be undone.
-    values = {"state": State.NEW, "reason": None}
-    values |= dict.fromkeys(("document", "cluster", "gist", "likeness", "is_notice", "relevance"))
+    values = columns_of(Decision(State.NEW)) | dict.fromkeys((*FROM_ANSWER, "relevance"))
     statement = update(urls).where(urls.c.crawl == crawl, *where).values(values)
     if count := connection.execute(statement).rowcount:
         finished = and_(crawls.c.id == crawl, crawls.c.outcome == FINISHED)
@@ -132,7 +131,7 @@ def close_again(connection: Connection, crawl: int) -> None:
 
 
 def with_titles(crawl: int) -> Select[Any]:
-    query = select(urls, documents.c.title).where(urls.c.crawl == crawl)
+    query = select(urls, documents.c.title, documents.c.basis).where(urls.c.crawl == crawl)
     return query.outerjoin_from(urls, documents, documents.c.id == urls.c.document)
 
 
@@ -156,6 +155,16 @@ def lacks_much(connection: Connection, crawl: int) -> bool:
     return lost > 0 and (not pages or (lost >= 5 and 9 * lost >= pages))
 
 
+def columns_of(decision: Decision) -> dict[str, Any]:
+    """Return what a decision changes in the row of a URL that no worker has in memory."""
+    cause = decision.cause and decision.cause.name
+    return {"state": decision.state, "cause": cause, "reason": decision.reason}
+
+
+def has_cause(*causes: Cause) -> ColumnElement[bool]:
+    return urls.c.cause.in_([cause.name for cause in causes])
+
+
 def is_url(url: str) -> ColumnElement[bool]:
     return and_(urls.c.site == site_of(url), urls.c.key == key_of(url))
 
@@ -163,7 +172,8 @@ def is_url(url: str) -> ColumnElement[bool]:
 def entry_of(row: Row[Any]) -> Entry:
     entry = Entry(**{name: row._mapping[name] for name in _FIELDS})
     entry.kind, entry.state = Kind(entry.kind), State(entry.state)
-    if entry.state in OUTPUT and not (entry.reason or "").endswith(UNCHANGED):
+    entry.cause = row.cause and Cause[row.cause]
+    if entry.state in OUTPUT and entry.cause is not Cause.UNCHANGED:
         entry.output = entry.document
     return entry
 

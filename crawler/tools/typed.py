@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from sqlalchemy import Connection, select
 
-from crawler.engine.links import origin_of, target
+from crawler.engine.frontier.links import origin_of, target
 from crawler.errors import UserError
 from crawler.store import crawls, urls
 from crawler.store.schema import sites

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from crawler.engine.entry import Entry
-from crawler.phrases import possible_words
+from crawler.engine.url import Entry
 from crawler.topic.graph import Graph
 from crawler.topic.logistic import Floats
 from crawler.topic.vectors import Slots, slots
+from fingerprints.phrases import possible_words
 
 MAX_LISTED = 20_000
 """URLs of sitemaps that become candidates. More find more, and make each refit slower."""

@@ -10,10 +10,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from crawler.engine.entry import Entry
 from crawler.engine.events import Page
-from crawler.engine.job import Rating
-from crawler.engine.links import each_target
+from crawler.engine.focus import Rating
+from crawler.engine.frontier.links import each_target
+from crawler.engine.url import Entry
 from crawler.topic.admission import Admission, Limits
 from crawler.topic.forecast import Forecast
 from crawler.topic.graph import UNREACHED, Graph

@@ -15,7 +15,6 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from crawler.phrases import possible_words
 from crawler.topic.graph import NAME_WIDTH, Graph
 from crawler.topic.link_texts import LinkText
 from crawler.topic.logistic import Floats, chance, fit
@@ -23,6 +22,7 @@ from crawler.topic.names import Names
 from crawler.topic.profile import Profile
 from crawler.topic.vectors import SLOTS, Slots, maxima, slots, sums
 from crawler.topic.weights import LINKS
+from fingerprints.phrases import possible_words
 
 MAX_OUTCOMES = 5000
 """The latest pages that the model learns from. Fewer adapt sooner to another part of the web."""

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from crawler.phrases import MAX_WIDTH, spelled, stems, substance
 from crawler.topic.logistic import Floats
 from crawler.topic.vectors import MAX_WORDS, slots
+from fingerprints.phrases import MAX_WIDTH, spelled, stems, substance
 from fingerprints.words import shingles, words
 
 MOST = 8

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from crawler.phrases import keywords
 from crawler.topic.encoder import Encoder, Vectors, unit
 from crawler.topic.logistic import Floats, chance
 from crawler.topic.subject import Subject
@@ -21,6 +20,7 @@ from crawler.topic.vectors import FOLDED, SLOTS, Slots, Table, slots
 from crawler.topic.weights import CUES, EVIDENCE
 from crawler.topic.wordings import Wordings
 from fingerprints import Document
+from fingerprints.phrases import keywords
 
 MAX_SAMPLE = 1000
 """Pages that the profile is made from. This bounds its memory and the time of a refit."""

@@ -9,11 +9,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from crawler.phrases import Vector
 from crawler.topic.encoder import Encoder, Vectors
 from crawler.topic.vectors import MAX_WORDS
 from fingerprints import Document
 from fingerprints.blocks import PROSE_LENGTH, Kind
+from fingerprints.phrases import Vector
 
 LEAD_TOKENS = 32
 """What the model reads of a page. Twice as many take twice the time, and tell hardly more."""

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from crawler.phrases import Vector
 from crawler.topic.logistic import Floats
+from fingerprints.phrases import Vector
 from fingerprints.words import Hashes
 
 Slots = NDArray[np.intp]

@@ -12,10 +12,10 @@ from itertools import combinations, islice
 import numpy as np
 from more_itertools import chunked, roundrobin
 
-from crawler.phrases import keywords, substance
 from crawler.topic.encoder import Encoder, Vectors, unit
 from crawler.topic.logistic import Floats
 from crawler.topic.vectors import Slots, slots
+from fingerprints.phrases import keywords, substance
 
 MAX_WORDINGS = 300
 """More cover more choices of a long topic's words, and make each refit slower."""

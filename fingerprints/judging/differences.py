@@ -77,7 +77,7 @@ def differences(ours: Sequence[Block], theirs: Sequence[Block]) -> list[Differen
 
 def _key(line: Block) -> str:
     """A picture is known by its address."""
-    return line.text or (line.hrefs or "").partition("\n")[0]
+    return line.text or line.hrefs.partition("\n")[0]
 
 
 def _own(lines: list[Block], elsewhere: set[str]) -> list[Block]:
@@ -152,11 +152,10 @@ def _are_rebroken(a: list[Block], b: list[Block]) -> bool:
 
 
 def _joined(lines: list[Block]) -> Block:
-    def of(parts: list[str | None]) -> str | None:
-        return None if None in parts else "\n".join(filter(None, parts))
-
-    text, hrefs = " ".join(line.text for line in lines), of([line.hrefs for line in lines])
-    return lines[0]._replace(text=text, hrefs=hrefs, icons=of([line.icons for line in lines]))
+    text = " ".join(line.text for line in lines)
+    hrefs = "\n".join(line.hrefs for line in lines if line.hrefs)
+    icons = "\n".join(line.icons for line in lines if line.icons)
+    return lines[0]._replace(text=text, hrefs=hrefs, icons=icons)
 
 
 def _by_place(a: list[Block], b: list[Block]) -> Iterator[tuple[Block | None, Block | None]]:
@@ -170,11 +169,10 @@ def _by_place(a: list[Block], b: list[Block]) -> Iterator[tuple[Block | None, Bl
 
 
 def _beyond_words(here: Block, there: Block) -> Iterator[Difference]:
-    """Yield the differences in links and icons, as far as both pages were stored with them."""
-    if here.hrefs is not None and there.hrefs is not None:
-        a, b = (line.links[not line.text :] for line in (here, there))
-        for i, j, k, m in changes(a, b):
-            for targets in zip_longest(a[i:j], b[k:m], fillvalue=""):
-                yield Difference(Aspect.LINK, here, there, *targets)
-    if here.icons is not None and there.icons is not None and here.icons != there.icons:
+    """Yield the differences between the links and the icons of two lines."""
+    a, b = (line.links[not line.text :] for line in (here, there))
+    for i, j, k, m in changes(a, b):
+        for targets in zip_longest(a[i:j], b[k:m], fillvalue=""):
+            yield Difference(Aspect.LINK, here, there, *targets)
+    if here.icons != there.icons:
         yield Difference(Aspect.ICONS, here, there, here.icons, there.icons)

@@ -13,10 +13,9 @@ from fingerprints.judging.explanations import EXPLANATIONS, Explanation, family_
 from fingerprints.judging.pair import Pair
 from fingerprints.judging.spots import masked
 from fingerprints.judging.wording import described, listed, passages
-from fingerprints.verdict import Comparison
+from fingerprints.verdict import Basis, Comparison
 from fingerprints.words import jaccard
 
-EXACT_COPY = "an exact copy"
 NEEDS_RENDERING = "needs rendering"
 NOISE = "what also changes between two fetches of one page"
 MAX_QUESTIONS = 40
@@ -31,6 +30,7 @@ class Finding(Comparison):
     """The differences that nothing explains, if a probe might show all of them to be noise."""
     grounds: frozenset[Hashable] = frozenset()
     """The evidence under a drop that further pages could refute."""
+    basis: Basis | None = None
 
 
 def compare(document: Document, other: Document, *, threshold: float | None = None) -> Comparison:
@@ -87,7 +87,7 @@ def _within_site(pair: Pair, evidence: Evidence, similarity: float) -> Finding:
     pages = pair.here, pair.there
     if (pair.here.title, pair.here.blocks) == (pair.there.title, pair.there.blocks):
         evidence.record(pair, ())
-        return Finding(True, EXACT_COPY, 1.0)
+        return Finding(True, "an exact copy", 1.0, basis=Basis.EXACT_COPY)
     noise = evidence.volatility.of_pair(*pages, evidence.template)
     found = differences(*(masked(page.lines, noise) for page in pages))
     evidence.record(pair, found)

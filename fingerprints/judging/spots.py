@@ -73,7 +73,7 @@ def masked(lines: Sequence[Block], spots: Collection[Spot]) -> list[Block]:
                 hits[n].append((pattern.shape, start, end))
         blocks = [_mask(block, hits[n]) if n in hits else block for n, block in enumerate(blocks)]
         if Pattern(place, Shape.ORDER) in valid[place]:
-            blocks.sort(key=lambda block: (block.text, block.hrefs or ""))
+            blocks.sort(key=lambda block: (block.text, block.hrefs))
         for n, block in zip(found, blocks, strict=True):
             result[n] = block
     return result[:1] + [line for line in result[1:] if line.text != MASK] if valid else result
@@ -188,7 +188,7 @@ def _chosen(matches: list[Match], spots: list[Spot]) -> Iterator[Match]:
 def _mask(block: Block, spans: list[tuple[Shape, int, int]]) -> Block:
     shapes = {shape for shape, *_ in spans}
     if Shape.LINE in shapes:
-        return block._replace(text=MASK, hrefs=block.hrefs and "", icons=block.icons and "")
+        return block._replace(text=MASK, hrefs="", icons="")
     links = [[piece for _, piece in pieces_of(href)] for href in block.links]
     text = normalized(block.text)
     edges, letters = [token.span() for token in TOKEN.finditer(text)], list(text)
@@ -200,8 +200,8 @@ def _mask(block: Block, spans: list[tuple[Shape, int, int]]) -> Block:
             letters[first:last] = [MASK, *[""] * (last - first - 1)]
     return block._replace(
         text="".join(letters) if MASK in letters else block.text,
-        hrefs=block.hrefs and "\n".join(map("".join, links)),
-        icons=block.icons and ("" if Shape.ICONS in shapes else block.icons),
+        hrefs="\n".join(map("".join, links)),
+        icons="" if Shape.ICONS in shapes else block.icons,
     )
 
 

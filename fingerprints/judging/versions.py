@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from fingerprints.blocks import TITLE_PLACE, Kind, Zone
+from fingerprints.blocks import TITLE_PLACE, Zone
 from fingerprints.document import Document
 from fingerprints.judging.differences import Difference, differences
 from fingerprints.judging.spots import Spot, masked
@@ -24,8 +24,7 @@ def changes(
         lines = difference.lines
         if any(not line.zone or line.place == TITLE_PLACE for line in lines):
             return True
-        is_stored = before.has_links or difference.line.kind is not Kind.DATA
-        return beside_text and is_stored and any(b.zone < Zone.FRAME or b.is_prose for b in lines)
+        return beside_text and any(b.zone < Zone.FRAME or b.is_prose for b in lines)
 
     found = differences(masked(document.lines, noise), masked(before.lines, noise))
     return list(filter(counts, found))

@@ -129,7 +129,7 @@ class Volatility:
         """Return a hash of what a page says beside its frame and all that has changed anywhere."""
         lines = [b for b in masked(page.lines, self._spots) if b.zone < Zone.FRAME or b.place < 0]
         links = (href for line in lines for href in line.links if "//" in href or not line.text)
-        said = [*(line.text + (line.icons or "") for line in lines), *links]
+        said = [*(line.text + line.icons for line in lines), *links]
         return hash(address_of(page.url).masked("\n".join(said)))
 
     def _moves(self, spot: Spot, page: _Probed) -> bool:

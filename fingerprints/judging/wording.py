@@ -60,7 +60,7 @@ def passages(a: Document, b: Document) -> tuple[tuple[str, ...], tuple[str, ...]
     def own(document: Document, other: Document) -> tuple[str, ...]:
         theirs = {block.text for block in other.blocks}
         blocks = sorted((b for b in document.blocks if b.text not in theirs), key=lambda b: b.zone)
-        if blocks or not other.has_links:
+        if blocks:
             return tuple(block.text for block in blocks[:MAX_PASSAGES])
         links = {link for block in other.main for link in block.links}
         return tuple(

@@ -38,7 +38,7 @@ class Default(Method):
         """The sketch is the document's own, and then its SimHash."""
         site, lines = document.site.encode(), masked(document.lines, noise)
         # The exact keys still find a copy when look-alikes have filled every band's bucket.
-        whole = "\n".join([f"{line.text}\n{line.hrefs}{line.icons or ''}" for line in lines])
+        whole = "\n".join([f"{line.text}\n{line.hrefs}{line.icons}" for line in lines])
         core = "\n".join(sorted([line.text for line in lines if line.is_text]))
         without_url, fields = address_of(document.url).masked, repr(document.fields)
         digests = (signed_hash((without_url(text) + fields).encode()) for text in (whole, core))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress
+from itertools import compress, islice
+from typing import Protocol
 
 from cachetools import LRUCache
 from more_itertools import chunked, constrained_batches
@@ -16,20 +17,19 @@ from sqlalchemy import Connection
 from fingerprints.document import Document
 from fingerprints.judging.addresses import address_of
 from fingerprints.judging.judge import NOISE, Finding, exemption
-from fingerprints.judging.pair import Referrers
+from fingerprints.judging.versions import changes
 from fingerprints.methods import METHODS
 from fingerprints.methods.base import Candidate, Method
 from fingerprints.storing import store
 from fingerprints.storing.sites import Sites
 from fingerprints.storing.store import Record
-from fingerprints.verdict import Decision, Verdict
+from fingerprints.verdict import Basis, Decision, Verdict
 
 BUCKET_SIZE = 8
 """Documents stored under one key. It bounds the work for a page among many look-alikes."""
 REKEYED = 1000
 """A site's latest pages whose keys are made anew when more of it has proven noise."""
 
-OTHER_ITEMS = "the same page, but its items differ in"
 SLOW_CLOCK = "the original, fetched again, now has the same text"
 
 _CHUNK = 256  # documents that are looked up with one statement
@@ -39,75 +39,101 @@ _CACHED_CHARACTERS = 4_000_000
 Buckets = defaultdict[int, list[Record]]
 
 
+class Relations(Protocol):
+    """What the user of an index knows about its sites. By default that is nothing."""
+
+    def threshold(self, site: str) -> float | None:
+        """Return a site's plain threshold, or None for the method's own judgement."""
+        return None
+
+    def normal_form(self, url: str) -> str:
+        return url
+
+    def referrers(self, url: str) -> Sequence[str]:
+        """Return the page on which a URL was found, and then its original if that is a copy."""
+        return ()
+
+    def awaits(self, document: Document) -> bool:
+        """Whether a copy that is to be preferred may yet come."""
+        return False
+
+
+@dataclass
+class Unrelated(Relations):
+    """Documents that come from no crawl."""
+
+    least: float | None = None
+
+    def threshold(self, site: str) -> float | None:
+        return self.least
+
+
 class Index:
     """The documents of one `corpus`, such as a crawl, in the tables of `schema`.
 
-    `threshold` gives a site's plain threshold, or None for the method's own judgement. Whoever
-    gives `probe` fetches the page with that id and URL again, and then calls `probed`. `awaits`
-    tells of a document whether a copy that is to be preferred may yet come. An index is for one
-    thread and never commits. Any number of them may share a corpus.
+    If it `may_probe`, its user fetches the pages of `take_probes` again, and calls `probed`. An
+    index is for one thread and never commits. Any number of them may share a corpus.
     """
 
     def __init__(
         self,
+        connection: Connection,
         corpus: int = 0,
         method: str | Method = "default",
-        threshold: Callable[[str], float | None] = lambda site: None,
-        probe: Callable[[int, str], bool] | None = None,
-        normal_form: Callable[[str], str] = str,
-        referrers: Referrers = lambda url: (),
-        awaits: Callable[[Document], bool] = lambda document: False,
+        relations: Relations | None = None,
+        may_probe: bool = False,
     ) -> None:
         if isinstance(method, str) and method not in METHODS:
             raise ValueError(f"no method is named {method!r}; choose from {', '.join(METHODS)}")
-        self._corpus, self._threshold, self._probe = corpus, threshold, probe
+        self._connection, self._corpus, self._may_probe = connection, corpus, may_probe
+        self._relations = relations = relations or Unrelated()
         self._method = METHODS[method] if isinstance(method, str) else method
-        self.sites = Sites(corpus, normal_form, referrers)
-        self._awaits, self._awaiting = awaits, set[str]()
+        self.sites = Sites(connection, corpus, relations.normal_form, relations.referrers)
+        self._awaiting: set[str] = set()
+        self._due: dict[int, str] = {}
+        """The id and the URL of each page whose probe has yet to be taken."""
         self._resumed = False
         self._originals: LRUCache[tuple[int, str], Document] = LRUCache(_CACHED_CHARACTERS, _size)
 
-    def add(
-        self, connection: Connection, documents: Sequence[Document], protected: Container[str] = ()
-    ) -> list[Verdict]:
+    def add(self, documents: Sequence[Document], protected: Container[str] = ()) -> list[Verdict]:
         """Judge and store documents; the verdicts come in the same order.
 
         Of copies, the first is kept. Documents whose URL is in `protected` are always kept.
         """
-        records = [self._record(connection, document) for document in documents]
-        store.lock(connection, self._corpus, (key for record in records for key in record.keys))
+        records = [self._record(document) for document in documents]
+        store.lock(
+            self._connection, self._corpus, (key for record in records for key in record.keys)
+        )
         for chunk in chunked(records, _CHUNK):
-            buckets = self._buckets(connection, chunk)
+            buckets = self._buckets(chunk)
             for record in chunk:
                 if record.url in protected:
                     record.decision, record.reason = Decision.KEPT, "protected"
                 else:
-                    self._judge(connection, record, buckets, may_hold=True)
+                    self._judge(record, buckets, may_hold=True)
                 _file(record, buckets)
-            store.insert_records(connection, self._corpus, self._method.identity, chunk)
-            self._follow_up(connection, chunk)
+            store.insert_records(self._connection, self._corpus, self._method.identity, chunk)
+            self._follow_up(chunk)
             for record in chunk:
                 self.sites.count(record)
         return [record.verdict() for record in records]
 
-    def probed(self, connection: Connection, id: int, fresh: Document | None) -> None:
+    def probed(self, id: int, fresh: Document | None) -> None:
         """Take in the second version of a stored page, or None if its URL gave no page."""
-        stored = store.load_document(connection, id)
+        stored = store.load_document(self._connection, id)
         usable = fresh if fresh and not exemption(fresh) else None
         was_sent = id == next(iter(self.sites.probing(stored.site).awaited), None)
-        if self.sites.observe(connection, id, stored, usable):
-            sizes = store.latest(connection, self._corpus, stored.site, REKEYED)
+        if self.sites.observe(id, stored, usable):
+            sizes = store.latest(self._connection, self._corpus, stored.site, REKEYED)
             for ids in constrained_batches(
                 sorted(sizes), _LOADED, _CHUNK, sizes.__getitem__, False
             ):
-                documents = store.load_documents(connection, ids)
-                self._refile(connection, {id_: documents[id_] for id_ in ids})
+                documents = store.load_documents(self._connection, ids)
+                self._refile({id_: documents[id_] for id_ in ids})
         if was_sent:
-            self._probe_next(connection, stored.site)
+            self._probe_next(stored.site)
 
-    def rejudge(
-        self, connection: Connection, sites: Collection[str] | None = None, final: bool = False
-    ) -> list[Verdict]:
+    def rejudge(self, sites: Collection[str] | None = None, final: bool = False) -> list[Verdict]:
         """Judge held documents again if that is due, and return the verdicts that changed.
 
         After a `final` call, only what waits for a probe is held of these sites, by default of any.
@@ -115,27 +141,50 @@ class Index:
         waits = self.sites.waits
         if not self._resumed:
             self._resumed = True
-            for site, ids in self._held(connection, None, claim=False).items():
+            for site, ids in self._held(None, claim=False).items():
                 for id_ in ids:
                     waits[site].hold(id_)
         changed: dict[int, Verdict] = {}
         due = None if final else self.sites.due(sites)
         while due is None or due:  # A verdict may take back a drop, which makes its site due again.
-            held = self._held(connection, due or sites, claim=True)
+            held = self._held(due or sites, claim=True)
             for site in dict.fromkeys([*held, *(due or ())]):
                 if final:  # Each pair's evidence is recorded before any verdict is final.
-                    verdicts = self._rejudge_site(connection, site, held.get(site, {}), False)
+                    verdicts = self._rejudge_site(site, held.get(site, {}), False)
                     changed |= {verdict.id: verdict for verdict in verdicts}
-                    held |= {site: {}} | self._held(connection, [site], claim=True)
-                verdicts = self._rejudge_site(connection, site, held.get(site, {}), final)
+                    held |= {site: {}} | self._held([site], claim=True)
+                verdicts = self._rejudge_site(site, held.get(site, {}), final)
                 changed |= {verdict.id: verdict for verdict in verdicts}
             due = self.sites.due(sites)
         return list(changed.values())
 
-    def stop_probing(self) -> None:
-        self._probe = None
+    def take_probes(self) -> Iterator[tuple[int, str]]:
+        """Yield the id and the URL of each page that is to be fetched again now."""
+        while self._due:
+            yield self._due.popitem()
 
-    def _record(self, connection: Connection, document: Document, id: int = 0) -> Record:
+    def stop_probing(self) -> None:
+        self._may_probe = False
+
+    def differs(self, id: int, document: Document, in_items: bool = False) -> bool:
+        """Whether a page has changed since it was stored, in more than its site's noise."""
+        stored = store.load_document(self._connection, id)
+        has_other_items = in_items and document.fields != stored.fields
+        noise = self.sites.probing(stored.site).volatility.on(stored)
+        return has_other_items or bool(changes(document, stored, noise, beside_text=True))
+
+    def verdict(self, id: int) -> Verdict:
+        return store.load_verdict(self._connection, id)
+
+    def restore(self, id: int) -> Verdict:
+        return store.restore_document(self._connection, id)
+
+    def withdraw(self, ids: Iterable[int], reason: str) -> None:
+        """These were not the pages of their URLs, so they can be the original of nothing."""
+        gone = [Record("", "", b"", id_, Decision.DROPPED, reason=reason) for id_ in ids]
+        store.update_records(self._connection, gone)
+
+    def _record(self, document: Document, id: int = 0) -> Record:
         record = Record(document.url, document.site, b"", id, Decision.HELD, document=document)
         if not exemption(document) and self._method.accepts(document):
             noise = self.sites.probing(document.site).volatility.on(document)
@@ -144,67 +193,61 @@ class Index:
             record.exact_keys = record.keys[:exact]
         return record
 
-    def _buckets(self, connection: Connection, records: Iterable[Record]) -> Buckets:
+    def _buckets(self, records: Iterable[Record]) -> Buckets:
         keys = {key for record in records for key in (*record.keys, *record.reserve)}
-        return store.buckets(connection, self._corpus, self._method.identity, keys)
+        return store.buckets(self._connection, self._corpus, self._method.identity, keys)
 
-    def _held(
-        self, connection: Connection, sites: Collection[str] | None, claim: bool
-    ) -> dict[str, dict[int, int | None]]:
-        return store.held(connection, self._corpus, self._method.identity, sites, claim)
+    def _held(self, sites: Collection[str] | None, claim: bool) -> dict[str, dict[int, int | None]]:
+        return store.held(self._connection, self._corpus, self._method.identity, sites, claim)
 
-    def _refile(
-        self, connection: Connection, documents: dict[int, Document]
-    ) -> tuple[list[Record], Buckets]:
+    def _refile(self, documents: dict[int, Document]) -> tuple[list[Record], Buckets]:
         """Store documents under the keys that they have by now, in addition to the old ones."""
-        records = {id_: self._record(connection, one, id_) for id_, one in documents.items()}
-        buckets, added = self._buckets(connection, records.values()), []
+        records = {id_: self._record(one, id_) for id_, one in documents.items()}
+        buckets, added = self._buckets(records.values()), []
         for bucket in buckets.values():  # so that each verdict counts for the next
             bucket[:] = [records.get(record.id, record) for record in bucket]
         for record in records.values():
             _file(record, buckets)
             added += [(key, record.id) for key in record.filed]
-        store.insert_keys(connection, self._corpus, added)
+        store.insert_keys(self._connection, self._corpus, added)
         return list(records.values()), buckets
 
     def _rejudge_site(
-        self, connection: Connection, site: str, guesses: dict[int, int | None], final: bool
+        self, site: str, guesses: dict[int, int | None], final: bool
     ) -> Iterator[Verdict]:
         """`guesses` has the id of each held document, with that of its likely original."""
         wait = self.sites.waits[site]
         wait.is_urgent, concluded = False, wait.held_since.keys() - guesses.keys()
         for ids in chunked(guesses, _CHUNK):
-            documents, changed = store.load_documents(connection, ids), []
-            records, buckets = self._refile(connection, {id_: documents[id_] for id_ in ids})
+            documents, changed = store.load_documents(self._connection, ids), []
+            records, buckets = self._refile({id_: documents[id_] for id_ in ids})
             for record in records:
-                self._judge(connection, record, buckets, not final and wait.may_go_on(record.id))
+                self._judge(record, buckets, not final and wait.may_go_on(record.id))
                 if not (is_held := record.decision is Decision.HELD):
                     concluded.add(record.id)
                 if not is_held or record.verdict().original_id != guesses[record.id]:
                     changed.append(record)
-            store.update_records(connection, changed)
-            self._follow_up(connection, records)
+            store.update_records(self._connection, changed)
+            self._follow_up(records)
             yield from (record.verdict() for record in changed)
         wait.rejudged(concluded)
 
-    def _judge(
-        self, connection: Connection, record: Record, buckets: Buckets, may_hold: bool
-    ) -> None:
+    def _judge(self, record: Record, buckets: Buckets, may_hold: bool) -> None:
         """Set the record's verdict. Only a kept document can make it a duplicate."""
         document = record.document
         assert document
-        is_awaiting, results = may_hold and self._awaits(document), []
+        is_awaiting, results = may_hold and self._relations.awaits(document), []
         (self._awaiting.add if is_awaiting else self._awaiting.discard)(record.url)
         for other, similarity in self._candidates(record, buckets):
-            original = other.document or self._load(connection, other)
-            found = self._compare(connection, document, original, similarity, other.id)
+            original = other.document or self._load(other)
+            found = self._compare(document, original, similarity, other.id)
             if found.duplicate and other.decision is Decision.KEPT:
                 record.conclude(Decision.DROPPED, found, other)
                 return
             if is_awaiting or other.url not in self._awaiting:  # Otherwise that waits for this.
                 results.append((found, other, self._is_worth_probing(found, document, original)))
         record.decision, record.original, record.asks = Decision.KEPT, None, None
-        record.reason = exemption(document) or "like no other"
+        record.reason, record.basis = exemption(document) or "like no other", None
         if results:
             found, other, asks = max(results, key=lambda r: (r[0].duplicate, r[2], r[0].doubtful))
             record.conclude(Decision.KEPT, found, None)
@@ -219,7 +262,6 @@ class Index:
 
     def _compare(
         self,
-        connection: Connection,
         document: Document,
         original: Document,
         similarity: float,
@@ -229,24 +271,26 @@ class Index:
             self._method.compare,
             document,
             similarity=similarity,
-            threshold=self._threshold(document.site),
-            evidence=self.sites.evidence(connection, document.site),
+            threshold=self._relations.threshold(document.site),
+            evidence=self.sites.evidence(document.site),
         )
         found, fresh = compare(original), self.sites.probing(document.site).latest.get(original_id)
         if not found.duplicate and fresh and compare(fresh).duplicate:
             found = replace(found, duplicate=True, doubtful=False, reason=SLOW_CLOCK, questions=())
         if unlike := set(document.fields) ^ set(original.fields):
             names = ", ".join(sorted({name for name, _ in unlike}))
-            reason = f"{OTHER_ITEMS} {names}" if found.duplicate else found.reason
-            return replace(found, duplicate=False, doubtful=False, reason=reason, questions=())
+            if found.duplicate:
+                reason = f"the same page, but its items differ in {names}"
+                found = replace(found, reason=reason, basis=Basis.OTHER_ITEMS)
+            return replace(found, duplicate=False, doubtful=False, questions=())
         return found
 
     def _is_worth_probing(self, found: Finding, document: Document, original: Document) -> bool:
-        if not (self._probe and found.questions and document.site == original.site):
+        if not (self._may_probe and found.questions and document.site == original.site):
             return False
         return self.sites.probing(document.site).is_open(found.questions, document, original)
 
-    def _follow_up(self, connection: Connection, records: list[Record]) -> None:
+    def _follow_up(self, records: list[Record]) -> None:
         """Do what needs the records' ids: note the grounds of drops, and ask for probes."""
         for record in records:
             probing, found = self.sites.probing(record.site), record.comparison
@@ -257,21 +301,19 @@ class Index:
                     chosen = [record.original, record]
             elif record.asks and found and not probing.awaited:
                 pair = [record.asks, record]
-                documents = [one.document or self._load(connection, one) for one in pair]
+                documents = [one.document or self._load(one) for one in pair]
                 chosen = list(compress(pair, probing.choose(found.questions, documents)))
             is_busy = bool(probing.awaited)
-            for one in chosen if self._probe else ():
+            for one in chosen if self._may_probe else ():
                 probing.ask(one.id, one.url)
             if not is_busy:
-                self._probe_next(connection, record.site)
+                self._probe_next(record.site)
         for site in {record.site for record in records}:
-            self.sites.take_back(connection, site)
+            self.sites.take_back(site)
 
-    def _probe_next(self, connection: Connection, site: str) -> None:
-        """Send one probe at a time, so that a slow clock never shows an earlier time later."""
-        probe = next(iter(self.sites.probing(site).awaited.items()), None)
-        if probe and not (self._probe and self._probe(*probe)):
-            self.probed(connection, probe[0], None)
+    def _probe_next(self, site: str) -> None:
+        """One probe goes at a time, so that a slow clock never shows an earlier time later."""
+        self._due.update(islice(self.sites.probing(site).awaited.items(), 1))
 
     def _candidates(self, record: Record, buckets: Buckets) -> list[tuple[Record, float]]:
         """Kept documents that share a key, and held ones that came earlier; the likeliest first."""
@@ -279,7 +321,7 @@ class Index:
         whole = buckets.get(record.exact_keys[0], ()) if record.exact_keys else ()
         exact.update([o for o in (*exact, *whole, *whole) if o.site == record.site])
         with_headline = buckets.get(record.headline_key or 0, ())
-        found, threshold = [], self._threshold(record.site)
+        found, threshold = [], self._relations.threshold(record.site)
         keys, address = (*record.keys, *record.reserve), address_of(record.url)
         for other in dict.fromkeys(other for key in keys for other in buckets.get(key, ())):
             is_earlier = not record.id or other.id < record.id
@@ -297,10 +339,10 @@ class Index:
         found.sort(key=lambda p: (-exact[p[0]], -near(p[0].sketch), p[0].id or math.inf))
         return found[: self._method.candidates]
 
-    def _load(self, connection: Connection, record: Record) -> Document:
+    def _load(self, record: Record) -> Document:
         key = record.id, record.url  # an id alone may be given out again after a rollback
         if (document := self._originals.get(key)) is None:
-            document = store.load_document(connection, record.id)
+            document = store.load_document(self._connection, record.id)
             if _size(document) <= _CACHED_CHARACTERS:
                 self._originals[key] = document
         return document

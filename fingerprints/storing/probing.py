@@ -142,7 +142,7 @@ def is_same_page(stored: Document, fresh: Document) -> bool:
     """Whether a second fetch gave a version of the page, and no other page or notice."""
     old, new = (Counter(one.terms.tolist()) for one in (stored, fresh))
     has_text = (old & new).total() >= LEAST_UNCHANGED * max(old.total(), new.total())
-    return stored.has_icons and has_text and _headline(stored) == _headline(fresh)
+    return has_text and _headline(stored) == _headline(fresh)
 
 
 def _headline(document: Document) -> set[bytes]:

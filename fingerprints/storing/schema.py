@@ -36,6 +36,7 @@ documents = Table(
     Column("content", LargeBinary, nullable=False),  # contents.address
     Column("method", BigInteger, nullable=False),  # the identity of the configuration
     Column("sketch", LargeBinary, nullable=False),
+    Column("basis", Text),
     Index("documents_by_decision", "corpus", "decision", "similarity"),
     Index("documents_by_site", "corpus", "site", "id"),
 )

@@ -43,9 +43,14 @@ class Sites:
     """The evidence lasts as long as the index. A later crawl gathers its own."""
 
     def __init__(
-        self, corpus: int, normal_form: Callable[[str], str], referrers: Referrers
+        self,
+        connection: Connection,
+        corpus: int,
+        normal_form: Callable[[str], str],
+        referrers: Referrers,
     ) -> None:
-        self._corpus, self._normal_form, self._referrers = corpus, normal_form, referrers
+        self._connection, self._corpus = connection, corpus
+        self._normal_form, self._referrers = normal_form, referrers
         self.waits: defaultdict[str, Wait] = defaultdict(Wait)
         self._templates: LRUCache[str, Template] = LRUCache(TEMPLATES)
         self._sites: dict[str, _Site] = {}
@@ -53,16 +58,12 @@ class Sites:
     def probing(self, site: str) -> Probing:
         return self._site(site).probing
 
-    def evidence(self, connection: Connection, site: str) -> Evidence:
-        evidence = self._site(site).evidence
-        evidence.template = partial(self._template, connection, site)
-        return evidence
+    def evidence(self, site: str) -> Evidence:
+        return self._site(site).evidence
 
-    def observe(
-        self, connection: Connection, id: int, stored: Document, fresh: Document | None
-    ) -> bool:
+    def observe(self, id: int, stored: Document, fresh: Document | None) -> bool:
         """Take in a probe. Returns whether that has proven more of the site to be noise."""
-        evidence, probing = self.evidence(connection, stored.site), self.probing(stored.site)
+        evidence, probing = self.evidence(stored.site), self.probing(stored.site)
         probing.observe(id, stored, fresh)
         if probing.awaited:
             return False
@@ -70,7 +71,7 @@ class Sites:
         evidence.volatility.conclude(evidence.template)
         after = evidence.volatility.proven
         evidence.refuted.update([NOISE] * bool(before - after))
-        self.take_back(connection, stored.site)
+        self.take_back(stored.site)
         self.waits[stored.site].is_urgent = True
         return bool({spot for spot, _ in after - before})
 
@@ -89,12 +90,12 @@ class Sites:
         for ground in record.comparison.grounds if record.comparison else ():
             self._site(record.site).drops[ground].append(record.id)
 
-    def take_back(self, connection: Connection, name: str) -> None:
+    def take_back(self, name: str) -> None:
         """Hold the documents again whose drops rest on what has been refuted."""
         site = self._site(name)
         ids = {id_ for ground in site.evidence.refuted for id_ in site.drops.pop(ground, ())}
         site.evidence.refuted.clear()
-        for id_ in store.hold_again(connection, ids):
+        for id_ in store.hold_again(self._connection, ids):
             self.waits[name].hold(id_)
             self.waits[name].is_urgent = True
 
@@ -112,18 +113,19 @@ class Sites:
     def _site(self, name: str) -> _Site:
         if name not in self._sites:
             evidence = Evidence(normal_form=self._normal_form, referrers=self._referrers)
+            evidence.template = partial(self._template, name)
             self._sites[name] = _Site(evidence, Probing(evidence.volatility))
         return self._sites[name]
 
-    def _template(self, connection: Connection, site: str) -> Template:
+    def _template(self, site: str) -> Template:
         if site not in self._templates:
             self._templates[site] = template = Template()
-            sizes = store.latest(connection, self._corpus, site, TEMPLATE_PAGES)
+            sizes = store.latest(self._connection, self._corpus, site, TEMPLATE_PAGES)
             ids = next(
                 constrained_batches(sizes, TEMPLATE_BYTES, None, sizes.__getitem__, False), ()
             )
-            documents = store.load_documents(connection, ids)
-            sketches = store.load_sketches(connection, ids, Default().identity)
+            documents = store.load_documents(self._connection, ids)
+            sketches = store.load_sketches(self._connection, ids, Default().identity)
             for id_ in ids:
                 template.learn(documents[id_], sketches.get(id_, b"")[:SAMPLES])
         return self._templates[site]

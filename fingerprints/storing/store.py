@@ -16,9 +16,7 @@ from fingerprints.document import Document
 from fingerprints.judging.judge import Finding
 from fingerprints.storing.schema import contents, document_keys, documents
 from fingerprints.storing.statements import among, insert, insert_rows
-from fingerprints.verdict import Decision, Verdict
-
-RESTORED = "restored by a user"
+from fingerprints.verdict import Basis, Decision, Verdict
 
 _MAX_VALUES = 1000  # in one statement
 _row, _key = documents.c, document_keys.c
@@ -55,6 +53,7 @@ class Record:
     decision: Decision = Decision.KEPT
     original: Record | None = None
     reason: str = ""
+    basis: Basis | None = None
     comparison: Finding | None = None
     document: Document | None = None
     keys: list[int] = field(default_factory=list)
@@ -68,7 +67,7 @@ class Record:
 
     def conclude(self, decision: Decision, found: Finding, original: Record | None) -> None:
         self.decision, self.original = decision, original
-        self.reason, self.comparison = found.reason, found
+        self.reason, self.basis, self.comparison = found.reason, found.basis, found
 
     def verdict(self) -> Verdict:
         original, found = self.original, self.comparison
@@ -77,8 +76,12 @@ class Record:
             self.url,
             self.decision,
             self.reason,
-            *((original.id, original.url) if original else (None, None)),
-            *((found.similarity, found.only_here, found.only_there) if found else (None, (), ())),
+            original_id=original.id if original else None,
+            original_url=original.url if original else None,
+            similarity=found.similarity if found else None,
+            only_here=found.only_here if found else (),
+            only_there=found.only_there if found else (),
+            basis=self.basis,
         )
 
     def outcome(self) -> dict[str, Any]:
@@ -86,6 +89,7 @@ class Record:
             "decision": self.decision.value,
             "original_id": self.original.id if self.original else None,
             "reason": self.reason,
+            "basis": self.basis and self.basis.value,
             "similarity": self.comparison.similarity if self.comparison else None,
         }
 
@@ -219,15 +223,15 @@ def load_verdict(connection: Connection, id: int) -> Verdict:
     original = row.original_id and connection.scalar(
         select(_row.url).where(_row.id == row.original_id)
     )
-    return Verdict(
-        id, row.url, Decision(row.decision), row.reason, row.original_id, original, row.similarity
-    )
+    head = id, row.url, Decision(row.decision), row.reason, row.original_id, original
+    return Verdict(*head, row.similarity, basis=row.basis and Basis(row.basis))
 
 
 def restore_document(connection: Connection, id: int) -> Verdict:
     """Keep a document because a user says that it is no duplicate. Raises KeyError likewise."""
     document = load_document(connection, id)
-    record = Record(document.url, document.site, b"", id, reason=RESTORED)
+    record = Record(document.url, document.site, b"", id, reason="restored by a user")
+    record.basis = Basis.RESTORED
     update_records(connection, [record])
     return record.verdict()
 
@@ -237,14 +241,7 @@ def redrop_document(
 ) -> None:
     """Undo `restore_document`."""
     values = {"decision": Decision.DROPPED.value, "original_id": original, "reason": reason}
-    connection.execute(_UPDATE, {"row": id, "similarity": similarity, **values})
-
-
-def withdraw_documents(connection: Connection, ids: Iterable[int], reason: str) -> None:
-    """These were not the pages of their URLs, so they can be the original of nothing."""
-    update_records(
-        connection, [Record("", "", b"", n, Decision.DROPPED, reason=reason) for n in ids]
-    )
+    connection.execute(_UPDATE, {"row": id, "similarity": similarity, "basis": None, **values})
 
 
 def hold_again(connection: Connection, ids: Collection[int]) -> list[int]:

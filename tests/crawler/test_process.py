@@ -51,14 +51,14 @@ process.start()
 print(json.dumps(list(patched())))
 """
 WITHOUT_FILTER = """
-import crawler.compat
+import crawler.runtime.compat
 
-crawler.compat.log_user_errors_plainly = lambda: None
+crawler.runtime.compat.log_user_errors_plainly = lambda: None
 """
 NOISY = """
 import logging
 
-from crawler import compat
+from crawler.runtime import compat
 
 compat.log_user_errors_plainly()
 logging.getLogger("twisted").error("theirs", exc_info=ValueError("their fault"))

@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from crawler.store.database import opened
+from crawler.engine.causes import Cause
+from crawler.store import urls
+from crawler.store.crawls import identity_of
+from crawler.store.database import key_of, opened
 from fingerprints import Document
 from fingerprints.storing.index import Index
 from fingerprints.storing.store import load_verdict
@@ -36,8 +39,8 @@ def test_pages_rules_marks_and_fingerprints_survive(product, file):
 
     rebroken = article("post 7").replace(". ", ".</p><p>", 1)
     with opened(product.db) as connection:
-        [verdict] = Index(1).add(
-            connection, [Document.from_html(rebroken, url="http://127.0.0.1/x")]
+        [verdict] = Index(connection, 1).add(
+            [Document.from_html(rebroken, url="http://127.0.0.1/x")]
         )
     assert verdict.original_url.endswith("/post/7")
 
@@ -96,3 +99,64 @@ def test_an_unfinished_crawl_judges_the_drops_of_an_earlier_judge_again(product)
     with opened(product.db) as connection:
         decisions = [load_verdict(connection, id_).decision for id_ in (excused, exact)]
     assert decisions == ["held", "dropped"]
+
+
+SENTENCES = [
+    ("kept", "like no other", Cause.VERDICT),
+    ("kept", "like no other; unchanged since the last crawl", Cause.UNCHANGED),
+    ("kept", "marked as on the topic", Cause.MARKED_ON_TOPIC),
+    ("held", "x; it may be a wall's notice, or have changed only by noise", Cause.WITHHELD),
+    ("held", "like no other; it may be off the topic", Cause.MAY_BE_OFF_TOPIC),
+    ("off topic", "relevance 0.1 is below 0.5 (DUSTCRAWL_RELEVANCE)", Cause.IRRELEVANT),
+    ("off topic", "marked as off the topic", Cause.MARKED_OFF_TOPIC),
+    ("refused", "excluded by /a/**", Cause.EXCLUDED),
+    ("refused", "forbidden by robots.txt", Cause.ROBOTS),
+    ("refused", "it ends the session of the login", Cause.LOGOUT),
+    ("refused", "no page: image/png", Cause.UNUSABLE),
+    ("skipped", "rule 0123456789", Cause.RULE),
+    ("barren", "named as barren by /tags/**", Cause.NAMED_BARREN),
+    ("barren", "31 other URLs like /t/* brought nothing new", Cause.BARREN_FAMILY),
+    ("redirected", "to another site, which is crawled in its place", Cause.MOVED),
+    ("redirected", None, None),
+    ("read", "tried for a sitemap, and none", Cause.NO_SITEMAP),
+    ("failed", "HTTP 500", Cause.ERROR),
+    ("walled", "the site gave one answer for all URLs", Cause.WALL),
+    ("walled", "like 9 other URLs, it leads to http://a.test/login", Cause.SAME_DETOUR),
+]
+
+
+@pytest.mark.parametrize("file", ["0001.db.gz", "0002.db.gz"])
+def test_causes_are_derived_from_the_stored_sentences(product, file):
+    with closing(sqlite3.connect(unpack(file, product))) as old, old:
+        found = old.execute("SELECT url FROM urls WHERE crawl = 1").fetchall()
+        rows = [(*sentence[:2], url) for sentence, (url,) in zip(SENTENCES, found, strict=False)]
+        old.executemany("UPDATE urls SET state = ?, reason = ? WHERE crawl = 1 AND url = ?", rows)
+    with opened(product.db) as connection:
+        entries = [urls.find(connection, 1, url) for *_, url in rows]
+    assert [(entry.state, entry.reason, entry.cause) for entry in entries] == SENTENCES
+
+
+def test_a_mark_of_an_earlier_format_can_be_taken_back(product):
+    unpack("0002.db.gz", product)
+    url = product.rows("overrule", "list")[0]["url"]
+    product.run("overrule", "unmark", url)
+    with opened(product.db) as connection:
+        entry = urls.find(connection, 1, url)
+    assert (entry.state, entry.cause) == ("dropped", Cause.VERDICT)
+
+
+@pytest.mark.parametrize("file", ["0001.db.gz", "0002.db.gz"])
+def test_an_unfinished_crawl_of_each_format_is_resumed(product, serve, file):
+    site = serve(lambda target: article(f"fresh {target}") if "/post/" in target else None)
+    with closing(sqlite3.connect(unpack(file, product))) as old, old:
+        old.execute("UPDATE crawls SET outcome = 'shutdown' WHERE id = 1")
+        old.execute("UPDATE sites SET settled = 0")
+        old.execute(
+            "INSERT INTO urls (crawl, site, key, url, kind, depth, priority, state, at)"
+            " VALUES (1, '127.0.0.1', ?, ?, 'link', 1, 0, 'waiting', 0)",
+            [key_of(url := f"{site.origin}/post/77"), url],
+        )
+        moved = identity_of("site", [site.url])
+        old.execute("UPDATE crawls SET identity = ? WHERE id = 1", [moved])
+    product.crawl(site.url, DUSTCRAWL_RESUME=1)
+    assert {"fresh /post/77", "post 7"} <= set(titles(product.export("--crawl", "1")))

@@ -14,7 +14,7 @@ from scrapy.utils.misc import load_object, walk_modules_iter
 import crawler
 import dust
 import fingerprints
-from crawler import fields
+from crawler.engine import fields
 from crawler.options import Options
 from crawler.spiders.site import SiteSpider
 from crawler.spiders.topic import TopicSpider
@@ -52,6 +52,7 @@ ATTRIBUTES = {
 COMPONENTS = ("crawler.Addon", "crawler.dupefilter.StableBloomDupeFilter")
 UNDOCUMENTED = {f"scrapy export {flag}" for flag in ("-a", "--output", "--overwrite-output")}
 """Flags that a command inherits from Scrapy's."""
+UNDOCUMENTED.add("fingerprints.Verdict basis")
 
 
 def python():

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from sqlalchemy import Connection, select
 
-from crawler.engine.entry import State
-from crawler.engine.links import targets
+from crawler.engine.frontier.links import targets
+from crawler.engine.url import State
 from crawler.store import responses
 from crawler.store.schema import urls
 from crawler.tools.overlap.mirrors import Mirror, Web

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from more_itertools import chunked
 from sqlalchemy import Connection, bindparam, select
 
-from crawler.engine.entry import State
+from crawler.engine.url import State
 from crawler.errors import UserError
 from crawler.store import urls
 from crawler.store.schema import anchored, anchors

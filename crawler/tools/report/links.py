@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from more_itertools import map_reduce
 
-from crawler.engine.entry import ALIASES, Entry, Kind, State
-from crawler.engine.likeness import MISSING
+from crawler.engine.statuses import MISSING
+from crawler.engine.url import ALIASES, Entry, Kind, State
 from crawler.tools.report import finding
 from crawler.tools.report.finding import Finding
 from crawler.tools.report.survey import Survey
@@ -82,8 +81,8 @@ def _is_lesser(survey: Survey, alias: Entry) -> bool:
 
 def _traps(survey: Survey) -> Iterator[Finding]:
     trapped = (entry for entry in survey.entries.values() if entry.state is State.TRAPPED)
-    by_cause = map_reduce(trapped, lambda e: (e.site, re.sub(r"^\d+", "", e.reason or "")))
-    for group in by_cause.values():
+    by_trap = map_reduce(trapped, lambda e: (e.site, e.reason))
+    for group in by_trap.values():
         yield Finding(
             finding.Kind.TRAP, group[0].url, group[0].reason or "", [e.url for e in group]
         )

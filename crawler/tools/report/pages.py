@@ -8,8 +8,8 @@ from urllib.parse import parse_qsl
 
 from more_itertools import all_unique, map_reduce
 
-from crawler.engine.entry import OUTPUT, Entry, State
-from crawler.engine.suspects import section
+from crawler.engine.url import OUTPUT, Entry, State
+from crawler.engine.walls.suspects import section
 from crawler.output.terminal import counted
 from crawler.tools.report.finding import Finding, Kind
 from crawler.tools.report.survey import Survey
@@ -124,7 +124,7 @@ def _without_canonical(survey: Survey, clusters: Clusters) -> Iterator[Finding]:
         bare = [
             url
             for url, head in heads.items()
-            if head.is_known and not head.noindex and url != own and head.canonical in (None, url)
+            if head.noindex is False and url != own and head.canonical in (None, url)
         ]
         if bare:
             detail = f"{counted(len(bare), 'copy', 'copies')} with no canonical that names it"

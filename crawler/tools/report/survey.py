@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from crawler.engine.entry import PAGES, Entry, State
-from crawler.engine.links import targets
+from crawler.engine.frontier.links import targets
+from crawler.engine.url import PAGES, Entry, State
 from crawler.store import responses, urls
 from crawler.store.schema import responses as response_table
 from crawler.store.schema import urls as url_table
@@ -22,9 +22,7 @@ from fingerprints.storing.store import load_document
 class Head(NamedTuple):
     title: str
     canonical: str | None
-    noindex: bool
-    is_known: bool
-    """Format 0001 stored only the title."""
+    noindex: bool | None
 
 
 class Survey:
@@ -42,7 +40,7 @@ class Survey:
         query = query.join_from(response_table, documents, documents.c.id == row.document)
         for id_, title, packed in self._connection.execute(query.execution_options(yield_per=500)):
             said = responses.details_of(packed)
-            heads[id_] = Head(title, said.get("canonical"), bool(said.get("noindex")), bool(said))
+            heads[id_] = Head(title, said.get("canonical"), said.get("noindex"))
         return heads
 
     def document(self, entry: Entry) -> Document:

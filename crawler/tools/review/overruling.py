@@ -7,41 +7,49 @@ from typing import Any
 
 from sqlalchemy import Connection, update
 
-from crawler.engine.entry import PENDING, UNFETCHED, Entry, State
+from crawler.engine.causes import Cause
+from crawler.engine.url import PENDING, UNFETCHED, Entry, State
 from crawler.errors import UserError
 from crawler.store import marks, urls
 from crawler.store.marks import Mark
 from crawler.store.schema import urls as url_table
 from crawler.tools.done import RESUME, Action, Done
 from crawler.tools.review import steering
-from fingerprints.storing.store import RESTORED, redrop_document, restore_document
+from fingerprints.storing.store import load_verdict, redrop_document, restore_document
+from fingerprints.verdict import Basis
 
 STORED = (State.DROPPED, State.FLAGGED, State.HELD)
 """The states of a page that was fetched and can be restored from the store."""
 
 _OVERRULED = ("state", "reason", "original", "similarity", "rules", "cluster")
-"""The columns that a mark changes, and remembers."""
+"""The columns that a mark changes, and remembers with the cause."""
 
 
 def restore(connection: Connection, crawl: int, url: str) -> Done:
     """Say that a URL is a page of its own: this crawl and all later ones fetch and keep it."""
     if (entry := urls.find(connection, crawl, url)) is None:
         raise UserError(f"crawl {crawl} never met {url}")
-    if entry.state is State.OFF_TOPIC or entry.is_doubtful:
+    if entry.state is State.OFF_TOPIC or entry.may_be_off_topic:
         return steering.mark(connection, crawl, url, is_on=True)
     old = marks.find(connection, url)
-    is_left_out = entry.state in (*STORED, *UNFETCHED) or entry.sign is not None
+    is_left_out = entry.state in (*STORED, *UNFETCHED) or entry.acts
     if old and not (old.same_as or is_left_out):
         return Done(f"{url} is marked as no duplicate already.")
     before = dict(old.before or {}) if old else {}
     if is_left_out:
         before[str(crawl)] = {name: getattr(entry, name) for name in _OVERRULED}
+        before[str(crawl)]["cause"] = entry.cause and entry.cause.name
     marks.save(connection, Mark(url, None, before))
     text = f"Marked {url} as no duplicate."
     if entry.state in STORED:
         verdict = restore_document(connection, entry.document or 0)
-        kept = {"state": State.KEPT, "reason": verdict.reason, "original": None, "similarity": None}
-        _rewrite(connection, crawl, entry, kept | {"cluster": entry.document})
+        kept = urls.columns_of(State.KEPT.because(Cause.VERDICT, verdict=verdict.reason))
+        _rewrite(
+            connection,
+            crawl,
+            entry,
+            kept | {"original": None, "similarity": None, "cluster": entry.document},
+        )
         text = f"Restored {url}. The export now includes it."
     elif is_left_out:
         urls.requeue(connection, crawl, urls.is_url(url))
@@ -96,7 +104,7 @@ def _take_back(connection: Connection, mark: Mark) -> bool:
         if (entry := urls.find(connection, crawl, mark.url)) is None:
             continue
         was_unfetched = values["state"] in (*UNFETCHED, State.REFUSED)
-        if values["state"] in STORED and entry.reason == RESTORED and values["original"]:
+        if values["state"] in STORED and values["original"] and _is_restored(connection, entry):
             redrop_document(
                 connection,
                 entry.document or 0,
@@ -105,13 +113,20 @@ def _take_back(connection: Connection, mark: Mark) -> bool:
                 values["similarity"],
             )
             state = State.DROPPED if values["state"] == State.HELD else values["state"]
-            _rewrite(connection, crawl, entry, values | {"state": state})
+            _rewrite(
+                connection, crawl, entry, values | {"state": state, "cause": Cause.VERDICT.name}
+            )
         elif was_unfetched and entry.state in PENDING:
             _rewrite(connection, crawl, entry, values)
             urls.close_again(connection, crawl)
         elif was_unfetched:
             is_whole = False
     return is_whole
+
+
+def _is_restored(connection: Connection, entry: Entry) -> bool:
+    is_kept = entry.state is State.KEPT and entry.document
+    return bool(is_kept) and load_verdict(connection, entry.document or 0).basis is Basis.RESTORED
 
 
 def _rewrite(connection: Connection, crawl: int, entry: Entry, values: Mapping[str, Any]) -> None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from sqlalchemy import Connection
 
-from crawler.engine.entry import State
+from crawler.engine.causes import TOPIC_MARKS
+from crawler.engine.url import State
 from crawler.errors import UserError
 from crawler.output.terminal import counted
 from crawler.store import crawls, topics, urls
@@ -17,10 +18,10 @@ def mark(connection: Connection, crawl: int, url: str, is_on: bool) -> Done:
     topics.require(found := crawls.by_id(connection, crawl))
     if (entry := urls.find(connection, crawl, url)) is None or entry.document is None:
         raise UserError(f"crawl {crawl} has no page at {url}")
-    topic, marked = found.topic or "", topics.MARKED[is_on]
+    topic, marked = found.topic or "", TOPIC_MARKS[is_on].value
     old = topics.marks_for(connection, topic).get(url)
-    is_rated = entry.state in (State.KEPT, State.OFF_TOPIC) or entry.is_doubtful
-    if old and old.is_on == is_on and (topics.mark_in(entry.reason) == is_on or not is_rated):
+    is_rated = entry.state in (State.KEPT, State.OFF_TOPIC) or entry.may_be_off_topic
+    if old and old.is_on == is_on and (entry.cause is TOPIC_MARKS[is_on] or not is_rated):
         return Done(f"{url} is {marked} already.")
     page = load_document(connection, entry.document)
     topics.mark(connection, topics.TopicMark(url, is_on, topic), page)
@@ -36,7 +37,7 @@ def unmark(connection: Connection, url: str) -> Done:
         raise UserError(f"{url} has no mark")
     topics.unmark(connection, url, None)
     for crawl, _, entry in urls.history(connection, url):
-        if topics.mark_in(entry.reason) is not None:
+        if entry.cause in TOPIC_MARKS.values():
             topics.judge_by_relevance(connection, crawls.by_id(connection, crawl), url)
     return Done(f"Removed the mark of {url}. It goes by its relevance again.", _remarking(old))
 

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from crawler.engine.entry import Entry, Kind, State
+from crawler.engine.url import Entry, Kind, State
 from crawler.errors import UserError
 from crawler.store import marks, rules, urls
 from crawler.store.schema import rules as rule_table
@@ -88,7 +88,7 @@ def _in_crawl(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]
         yield f"{role} {record.id} ({record.source}, {record.state}): {record.in_words}"
     if key := _EXEMPTIONS.get(entry.state):
         yield f"To follow it, list it under {key} in the site's rule file"
-    if entry.sign:
+    if entry.acts:
         yield "If it is only a page, `scrapy overrule restore` has it fetched"
     marked = marks.of_sites(connection, [entry.site])[entry.site]
     if entry.url in marked:

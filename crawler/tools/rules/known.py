@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from crawler.engine.aliases.record import RuleRecord, RuleState, Source
+from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
 from crawler.errors import UserError
 from crawler.options import Options
 from crawler.store import rules as stored

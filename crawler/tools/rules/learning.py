@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 from itertools import count
 
-from crawler.engine.aliases.record import RuleRecord, RuleState, Source
+from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
 from crawler.errors import UserError
 from crawler.options import Options
 from crawler.output.terminal import counted, write_rows

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from crawler.engine.aliases.record import RuleRecord
+from crawler.engine.leaving.rules.record import RuleRecord
 from crawler.options import Options
 from crawler.output.terminal import at_most, note, write_rows
 from crawler.tools.rules import known

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from crawler.engine.aliases.record import RuleRecord
+from crawler.engine.leaving.rules.record import RuleRecord
 from crawler.errors import UserError
 from crawler.options import Options
 from crawler.tools.done import Done

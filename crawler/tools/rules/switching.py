@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlalchemy import Connection
 
-from crawler.engine.aliases.record import RuleRecord, RuleState, Source
+from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
 from crawler.errors import UserError
 from crawler.options import Options
 from crawler.output.terminal import counted

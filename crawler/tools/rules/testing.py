@@ -9,7 +9,7 @@ from typing import Any
 from more_itertools import map_reduce
 from sqlalchemy import Connection
 
-from crawler.engine.entry import PAGES, Entry, State
+from crawler.engine.url import PAGES, Entry, State
 from crawler.errors import UserError
 from crawler.options import Options
 from crawler.output.terminal import counted, printable

@@ -15,14 +15,14 @@ from more_itertools import chunked
 from numpy.typing import NDArray
 from sqlalchemy import Connection, delete, func, select, update
 
-from crawler.engine.entry import State
+from crawler.engine.url import State
 from crawler.output.terminal import with_progress
-from crawler.phrases import Vector
 from crawler.store.crawls import Crawl
 from crawler.store.database import key_of
 from crawler.store.schema import marks, postings, segments, topic_marks, urls
 from crawler.tools.search.grains import grains_of
 from fingerprints import Document
+from fingerprints.phrases import Vector
 from fingerprints.storing.statements import insert
 from fingerprints.storing.store import load_documents
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from crawler.errors import UserError
-from crawler.phrases import keywords, phrases, stems
 from crawler.tools.search.index import SearchIndex
+from fingerprints.phrases import keywords, phrases, stems
 from fingerprints.words import words
 
 MAX_QUERY_WORDS = 100

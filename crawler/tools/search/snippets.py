@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from crawler.phrases import phrases, stems
 from fingerprints import Document
+from fingerprints.phrases import phrases, stems
 from fingerprints.words import words
 
 LENGTH = 200

@@ -16,7 +16,7 @@ from warcio.archiveiterator import ArchiveIterator
 from crawler.archive import codings
 from crawler.archive.files import Archive
 from crawler.archive.records import INFERRED, Message
-from crawler.reading import assets
+from crawler.responses import assets
 from fingerprints.reading.markup import parse_html
 from product import FAST, ROOT, titles
 from services import free_port, listens, missing, wait_until

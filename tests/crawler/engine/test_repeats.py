@@ -5,8 +5,8 @@ from itertools import count
 
 import pytest
 
-from crawler.engine.entry import State
-from crawler.engine.watch import MAX_WITHHELD
+from crawler.engine.pages.fates import MAX_WITHHELD
+from crawler.engine.url import State
 from simulation import Simulation
 from web import Reply, article, html, prose
 
@@ -19,12 +19,6 @@ NOTICES = {
     "long, without the menu": article("Huolto", ["/"]),
 }
 LIKE_A_PAGE = article("Huolto", MENU)
-
-
-@pytest.fixture(autouse=True)
-def brisk(monkeypatch):
-    monkeypatch.setattr("crawler.engine.pace.FIRST_BACKOFF", 0.01)
-    monkeypatch.setattr("crawler.engine.walls.PATIENCE", 0.05)
 
 
 def under_maintenance(notice, pages=PAGES, requests=range(20, 32)):

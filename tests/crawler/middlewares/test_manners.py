@@ -1,10 +1,9 @@
-import threading
 import time
 from itertools import pairwise
 
 import pytest
 
-from crawler.engine.pace import MAX_BACKOFF, Pace
+from crawler.engine.frontier.pace import MAX_BACKOFF, Pace
 from product import titles
 from web import Reply, article, plain
 
@@ -66,16 +65,20 @@ def test_a_pause_also_holds_for_the_urls_that_were_handed_out_ahead(product, ser
 
 
 def test_a_site_never_has_more_requests_at_a_time_than_its_limit(product, serve):
-    links, waiting = [f"/{n}" for n in range(150)], []
+    links, answering, most = [f"/{n}" for n in range(150)], set(), []
 
     def app(target):
-        time.sleep(0.005)  # The others wait meanwhile, each on its thread.
-        threads = threading.enumerate()
-        waiting.append(sum("process_request" in thread.name for thread in threads))
+        answering.add(target)
+        site.lock.release()  # The server answers one request at a time otherwise.
+        time.sleep(0.02)
+        site.lock.acquire()
+        most.append(len(answering))
+        answering.remove(target)
         return article(target, links * (target == "/")) if target in ("/", *links) else None
 
-    assert len(product.crawl(serve(app).url)) == 151
-    assert 1 < max(waiting) <= 4 + 3  # A thread may linger after its answer.
+    site = serve(app)
+    assert len(product.crawl(site.url)) == 151
+    assert max(most) == 4
 
 
 def test_backing_off_doubles_and_ends():

@@ -5,7 +5,7 @@ import pytest
 from scrapy import Spider
 from scrapy.crawler import Crawler
 
-from crawler.browser import launch_options
+from crawler.runtime.browser import launch_options
 from product import titles
 from tls import secure
 from web import Reply, article, plain, prose, redirect

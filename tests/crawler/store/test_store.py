@@ -6,7 +6,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from crawler.engine.entry import Entry, Links, State
+from crawler.engine.url import Entry, Links, State
 from crawler.errors import StoreError, UserError
 from crawler.store import crawls, database, migrate, responses, schema, sites, urls
 from crawler.store.database import connect, opened

@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from crawler.engine.entry import Entry, Links
 from crawler.engine.events import Page
+from crawler.engine.url import Entry, Links
 from crawler.topic import profile
 from crawler.topic.admission import Limits
 from crawler.topic.focus import TopicFocus

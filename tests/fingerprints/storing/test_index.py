@@ -8,7 +8,7 @@ from sqlalchemy import create_engine, event, func, select
 from fingerprints import Decision, Document, Filter
 from fingerprints.methods import METHODS
 from fingerprints.storing import sites
-from fingerprints.storing.index import BUCKET_SIZE, Index
+from fingerprints.storing.index import BUCKET_SIZE, Index, Unrelated
 from fingerprints.storing.schema import contents, document_keys, documents
 from fingerprints.storing.store import delete_corpus, latest, load_document, restore_document
 from tests.fingerprints.filler import page, prose, story
@@ -42,7 +42,7 @@ def noted():
 
 def test_the_first_copy_of_a_batch_is_kept(connection):
     urls = ["http://a.test/1?s=2", "http://a.test/articles/1", "http://a.test/articles/1/print"]
-    second, first, third = Index(1).add(connection, [page(story(1), urls[n]) for n in (1, 0, 2)])
+    second, first, third = Index(connection, 1).add([page(story(1), urls[n]) for n in (1, 0, 2)])
     assert decisions([first, second, third]) == [DROPPED, KEPT, DROPPED]
     assert (first.url, first.original_url, first.original_id) == (urls[0], urls[1], second.id)
     assert (first.reason, first.similarity) == ("an exact copy", 1)
@@ -52,14 +52,14 @@ def test_the_first_copy_of_a_batch_is_kept(connection):
 
 def test_protected_urls_are_kept(connection):
     copies = [page(story(1), f"http://a.test/{n}") for n in range(3)]
-    verdicts = Index(1).add(connection, copies, protected={copies[0].url, copies[2].url})
+    verdicts = Index(connection, 1).add(copies, protected={copies[0].url, copies[2].url})
     assert decisions(verdicts) == [KEPT, DROPPED, KEPT]
 
 
 def test_pages_without_readable_text_are_never_duplicates(connection):
     shell = Document.from_html("<script src=a.js></script><div id=app></div>")
     broken = Document.from_file(b"", media_type="image/png")
-    verdicts = Index(1).add(connection, [shell, broken, Document.from_html("")] * 2)
+    verdicts = Index(connection, 1).add([shell, broken, Document.from_html("")] * 2)
     assert decisions(verdicts) == [KEPT] * 6
     assert [v.reason for v in verdicts[:3]] == [
         "needs rendering",
@@ -69,36 +69,43 @@ def test_pages_without_readable_text_are_never_duplicates(connection):
 
 
 def test_scopes_and_methods_are_apart(connection):
-    for index in Index(1), Index(2), Index(1, "simhash"), Index(1, "terms"):
-        assert decisions(index.add(connection, [page(story(1))] * 2)) == [KEPT, DROPPED]
+    for index in (
+        Index(connection, 1),
+        Index(connection, 2),
+        Index(connection, 1, "simhash"),
+        Index(connection, 1, "terms"),
+    ):
+        assert decisions(index.add([page(story(1))] * 2)) == [KEPT, DROPPED]
     assert count(connection, contents) == 1
 
 
 def test_a_threshold_for_one_site(connection):
-    index = Index(1, threshold={"b.test": 0.8}.get)
+    relations = Unrelated()
+    relations.threshold = {"b.test": 0.8}.get
+    index = Index(connection, 1, relations=relations)
     for site, expected in ("a.test", KEPT), ("b.test", DROPPED):
         pages = [page(story(site), f"http://{site}/{name}", heading=name) for name in ("A", "B")]
-        assert decisions(index.add(connection, pages)) == [KEPT, expected]
+        assert decisions(index.add(pages)) == [KEPT, expected]
 
 
 def test_a_doubt_is_held_until_unlike_pages_bear_it_out(connection):
-    index = Index(1)
-    original, copy = index.add(connection, [with_address(0, 0), with_address(0, 1)])
+    index = Index(connection, 1)
+    original, copy = index.add([with_address(0, 0), with_address(0, 1)])
     assert decisions([original, copy]) == [KEPT, HELD]
-    assert index.rejudge(connection) == []
-    index.add(connection, [with_address(n, 0) for n in range(1, 16)])
-    [changed] = index.rejudge(connection)
+    assert index.rejudge() == []
+    index.add([with_address(n, 0) for n in range(1, 16)])
+    [changed] = index.rejudge()
     assert (changed.id, changed.decision, changed.original_id) == (copy.id, DROPPED, original.id)
-    assert decisions(index.add(connection, [with_address(5, 2)])) == [DROPPED]
+    assert decisions(index.add([with_address(5, 2)])) == [DROPPED]
 
 
 def test_a_new_index_carries_on(connection):
-    Index(1).add(connection, [with_address(0, 0), with_address(0, 1), job(1), noted()])
-    index = Index(1)
-    index.add(connection, [with_address(n, 0) for n in range(1, 8)])
+    Index(connection, 1).add([with_address(0, 0), with_address(0, 1), job(1), noted()])
+    index = Index(connection, 1)
+    index.add([with_address(n, 0) for n in range(1, 8)])
     index.sites.forget("a.test")
-    assert index.rejudge(connection, ["b.test"], final=True) == []
-    changed = index.rejudge(connection, ["a.test"], final=True)
+    assert index.rejudge(["b.test"], final=True) == []
+    changed = index.rejudge(["a.test"], final=True)
     assert {v.url: v.decision for v in changed} == {
         "http://a.test/story/0/copy": DROPPED,
         "http://a.test/job/1": KEPT,
@@ -107,34 +114,34 @@ def test_a_new_index_carries_on(connection):
 
 
 def test_the_copy_of_a_held_page_follows_it(connection):
-    index = Index(1)
-    _, held = index.add(connection, [job(1), noted()])
-    [copy] = index.add(connection, [noted()])
+    index = Index(connection, 1)
+    _, held = index.add([job(1), noted()])
+    [copy] = index.add([noted()])
     assert (held.original_id, copy.decision, copy.original_id) == (None, HELD, held.id)
-    first, second = index.rejudge(connection, final=True)
+    first, second = index.rejudge(final=True)
     assert (first.decision, second.decision, second.original_id) == (KEPT, DROPPED, held.id)
 
 
 def test_a_held_page_does_not_wait_for_the_end(sqlite, monkeypatch):
     monkeypatch.setattr("fingerprints.storing.waiting.HELD_PAGES", 40)
-    index, changed = Index(1), []
     with sqlite.begin() as connection:
-        index.add(connection, [job(1), noted()])
+        index, changed = Index(connection, 1), []
+        index.add([job(1), noted()])
         for n in range(0, 500, 20):
-            index.add(connection, [page(f"<p>{prose(n + k, 1)}</p>") for k in range(20)])
-            changed += index.rejudge(connection)
+            index.add([page(f"<p>{prose(n + k, 1)}</p>") for k in range(20)])
+            changed += index.rejudge()
             assert n > 300 or not changed  # So few wait longer.
     assert decisions(changed) == [KEPT]
 
 
 def test_statements_are_few_and_an_idle_review_has_none(connection):
-    index, statements = Index(1), []
-    index.rejudge(connection)
+    index, statements = Index(connection, 1), []
+    index.rejudge()
     event.listen(connection, "before_execute", lambda *args: statements.append(args[1]))
-    index.add(connection, [page(story(n)) for n in range(16)])
+    index.add([page(story(n)) for n in range(16)])
     assert len(statements) <= 5
     statements.clear()
-    assert index.rejudge(connection) == statements == []
+    assert index.rejudge() == statements == []
 
 
 def test_a_copy_is_found_among_many_look_alikes(connection):
@@ -142,18 +149,18 @@ def test_a_copy_is_found_among_many_look_alikes(connection):
         main = f"<p>Item {n}</p><p>Green tea{separator}in a tin</p>"
         return page(main + story("kettle"), f"http://a.test/{n}")
 
-    index = Index(1)
-    assert set(decisions(index.add(connection, [product(n, " ") for n in range(60)]))) == {KEPT}
-    assert index.add(connection, [product(59, "<p>")])[0].original_url == "http://a.test/59"
+    index = Index(connection, 1)
+    assert set(decisions(index.add([product(n, " ") for n in range(60)]))) == {KEPT}
+    assert index.add([product(59, "<p>")])[0].original_url == "http://a.test/59"
     sizes = connection.scalars(select(func.count()).select_from(document_keys).group_by("key"))
     assert max(sizes) == BUCKET_SIZE
 
 
 def test_a_page_that_many_sites_have_is_still_found_within_each(connection):
     pages = [Document.from_text("Not found", site=str(n)) for n in range(3 * BUCKET_SIZE)]
-    index = Index(1)
-    assert set(decisions(index.add(connection, pages))) == {KEPT}
-    assert set(decisions(index.add(connection, pages))) == {DROPPED}
+    index = Index(connection, 1)
+    assert set(decisions(index.add(pages))) == {KEPT}
+    assert set(decisions(index.add(pages))) == {DROPPED}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -178,7 +185,7 @@ def test_each_page_is_kept_once_in_any_order(seed):
 
 def test_documents_round_trip_and_can_be_restored(connection):
     pages = [page(f"<pre>a\n b</pre><img src=x>{story(1)}"), Document.without_text("broken")] * 2
-    verdicts = Index(1).add(connection, pages)
+    verdicts = Index(connection, 1).add(pages)
     assert [load_document(connection, verdict.id) for verdict in verdicts] == pages
     assert verdicts[2].decision is DROPPED
     assert restore_document(connection, verdicts[2].id).decision is KEPT
@@ -188,8 +195,8 @@ def test_documents_round_trip_and_can_be_restored(connection):
 
 
 def test_deleting_a_scope_spares_what_another_uses(connection):
-    Index(1).add(connection, [page(story(1)), page(story(2))])
-    [verdict] = Index(2).add(connection, [page(story(1))])
+    Index(connection, 1).add([page(story(1)), page(story(2))])
+    [verdict] = Index(connection, 2).add([page(story(1))])
     delete_corpus(connection, 1)
     assert (count(connection, documents), count(connection, contents)) == (1, 1)
     assert count(connection, document_keys, document_keys.c.corpus == 1) == 0
@@ -200,12 +207,14 @@ def test_copies_that_reach_two_workers_at_once_are_kept_once(postgresql):
     verdicts, start = [], threading.Barrier(2)
 
     def work(worker):
-        index = Index(1)
+        connection = postgresql.connect()
+        index = Index(connection, 1)
         for batch in range(10):
             pages = [page(story((batch, n)) + ("<p>a b", "<p>a<p>b")[worker]) for n in range(4)]
             start.wait(timeout=30)
-            with postgresql.begin() as connection:
-                verdicts.extend(index.add(connection, pages[:: 1 if worker else -1]))
+            with connection.begin():
+                verdicts.extend(index.add(pages[:: 1 if worker else -1]))
+        connection.close()
 
     workers = [threading.Thread(target=work, args=(n,)) for n in range(2)]
     for worker in workers:
@@ -227,8 +236,8 @@ def test_each_method_drops_a_near_copy_and_keeps_the_rest(connection, method):
         "東京",
         text.replace(". ", ".  ").replace(".", " .", 1),
     ]
-    index = Index(1, method)
-    verdicts = [index.add(connection, [Document.from_text(text)])[0] for text in texts]
+    index = Index(connection, 1, method)
+    verdicts = [index.add([Document.from_text(text)])[0] for text in texts]
     assert decisions(verdicts) == [KEPT] * 6 + [DROPPED]
     assert verdicts[-1].original_id == verdicts[0].id
 
@@ -245,7 +254,7 @@ def test_pages_of_other_sites_that_share_only_a_disclaimer_are_not_loaded(connec
         return f"{prose(('d', n % 10), 2)} {prose(n, 30)}"
 
     documents = [Document.from_text(text(n), url=f"http://{n}.test/") for n in range(400)]
-    verdicts = Index().add(connection, documents)
+    verdicts = Index(connection).add(documents)
     assert sum(verdict.reason != "like no other" for verdict in verdicts) < 5
 
 
@@ -255,19 +264,20 @@ def test_a_copy_with_other_line_breaks_is_found_among_many_look_alikes(sqlite):
         return page(main, f"http://a.test/again/{n}")
 
     with sqlite.begin() as connection:
-        index = Index(1)
-        index.add(connection, [job(n) for n in range(200)])
-        index.rejudge(connection, final=True)
-        copies = index.add(connection, [rebroken(n) for n in range(200)])
+        index = Index(connection, 1)
+        index.add([job(n) for n in range(200)])
+        index.rejudge(final=True)
+        copies = index.add([rebroken(n) for n in range(200)])
     assert sum(v.original_url == job(n).url for n, v in enumerate(copies)) >= 180
 
 
-def test_a_filters_database_from_before_simhashes_gets_them(tmp_path):
+def test_a_filters_database_from_before_simhashes_and_bases_gets_them(tmp_path):
     url = f"sqlite:///{tmp_path}/index.db"
     list(Filter(database=url).judge([page(story(1))]))
     with create_engine(url).begin() as connection:
         [whole] = connection.scalars(select(documents.c.sketch))
         connection.execute(documents.update().values(sketch=whole[:64]))
+        connection.exec_driver_sql("ALTER TABLE documents DROP COLUMN basis")
     [verdict] = Filter(database=url).judge([page(story(1))])
     with create_engine(url).begin() as connection:
         assert set(connection.scalars(select(documents.c.sketch))) == {whole}
@@ -275,11 +285,11 @@ def test_a_filters_database_from_before_simhashes_gets_them(tmp_path):
 
 
 def test_a_template_is_learned_from_no_more_of_the_store_than_its_bound(connection, monkeypatch):
-    index = Index()
-    index.add(connection, [page(story(n), f"http://a.test/{n}") for n in range(30)])
+    index = Index(connection)
+    index.add([page(story(n), f"http://a.test/{n}") for n in range(30)])
     sizes = list(latest(connection, 0, "a.test", 100).values())
     learned = []
     for bound in (1, sum(sizes[:10]), sum(sizes)):
         monkeypatch.setattr(sites, "TEMPLATE_BYTES", bound)
-        learned.append(Index().sites.evidence(connection, "a.test").template().pages)
+        learned.append(Index(connection).sites.evidence("a.test").template().pages)
     assert learned == [1, 10, 30]

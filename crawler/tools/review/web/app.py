@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
-from crawler.engine.entry import UNFETCHED
+from crawler.engine.url import UNFETCHED
 from crawler.errors import StoreError, UserError
 from crawler.options import Options
 from crawler.output.addresses import displayed

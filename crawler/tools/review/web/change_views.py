@@ -8,9 +8,10 @@ from functools import partial
 from flask import Blueprint, g, render_template, request
 from sqlalchemy import Connection
 
+from crawler.changes.listing import Change, Kind, between
 from crawler.errors import UserError
 from crawler.output.addresses import searchable
-from crawler.store import changes, crawls
+from crawler.store import crawls
 from crawler.tools.review.web import paging
 from crawler.tools.review.web.context import review, store
 from crawler.tools.review.web.page_views import sections_of
@@ -32,7 +33,7 @@ def listing() -> str:
         "changes.html",
         before=before,
         earlier=[c for c in every[::-1] if c.identity == g.crawl.identity and c.id < g.crawl.id],
-        counts=dict.fromkeys(changes.Kind, 0) | Counter(change.kind for change in found),
+        counts=dict.fromkeys(Kind, 0) | Counter(change.kind for change in found),
         changes=paging.of_list(
             shown, row=lambda c: {"change": c.kind, "url": c.url, "old_url": c.old_url}
         ),
@@ -53,9 +54,9 @@ def change() -> str:
     )
 
 
-def _changes(connection: Connection) -> tuple[crawls.Crawl | None, list[changes.Change]]:
+def _changes(connection: Connection) -> tuple[crawls.Crawl | None, list[Change]]:
     if (before := crawls.before(connection, g.crawl, request.args.get("since") or None)) is None:
         return None, []
     return before, review().remembered(
-        (before.id, before.ended), partial(changes.between, connection, before, g.crawl)
+        (before.id, before.ended), partial(between, connection, before, g.crawl)
     )

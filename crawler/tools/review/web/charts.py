@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from crawler.engine.entry import UNFETCHED, State
+from crawler.engine.url import UNFETCHED, State
 from crawler.tools.review.web.side_by_side import SideBySide
 from crawler.tools.review.web.urlmap import Branch
 

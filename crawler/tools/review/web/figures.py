@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawler.engine.entry import OUTPUT, PENDING, UNCHANGED, State
+from crawler.engine.causes import Cause
+from crawler.engine.url import PENDING, State
 
 DROPS = (State.DROPPED, State.FLAGGED)
 BINS = 20
@@ -29,6 +30,8 @@ class Url(NamedTuple):
     status: int | None
     size: int | None
     at: float
+    cause: str | None
+    basis: str | None
 
     def checked_rules(self) -> list[str]:
         """The rules that it was fetched to check."""
@@ -79,7 +82,7 @@ class Figures:
         if row.size:
             self.sizes[state] += row.size
             self._sized += 1
-        self.unchanged += state in OUTPUT and (reason or "").endswith(UNCHANGED)
+        self.unchanged += row.cause == Cause.UNCHANGED.name
         self.seconds[int(row.at), state] += 1
         if is_drop := state in DROPS:
             self.reasons[reason] += 1

@@ -18,7 +18,6 @@ from crawler.tools.review.web.site_views import asked_selection
 from crawler.tools.typed import typed_url
 
 routes = Blueprint("lists", __name__)
-routes.add_app_template_global(topics.mark_in)
 
 
 @routes.get("/urls")

@@ -8,7 +8,7 @@ from functools import partial
 from flask import Blueprint, g, render_template, request
 from sqlalchemy import Connection, select
 
-from crawler.engine.entry import Entry, State
+from crawler.engine.url import Entry, State
 from crawler.errors import UserError
 from crawler.store import marks, rules, topics, urls
 from crawler.store.schema import marks as mark_table

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from flask import Blueprint, g, render_template, request
 from sqlalchemy import Connection
 
-from crawler.engine.aliases.record import RuleRecord, RuleState, Source
+from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
 from crawler.store import rules, urls
 from crawler.tools.review.web import paging
 from crawler.tools.review.web.context import review, snapshot, store

@@ -7,8 +7,9 @@ from itertools import islice
 from flask import Blueprint, g, render_template, request
 from sqlalchemy import select
 
-from crawler.engine.entry import State
-from crawler.store import crawls, stale
+from crawler.changes import stale
+from crawler.engine.url import State
+from crawler.store import crawls
 from crawler.store.schema import urls
 from crawler.tools.review.web import paging, urlmap
 from crawler.tools.review.web.context import snapshot, store

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Executable
 
-from crawler.engine.entry import PENDING, UNFETCHED, State
+from crawler.engine.url import PENDING, UNFETCHED, State
 from crawler.output.addresses import searchable
 from crawler.store import urls
 from crawler.tools.review.web.figures import DROPS, Figures, Url
-from fingerprints.judging.judge import EXACT_COPY
+from fingerprints.verdict import Basis
 
 COPIES = (*DROPS, *UNFETCHED)
 
@@ -144,5 +144,5 @@ def _found(row: Url) -> tuple[object, ...]:
 def _certainty(row: Url) -> float | None:
     """What copies are sorted by: near copies, then exact ones, then URLs that were not fetched."""
     if row.state in DROPS:
-        return (row.similarity or 0) + (row.reason == EXACT_COPY)
+        return (row.similarity or 0) + (row.basis == Basis.EXACT_COPY)
     return 3 if row.state in UNFETCHED else None

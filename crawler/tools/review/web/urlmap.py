@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
-from crawler.engine.entry import State
+from crawler.engine.url import State
 
 WASTED = (State.DROPPED, State.FLAGGED, State.WALLED)
 """Fetched, for a page that the crawl had already."""

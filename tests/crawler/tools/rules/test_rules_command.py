@@ -6,8 +6,8 @@ import pytest
 from scrapy.cmdline import execute
 from scrapy.settings import Settings
 
-from crawler.engine.aliases.record import RuleRecord, RuleState, Source
-from crawler.engine.entry import Entry, State
+from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
+from crawler.engine.url import Entry, State
 from crawler.options import Options
 from crawler.store import crawls, urls
 from crawler.store import rules as stored

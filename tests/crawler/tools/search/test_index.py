@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import func, select
 
-from crawler.engine.entry import Entry, State
+from crawler.engine.url import Entry, State
 from crawler.store import crawls, urls
 from crawler.store.database import opened
 from crawler.store.schema import postings, queries, segments
@@ -27,7 +27,7 @@ class Store:
 
     def put(self, name, text, state=State.KEPT):
         document = Document.from_text(text, url=f"http://a.test/{name}", title=str(name))
-        [verdict] = Index(self.crawl.id).add(self.connection, [document])
+        [verdict] = Index(self.connection, self.crawl.id).add([document])
         entry = Entry(document.url, "a.test", state=state, document=verdict.id, cluster=verdict.id)
         urls.save(self.connection, self.crawl.id, [entry])
         return entry

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, quote, urljoin, urlsplit
 import lxml.html
 import pytest
 
-from crawler.engine.entry import Entry, State
+from crawler.engine.url import Entry, State
 from crawler.options import Options
 from crawler.output.terminal import at_least, at_most
 from crawler.store import crawls, urls

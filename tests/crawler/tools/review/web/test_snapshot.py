@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from crawler.engine.entry import Entry, State
+from crawler.engine.url import Entry, State
 from crawler.store import urls
 from crawler.store.database import opened
 from crawler.tools.review.web.snapshot import Selection, Snapshot

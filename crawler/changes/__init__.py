@@ -1,0 +1,1 @@
+"""What differs between two stored crawls of the same seeds."""

@@ -1,0 +1,77 @@
+"""Why a URL has its state."""
+
+from __future__ import annotations
+
+from enum import Enum, unique
+
+
+@unique
+class Cause(Enum):
+    """The names are stored. The values are sentences for people, which no code reads."""
+
+    # Refused
+    TOO_LONG = "longer than {most:,} characters (URLLENGTH_LIMIT)"
+    EXCLUDED = "excluded by {pattern}"
+    NOT_INCLUDED = "matches no include pattern"
+    ROBOTS = "forbidden by robots.txt"
+    PRIVATE_ADDRESS = "a private address; -s DUSTCRAWL_ALLOW_PRIVATE=1 allows it"
+    FILE_TYPE = "no page, like other links to {pattern}"
+    FOCUS = "{objection}"
+    TOO_MANY_REDIRECTS = "more than {most} redirects (REDIRECT_MAX_TIMES)"
+    UNUSABLE = "{fault}"
+    SESSION_TOKEN = "a link that acts: it carries a token of the session"
+    CONFIRMATION = "a link that acts: it asks for confirmation"
+    OTHER_METHOD = "a link that acts: it names a method other than GET"
+    ACTING_TEXT = "a link that acts: its text says so"
+    ACTING_ADDRESS = "a link that acts: its address says so"
+    LOGOUT = "a link that acts: it ends the session of the login"
+
+    # Skipped, trapped and barren
+    RULE = "rule {ids}"
+    MARKED_SAME = "marked as the same by the user"
+    SPELLING = "another spelling of the URL"
+    MAZE = "{count} pages with paths that grow like it brought nothing new"
+    ECHOES = "{count} pages like it below {start} brought nothing new"
+    NAMED_BARREN = "named as barren by {pattern}"
+    PUT_ASIDE = "URLs like it have brought nothing new so far"
+    BARREN_FAMILY = "{count:,} other {what} like {pattern} brought nothing new"
+
+    # Waiting, and being fetched
+    AFTER_ORIGINAL = "it waits for {original}, which was its original in the last crawl"
+    AFTER_ALIAS = "it waits for {original}, which may be the same page"
+    WANTED = "it is fetched whatever the rules say"
+    KEPT_BEFORE = "the last crawl has output it"
+    CHECK = "it is fetched to check a rule"
+
+    # Redirected, read, failed and walled
+    MOVED = "to another site, which is crawled in its place"
+    LEADS_OUTSIDE = "to a host outside the crawl"
+    SITEMAP = "a sitemap of {count:,} URLs"
+    NO_SITEMAP = "tried for a sitemap, and none"
+    ASSET = "an asset"
+    READABLE_ASSET = "an asset that could be read as a page"
+    REDIRECT_LOOP = "redirects in a loop"
+    ERROR = "{error}"
+    WALL = "the site gave one answer for all URLs"
+    SAME_DETOUR = "like {others:,} other URLs, it leads to {original}"
+    SAME_NOTICE = "like {others:,} other URLs, it gives the same notice as {original}"
+
+    # Pages
+    VERDICT = "{verdict}"
+    WITHHELD = "{verdict}; it may be a wall's notice, or have changed only by noise"
+    UNCHANGED = "{verdict}; unchanged since the last crawl"
+    MAY_BE_OFF_TOPIC = "{verdict}; it may be off the topic"
+    IRRELEVANT = "its relevance is below {least:g} (DUSTCRAWL_RELEVANCE)"
+    MARKED_ON_TOPIC = "marked as on the topic"
+    MARKED_OFF_TOPIC = "marked as off the topic"
+
+
+OF_ONE_LINK = (Cause.OTHER_METHOD, Cause.ACTING_TEXT)
+"""A script may act on a page's own address, so an ordinary link to the URL overrides these."""
+ACTING = (*OF_ONE_LINK, Cause.SESSION_TOKEN, Cause.CONFIRMATION, Cause.ACTING_ADDRESS, Cause.LOGOUT)
+"""The signs that a link acts."""
+BARRED = (Cause.ROBOTS, Cause.EXCLUDED, Cause.NOT_INCLUDED)
+"""Refusals that are the will of the site or of the user, and so no accident."""
+MAY_BE_PAGES = (Cause.NO_SITEMAP, Cause.READABLE_ASSET)
+"""Such an answer was not read as a page, since nothing had linked to its URL."""
+TOPIC_MARKS = {True: Cause.MARKED_ON_TOPIC, False: Cause.MARKED_OFF_TOPIC}

@@ -1,0 +1,1 @@
+"""The URLs of each site, and whose turn is next."""

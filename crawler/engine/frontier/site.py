@@ -1,0 +1,66 @@
+"""One site's URLs, while a worker has it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from crawler.engine.frontier.pace import Pace
+from crawler.engine.frontier.queue import Queue
+from crawler.engine.url import Entry
+
+
+@dataclass(eq=False)
+class Site:
+    name: str
+    pace: Pace
+    queue: Queue
+    entries: dict[str, Entry]
+    leads_into_trap: Callable[[str | None], bool]
+    """Whether the links of a page are suspect, so that another way to their URLs is news."""
+    marks: dict[str, str | None]
+    """For each URL that the user has marked, what it is the same as, or None for nothing."""
+    was_settled: bool
+    """Whether it was `settled` when this worker took it up."""
+    pages: list[Entry] = field(default_factory=list)
+    """The entries whose content is known, in order of arrival."""
+    maybe_off_topic: set[Entry] = field(default_factory=set)
+    """Pages that are held for their relevance. The site stays with its worker meanwhile."""
+    leading_away: set[Entry] = field(default_factory=set)
+    """Pages that were the first to link to a URL of another site, whose fate we may not see."""
+    forced: set[Entry] = field(default_factory=set)
+    """Waiting entries that are fetched whatever the rules say."""
+    pending: int = 0
+    """Entries that wait or are being fetched."""
+    requested: set[Entry] = field(default_factory=set)
+    """Those of them that have a spider's request."""
+    model_request: object = None
+    """A spider's latest request for a page. Probes take its headers, cookies and meta."""
+    has_sitemap: bool = False
+    """Whether one has been named or tried."""
+    listed: list[Entry] = field(default_factory=list)
+    """Sitemaps and the URLs that they list, at least as long as they are pending."""
+    novel: int = 0
+    """Pages in a row that were no duplicates."""
+    settled: bool = False
+    """Nothing is pending, and the rules are audited."""
+    leaving: bool = False
+    """It goes to another worker once its requests are answered."""
+    turn: int = -1
+    """When it was last served, so that sites take turns."""
+
+    def __lt__(self, other: Site) -> bool:
+        return self.name < other.name
+
+    def is_wanted(self, entry: Entry) -> bool:
+        """Whether a URL is fetched whatever the rules say: for a check, a retry or the user."""
+        return entry in self.forced or self.is_restored(entry.url)
+
+    def is_restored(self, url: str) -> bool:
+        """Whether the user has marked a URL as no duplicate."""
+        return url in self.marks and self.marks[url] is None
+
+    @property
+    def is_served(self) -> bool:
+        """Whether this worker still sends it requests."""
+        return not (self.leaving or self.pace.given_up)

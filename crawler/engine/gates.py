@@ -1,0 +1,77 @@
+"""The ways to leave a URL, as gates in one order. The first decision stands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from crawler.engine.causes import Cause
+from crawler.engine.focus import Focus
+from crawler.engine.frontier.site import Site
+from crawler.engine.url import Decision, Entry, Kind, State
+from crawler.engine.worker import Worker
+
+FETCH = Decision(State.FETCHING)
+
+
+class Gate(NamedTuple):
+    decide: Callable[[Site, Entry], Decision | None]
+    """It changes no URL."""
+    then: Callable[[Site, Entry, Decision], None] = lambda site, entry, decision: None
+    """What follows for other URLs, once the decision is applied."""
+
+
+class Gates:
+    def __init__(self, worker: Worker, focus: Focus | None) -> None:
+        self._worker, self._frontier, self._focus = worker, worker.frontier, focus
+        barren, revisits, skipping = worker.barren, worker.revisits, worker.skipping
+        self._gates = [
+            # First, since the checks of a rule would lead ever deeper into a maze.
+            Gate(worker.traps.decide),
+            Gate(self._wanted, skipping.represent),
+            Gate(self._file_type),
+            Gate(self._outside_focus),
+            Gate(barren.named),
+            # Before the rules, whose checks among them would offer ever more to check.
+            Gate(barren.endless, barren.put_aside),
+            Gate(revisits.former_alias, revisits.await_original),
+            # A learned rule would move the page to another of its URLs.
+            Gate(self._kept_before, skipping.represent),
+            Gate(skipping.decide, skipping.follow_up),
+            Gate(barren.decide, barren.put_aside),
+        ]
+
+    def decide(self, entry: Entry) -> Decision:
+        """Decide on a URL that has had its turn, and apply that. FETCHING sends its request."""
+        site = self._frontier.sites[entry.site]
+        for gate in () if entry.is_repeat or entry.is_accessory else self._gates:
+            if decision := gate.decide(site, entry):
+                if decision.state is not State.FETCHING:
+                    self._frontier.apply(entry, decision)
+                gate.then(site, entry, decision)
+                return decision
+        return FETCH
+
+    def _wanted(self, site: Site, entry: Entry) -> Decision | None:
+        return State.FETCHING.because(Cause.WANTED) if site.is_wanted(entry) else None
+
+    def _file_type(self, site: Site, entry: Entry) -> Decision | None:
+        is_open = _is_ours(entry) and not self._frontier.policy.archives
+        return self._worker.media.refusal(entry) if is_open else None
+
+    def _outside_focus(self, site: Site, entry: Entry) -> Decision | None:
+        if not (self._focus and _is_ours(entry)):
+            return None
+        taken = len(site.pages) + sum(other.site == site.name for other in self._worker.sent)
+        objection = self._focus.refusal(entry, taken)
+        return State.REFUSED.because(Cause.FOCUS, objection=objection) if objection else None
+
+    def _kept_before(self, site: Site, entry: Entry) -> Decision | None:
+        worker = self._worker
+        is_kept = worker.revisits.was_output(entry) and not worker.skipping.is_by_user(site, entry)
+        return State.FETCHING.because(Cause.KEPT_BEFORE) if is_kept else None
+
+
+def _is_ours(entry: Entry) -> bool:
+    """Whether the crawl has found a URL by itself."""
+    return entry.kind is not Kind.SEED and entry.request is None

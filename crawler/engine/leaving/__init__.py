@@ -1,0 +1,1 @@
+"""The ways to leave a URL unfetched: rules, barren families, traps and file types."""

@@ -1,0 +1,112 @@
+"""Choices that combine freely, and addresses that pile up, make more URLs than any site has pages.
+
+Such URLs take every shape, so once they feed each other they are one family. Most of their pages
+are no duplicates, so there a list that only rearranges known items is no find.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from cachetools import LRUCache
+
+from crawler.engine.frontier.links import targets
+from crawler.engine.leaving.families.family import BARREN_FETCHES, Family
+from crawler.engine.leaving.families.lists import Lines
+from crawler.engine.leaving.sampling import STRANGE
+from crawler.engine.leaving.traps import skeleton
+from crawler.engine.url import Entry, Links
+from dust.audit import checks_needed
+from dust.shapes import Choices, choices
+
+WIDE, OFFSPRING = 150, 4
+"""They are endless once they have offered so many of their kind, and so many for each fetch."""
+PILED = 3
+"""Or once an address has grown so many times in a row, without choosing anything new."""
+PATIENCE = 2
+"""They never run out, so they end after this many times the fetches that their last find took."""
+
+
+@dataclass(eq=False)
+class Combinations(Family):
+    lines: Lines = field(default_factory=Lines)
+    members: list[Entry] = field(default_factory=list)
+    answered: int = 0
+    offspring: int = 0
+    is_endless: bool = False
+    """Until then, each member belongs to the family of its shape."""
+
+    def seems_barren(self, risk: float) -> bool:
+        last = max(self.finds.values(), default=0)
+        least = checks_needed(len(self.members), risk * (1 if self.was_barren else STRANGE))
+        return len(self.fetched) - last >= max(BARREN_FETCHES, least, PATIENCE * last)
+
+
+class Combiner:
+    """Finds the combinations among one site's URLs."""
+
+    def __init__(self, entries: Mapping[str, Entry], links_of: Callable[[Entry], Links]) -> None:
+        self._entries, self._links_of = entries, links_of
+        self.sets: dict[str, Combinations] = {}
+        self.of: dict[Entry, Combinations] = {}
+        self._offers: LRUCache[Entry, set[Choices]] = LRUCache(256)
+
+    def named(self, shape: str) -> Combinations:
+        return self.sets.setdefault(shape, Combinations(shape))
+
+    def place(self, entry: Entry) -> Combinations | None:
+        """Take in a URL. Returns its set, if that has hereby turned out to be endless."""
+        if (parent := self._above(entry)) is None:
+            return None
+        if (found := self.of.get(parent)) and _keeps_most(entry, parent):
+            found.offspring += 1
+        elif start := self._start(entry, parent):
+            found = self.named(skeleton(start.url.partition("?")[0].rpartition("/")[0]) + "/**")
+        else:
+            return None
+        self.of[entry] = found
+        found.members.append(entry)
+        is_wide = found.offspring >= max(WIDE, OFFSPRING * found.answered)
+        return found if not found.is_endless and (is_wide or self._has_piled(entry)) else None
+
+    def _start(self, entry: Entry, parent: Entry) -> Entry | None:
+        """The page that offered both this URL's choice and that which it keeps from its parent."""
+        if _piles(entry, parent):
+            return parent
+        start = self._above(parent)
+        if start is None or start.document is None or not (second := _step(entry.url, parent.url)):
+            return None
+        first = _step(parent.url, start.url)
+        if not first or not first <= choices(entry.url) or not choices(start.url):
+            return None
+        if start not in self._offers:
+            urls = targets(self._links_of(start), start.url)
+            self._offers[start] = {_step(url, start.url) for url in urls}
+        return start if second in self._offers[start] else None
+
+    def _has_piled(self, entry: Entry) -> bool:
+        for _ in range(PILED):
+            if (parent := self._above(entry)) is None or not _piles(entry, parent):
+                return False
+            entry = parent
+        return True
+
+    def _above(self, entry: Entry) -> Entry | None:
+        return self._entries.get(entry.parent or "")
+
+
+def _step(url: str, start: str) -> Choices:
+    """What a link chooses, if it gives up at most one of its page's choices for that."""
+    ours, theirs = choices(url), choices(start)
+    return ours - theirs if len(theirs - ours) <= 1 else frozenset()
+
+
+def _piles(entry: Entry, parent: Entry) -> bool:
+    return len(entry.url) > len(parent.url) and choices(entry.url) == choices(parent.url)
+
+
+def _keeps_most(entry: Entry, parent: Entry) -> bool:
+    theirs = choices(parent.url)
+    kept = len(theirs & choices(entry.url))
+    return kept >= min(2, len(theirs)) and 2 * kept >= len(theirs)

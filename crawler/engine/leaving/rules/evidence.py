@@ -1,0 +1,205 @@
+"""What fetched URLs say about the rules: which are adopted, audited and retired."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import islice
+
+from crawler.engine.frontier.frontier import Frontier
+from crawler.engine.frontier.site import Site
+from crawler.engine.leaving.rules.checks import Checks, gateway_rule
+from crawler.engine.leaving.rules.classes import Classes
+from crawler.engine.leaving.rules.learning import Learner
+from crawler.engine.leaving.rules.record import RuleState, Source
+from crawler.engine.leaving.rules.rulebook import MAX_ADOPTIONS, RuleAudit, ids_of
+from crawler.engine.leaving.rules.skipping import Skipping
+from crawler.engine.probes import Probe
+from crawler.engine.url import PENDING, Entry, Kind, State
+from dust.rules.rule import Rule
+from dust.url import split
+
+logger = logging.getLogger(__name__)
+
+LIKE_EXCEPTION = 6
+"""URLs like a counter-example that go first. They must be fetched anyway, so only order changes."""
+
+
+class RuleEvidence:
+    def __init__(
+        self,
+        frontier: Frontier,
+        classes: Classes,
+        checks: Checks,
+        skipping: Skipping,
+        learner: Learner,
+    ) -> None:
+        self._frontier, self.classes, self._book = frontier, classes, classes.book
+        self._checks, self._skipping, self._learner = checks, skipping, learner
+        self._stale: set[str] = set()
+
+    def weigh(self, entry: Entry) -> None:
+        """Learn from a URL that was fetched, or whose content has become known."""
+        if entry.is_accessory:
+            return
+        if entry.kind is Kind.FORM and entry.document is None and entry.cluster is None:
+            linked = self._frontier.find(entry.parent)
+            for step in self.classes.form(linked).steps if linked else ():
+                self._book.audit(step).forms_failed += 1
+        result = self.classes.weigh(entry)
+        if isinstance(result, RuleAudit):
+            self._study_again(result)
+            self.recount({entry.site, result.record.site})
+            self._hurry_alike(entry, result.record.rule)
+        elif result.representative:
+            self._attribute(entry, result.rules)
+        elif entry.cluster is not None:
+            self._learner.note(entry, result.form, propose=True)
+
+    def reweigh(self, entry: Entry) -> None:
+        """A page's verdict has changed, so the evidence is counted anew before the next fetch."""
+        self._stale.add(entry.site)
+        self._learner.note(entry, self.classes.form(entry), propose=True)
+
+    def probed(self, probe: Probe, has_changed: bool) -> None:
+        for alias in self.classes.probed(probe, has_changed):
+            if alias.site in self._frontier.sites:
+                self.weigh(alias)
+
+    def note_mark(self, entry: Entry) -> None:
+        """The learner takes the user's word for a URL that is marked as the same as another."""
+        if entry.cluster is None and (other := self.classes.match(entry).representative):
+            entry.cluster = other.cluster
+            self._frontier.sites[entry.site].pages.append(entry)
+            self._learner.note(entry, self.classes.form(entry, marked=False), propose=True)
+
+    def hint(self, site: Site, rules: Sequence[Rule], source: Source) -> None:
+        if self._frontier.policy.learns and sum(
+            self._book.hint(site.name, rule, source) for rule in rules
+        ):
+            self.recount([site.name])
+
+    def learn(self, rested: bool = False) -> None:
+        if self._stale:
+            self.recount(self._stale)
+            self._stale.clear()
+        for name, study in self._learner.studies(rested):
+            if not (found := [f for f in study.found if self._book.may_adopt(name, f.rule)]):
+                continue
+            for finding in found:
+                self._book.adopt(name, finding)
+            for audit in self._book.of_site(name):
+                is_learned = audit.record.source in (Source.LEARNED, Source.LOG)
+                if is_learned and audit.record.rule in study.superseded:
+                    self._book.withdraw(audit, RuleState.SUPERSEDED)
+            self.recount([name])
+
+    def set_disabled(self, ids: set[str]) -> None:
+        """These rules are those that the user has disabled, and not enabled again."""
+        for name in self._frontier.sites:
+            for audit in self._book.of_site(name, RuleState.DISABLED):
+                if audit.record.id not in ids:
+                    self._book.reinstate(audit)
+                    self.recount([name])
+            for audit in self._book.of_site(name) if ids else ():
+                if audit.record.id in ids and not audit.is_written:
+                    self._book.withdraw(audit, RuleState.DISABLED)
+                    self.recount([name])
+
+    def audit(self, site: Site) -> None:
+        """Queue the checks that a site's rules still need."""
+        while gateway := gateway_rule(self._book.of_site(site.name), site.entries):
+            logger.info("The aliases of rule %s link to pages of their own", gateway.record.id)
+            self._book.withdraw(gateway, RuleState.RETIRED)
+            gateway.adoptions = MAX_ADOPTIONS
+            self.recount([site.name])
+        self._audit(site, self._book.of_site(site.name))
+
+    def audit_for(self, site: Site, pages: Iterable[Entry]) -> None:
+        """Do so for the rules that cover some pages."""
+        if audits := {audit: None for page in pages for audit in self.classes.match(page).rules}:
+            self._audit(site, audits)
+
+    def _audit(self, site: Site, audits: Iterable[RuleAudit]) -> None:
+        evidence = cache(self._learner.evidence(site.name))
+        for audit in audits:
+            for entry in self._checks.due(audit, lambda r: evidence().support_beyond_luck(r)):
+                self._skipping.unskip(entry)
+
+    def recount(self, names: Iterable[str]) -> None:
+        """Rules or verdicts have changed: weigh all pages anew, and requeue skips that fell."""
+        sites = [self._frontier.sites[name] for name in names if name in self._frontier.sites]
+        while guilty := self._weigh_all(sites):
+            self._study_again(guilty)
+        skipped = {e for site in sites for e in site.entries.values() if e.state is State.SKIPPED}
+        for audit in (one for site in sites for one in self._book.of_site(site.name)):
+            if audit.skipped:
+                skipped |= audit.skipped
+                audit.skipped.clear()
+                self._book.changed.add(audit)
+        for entry in skipped:
+            if entry.state is State.SKIPPED and entry.site in self._frontier.sites:
+                self._skipping.reconsider(entry)
+
+    def unlearn(self, site: Site, answers: set[Entry]) -> None:
+        """These answers came from a wall. Drop the rules that rest on them, and forgive others."""
+        for audit in self._book.of_site(site.name):
+            is_unfounded = audit.checked and audit.checked <= answers
+            if is_unfounded and audit.record.source is Source.LEARNED and audit.adoptions:
+                self._book.withdraw(audit, RuleState.RETIRED)
+        urls = {entry.url for entry in answers}
+        for audit in self._book.of_site(site.name, RuleState.RETIRED):
+            if not urls.isdisjoint(audit.record.counter_example or ()):
+                audit.record.counter_example, audit.adoptions = None, 0
+                self._learner.insist(site.name, audit.record.rule.action)
+        self.recount([site.name])
+
+    def let_go(self, site: Site) -> None:
+        for part in (self._learner, self.classes):
+            part.let_go(site)
+        self._book.let_go(site.name)
+
+    def _weigh_all(self, sites: list[Site]) -> RuleAudit | None:
+        """Returns the first rule that is refuted."""
+        for site in sites:
+            for audit in self._book.of_site(site.name):
+                audit.checked = {e for e in audit.checked if e.site != site.name}
+                audit.forms_answered = 0
+        for site in sites:
+            ended = [
+                e
+                for e in site.entries.values()
+                if e.status and e.cluster is None and not e.is_accessory
+            ]
+            for entry in (*site.pages, *ended):
+                result = self.classes.weigh(entry)
+                if isinstance(result, RuleAudit):
+                    return result
+                if entry.state is not State.SKIPPED:
+                    self._attribute(entry, result.rules)
+                if entry.cluster is not None and not result.representative:
+                    self._learner.note(entry, result.form, propose=False)
+        return None
+
+    def _study_again(self, guilty: RuleAudit) -> None:
+        """A refuted rule may hold more narrowly. One blamed for the same URL may be true."""
+        site, urls = guilty.record.site, set(guilty.record.counter_example or ())
+        for audit in self._book.of_site(site, RuleState.RETIRED):
+            if audit is guilty or not urls.isdisjoint(audit.record.counter_example or ()):
+                self._learner.insist(site, audit.record.rule.action)
+
+    def _hurry_alike(self, exception: Entry, rule: Rule) -> None:
+        """Fetch first what shares a discarded value with a counter-example, to narrow the rule."""
+        discarded = rule.action.discarded
+        if values := set(discarded(split(exception.url))):
+            entries = self._frontier.sites[exception.site].entries.values()
+            waiting = (entry for entry in entries if entry.state is State.WAITING)
+            alike = (e for e in waiting if not values.isdisjoint(discarded(split(e.url))))
+            for entry in list(islice(alike, LIKE_EXCEPTION)):
+                self._frontier.hurry(entry)
+
+    def _attribute(self, entry: Entry, rules: list[RuleAudit]) -> None:
+        if entry.state not in PENDING and entry.rules != (ids := ids_of(rules)):
+            entry.rules = ids
+            self._frontier.changed.add(entry)

@@ -1,0 +1,69 @@
+"""A rule, with where it came from and how it has fared."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from xxhash import xxh3_64_hexdigest
+
+from dust.rules.notation import to_table
+from dust.rules.rule import Rule
+from dust.rules.wording import tidy
+
+
+class Source(StrEnum):
+    WRITTEN = "written"
+    LEARNED = "learned"
+    LOG = "log"
+    CLEAN_PARAM = "Clean-param"
+    NO_VARY_SEARCH = "No-Vary-Search"
+    BUILT_IN = "built-in"
+
+
+class RuleState(StrEnum):
+    ACTIVE = "active"
+    SUPERSEDED = "superseded"
+    RETIRED = "retired"
+    """By a counter-example."""
+    DISABLED = "disabled"
+    """By the user."""
+    OFF = "off"
+    """Only in lists: it is active, but learned rules are turned off for its site."""
+
+
+@dataclass(eq=False)
+class RuleRecord:
+    site: str
+    rule: Rule
+    source: Source
+    state: RuleState = RuleState.ACTIVE
+    place: float = 0
+    """The time at which it was made. Rules apply in this order."""
+    support: int = 0
+    """Pairs of pages that agreed when the rule was learned."""
+    checks: int = 0
+    """URLs that it covers which were fetched all the same, and agreed."""
+    skipped: int = 0
+    examples: Sequence[Sequence[str]] = ()
+    counter_example: Sequence[str] | None = None
+    crawl: int | None = None
+    is_unproven: bool = False
+    """Whether it was learned from verdicts of an earlier release, and skips nothing as yet."""
+
+    @property
+    def in_words(self) -> str:
+        return tidy(self.rule).describe()
+
+    @property
+    def comment(self) -> str:
+        """The comment above it in a rule file."""
+        return f"{self.id}: {self.source}, support {self.support}, checks {self.checks}"
+
+    @cached_property
+    def id(self) -> str:
+        """The same in every store."""
+        return xxh3_64_hexdigest(json.dumps([self.site, to_table(self.rule)]).encode())[:10]

@@ -1,0 +1,216 @@
+"""One URL of one crawl: its record, its states, and the allowed transitions between them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from crawler.engine.causes import ACTING, Cause
+
+
+class State(StrEnum):
+    NEW = "new"
+    """Found, and not yet seen by the worker that has its site."""
+    WAITING = "waiting"
+    FETCHING = "fetching"
+    """Only in memory. The store says WAITING until the answer is stored, so a crash loses none."""
+    KEPT = "kept"
+    DROPPED = "dropped"
+    FLAGGED = "flagged"
+    """A duplicate that is in the output all the same, because the user asked for that."""
+    HELD = "held"
+    OFF_TOPIC = "off topic"
+    READ = "read"
+    """Fetched, and no page: a sitemap, or data that a spider asked for."""
+    REDIRECTED = "redirected"
+    SKIPPED = "skipped"
+    TRAPPED = "trapped"
+    BARREN = "barren"
+    """Never fetched, since a sample of its family brought nothing new."""
+    REFUSED = "refused"
+    """By robots.txt, by a limit, or for being no page."""
+    FAILED = "failed"
+    WALLED = "walled"
+    """It gave only what many other URLs gave, such as a login page or a notice."""
+
+    def because(self, cause: Cause, original: str | None = None, **details: object) -> Decision:
+        """Return the decision for this state. The `details` fill in the cause's sentence."""
+        return Decision(self, cause, original, details)
+
+
+UNFETCHED = (State.SKIPPED, State.TRAPPED, State.BARREN)
+"""Left out on our own judgement, which a user can overrule."""
+PAGES = (State.KEPT, State.DROPPED, State.FLAGGED, State.HELD, State.OFF_TOPIC)
+OUTPUT = (State.KEPT, State.FLAGGED)
+ALIASES = (State.DROPPED, State.FLAGGED, State.SKIPPED, State.REDIRECTED)
+PENDING = (State.NEW, State.WAITING, State.FETCHING)
+
+_AGAIN = (State.WAITING, State.WALLED)
+TRANSITIONS: dict[State, frozenset[State]] = {
+    State.NEW: frozenset({State.WAITING, State.REFUSED}),
+    State.WAITING: frozenset({State.WAITING, State.FETCHING, State.REFUSED, State.FAILED}),
+    State.FETCHING: frozenset(State) - {State.NEW, State.FETCHING, State.WALLED},
+    **dict.fromkeys(PAGES, frozenset({*_AGAIN, *PAGES})),
+    State.WALLED: frozenset({*_AGAIN, *PAGES, State.REFUSED}),
+    **{state: frozenset({*_AGAIN, state}) for state in (*UNFETCHED, State.FAILED)},
+    **dict.fromkeys((State.READ, State.REFUSED), frozenset({*_AGAIN, State.REFUSED})),
+    State.REDIRECTED: frozenset({*_AGAIN, State.REFUSED, State.FAILED}),
+}
+"""The states that may follow each state. Any answer may turn out to have come from a wall."""
+
+
+class Decision(NamedTuple):
+    """A URL's next state. Only `Frontier.apply` carries it out."""
+
+    state: State
+    cause: Cause | None = None
+    original: str | None = None
+    details: Mapping[str, object] = {}
+
+    @property
+    def reason(self) -> str | None:
+        """The cause as a sentence."""
+        words = self.cause and self.cause.value.format(original=self.original, **self.details)
+        return words and sys.intern(words)
+
+
+class Kind(StrEnum):
+    SEED = "seed"
+    LINK = "link"
+    SITEMAP = "sitemap"
+    GUESS = "guess"
+    """The usual address of a sitemap, which nothing names."""
+    ASSET = "asset"
+    """A style sheet, script or picture that a page needs, fetched for the archive."""
+    FORM = "normal form"
+    """Requested in place of its parent, although no page links to it."""
+    REQUEST = "request"
+    """A spider asked for it, and the frontier cannot fetch it without that request."""
+    REPEAT = "repeat"
+    """A spider asked for it again."""
+    PROBE = "probe"
+    """A page that is fetched again, only to see whether it has changed."""
+
+
+SITEMAPS = (Kind.SITEMAP, Kind.GUESS)
+ACCESSORIES = (*SITEMAPS, Kind.ASSET)
+"""They may be on any host, and no gate concerns them."""
+UNLINKED = (Kind.GUESS, Kind.ASSET)
+"""No link leads to them, so their answers say nothing about the site's pages."""
+
+FROM_ANSWER = ("document", "cluster", "gist", "likeness", "is_notice", "similarity", "size")
+"""The fields of an entry that are forgotten when its URL is to be fetched anew."""
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    # How it was found
+    url: str
+    site: str
+    kind: Kind = Kind.LINK
+    parent: str | None = None
+    depth: int = 0
+    priority: float = 0
+    roles: Sequence[int] | None = None
+    """Hashes of the place and the text of the first few links to it."""
+    sitemap: str | None = None
+    """One that lists it."""
+    lastmod: float | None = None
+    """The latest time at which a sitemap says that it may have changed."""
+    is_direct: bool = False
+    """Whether a page with new content links to it."""
+    request: Any = None
+    """The spider's request for it, until that is answered."""
+
+    # The last decision on it
+    state: State = State.NEW
+    cause: Cause | None = None
+    reason: str | None = None
+    """For display only."""
+    original: str | None = None
+    rules: str | None = None
+    """The ids of those that skipped it, or that it checked."""
+    output: int | None = None
+    """The document that this crawl has output for it, even if that has been taken back since."""
+
+    # What it has answered
+    status: int | None = None
+    answered_at: float = 0
+    tries: int = 0
+    size: int | None = None
+    document: int | None = None
+    cluster: int | None = None
+    """Entries with one cluster have one content. None until that is known."""
+    similarity: float | None = None
+    gist: int | None = None
+    likeness: int | None = None
+    """Of pages, only a shell has none."""
+    length: int | None = None
+    """Of its main text, in characters."""
+    is_notice: bool | None = None
+    """Whether its page is the site's answer for pages that it does not give."""
+    relevance: float | None = None
+
+    def forget_answer(self) -> None:
+        for name in (*FROM_ANSWER, "status", "rules"):
+            setattr(self, name, None)
+
+    @property
+    def is_repeat(self) -> bool:
+        """Whether its URL has another entry, which is the one in the store."""
+        return self.kind is Kind.PROBE or self.kind is Kind.REPEAT
+
+    @property
+    def is_sitemap(self) -> bool:
+        return self.kind in SITEMAPS
+
+    @property
+    def is_accessory(self) -> bool:
+        return self.kind in ACCESSORIES
+
+    @property
+    def is_original(self) -> bool:
+        """Whether it has given a page that repeats no other."""
+        return self.document is not None and self.cluster == self.document
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether it has given a page that repeats another, or seems to."""
+        return self.document is not None and self.cluster != self.document
+
+    @property
+    def may_be_duplicate(self) -> bool:
+        """Whether it is held until the judge knows more."""
+        return self.state is State.HELD and self.cause is Cause.VERDICT
+
+    @property
+    def may_be_off_topic(self) -> bool:
+        """Whether it is held for its relevance alone."""
+        return self.cause is Cause.MAY_BE_OFF_TOPIC
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether it is held although its verdict is to output it."""
+        return self.cause is Cause.WITHHELD
+
+    @property
+    def acts(self) -> bool:
+        """Whether it is left as a link that acts."""
+        return self.cause in ACTING
+
+
+class Links(NamedTuple):
+    """A page's links as they were written, so that they can be resolved from another address."""
+
+    base: str = ""
+    hrefs: tuple[str, ...] = ()
+    acting: tuple[tuple[str, Cause], ...] = ()
+    """The hrefs whose markup says that they act. Only a logged-in crawl looks for that."""
+
+    @property
+    def harmless(self) -> Links:
+        acting = dict(self.acting)
+        return Links(self.base, tuple(h for h in self.hrefs if h not in acting)) if acting else self

@@ -1,0 +1,260 @@
+"""A worker's sites in memory, and what each answer teaches about them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+
+from crawler.engine.events import (
+    Answer,
+    Busy,
+    Clock,
+    NoPage,
+    Page,
+    Redirect,
+    Requested,
+    Retry,
+    Robots,
+    Stopped,
+    Unsent,
+)
+from crawler.engine.focus import Rating
+from crawler.engine.frontier.frontier import Frontier
+from crawler.engine.frontier.links import target
+from crawler.engine.frontier.pace import MAX_PAUSE, Pace
+from crawler.engine.frontier.queue import Queue
+from crawler.engine.frontier.redirects import Redirects
+from crawler.engine.frontier.revisits import Revisits
+from crawler.engine.frontier.site import Site
+from crawler.engine.frontier.sitemaps import Sitemaps
+from crawler.engine.job import Job
+from crawler.engine.leaving.families.barren import Barren
+from crawler.engine.leaving.media import Media
+from crawler.engine.leaving.rules.checks import Checks
+from crawler.engine.leaving.rules.classes import Classes
+from crawler.engine.leaving.rules.evidence import RuleEvidence
+from crawler.engine.leaving.rules.inheritance import Inheritance
+from crawler.engine.leaving.rules.learning import Learner
+from crawler.engine.leaving.rules.record import Source
+from crawler.engine.leaving.rules.rulebook import Rulebook
+from crawler.engine.leaving.rules.skipping import Skipping
+from crawler.engine.leaving.sampling import Sampler, lot
+from crawler.engine.leaving.traps import Traps
+from crawler.engine.policy import Policy
+from crawler.engine.probes import Probe, Probes
+from crawler.engine.storage import Lease, Store
+from crawler.engine.url import PENDING, Decision, Entry, Kind, State
+from crawler.engine.walls.likeness import DOWN, SHORT, likeness_of
+from crawler.engine.walls.walls import Walls
+from dust.rules.hints import TRACKERS, clean_param_rules
+from dust.rules.ruleset import RuleSet
+from dust.url import site_of
+
+
+class Worker:
+    def __init__(
+        self, store: Store, job: Job, rules: RuleSet, policy: Policy, clock: Clock
+    ) -> None:
+        self._store, self._policy, self._clock = store, policy, clock
+        self.frontier = frontier = Frontier(job.scope, policy, store.links)
+        self.sites, self.probes = frontier.sites, Probes(frontier)
+        self._redirects, self.revisits = Redirects(frontier), Revisits(frontier, store.last_crawl)
+        self._sitemaps = Sitemaps(frontier, self.revisits, job.focus)
+        sampler = Sampler(policy.risk, policy.seed, store.fetched_before)
+        self.book, checks = Rulebook(rules, clock), Checks(sampler)
+        classes = Classes(frontier, self.book, self.probes)
+        self.learner = Learner(frontier.sites, classes, policy.learns, clock)
+        self.traps, self.media = Traps(frontier, rules.written), Media(job.scope.media)
+        inheritance = Inheritance(classes, store.links)
+        self.skipping = Skipping(frontier, classes, checks, inheritance, self.traps)
+        self.evidence = RuleEvidence(frontier, classes, checks, self.skipping, self.learner)
+        self.barren = Barren(frontier, classes, sampler, store.links)
+        self.walls = Walls(
+            frontier, self.probes, self.evidence, self.barren, self.traps, store.document
+        )
+        self.sent: set[Entry] = set()
+        """The URLs whose request is under way."""
+
+    def take_up(self, lease: Lease, pace: Pace, entries: Iterable[Entry]) -> None:
+        """Take up a site as the store has it."""
+        store, name, known = self._store, lease.site, dict[str, Entry]()
+        families, is_suspect = self.barren.open(name, known), self.traps.open(name, known)
+        queue, marks = (
+            Queue(families.rank, partial(lot, seed=self._policy.seed)),
+            store.marks([name])[name],
+        )
+        site = Site(name, pace, queue, known, is_suspect, marks, lease.settled)
+        site.leading_away = families.credit.leading_away
+        self.frontier.take_up(site, entries)
+        self.book.take_up(name, store.rules(name) if self._policy.learns else ())
+        if self._policy.learns:
+            self.book.hint(name, TRACKERS, Source.BUILT_IN)
+        self.evidence.recount([name])
+        self.barren.take_up(site, store.barren(name))
+        self.walls.take_up(site)
+
+    def let_go(self, site: Site) -> None:
+        self.frontier.free_followers_of(site)
+        for part in (self.evidence, self.barren, self.traps, self.media, self.walls, self.probes):
+            part.let_go(site)
+        self._redirects.let_go(site)
+        self.revisits.let_go(site)
+        del self.sites[site.name]
+
+    def decided(self, entry: Entry, decision: Decision) -> None:
+        """Take in what the gates have decided on a URL."""
+        site = self.sites[entry.site]
+        if decision.state is State.FETCHING:
+            site.forced.discard(entry)
+            self.sent.add(entry)
+            return
+        self.frontier.end_turn(entry)
+        if decision.state is State.WAITING:
+            self.revisits.put_off(entry)
+        elif decision.state is State.SKIPPED and site.marks.get(entry.url):
+            self.evidence.note_mark(entry)
+        for source in self._redirects.sources(entry):
+            if (cluster := self._redirects.cluster_behind(source)) is not None:
+                self._set_cluster(source, cluster)
+
+    def requested(self, site: Site, event: Requested) -> None:
+        """Queue a spider's own request. Its URL may be known already."""
+        frontier, entry = self.frontier, site.entries.get(event.url)
+        fresh = Entry(event.url, site.name, Kind.REQUEST, event.parent, event.depth, event.priority)
+        fresh.request = event.request
+        if entry is None:
+            frontier.admit(site, entry := fresh)
+        elif entry.document is None and entry.request is None and entry.state is not State.FETCHING:
+            entry.request = event.request
+            frontier.queue(entry)
+        elif event.dont_filter or entry.kind is not Kind.FORM:  # Its callback has had that one.
+            fresh.kind, fresh.state = Kind.REPEAT, State.READ
+            fresh.original = None if event.dont_filter else entry.url
+            frontier.wait_for(fresh, entry)
+            return
+        if event.dont_filter:
+            site.forced.add(entry)
+
+    def heed(self, event: Robots | Busy | Stopped) -> None:
+        """Do as a site asks."""
+        if (site := self.sites.get(site_of(event.url))) is None:
+            return
+        watch = self.walls.watch(site)
+        if isinstance(event, Robots):
+            site.pace.delay = max(site.pace.delay, min(event.delay, MAX_PAUSE))
+            self.evidence.hint(site, clean_param_rules(event.text), Source.CLEAN_PARAM)
+            self._sitemaps.named(site, event)
+            watch.robots = event.likeness
+        elif isinstance(event, Stopped):
+            site.pace.given_up = True
+            self.frontier.free_followers_of(site)
+        elif event.status == 429 or event.retry_after or watch.may_be_down:
+            self.frontier.back_off(site, self._clock(), event.retry_after, event.tries)
+
+    def answered(self, entry: Entry, answer: Answer) -> None:
+        """Take in the answer to a request. If it is a page, `judged` and `follow` come next."""
+        site, request = self.sites[entry.site], entry.request
+        self.sent.discard(entry)
+        self.frontier.end_turn(entry)
+        if not isinstance(answer, Unsent):
+            self._keep_pace(site, entry, answer)
+            entry.status, entry.tries = answer.status, entry.tries + isinstance(answer, Retry)
+            self.walls.note(site, entry, answer, self._clock())
+        if isinstance(answer, Retry):
+            self.frontier.queue(entry, late=True)
+            site.forced.add(entry)
+            self.frontier.free_followers(entry)
+            return
+        entry.request = None
+        if entry.is_repeat:
+            self.frontier.apply(entry, Decision(State.READ, original=entry.original))
+            if isinstance(entry, Probe):
+                self.probes.end(entry)
+        elif isinstance(answer, Page):
+            site.model_request = request or site.model_request
+            entry.size, entry.gist = answer.size, answer.document.gist
+            self.barren.families(site.name).read(entry, answer.document)
+            self.evidence.hint(site, answer.hints, Source.NO_VARY_SEARCH)
+            self.learner.declare(entry, answer.canonical)
+        elif isinstance(answer, Redirect):
+            self._redirected(entry, answer, follow=request is None)
+        elif isinstance(answer, NoPage):
+            self._ended(site, entry, answer)
+        for link in filter(None, map(target, () if entry.is_repeat else answer.assets)):
+            self.frontier.add(*link, entry, entry.depth, Kind.ASSET, entry.priority)
+        if not (entry.is_repeat or isinstance(answer, Page)):
+            self.barren.note(entry)
+        if answer.lets_in:
+            self._redirects.pass_gate(entry, self.sent)
+
+    def judged(self, entry: Entry, decision: Decision, cluster: int) -> None:
+        """Apply a page's verdict, or a new one."""
+        site, before, was_held = self.sites[entry.site], entry.cluster, entry.may_be_duplicate
+        if (entry.length or 0) >= SHORT and (first := self.frontier.find(decision.original)):
+            entry.likeness = first.likeness
+        self.frontier.apply(entry, decision)
+        if was_held and cluster == before:
+            self.evidence.reweigh(entry)
+        self._set_cluster(entry, cluster)
+        if before is not None:
+            self.barren.note(entry)
+        else:
+            site.novel = site.novel + 1 if entry.is_original else 0
+            self.media.note(entry, is_page=True)
+            self.traps.note(entry)
+
+    def follow(self, entry: Entry, page: Page, rating: Rating | None = None) -> None:
+        """Take in a page's links, and what the focus now thinks of the URLs that wait."""
+        frontier, priorities = self.frontier, rating.priorities if rating else {}
+        found = frontier.add_links(entry, page.links, entry.is_copy, priorities)
+        self._sitemaps.guess(self.sites[entry.site], entry)
+        self.barren.followed(entry, page.links, page.document, found)
+        for url, priority in priorities.items():
+            if other := frontier.find(url):
+                frontier.set_priority(other, priority)
+        for url in rating.reopened if rating else ():
+            if (other := frontier.find(url)) and other.state is State.REFUSED:
+                frontier.queue(other)
+
+    def _keep_pace(self, site: Site, entry: Entry, answer: Answer) -> None:
+        """Slow down for a site that seems to be down, and speed up for one that is well."""
+        watch, now = self.walls.watch(site), self._clock()
+        may_fail = not isinstance(answer, Page) and entry.kind is not Kind.GUESS
+        is_down = may_fail and likeness_of(answer) == DOWN
+        site.pace.finish(now, is_well=not is_down and watch.wall is None)
+        if is_down and answer.status is None and watch.may_be_down:
+            self.frontier.back_off(site, now, tries=entry.tries)
+
+    def _ended(self, site: Site, entry: Entry, answer: NoPage) -> None:
+        entry.gist = answer.digest
+        self.frontier.apply(entry, answer.decision)
+        if entry.state is State.REFUSED or entry.status == 404:
+            self.media.note(entry, is_page=False)
+        self.evidence.weigh(entry)
+        if entry.kind is not Kind.ASSET:
+            self._sitemaps.read(site, entry, answer)
+
+    def _redirected(self, entry: Entry, answer: Redirect, follow: bool) -> None:
+        """Scrapy follows the redirects of a spider's own requests, and the frontier the others."""
+        self._redirects.note(entry, answer.target, follow)
+        if follow:
+            self._redirects.follow(entry, answer.target)
+        cluster = self._redirects.cluster_behind(entry)
+        if entry.state is State.REDIRECTED and cluster is not None:
+            self._set_cluster(entry, cluster)
+        elif entry.state not in PENDING:
+            self.evidence.weigh(entry)
+
+    def _set_cluster(self, entry: Entry, cluster: int) -> None:
+        """Give an entry its cluster, and the URLs that redirect to it too."""
+        if entry.cluster == cluster or entry.site not in self.sites or entry.is_accessory:
+            return
+        is_new, entry.cluster = entry.cluster is None, cluster
+        self.frontier.changed.add(entry)
+        if is_new:
+            self.sites[entry.site].pages.append(entry)
+            self.evidence.weigh(entry)
+        else:
+            self.evidence.reweigh(entry)
+        for source in self._redirects.sources(entry):
+            self._set_cluster(source, cluster)

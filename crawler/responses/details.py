@@ -1,0 +1,61 @@
+"""The large fields of an item, which are made only on request."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import partial
+from typing import Any
+
+from ada_url import join_url
+from lxml.etree import _Element
+
+from crawler.engine.frontier.links import without_login
+from crawler.responses import markdown
+from crawler.responses.received import Received
+from dust.url import resolve
+from fingerprints import Document
+from fingerprints.reading.extraction import main_elements
+from fingerprints.reading.markup import text_of
+
+LONGEST_LINK_TEXT = 1000
+"""Characters. A link that is never closed would otherwise hold the whole page."""
+
+
+def of_page(
+    tree: _Element, response: Received, base: str, selector: str | None, wanted: Collection[str]
+) -> dict[str, Any]:
+    """The tree stays as it is."""
+    absolute = partial(_absolute, resolve(base, response.url) or response.url)
+    details: dict[str, Any] = {}
+    if "markdown" in wanted:
+        details["markdown"] = markdown.of_tree(tree, main_elements(tree, selector), absolute)
+    if "links" in wanted:
+        found = ((absolute(a.get("href", "")), a) for a in tree.iter("a", "area"))
+        links = dict.fromkeys((url, _text(a)) for url, a in found if url)
+        details["links"] = [{"url": url, "text": text} for url, text in links]
+    if "html" in wanted:
+        details["html"] = response.text
+    return details
+
+
+def of_file(document: Document, hrefs: Collection[str], wanted: Collection[str]) -> dict[str, Any]:
+    details: dict[str, Any] = {name: None for name in ("html",) if name in wanted}
+    if "markdown" in wanted:
+        details["markdown"] = markdown.of_document(document)
+    if "links" in wanted:
+        details["links"] = [{"url": url, "text": ""} for url in hrefs]
+    return details
+
+
+def _absolute(base: str, href: str) -> str | None:
+    try:
+        url: str = join_url(base, href) if href.strip() else ""
+    except ValueError:
+        return None
+    return without_login(url) if url.startswith(("http://", "https://", "mailto:")) else None
+
+
+def _text(link: _Element) -> str:
+    labels = (one.get("alt") or one.get("aria-label") or one.get("title") for one in link.iter())
+    text = text_of(link) or next(filter(None, labels), "")
+    return " ".join(text[:LONGEST_LINK_TEXT].split())

@@ -1,0 +1,127 @@
+"""The links of a response as they are written, in its markup and in its headers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from email.message import Message
+from email.utils import collapse_rfc2231_value
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from lxml import etree
+
+from crawler.engine.causes import Cause
+from crawler.engine.url import Links
+from crawler.responses.acting import signs_of
+from crawler.responses.headers import escaped_headers
+from crawler.responses.received import Received
+from dust.url import resolve
+
+_REFRESH = re.compile(r"""(?i)\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(["']?)(.+)""")
+_LINK = re.compile(r'<([^<>]*)>((?:"[^"]*"|[^"<])*)')
+
+
+class Outgoing(NamedTuple):
+    links: Links
+    canonical: str | None
+    """The URL that the response names as its own."""
+
+
+def refresh(response: Received) -> list[str]:
+    """Where the Refresh header leads."""
+    hrefs = (href for value in escaped_headers(response, "Refresh") for href in _refreshed(value))
+    return [url for href in hrefs if (url := resolve(href, response.url))]
+
+
+def in_headers(response: Received) -> Outgoing:
+    """They are resolved at once, since a page's `base` does not hold for them."""
+    related = [
+        _parameters(parameters) | {"href": resolve(href, response.url)}
+        for value in escaped_headers(response, "Link")
+        for href, parameters in _LINK.findall(value)
+    ]
+    hrefs = [*refresh(response), *_to_pages(related)]
+    return Outgoing(Links("", _cleaned(hrefs, "utf-8")), _canonical(related))
+
+
+def in_page(
+    tree: etree._Element, response: Received, nofollow: bool, is_logged_in: bool = False
+) -> Outgoing:
+    """Those in its headers too. `nofollow` leaves out the links that say so."""
+    headers = in_headers(response)
+    hrefs: list[str | None] = [*headers.links.hrefs]
+    base, related = "", []
+    for element in tree.iter("a", "area", "link", "base", "meta", "frame", "iframe"):
+        tag = element.tag
+        if tag == "a" or tag == "area":
+            if not (nofollow and "nofollow" in element.get("rel", "").lower()):
+                hrefs.append(element.get("href"))
+        elif tag == "link":
+            related.append(dict(element.items()))
+        elif tag == "base":
+            base = base or element.get("href", "").strip()
+        elif tag != "meta":
+            hrefs.append(element.get("src"))
+        elif element.get("http-equiv", "").lower() == "refresh":
+            hrefs += _refreshed(element.get("content", ""))
+    hrefs += _to_pages(related)
+    named = _canonical(related)
+    canonical = named and resolve(named, resolve(base, response.url) or response.url)
+    acting = _acting(tree, response.encoding) if is_logged_in else ()
+    links = Links(base, _cleaned(hrefs, response.encoding), acting)
+    return Outgoing(links, headers.canonical or canonical)
+
+
+def _acting(tree: etree._Element, encoding: str) -> tuple[tuple[str, Cause], ...]:
+    anchors = tree.iter("a", "area")
+    linked = ((href, one) for one in anchors for href in _cleaned([one.get("href")], encoding))
+    return tuple(signs_of(linked).items())
+
+
+def _parameters(text: str) -> dict[str, Any]:
+    (message := Message())["Content-Type"] = f"link{text.rstrip(', ')}"
+    return {name.lower(): collapse_rfc2231_value(value) for name, value in message.get_params([])}
+
+
+def _refreshed(value: str) -> list[str]:
+    """
+    >>> _refreshed("0; url=/o'brien"), _refreshed("5,URL='/a b' x"), _refreshed("60")
+    (["/o'brien"], ['/a b'], [])
+    """
+    if not (match := _REFRESH.match(value)):
+        return []
+    quotes, href = match.groups()
+    return [href.partition(quotes)[0] if quotes else href]
+
+
+def _to_pages(related: Iterable[Mapping[Any, Any]]) -> list[str | None]:
+    """The next and the previous page, and translations."""
+    return [
+        link.get("href")
+        for link in related
+        if _rel(link) & {"next", "prev"} or ("alternate" in _rel(link) and "hreflang" in link)
+    ]
+
+
+def _canonical(related: Iterable[Mapping[Any, Any]]) -> str | None:
+    return next((link.get("href") for link in related if "canonical" in _rel(link)), None)
+
+
+def _rel(link: Mapping[Any, Any]) -> set[str]:
+    return set(link.get("rel", "").lower().split())
+
+
+def _cleaned(hrefs: Iterable[str | None], encoding: str) -> tuple[str, ...]:
+    distinct = dict.fromkeys([href.partition("#")[0].strip() for href in hrefs if href])
+    distinct.pop("", None)
+    if encoding.startswith("utf"):
+        return tuple(distinct)
+    return tuple(href if href.isascii() else _query_in(encoding, href) for href in distinct)
+
+
+def _query_in(encoding: str, href: str) -> str:
+    """Browsers send a query in the page's encoding, and a path always in UTF-8."""
+    path, asks, query = href.partition("?")
+    escaped = re.sub(r"[^\0-~]+", lambda m: quote(m[0], "", encoding, "xmlcharrefreplace"), query)
+    return path + asks + escaped

@@ -1,0 +1,134 @@
+"""From a response to what the engine needs of it, in one parse."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+from lxml import etree
+
+from crawler.engine.events import NoPage, Page
+from crawler.engine.fields import digest_of
+from crawler.engine.frontier.links import target
+from crawler.engine.url import Links
+from crawler.engine.walls.looks import NOTICE
+from crawler.responses import assets, details
+from crawler.responses.answers import page_headers
+from crawler.responses.directives import directives
+from crawler.responses.headers import header
+from crawler.responses.hrefs import in_headers, in_page
+from crawler.responses.media_types import HTML_TYPES, is_readable
+from crawler.responses.metadata import Metadata
+from crawler.responses.received import Received
+from dust.rules.hints import no_vary_search_rules
+from dust.url import resolve, site_of, split
+from fingerprints import Document
+from fingerprints.reading.markup import parse_html
+from fingerprints.reading.pdf import PDF
+from fingerprints.reading.shells import has_script, is_sparse
+from fingerprints.reading.word import WORD
+
+MAX_LINKS = 100_000
+"""Distinct links of one page. A sitemap may list half as many."""
+MAX_TAGS = 1_000_000
+"""Opening and closing tags of one page, counted before it is parsed."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a crawl reads its pages."""
+
+    documents: bool = False
+    nofollow: bool = False
+    fields: Collection[str] = ()
+    agent: str = ""
+    """The product token."""
+    observe: Callable[[etree._Element], Any] | None = None
+    """It sees the tree before its text is taken, and gives the page's context."""
+    assets: bool = False
+    is_logged_in: bool = False
+
+
+PLAIN = Reading()
+
+
+def read_page(
+    response: Received, url: str, selector: str | None = None, how: Reading = PLAIN
+) -> Page | NoPage:
+    kind, site, language = response.kind, site_of(url), header(response, "Content-Language")
+    context, is_scripted = None, False
+    needed: tuple[str, ...] = ()
+    if kind in HTML_TYPES:
+        if len(response.body) > MAX_TAGS and response.text.count("<") > MAX_TAGS:
+            return NoPage.refused(url, response.status, f"more than {MAX_TAGS:,} tags")
+        tree = parse_html(response.text)
+        is_scripted, metadata = has_script(tree), Metadata(tree, language)
+        told = directives(response, metadata.tags, how.agent)
+        links, canonical = in_page(tree, response, how.nofollow, how.is_logged_in)
+        if len(links.hrefs) > MAX_LINKS:
+            return NoPage.refused(url, response.status, f"more than {MAX_LINKS:,} links")
+        large = (
+            details.of_page(tree, response, links.base, selector, how.fields) if how.fields else {}
+        )
+        if how.assets:
+            needed = assets.in_page(tree, resolve(links.base, response.url) or response.url)
+        context = how.observe(tree) if how.observe else None
+        document = Document.from_tree(tree, url=url, site=site, selector=selector)
+    elif is_readable(kind, how.documents):
+        links, canonical = in_headers(response)
+        told, metadata = directives(response, (), how.agent), Metadata(None, language)
+        if kind in (PDF, WORD):
+            document = Document.from_file(response.body, media_type=kind, url=url, site=site)
+        else:
+            document = Document.from_text(response.text, url=url, site=site)
+        in_file = dict.fromkeys(
+            filter(None, (resolve(href, response.url) for href in document.hrefs[:MAX_LINKS]))
+        )
+        links = Links("", (*links.hrefs, *in_file))
+        large = details.of_file(document, links.hrefs, how.fields)
+    else:
+        return NoPage.refused(
+            url, response.status, f"no page: {header(response, 'Content-Type') or 'no type'}"
+        )
+    links = Links() if how.nofollow and "nofollow" in told else links
+    if document.unreadable:
+        return NoPage.refused(url, response.status, document.unreadable)
+    if response.url != url and (reached := target(response.url)) and reached[0] != url:
+        base = resolve(links.base, reached[0]) or ""
+        links = links._replace(base=base, hrefs=(*links.hrefs, reached[0]))
+    varies = header(response, "No-Vary-Search")
+    original = target(canonical) if canonical else None
+    document = replace(document, canonical=original and original[0])
+    # A shell stays the same while its content changes, so its validators say nothing.
+    validators = [
+        None if document.shell else header(response, n) for n in ("ETag", "Last-Modified")
+    ]
+    return Page(
+        url,
+        response.status,
+        document=document,
+        links=links,
+        size=len(response.body),
+        canonical=original[0] if original else None,
+        etag=validators[0],
+        modified=validators[1],
+        hints=no_vary_search_rules(varies, split(url)) if varies else (),
+        context=context,
+        assets=needed,
+        details={
+            "description": metadata.description,
+            "language": metadata.language,
+            "published": metadata.published(document),
+            "canonical": original[0] if original else None,
+            "content_type": kind,
+            "digest": digest_of(document),
+            "noindex": "noindex" in told,
+            "headers": page_headers(response),
+            **large,
+        },
+        fetched=time.time(),
+        is_scripted=is_scripted,
+        is_sparse=is_scripted and len(document.text) < NOTICE and is_sparse(tree, document.blocks),
+    )

@@ -1,0 +1,219 @@
+"""Families that bring nothing are left, and those that bring anything are not."""
+
+import random
+import re
+from urllib.parse import parse_qsl, quote, urlencode
+
+import pytest
+
+from crawler.engine.url import State
+from dust.rules.ruleset import SiteRules
+from simulation import Simulation
+from web import Reply, article, html, prose, redirect
+
+TOPICS, POSTS = 30, 8
+VALUES = [f"{facet}{n}" for facet in ("colour", "size", "brand") for n in range(4)]
+
+
+def number(target):
+    return int(re.search(r"\d+", target)[0])
+
+
+def forum(permalink):
+    """No token of a permalink tells its topic."""
+
+    def app(target):
+        if target == "/":
+            return article("home", [f"/topic/{n}" for n in range(TOPICS)])
+        if target == "/robots.txt":
+            return None
+        n = number(target)
+        if target.startswith("/topic"):
+            return article(n, [f"/go?post={1000 + n * POSTS + k}" for k in range(POSTS)])
+        return permalink((n - 1000) // POSTS, n) if target.startswith("/go") else article(target)
+
+    return app
+
+
+def to_topic(topic, post):
+    return redirect(f"/topic/{topic}", 301)
+
+
+def teasers(numbers):
+    items = (f'<li><a href="/item/{n}">{prose(("name", n), 1)[:24]}</a></li>' for n in numbers)
+    return f"<ul>{''.join(items)}</ul>"
+
+
+def filtered(listing):
+    """Twelve filters that combine freely. `listing` gives the markup for those that are chosen."""
+
+    def app(target):
+        if target.startswith("/item"):
+            return article(target)
+        chosen = {value for _, value in parse_qsl(target.partition("?")[2])}
+        queries = (urlencode([("f", one) for one in sorted(chosen ^ {v})]) for v in VALUES)
+        return html("Shop", listing(chosen), [f"/shop?{query}".rstrip("?") for query in queries])
+
+    return app
+
+
+def items(crawl):
+    return sum(target.startswith("/item") for target in crawl.output)
+
+
+@pytest.mark.parametrize(
+    "permalink",
+    [to_topic, lambda topic, post: article(topic), lambda *_: None, lambda *_: Reply("Oops", 500)],
+    ids=["redirect", "copy", "404", "500"],
+)
+def test_a_family_that_brings_nothing_is_left(permalink):
+    crawl = Simulation(forum(permalink))
+    assert len(crawl.output) == TOPICS + 1 and crawl.states[State.BARREN] > TOPICS * POSTS / 2
+    [reason] = {e.reason for e in crawl.entries.values() if e.state is State.BARREN}
+    assert re.fullmatch(r"\d+ other URLs like /go\?post=\* brought nothing new", reason)
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("is_way", [False, True])
+def test_a_family_that_brings_content_or_the_only_way_to_it_is_fetched(seed, is_way):
+    def permalink(topic, post):
+        if post % 10:
+            return to_topic(topic, post)
+        return article(topic, [f"/item/{post}"]) if is_way else article(f"post {post}")
+
+    assert len(Simulation(forum(permalink), seed).output) == 1 + TOPICS + TOPICS * POSTS // 10
+
+
+def test_a_rare_verb_in_a_barren_family_is_found():
+    def app(target):
+        if target == "/":
+            links = [f"/act?do=vote&id={n}" for n in range(300)]
+            return article("home", [*links, *(f"/act?do=read&id={n}" for n in range(4))])
+        return article(target) if "read" in target else redirect("/", 301)
+
+    crawl = Simulation(app)
+    assert len(crawl.output) == 5 and len(crawl.fetched) < 150
+
+
+def test_new_content_comes_first():
+    def app(target):
+        if target == "/":
+            return article("home", [f"/{to}/{n}" for to in ("a/b", "item") for n in range(60)])
+        return article(target) if target.startswith("/item") else None
+
+    assert sum("item" in target for target in Simulation(app).fetched[:75]) == 60
+
+
+@pytest.mark.parametrize("options", [{"families": False}, {"risk": 0}])
+def test_a_setting_turns_it_off(options):
+    assert len(set(Simulation(forum(to_topic), **options).fetched)) == 1 + TOPICS * (POSTS + 1)
+
+
+def test_a_rule_file_exempts_a_family_or_names_one():
+    def crawl(**lists):
+        return Simulation(forum(to_topic), rules=[SiteRules(("a.test",), **lists)])
+
+    assert not crawl(never_barren=("/go?post=*",)).states[State.BARREN]
+    named = crawl(barren=("/go",), never_barren=("/go?post=1000",))
+    assert [target for target in named.fetched if "go" in target] == ["/go?post=1000"]
+    assert named.entries["/go?post=1001"].reason == "named as barren by /go"
+
+
+def test_the_next_crawl_checks_other_urls_and_notices_a_family_that_has_come_to_yield(tmp_path):
+    db = f"sqlite:///{tmp_path}/store.db"
+    first, second = (Simulation(forum(to_topic), db=db) for _ in "12")
+    assert len(set(second.fetched) - set(first.fetched)) > 30
+    assert second.states[State.BARREN] > first.states[State.BARREN] + 20
+    third = Simulation(forum(lambda topic, post: article(f"post {post}")), db=db)
+    assert len(third.output) == 1 + TOPICS * (POSTS + 1)
+
+
+def test_filters_that_combine_freely_end_and_lose_no_item():
+    has = [
+        {random.Random(f"{n}{k}").choice(VALUES[k : k + 4]) for k in (0, 4, 8)} for n in range(40)
+    ]
+
+    def listing(chosen):
+        found = [n for n in range(40) if chosen <= has[n]]
+        return f"<p>{len(found)} results</p>{teasers(found if chosen else found[:5])}"
+
+    crawl = Simulation(filtered(listing), start="/shop")
+    assert items(crawl) == 40 and len(crawl.fetched) < 400
+
+
+def test_combinations_with_figures_of_their_own_are_all_kept():
+    def app(target):
+        chosen = dict(parse_qsl(target.partition("?")[2]))
+        pick = random.Random(str(sorted(chosen.items())))
+        rows = "".join(f"<tr><td>{m}<td>{pick.randrange(10**6)}" for m in "abcdef")
+        queries = (chosen | {name: n} for name in "xyz" for n in range(5))
+        links = [f"/data?{urlencode(sorted(query.items()))}" for query in queries]
+        return html("Figures", f"<table>{rows}</table>", links)
+
+    assert len(Simulation(app, start="/data").output) == 6**3
+
+
+def test_a_query_that_piles_up_ends():
+    def app(target):
+        if target.startswith("/item"):
+            return article(target)
+        pairs = [pair.partition("=")[::2] for pair in target.partition("?")[2].split("&")]
+        page = int(dict(pairs).get("amp;p", 1))
+        old = "&".join(f"{quote(name)}={value}" for name, value in pairs if name)
+        pager = [f"/list?{old}&amp;p={n}" for n in (1, 2, 3) if n != page]
+        return html("Offers", teasers(range(5 * page, 5 * page + 5)), pager)
+
+    crawl = Simulation(app, start="/list")
+    assert items(crawl) == 15 and len(crawl.fetched) < 220 and not crawl.states[State.WALLED]
+
+
+def test_the_order_of_a_parameter_s_values_is_learned():
+    urls = [f"/item?f={a}&f={b}" for a in range(16) for b in range(16) if a != b]
+
+    def app(target):
+        return article(sorted(re.findall(r"\d+", target)), urls if target == "/" else ())
+
+    crawl = Simulation(app)
+    assert items(crawl) == 120 and crawl.states[State.SKIPPED] > 60
+
+
+def shop(notice):
+    def app(target):
+        if target == "/":
+            return article("home", [f"/item/{n}" for n in range(20)])
+        n, added = number(target), target.partition("=")[2]
+        line = f"<div>{notice(n, int(added))}</div>" if added else ""
+        links = [f"/item/{n}?add={(n + k) % 20}" for k in range(3)]
+        return html(name(n), f"{line}<p>{prose(n, 12)}</p>", links)
+
+    return app
+
+
+def name(n):
+    return " ".join(prose(("name", n), 1).split()[:3])
+
+
+@pytest.mark.parametrize("said", [name, str])
+def test_the_notice_of_a_link_that_acts_makes_no_page(said):
+    crawl = Simulation(shop(lambda n, added: f"“{said(added)}” on lisätty sinun ostoskoriisi."))
+    assert len(crawl.output) == 21 and not any("?" in target for target in crawl.output)
+
+
+def test_a_notice_that_says_more_is_content():
+    def notice(n, added):
+        return f"Together with {name(added)} it costs {100 + 37 * n + 11 * added} euros"
+
+    assert len(Simulation(shop(notice)).output) == 81
+
+
+def test_a_user_sees_why_and_can_have_a_url_fetched_after_all(product, serve):
+    site = serve(forum(to_topic))
+    product.crawl(site.url)
+    assert "--state barren" in product.last.stderr
+    url = product.rows("duplicates", "--state", "barren")[0]["url"]
+    told = product.run("why", url).stdout
+    assert "barren family" in told and "/go?post=*" in told and "never_barren" in told
+    product.run("overrule", "restore", url)
+    product.crawl(site.url, DUSTCRAWL_RESUME=1)
+    assert url.removeprefix(site.origin) in site.fetched
+    assert len(site.fetched) < TOPICS * POSTS
