@@ -61,9 +61,9 @@ class ProfileMiddleware(Component):
 
     def _logs_in(self, request: Request) -> bool:
         """Return whether a spider or a setting logs in with it, or it has a login's cookie."""
-        if request.method == "POST" or request.cookies or b"Authorization" in request.headers:
+        if request.method == "POST" or request.cookies or request.headers.get("Authorization"):
             return True
-        return self._extension.secrets.has_logins and b"Cookie" in request.headers
+        return self._extension.secrets.has_logins and bool(request.headers.get("Cookie"))
 
     def _ended(self, request: Request) -> None:
         if self._plain:

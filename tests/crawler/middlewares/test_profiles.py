@@ -1,5 +1,7 @@
 from itertools import pairwise
 
+import pytest
+
 from product import titles
 from web import article, redirect
 
@@ -45,3 +47,11 @@ def test_each_site_is_crawled_by_its_own_file(product, serve):
     assert len(product.crawl(sites="127.0.0.2")) == 5
     product.crawl(sites="b.test", status=1)
     assert "has seeds for b.test" in product.last.stderr
+
+
+@pytest.mark.parametrize(("login", "fetched"), [("", True), ("ada:secret@", False)])
+def test_only_a_crawl_with_a_login_leaves_links_that_act(product, serve, login, fetched):
+    home = article("home").replace("</main>", '<a href="/notes/7/delete">Delete</a></main>')
+    site = serve({"/": home, "/notes/7/delete": article("How to delete")})
+    product.crawl(site.url.replace("//", f"//{login}"))
+    assert ("/notes/7/delete" in site.fetched) is fetched
