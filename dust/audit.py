@@ -24,11 +24,12 @@ MAX_KINDS = 16
 """A key with more values than this names individuals, and they are told apart by shape only."""
 
 
-def checks_needed(size: int, risk: float, classes: int = 0) -> int:
+def checks_needed(size: int, risk: float, classes: int = 0, pooled: int = 0) -> int:
     """Checks after which a rule is expected to lose at most `risk` of its `size` URLs.
 
     A rule that is wrong for k of them passes c random checks with a probability of at most
     (1 - c / size)^k, and then loses k. That product is below -1 / (e ln(1 - c / size)) for every k.
+    Related rules, which have `pooled` further URLs, tend to fail together and so share the checks.
 
     >>> [checks_needed(size, 0.01) for size in (5, 100, 10_000)]
     [5, 31, 37]
@@ -37,7 +38,8 @@ def checks_needed(size: int, risk: float, classes: int = 0) -> int:
         return size
     by_root = _PER_ROOT * math.sqrt(size) * DEFAULT_RISK / risk
     alone = -size * math.expm1(-1 / (math.e * risk * size))
-    return min(size, math.ceil(max(alone, min(by_root, classes / 4 * DEFAULT_RISK / risk))))
+    shared = max(min(alone, by_root), alone * size / (size + pooled))
+    return min(size, math.ceil(max(shared, min(by_root, classes / 4 * DEFAULT_RISK / risk))))
 
 
 def run_needed(risk: float, multiple: float = 1) -> int:

@@ -19,6 +19,7 @@ def test_whatever_a_rule_s_error_the_expected_loss_is_within_the_risk(size, risk
 
 def test_large_rules_get_more_checks_and_related_ones_share_them():
     assert checks_needed(1_000_000, 0.01, classes=1_000_000) == 1300
+    assert checks_needed(120, 0.01, pooled=600) == 15 < checks_needed(120, 0.01)
     assert checks_needed(120, 0) == 120
     assert error_bound(0) == 1 and error_bound(299) < 0.01
 

@@ -25,8 +25,6 @@ from dust.rules.ruleset import SiteRules
 
 logger = logging.getLogger(__name__)
 
-KNOWN_AFTER = 3
-"""Traps of one shape after which further runs of that shape count as known."""
 LOOKBACK = 32
 """Stale pages on the way to a page that it is compared with: enough for a year of months."""
 
@@ -107,8 +105,6 @@ class _Runs:
         """Echoes in a row that end a run. A real pagination may have a gap of almost that many."""
         self._gists: set[int | None] = set()
         self._trap_gists: set[int | None] = set()
-        self._ended: dict[str, set[_Run]] = {}
-        """The runs that became traps, by the shape of their links."""
         self._runs: dict[str, _Run] = {}
         self._trails: dict[str, _Trail] = {}
         self._grown: set[str] = set()
@@ -158,16 +154,13 @@ class _Runs:
         if trail is None or not self.is_suspect(entry.parent):
             return None
         run, gist = trail.run, trail.gists[-1]
-        ended = self._ended.setdefault(_shape(entry.url), set())
-        is_known = gist in self._trap_gists or len(ended) >= KNOWN_AFTER
-        needed = self._when_known if is_known else self._echoes
+        needed = self._when_known if gist in self._trap_gists else self._echoes
         kin = skeleton(entry.url)
         if run.sides[kin] >= needed and kin != skeleton(entry.parent or ""):
             return run.trap(entry, Cause.ECHOES, run.sides[kin])
         if run.echoes < needed or _shape(entry.url) not in run.shapes:
             return None
         self._trap_gists.add(gist)
-        ended.add(run)
         return run.trap(entry, Cause.ECHOES, run.echoes)
 
     def is_suspect(self, url: str | None) -> bool:

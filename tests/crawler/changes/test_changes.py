@@ -347,3 +347,29 @@ def test_a_page_that_was_linked_since_a_limited_crawl_is_added(crawl):
         "added /new",
         "added /newer",
     }
+
+
+def test_an_original_that_only_its_alias_leads_to_keeps_its_url(crawl):
+    pages = {"/a": article("a"), "/copy": article("a"), "/hub": article("hub", ["/copy"])}
+    assert "/a" in crawl(pages | {"/": article("home", ["/a", "/hub"])}).output
+    after = crawl(pages | {"/": article("home", ["/hub"])}, incremental=True)
+    assert (after.changes, after.output) == (set(), [])
+
+
+def test_a_page_whose_title_says_404_is_a_soft_404_if_a_made_up_url_gives_it(crawl):
+    missing = html("Error 404", f"<p>{prose('missing', 9)[:900]}</p>", ["/", "/p/0", "/p/1"])
+    pages = linked(stories(8) | {"/p/gone": missing})
+    items = crawl(lambda target: pages.get(target, missing)).items
+    assert [target for target, item in items.items() if item["soft_404"]] == ["/p/gone"]
+
+
+def test_the_probes_of_a_full_crawl_are_limited(crawl):
+    visits = count()
+
+    def app(target):
+        if target == "/":
+            return article("home", stories(150))
+        return article(target).replace("</main>", f"<p>Visitor {next(visits)}</p></main>")
+
+    crawl(app)
+    assert 100 <= crawl(app).probes <= 110

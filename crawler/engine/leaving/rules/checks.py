@@ -6,11 +6,12 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 
-from crawler.engine.leaving.rules.record import Source
+from crawler.engine.leaving.rules.record import RuleState, Source
 from crawler.engine.leaving.rules.rulebook import RuleAudit
 from crawler.engine.leaving.sampling import VOUCHED, Sampler
 from crawler.engine.url import PAGES, Entry, State
 from dust.audit import checks_needed
+from dust.rules.actions import Drop, Rewrite, address_parts
 from dust.rules.rule import Rule
 from dust.url import split
 
@@ -37,8 +38,13 @@ class Checks:
                 return True
         return False
 
-    def due(self, audit: RuleAudit, beyond_luck: Callable[[Rule], int]) -> list[Entry]:
-        """Return the skipped URLs that must be fetched before a rule's skips are final."""
+    def due(
+        self, audit: RuleAudit, others: list[RuleAudit], beyond_luck: Callable[[Rule], int]
+    ) -> list[Entry]:
+        """Return the skipped URLs that must be fetched before a rule's skips are final.
+
+        `others` are the site's other rules, the retired ones too.
+        """
         if audit.is_written or not audit.skipped:
             return []
         rule = audit.record.rule
@@ -46,7 +52,7 @@ class Checks:
         covered, multiple = audit.skipped | audit.checked, 1 if is_learned else VOUCHED
         sample = self._sampler.draw(audit.record.site, covered, audit.audited, multiple)
         classes = len({entry.original for entry in audit.skipped})
-        checks = checks_needed(len(covered), sample.risk, classes)
+        checks = checks_needed(len(covered), sample.risk, classes, _pooled(audit, others))
         if is_learned:
             # What made a narrowed rule look pure cannot also be its test.
             checks = max(checks, beyond_luck(rule) + checks // 2)
@@ -72,3 +78,19 @@ def gateway_rule(audits: list[RuleAudit], entries: Mapping[str, Entry]) -> RuleA
         if is_gateway and audit.skipped and not audit.is_written:
             return audit
     return None
+
+
+def _pooled(audit: RuleAudit, others: list[RuleAudit]) -> int:
+    """The URLs of rules that discard the same parameter elsewhere, unless one failed its audit."""
+    names = _discarded_names(audit)
+    related = [other for other in others if names & _discarded_names(other)]
+    if any(other.audited.size and other.record.state is RuleState.RETIRED for other in related):
+        return 0
+    return sum(len(other.skipped) + len(other.checked) for other in related if other.skipped)
+
+
+def _discarded_names(audit: RuleAudit) -> set[str]:
+    action = audit.record.rule.action
+    if isinstance(action, Rewrite):
+        return {name for name, value in address_parts(action.source)[2] if "*" in (value or "")}
+    return set(action.names) if isinstance(action, Drop) else set()

@@ -39,8 +39,7 @@ class Match(NamedTuple):
 
 class Classes:
     def __init__(self, frontier: Frontier, book: Rulebook, probes: Probes) -> None:
-        self._frontier, self._sites, self.book, self._probes = (
-            frontier,
+        self._sites, self.book, self._probes = (
             frontier.sites,
             book,
             probes,
@@ -143,9 +142,6 @@ class Classes:
         guilty = min(suspects, key=lambda audit: len(audit.checked))
         guilty.is_suspended = len(suspects) < len(rules)
         guilty.record.counter_example = (entry.url, other.url)
-        between = self._frontier.find(self.form(entry).text) if len(suspects) > 1 else None
-        if between and between.state in (State.WAITING, State.SKIPPED):
-            self._frontier.hurry(between, force=True)  # It shows which rule is really at fault.
         logger.info("%s differs from %s", entry.url, other.url)
         self.book.withdraw(guilty, RuleState.RETIRED)
         return guilty

@@ -123,8 +123,12 @@ class RuleEvidence:
 
     def _audit(self, site: Site, audits: Iterable[RuleAudit]) -> None:
         evidence = cache(self._learner.evidence(site.name))
+        every = self._book.of_site(site.name) + self._book.of_site(site.name, RuleState.RETIRED)
         for audit in audits:
-            for entry in self._checks.due(audit, lambda r: evidence().support_beyond_luck(r)):
+            others = [other for other in every if other is not audit]
+            for entry in self._checks.due(
+                audit, others, lambda r: evidence().support_beyond_luck(r)
+            ):
                 self._skipping.unskip(entry)
 
     def recount(self, names: Iterable[str]) -> None:

@@ -373,3 +373,37 @@ def test_marks_skip_a_url_or_insist_on_it():
     crawl = Crawl(flat(urls, numbered(r"/p/(\d+).*")), marks=marks)
     assert crawl.entries[f"{HOME}/best"].original == f"{HOME}/p/7"
     assert f"{HOME}/best" not in crawl.fetched and f"{HOME}/p/9?x=a9" in crawl.fetched
+
+
+def test_rules_that_discard_one_parameter_share_their_checks():
+    def site(names):
+        """The parameter matters under /keep, so no rule can cover the whole site."""
+        paths = [(f"/{folder}/{n}", name) for folder, name in names.items() for n in range(60)]
+        urls = [path + query for path, name in paths for query in ("", f"?{name}=a{path[3:]}")]
+        urls += [f"/keep/{n}?{name}={k}" for name in names.values() for n in range(9) for k in "ab"]
+        return flat(urls, lambda url: (url if "keep" in url else url.partition("?")[0], []))
+
+    shared, apart = (Crawl(site(dict(zip("abcd", n, strict=True)))) for n in ("xxxx", "wxyz"))
+    assert shared.states[State.SKIPPED] > apart.states[State.SKIPPED] + 30
+
+
+def test_an_alias_that_gives_no_page_counts_as_a_check():
+    urls = [f"/p/{n}{query}" for n in range(200) for query in ("", f"?x=a{n}")]
+    crawl = Crawl(flat(urls, lambda url: None if url.endswith("a7") else (url.split("?")[0], [])))
+    assert crawl.rules() and not crawl.rules(RuleState.RETIRED)
+
+
+def test_a_page_with_news_frees_what_its_run_has_trapped():
+    def app(url):
+        if url == "/news":
+            return "news", []
+        n = int(url.partition("=")[2] or 0)
+        return "late" if n == 60 else "empty", [f"/?p={n + 1}", *["/news"] * (n == 40)]
+
+    assert "late" in Crawl(app, learns=False).contents
+
+
+def test_a_folder_that_has_given_a_page_is_not_refused_for_its_dead_links():
+    urls = [f"/wiki/{n}.jpg" for n in range(20)]
+    app = flat(urls, lambda url: None if url[6] in "123" else (url, []))
+    assert len(Crawl(app, scope={"media": frozenset({"jpg"})}, learns=False).contents) == 8

@@ -339,3 +339,9 @@ def test_urls_that_were_left_for_giving_a_lasting_notice_count_as_walled():
     crawl = Simulation(lambda target: pages.get(target, NOTICE), wait=30)
     assert len(crawl.fetched) < len(locked) / 2
     assert crawl.states[State.WALLED] == len(locked) - 1 and not crawl.states[State.BARREN]
+
+
+def test_a_crawl_that_ended_behind_a_wall_asks_again_when_another_worker_takes_over(tmp_path):
+    options = {"db": f"sqlite:///{tmp_path}/db", "crawl": "shared"}
+    assert Simulation(walled(WALLS["notice"], 30, 999), wait=3, **options).states[State.WALLED]
+    assert titles(Simulation(paper, **options).items.values()) == ALL
