@@ -69,9 +69,7 @@ class Worker:
         self.skipping = Skipping(frontier, classes, checks, inheritance, self.traps)
         self.evidence = RuleEvidence(frontier, classes, checks, self.skipping, self.learner)
         self.barren = Barren(frontier, classes, sampler, store.links)
-        self.walls = Walls(
-            frontier, self.probes, self.evidence, self.barren, self.traps, store.document
-        )
+        self.walls = Walls(frontier, self.probes, self.evidence, self.barren, store.document)
         self.sent: set[Entry] = set()
         """The URLs whose request is under way."""
 

@@ -63,7 +63,7 @@ class Traps:
     def open(self, name: str, entries: Mapping[str, Entry]) -> Callable[[str | None], bool]:
         """Begin a site. Return what tells of a page whether its links may be a trap."""
         self._sites[name] = _Runs(entries, self._frontier.policy.risk)
-        return lambda url: self._sites[name].is_suspect(url)
+        return self._sites[name].is_suspect
 
     def decide(self, site: Site, entry: Entry) -> Decision | None:
         is_open = self._frontier.policy.traps and entry.kind is not Kind.SEED
@@ -83,14 +83,6 @@ class Traps:
 
     def note_skip(self, entry: Entry, representative: Entry) -> None:
         self._sites[entry.site].extend(entry, representative.gist)
-
-    def recount(self, site: Site) -> None:
-        """Forget the pages that were taken back, and decide anew on what is trapped."""
-        self.open(site.name, site.entries)
-        for page in (page for page in site.pages if page.document is not None):
-            self._sites[site.name].note(page)
-        for entry in [e for e in site.entries.values() if e.state is State.TRAPPED]:
-            self._frontier.queue(entry)
 
     def let_go(self, site: Site) -> None:
         del self._sites[site.name]

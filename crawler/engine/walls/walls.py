@@ -17,7 +17,7 @@ from crawler.engine.frontier.frontier import Frontier
 from crawler.engine.frontier.site import Site
 from crawler.engine.leaving.families.barren import Barren
 from crawler.engine.leaving.rules.evidence import RuleEvidence
-from crawler.engine.leaving.traps import Traps, skeleton
+from crawler.engine.leaving.traps import skeleton
 from crawler.engine.probes import Probe, Probes, Purpose
 from crawler.engine.statuses import MISSING
 from crawler.engine.url import OUTPUT, PENDING, Decision, Entry, Kind, State
@@ -54,11 +54,10 @@ class Walls:
         probes: Probes,
         evidence: RuleEvidence,
         barren: Barren,
-        traps: Traps,
         document: Callable[[int], Document],
     ) -> None:
         self._frontier, self._probes, self._document = frontier, probes, document
-        self._evidence, self._barren, self._traps = evidence, barren, traps
+        self._evidence, self._barren = evidence, barren
         self.notices = Notices(frontier, probes)
         self.taken_back: list[tuple[Entry, int]] = []
         """Each page that the judge has yet to withdraw, with the document that it had."""
@@ -278,8 +277,6 @@ class Walls:
             other.pages = [page for page in other.pages if page.cluster is not None]
             if gone:
                 self._evidence.unlearn(other, gone)
-        if documents:
-            self._traps.recount(site)
 
     def _reset(self, watch: Watch, entry: Entry, state: State) -> None:
         if entry.state in PENDING:

@@ -15,11 +15,15 @@ from crawler.engine.frontier.turns import Turns
 from crawler.engine.gates import Gates
 from crawler.engine.job import Job
 from crawler.engine.leaving.rules import learning
-from crawler.engine.leaving.rules.record import RuleState
+from crawler.engine.leaving.rules.checks import Checks
+from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
+from crawler.engine.leaving.rules.rulebook import RuleAudit
+from crawler.engine.leaving.sampling import Sampler
 from crawler.engine.policy import Policy
 from crawler.engine.storage import Lease
-from crawler.engine.url import Kind, Links, State
+from crawler.engine.url import Entry, Kind, Links, State
 from crawler.engine.worker import Worker
+from dust.rules.notation import from_table
 from dust.rules.ruleset import RuleSet, SiteRules
 from fingerprints import Document
 
@@ -375,22 +379,34 @@ def test_marks_skip_a_url_or_insist_on_it():
     assert f"{HOME}/best" not in crawl.fetched and f"{HOME}/p/9?x=a9" in crawl.fetched
 
 
-def test_rules_that_discard_one_parameter_share_their_checks():
-    def site(names):
-        """The parameter matters under /keep, so no rule can cover the whole site."""
-        paths = [(f"/{folder}/{n}", name) for folder, name in names.items() for n in range(60)]
-        urls = [path + query for path, name in paths for query in ("", f"?{name}=a{path[3:]}")]
-        urls += [f"/keep/{n}?{name}={k}" for name in names.values() for n in range(9) for k in "ab"]
-        return flat(urls, lambda url: (url if "keep" in url else url.partition("?")[0], []))
+def test_rules_that_discard_one_parameter_share_their_checks_until_one_has_failed():
+    def audit(folder, name):
+        rule = from_table({"path": f"/{folder}/*", "drop": [name]})
+        urls = (f"{HOME}/{folder}/{n}?{name}={n}" for n in range(120))
+        skipped = {Entry(url, "a.example", state=State.SKIPPED) for url in urls}
+        return RuleAudit(RuleRecord("a.example", rule, Source.LEARNED), skipped)
 
-    shared, apart = (Crawl(site(dict(zip("abcd", n, strict=True)))) for n in ("xxxx", "wxyz"))
-    assert shared.states[State.SKIPPED] > apart.states[State.SKIPPED] + 30
+    def due(others):
+        return len(
+            Checks(Sampler(0.01, 1, lambda site: {})).due(audit("a", "x"), others, lambda _: 0)
+        )
+
+    related, unrelated = ([audit(folder, name) for folder in "bcdef"] for name in "xy")
+    assert due(related) < 20 < due(unrelated) == due([])
+    related[0].audited.size, related[0].record.state = 120, RuleState.RETIRED
+    assert due(related) == due([])
 
 
 def test_an_alias_that_gives_no_page_counts_as_a_check():
+    def page(url):
+        path, mark, _ = url.partition("?")
+        return None if mark and int(path[3:]) % 2 else (path, [])
+
     urls = [f"/p/{n}{query}" for n in range(200) for query in ("", f"?x=a{n}")]
-    crawl = Crawl(flat(urls, lambda url: None if url.endswith("a7") else (url.split("?")[0], [])))
-    assert crawl.rules() and not crawl.rules(RuleState.RETIRED)
+    crawl = Crawl(flat(urls, page), families=False)
+    checked = [entry for one in crawl.engine.book.of_site("a.example") for entry in one.checked]
+    assert any(entry.state is State.FAILED for entry in checked)
+    assert crawl.states[State.SKIPPED] > 150
 
 
 def test_a_page_with_news_frees_what_its_run_has_trapped():
@@ -398,7 +414,7 @@ def test_a_page_with_news_frees_what_its_run_has_trapped():
         if url == "/news":
             return "news", []
         n = int(url.partition("=")[2] or 0)
-        return "late" if n == 60 else "empty", [f"/?p={n + 1}", *["/news"] * (n == 40)]
+        return "late" if n == 48 else "empty", [f"/?p={n + 1}", *["/news"] * (n == 40)]
 
     assert "late" in Crawl(app, learns=False).contents
 

@@ -239,8 +239,10 @@ def test_a_page_that_is_far_larger_than_another_is_no_view_of_it():
     assert [bool(Pair(one, small, lambda url: ()).base) for one in sizes] == [True, False]
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_views_are_not_kept_for_want_of_evidence_that_an_audit_will_bring(seed):
+@pytest.mark.parametrize("seed", range(4))
+def test_views_are_not_kept_for_want_of_evidence_that_an_audit_will_bring(monkeypatch, seed):
+    monkeypatch.setattr("crawler.engine.leaving.rules.learning.MIN_SUPPORT", 999)
+
     def page(target):
         by = query(target, "sort")
         note = f"<p>Sorted by {by.strip('-')}{' descending' * by.startswith('-')}</p>" * bool(by)

@@ -332,7 +332,8 @@ def test_what_was_trapped_behind_a_walls_pages_is_fetched_when_it_lifts():
     assert len(crawl.items) == 61 and not crawl.states[State.TRAPPED]
 
 
-def test_urls_that_were_left_for_giving_a_lasting_notice_count_as_walled():
+def test_urls_that_were_left_for_giving_a_lasting_notice_count_as_walled(monkeypatch):
+    monkeypatch.setattr("crawler.engine.leaving.rules.learning.MIN_SUPPORT", 999)
     words = [prose(n, 1).replace(" ", "")[:14].lower() for n in range(200)]
     locked = {f"/members/{word}" for word in words}
     pages = {"/": article("home", ["/a", *sorted(locked)]), "/a": article("a")}
