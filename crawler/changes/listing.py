@@ -40,7 +40,7 @@ class Change(NamedTuple):
 
 
 def between(connection: Connection, before: Crawl | None, after: Crawl) -> list[Change]:
-    """Ordered by URL. Without a crawl `before`, every page is added.
+    """Return the changes in the order of their URLs. Without `before`, every page is added.
 
     If `before` is the default, what failed crawls have reported is listed again.
     """
@@ -105,7 +105,7 @@ def _moved_or_removed(
     added: dict[str, Had],
     versions: _Comparer,
 ) -> Iterator[Change]:
-    """What a page has moved to is taken out of `added`.
+    """Yield what became of absent pages, and take the pages that they moved to out of `added`.
 
     Which alias of a page is kept is no change, unless a feed of changes has had the other.
     """
@@ -151,7 +151,7 @@ class _Comparer:
             self._filed[key].append(page)
 
     def like(self, page: Had) -> Iterator[Had]:
-        """The filed pages with its content, its sketch or its title."""
+        """Yield the filed pages that have a page's content, sketch or title."""
         for key in self._keys(page) if self._filed else ():
             yield from self._filed.get(key, [])[: 4 * CANDIDATES]
 

@@ -83,7 +83,7 @@ def count(connection: Connection, crawl: Crawl) -> int:
 def paired(
     connection: Connection, before: Crawl | None, after: Crawl
 ) -> Iterator[tuple[Had | None, Had | None]]:
-    """Each URL that one of two crawls has a page for, with both pages. Notices are none."""
+    """Yield both crawls' pages for each URL that one has a page for. Notices are no pages."""
     sides = [_pages(connection, crawl, side) for side, crawl in enumerate((before, after)) if crawl]
     for _, rows in groupby(merge(*sides), lambda row: row[0].key):
         found = {side: page for page, side in rows}
@@ -91,7 +91,7 @@ def paired(
 
 
 def _pages(connection: Connection, crawl: Crawl, side: int) -> Iterator[tuple[Had, int]]:
-    """In the order of their keys."""
+    """Yield a crawl's own and stale pages with `side`, in the order of their keys."""
     url, stale, response = url_table.c, stale_pages.c, response_table.c
     version = func.coalesce(response.version, response.document)
     own = select(url.key, url.url, url.site, url.document, version).where(url.is_notice.is_(None))
@@ -109,7 +109,7 @@ class Absences:
         self._connection, self._before, self._after = connection, before, after
 
     def end_of(self, url: str) -> tuple[End, str]:
-        """With the URL that has the page now, or the one that stands in its way."""
+        """Return what became of a page, with the URL that has it now or stands in its way."""
         if (entry := self._now(url)) is not None:
             return self._end(entry)
         if linked := self._now(self._fetched_for(url)):
@@ -120,7 +120,7 @@ class Absences:
         return End.GONE if self._after.outcome == FINISHED else End.UNREACHED, url
 
     def page(self, url: str) -> Had:
-        """One that a page has gone to."""
+        """Return the later crawl's page at a URL, which must have one."""
         entry = self._now(url)
         assert entry and entry.document
         return Had(key_of(url), url, entry.site, entry.document, entry.document)

@@ -27,7 +27,7 @@ OPTIONAL = (*LARGE, "simhash", "aliases")
 def usual_item(
     document: Document, details: Mapping[str, Any], fetched: float | None, wanted: Collection[str]
 ) -> dict[str, Any]:
-    """`soft_404` and `aliases` get their values with the page's verdict."""
+    """Return a page's item. `soft_404` and `aliases` get their values with its verdict."""
     item: dict[str, Any] = {"url": document.url, "title": document.title, "text": document.text}
     item |= {name: details.get(name) for name in ALWAYS[3:]}
     item["content_type"] = item["content_type"] or document.media_type
@@ -49,7 +49,7 @@ def digest_of(document: Document) -> str:
 
 
 def aliases_of(url: str, direct: Mapping[str, Iterable[str]]) -> list[str]:
-    """`direct` has the URLs that name one as their original. Theirs count too."""
+    """Return a URL's aliases and theirs. `direct` has the URLs that name each as original."""
     found, queue = {url}, [url]
     while queue:
         fresh = set(direct.get(queue.pop(), ())) - found

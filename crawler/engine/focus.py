@@ -29,7 +29,7 @@ class Focus(Protocol):
     topic: str
 
     def observe(self, tree: _Element) -> Any:
-        """A page's `context`. Only this is not called on the engine's thread."""
+        """Return a page's `context`. Only this method is not called on the engine's thread."""
 
     def rate(self, entry: Entry, page: Page, is_duplicate: bool) -> Rating: ...
 
@@ -37,7 +37,7 @@ class Focus(Protocol):
         """Whether a page's relevance may yet be revised."""
 
     def revised(self, at_once: bool = False) -> Mapping[str, float]:
-        """The pages that were rated anew since the last call. `at_once` has all rated anew."""
+        """Return the relevances that have changed since the last call. `at_once` rates all anew."""
 
     def learn(self, url: str, document: Document, is_on: bool) -> None:
         """Take in what the user says of a page."""
@@ -45,10 +45,10 @@ class Focus(Protocol):
     def unlearn(self, url: str) -> None: ...
 
     def choose(self, urls: Sequence[str]) -> Mapping[str, float]:
-        """The URLs of a sitemap that are candidates, with their priorities."""
+        """Return the URLs of a sitemap that are candidates, with their priorities."""
 
     def sitemap_priority(self) -> float:
-        """For one more sitemap."""
+        """Return the priority of one more sitemap."""
 
     def refusal(self, entry: Entry, taken: int) -> str | None:
-        """Why a link is not to be fetched, now that so many pages of its site have been."""
+        """Return why a link is not to be fetched, now that `taken` pages of its site have been."""

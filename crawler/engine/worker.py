@@ -233,7 +233,7 @@ class Worker:
             self._sitemaps.read(site, entry, answer)
 
     def _redirected(self, entry: Entry, answer: Redirect, follow: bool) -> None:
-        """Scrapy follows the redirects of a spider's own requests, and the frontier the others."""
+        """Take in a redirect. Scrapy follows those of a spider's requests, the frontier others."""
         self._redirects.note(entry, answer.target, follow)
         if follow:
             self._redirects.follow(entry, answer.target)

@@ -46,7 +46,7 @@ def reconnect(connection: Connection, wait: float) -> None:
 def what_holds(
     connection: Connection, crawl: int, cut: Outcome, events: Sequence[Event]
 ) -> Outcome:
-    """Of an outcome that was cut short, the fates that reached the store."""
+    """Return an outcome with those fates of an interrupted one that reached the store."""
 
     def is_stored(url: str, fate: object) -> bool:
         stored = urls.find(connection, crawl, url)
@@ -62,7 +62,7 @@ def what_holds(
 def unanswered(
     connection: Connection, crawl: int, old: Worker, events: Sequence[Event]
 ) -> Iterator[Event]:
-    """What only the old engine knew: a spider's open requests, and news from robots.txt."""
+    """Yield what only the old engine knew: a spider's open requests, and robots.txt."""
     requests: dict[Entry, object] = {entry: entry.request for entry in old.frontier.unsent()}
     for entry in (event.entry for event in events if isinstance(event, Answered)):
         stored = urls.find(connection, crawl, entry.url)

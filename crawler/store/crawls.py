@@ -58,7 +58,7 @@ class Crawl(NamedTuple):
 
 
 def identity_of(spider: str, seeds: Sequence[str]) -> int:
-    """The same for the same seeds in any order."""
+    """Return a hash of a spider and its seeds, whatever their order."""
     return key_of(f"{spider} {sum(map(key_of, seeds))}")
 
 
@@ -70,7 +70,7 @@ def begin(
     name: str | None,
     flagging: bool,
 ) -> Crawl:
-    """A new crawl, or the one that has this name."""
+    """Return a new crawl, or the one that has this name."""
     more = f" and {len(seeds) - 1:,} more" if len(seeds) > 1 else ""
     row = {"name": name, "spider": spider, "seeds": "".join(seeds[:1]) + more, "flagging": flagging}
     statement = insert(connection.dialect.name, crawls).on_conflict_do_nothing().returning(crawls)
@@ -121,7 +121,7 @@ def back_to_whole(connection: Connection, crawl: Crawl) -> list[Crawl]:
 
 
 def find(connection: Connection, wanted: str | int | None = None) -> Crawl:
-    """A crawl by its name or number; by default the latest."""
+    """Return a crawl by its name or number; by default the latest."""
     query = select(crawls).order_by(crawls.c.id.desc())
     if wanted is None:
         crawl = _crawl(connection.execute(query).first())
@@ -152,7 +152,7 @@ def set_output(
 
 
 def set_outcome(connection: Connection, crawl: int, outcome: str | None) -> None:
-    """None says that the crawl is running."""
+    """Record how a crawl has ended. None says that it is running."""
     values = {"outcome": outcome, "ended": outcome and time.time()}
     connection.execute(update(crawls).where(crawls.c.id == crawl).values(values))
 

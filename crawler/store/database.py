@@ -65,7 +65,7 @@ def connect(address: str, create: bool = False) -> Connection:
 
 @contextmanager
 def opened(address: str, create: bool = False) -> Iterator[Connection]:
-    """A store for one job, which commits if it succeeds."""
+    """Open a store for one job, and commit if that succeeds."""
     with connect(address, create) as connection, explained(connection.engine.url):
         yield connection
         connection.commit()
@@ -97,7 +97,7 @@ def sqlite_file(url: URL) -> Path | None:
 
 
 def key_of(text: str) -> int:
-    """A hash that fits an SQL integer, which is signed."""
+    """Return a hash that fits an SQL integer, which is signed."""
     return xxh3_64_intdigest(text.encode()) - 2**63
 
 

@@ -21,7 +21,7 @@ class Mark(NamedTuple):
 
 
 def of_sites(connection: Connection, sites: Collection[str]) -> dict[str, dict[str, str | None]]:
-    """By site and marked URL: what it is the same as in the end, or None if it is no duplicate."""
+    """Return by site what each marked URL is the same as in the end; None if it is restored."""
     found: dict[str, dict[str, str | None]] = {site: {} for site in sites}
     query = select(marks.c.site, marks.c.url, marks.c.same_as).where(marks.c.site.in_(list(sites)))
     rows = connection.execute(query).all()

@@ -42,7 +42,7 @@ def _revision(connection: Connection, name: str) -> str | None:
 
 
 def _create(connection: Connection) -> None:
-    """A new store is spared Alembic's start. A test shows that the revisions lead to the same."""
+    """Create the tables without Alembic. A test shows that the revisions lead to the same."""
     from fingerprints.storing.schema import metadata as of_documents
 
     version = Table(VERSION_TABLE, MetaData(), Column("version_num", String(32), primary_key=True))

@@ -55,7 +55,7 @@ def set_version(connection: Connection, document: int, version: int) -> None:
 
 
 def stale_output(crawl: Crawl) -> list[ColumnElement[bool]]:
-    """The stale pages in a crawl's output. A full crawl that stops early has only what it met."""
+    """Select the stale pages in a crawl's output. A stopped full crawl has only those it met."""
     stale = stale_pages.c
     return [stale.crawl == crawl.id, *([] if crawl.incremental else [stale.is_blocked.is_(True)])]
 
@@ -68,7 +68,7 @@ def output(
     so_far: bool = False,
     least: float | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """A crawl's items again. Held and stale pages count as kept, except in the output `so_far`.
+    """Yield a crawl's items again. Held and stale pages count as kept, unless `so_far`.
 
     `least` is another threshold of relevance than the crawl's own.
     """
@@ -129,6 +129,6 @@ def unpacked(packed: bytes) -> Links:
 
 
 def _packed(links: Links) -> bytes:
-    """No href is empty, so an empty one parts them from their signs."""
+    """Compress links. No href is empty, so an empty one parts them from their signs."""
     signs = ["", json.dumps([(h, sign.name) for h, sign in links.acting])] if links.acting else []
     return zlib.compress("\0".join([links.base, *links.hrefs, *signs]).encode(), 1)

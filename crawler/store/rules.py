@@ -42,7 +42,7 @@ def save(connection: Connection, records: Iterable[RuleRecord]) -> None:
 
 
 def load(connection: Connection, *where: ColumnElement[bool]) -> list[RuleRecord]:
-    """Rules in the order in which they apply."""
+    """Return stored rules in the order in which they apply."""
     query = select(rules).where(*where).order_by(rules.c.site, rules.c.place, rules.c.id)
     records = []
     for row in connection.execute(query).mappings():
@@ -59,7 +59,7 @@ def of_site(connection: Connection, site: str) -> list[RuleRecord]:
 
 
 def rule_set(connection: Connection, written: Iterable[SiteRules]) -> RuleSet:
-    """The written rules, and the stored ones that are in force."""
+    """Return the written rules, with the stored ones that are in force."""
     learned = defaultdict(list)
     for record in load(connection, rules.c.state == RuleState.ACTIVE):
         if record.source is not Source.WRITTEN:
@@ -72,7 +72,7 @@ def disabled_ids(connection: Connection) -> set[str]:
 
 
 def requeue_skips(connection: Connection, record: RuleRecord, crawl: int | None) -> int:
-    """By default those of the last crawl of its site. Returns how many."""
+    """Requeue what a rule has skipped, by default in its site's last crawl. Return how many."""
     met = select(urls.c.key).where(urls.c.crawl == crawls.c.id, urls.c.site == record.site)
     crawl = crawl or connection.scalar(select(func.max(crawls.c.id)).where(met.exists()))
     skipped = (urls.c.state == State.SKIPPED, urls.c.rules.contains(record.id))
@@ -80,7 +80,7 @@ def requeue_skips(connection: Connection, record: RuleRecord, crawl: int | None)
 
 
 def skip_again(connection: Connection, record: RuleRecord) -> int:
-    """The inverse, for the URLs that no crawl has taken up, and no mark or other rule frees."""
+    """Undo `requeue_skips` where no crawl, mark or other rule has stepped in. Return how many."""
     row = urls.c
     is_marked = select(marks.c.key).where(marks.c.site == row.site, marks.c.key == row.key).exists()
     others = (~row.rules.contains(other) for other in disabled_ids(connection))

@@ -40,7 +40,7 @@ class TopicMark(NamedTuple):
 
 
 def require(crawl: Crawl) -> float:
-    """The threshold of a crawl, which must have a topic."""
+    """Return the threshold of a crawl. Raises UserError if it has no topic."""
     if crawl.relevance is None:
         raise UserError(f"crawl {crawl.id} has no topic; see `scrapy crawls` and --crawl")
     return crawl.relevance
@@ -60,7 +60,7 @@ def in_output(least: float, otherwise: ColumnElement[bool]) -> ColumnElement[boo
 
 
 def set_threshold(connection: Connection, crawl: int, least: float) -> tuple[int, int]:
-    """Returns how many pages it lets in, and how many it leaves out."""
+    """Set a crawl's threshold. Return how many pages it lets in, and how many it leaves out."""
     connection.execute(update(crawls).where(crawls.c.id == crawl).values(relevance=least))
     return _decide(connection, least, _url.crawl == crawl)
 
@@ -80,7 +80,7 @@ def _decide(connection: Connection, least: float, *where: ColumnElement[bool]) -
 
 
 def ranked(crawl: int, is_kept: bool) -> Select[Any]:
-    """The weakest kept pages, or the near misses: those nearest to the threshold first."""
+    """Select the weakest kept pages, or the near misses, nearest to the threshold first."""
     query = select(_url.relevance, _url.state, _url.url, documents.c.title, _url.reason)
     query = query.add_columns(has_cause(*TOPIC_MARKS.values()).label("is_marked"))
     query = query.join_from(urls, documents, documents.c.id == _url.document)
@@ -106,7 +106,7 @@ def judge_by_relevance(connection: Connection, crawl: Crawl, url: str) -> None:
 
 
 def marks_for(connection: Connection, topic: str | None) -> dict[str, TopicMark]:
-    """The marks that hold for a topic, by URL. None gives those of all topics."""
+    """Return by URL the marks that hold for a topic. None gives those of all topics."""
     return {mark.url: mark for mark in _marks(connection, topic)}
 
 
@@ -133,7 +133,7 @@ def unmark(connection: Connection, url: str, topic: str | None) -> None:
 def _marks(
     connection: Connection, topic: str | None, *where: ColumnElement[bool]
 ) -> list[TopicMark]:
-    """The oldest first."""
+    """Return the marks that hold for a topic, the oldest first."""
     query = select(_mark.url, _mark.is_on, _mark.topic).where(*where).order_by(_mark.at)
     found = map(TopicMark._make, connection.execute(query))
     return [mark for mark in found if topic is None or _is_akin(mark.topic, topic)]

@@ -68,7 +68,7 @@ def of_site(connection: Connection, crawl: int, site: str) -> list[Entry]:
 
 
 def starts(connection: Connection, crawl: int, site: str) -> list[Entry]:
-    """A site's seeds, sitemaps and assets."""
+    """Return a site's seeds, sitemaps and assets."""
     is_start = urls.c.kind.in_((Kind.SEED, Kind.SITEMAP, Kind.ASSET))
     return matching(connection, urls.c.crawl == crawl, urls.c.site == site, is_start)
 
@@ -85,14 +85,14 @@ def find(connection: Connection, crawl: int, url: str) -> Entry | None:
 
 
 def standing_for(connection: Connection, crawl: int, original: Entry, most: int) -> list[Entry]:
-    """URLs of a kept page's site that were dropped or skipped for it."""
+    """Return URLs of a kept page's site that were dropped or skipped for it."""
     query = select(*_COLUMNS).where(urls.c.crawl == crawl, urls.c.site == original.site)
     query = query.where(urls.c.original == original.url).limit(most)
     return [entry_of(row) for row in connection.execute(query)]
 
 
 def history(connection: Connection, url: str) -> list[tuple[int, float, Entry]]:
-    """A URL in each crawl that met it, with the crawl and the time, the latest first."""
+    """Return a URL's entry in each crawl that met it, with the time, the latest first."""
     query = select(urls.c.crawl, urls.c.at, *_COLUMNS).order_by(urls.c.crawl.desc())
     query = query.where(urls.c.crawl.in_(select(crawls.c.id)), is_url(url))
     return [(row.crawl, row.at, entry_of(row)) for row in connection.execute(query)]
@@ -106,7 +106,7 @@ def latest_pages(connection: Connection, crawl: int, most: int) -> list[Entry]:
 
 
 def clusters(connection: Connection, crawl: int) -> Iterator[tuple[str, int]]:
-    """Each URL whose content is known, with its cluster."""
+    """Yield each URL whose content is known, with its cluster."""
     query = select(urls.c.url, urls.c.cluster).where(urls.c.crawl == crawl)
     for row in connection.execute(query.where(urls.c.cluster.is_not(None))):
         yield row.url, row.cluster
@@ -124,7 +124,7 @@ def requeue(connection: Connection, crawl: int, *where: ColumnElement[bool]) -> 
 
 
 def close_again(connection: Connection, crawl: int) -> None:
-    """A crawl that was reopened is finished once more if nothing waits."""
+    """Mark a reopened crawl as finished again, if nothing waits."""
     waiting = select(urls.c.key).where(urls.c.crawl == crawl, urls.c.state.in_(PENDING)).exists()
     reopened = update(crawls).where(crawls.c.id == crawl, crawls.c.outcome == REOPENED, ~waiting)
     connection.execute(reopened.values(outcome=FINISHED))

@@ -109,7 +109,7 @@ class Frontier:
         self.sites[entry.site].pace.fetching -= 1
 
     def unsent(self) -> Iterator[Entry]:
-        """The entries with a spider's request that was neither answered nor rewritten."""
+        """Yield the entries with a spider's request that was neither answered nor rewritten."""
         for site in self.sites.values():
             entries = {*site.entries.values(), *site.requested}
             served = {e.parent for e in entries if e.kind is Kind.FORM and e.document is not None}
@@ -127,7 +127,7 @@ class Frontier:
         late: bool = False,
         sign: Cause | None = None,
     ) -> Entry | None:
-        """Take in a URL of the named site. Returns its entry, if this worker has the site.
+        """Take in a URL of the named site. Return its entry, if this worker has the site.
 
         `sign` is what says that this link to it acts.
         """
@@ -234,7 +234,7 @@ class Frontier:
                 self.hurry(entry, force)
 
     def free_followers_of(self, site: Site) -> None:
-        """A site is fetched no further, so what waits for its URLs must go by itself."""
+        """Queue the entries that wait for URLs of a site which is fetched no further."""
         for leader in [leader for leader in self._followers if leader.site == site.name]:
             self.free_followers(leader, force=True)
 
@@ -249,7 +249,7 @@ class Frontier:
         return site.entries.get(url or "") if site else None
 
     def lift(self, entry: Entry, depth: int) -> None:
-        """A shorter way to a URL was found, which may bring its links within the depth limit."""
+        """Lower a URL's depth, and add the links that this brings within the depth limit."""
         if depth >= entry.depth or not self.scope.depth_of(entry.site):
             return
         entry.depth = depth
@@ -281,7 +281,7 @@ class Frontier:
             self.queue(entry, late)
 
     def _reconsider(self, entry: Entry, parent: Entry | None, sign: Cause | None) -> None:
-        """Another link to a URL may show that it acts, or that it is a page after all."""
+        """Refuse a URL that a further link shows to act, or queue one shown to be a page."""
         if sign is not None:
             is_open = entry.state is State.WAITING or entry.cause in OF_ONE_LINK
             is_ours = entry.kind is Kind.LINK and entry.request is None
@@ -296,7 +296,7 @@ class Frontier:
     def _linked_after_all(
         self, entry: Entry, kind: Kind, parent: Entry | None, depth: int, sign: Cause | None
     ) -> None:
-        """A URL that was only tried for a sitemap, or fetched as an asset, may be a page."""
+        """Queue a URL as a page that was only tried for a sitemap, or fetched as an asset."""
         leads_on = entry.kind is Kind.ASSET and entry.state is State.REDIRECTED
         if entry.state in PENDING or leads_on or entry.cause in MAY_BE_PAGES:
             entry.kind, entry.parent, entry.depth = kind, parent.url if parent else None, depth

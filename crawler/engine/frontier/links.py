@@ -17,7 +17,7 @@ _USERINFO = re.compile(r"^(https?://)[^/?]*@")
 
 
 def targets(links: Links, url: str) -> dict[str, str]:
-    """The distinct URLs that the links lead to from an address, each with its site.
+    """Return the distinct URLs that links lead to from an address, each with its site.
 
     >>> targets(Links("", ("b", "/c", "mailto:x@example.org")), "http://example.org/a/?q")
     {'http://example.org/a/b': 'example.org', 'http://example.org/c': 'example.org'}
@@ -36,7 +36,7 @@ def each_target(links: Links, url: str) -> list[tuple[str, str] | None]:
 
 
 def relative(links: Links) -> Links:
-    """The links that lead elsewhere when the page is served under another path."""
+    """Return the links that lead elsewhere when the page is served under another path."""
     if _ABSOLUTE.match(links.base):
         return Links()
     return Links(links.base, tuple(href for href in links.hrefs if not _ABSOLUTE.match(href)))
@@ -44,7 +44,7 @@ def relative(links: Links) -> Links:
 
 @lru_cache(maxsize=32768)
 def target(href: str, base: str = "about:blank") -> tuple[str, str] | None:
-    """A link's URL, less any user name and password, and its site."""
+    """Return a link's URL, less any user name and password, and its site."""
     if not (url := resolve(href, base)):
         return None
     return without_login(url), sys.intern(site_of(url))
@@ -59,7 +59,7 @@ def without_login(url: str) -> str:
 
 
 def extended(url: str, known: Mapping[str, Entry]) -> Entry | None:
-    """A known URL to which this one only adds parameters, as most aliases do."""
+    """Return a known entry to whose URL this one only adds parameters, as most aliases do."""
     address, _, query = url.partition("?")
     if not query:
         return None

@@ -27,7 +27,7 @@ class Pace:
     """Its URLs are left for a resumed crawl."""
 
     def has_room(self, now: float, concurrency: int) -> bool:
-        """One request at a time until robots.txt is known, and while the site asks for calm."""
+        """Whether a request may go. Only one does at a time, until the site has answered well."""
         calm = self.delay or self.backoffs or not self.answered
         return now >= self.ready_at and self.fetching < (1 if calm else concurrency)
 
@@ -45,7 +45,7 @@ class Pace:
         self.backoffs = 0
 
     def take_over(self, now: float, least_delay: float) -> None:
-        """Another worker had the site, and its last request may still be on the way there."""
+        """Wait for the last request of the site's previous worker, which may be on its way."""
         delay = max(self.delay, least_delay)
         self.ready_at = max(self.ready_at, now + delay + min(delay, IN_TRANSIT))
 
@@ -54,7 +54,7 @@ class Pace:
         return self.backoffs >= MIN_BACKOFFS and self.ready_at - self.troubled_since >= wait
 
     def back_off(self, now: float, wait: float, asked: float | None = None, tries: int = 0) -> None:
-        """The site is busy, down or walled.
+        """Pause a site that is busy, down or walled, and give it up when the time to wait is over.
 
         Answers to requests that were under way count once. A URL that fails again may just be
         broken, so that does not count against the site.

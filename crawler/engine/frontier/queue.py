@@ -40,7 +40,7 @@ class Queue:
         (self._urgent.appendleft if first else self._urgent.append)(entry)
 
     def priority(self) -> float | None:
-        """That of the next entry, or None if there is none."""
+        """Return the priority of the next entry, or None if there is none."""
         while self._urgent and self._urgent[0].state is not State.WAITING:
             self._urgent.popleft()
         tops = [-heap[0][0] for heap in (self._usual, self._late) if _cleaned(heap)]

@@ -32,12 +32,12 @@ class Redirects:
         """For a URL that was requested before gates had set their cookies, those gates."""
 
     def sources(self, entry: Entry) -> list[Entry]:
-        """The URLs that redirect to one."""
+        """Return the entries that redirect to one."""
         found = self._sources.get(entry.url, ())
         return [e for e in found if e.state is State.REDIRECTED and e.original == entry.url]
 
     def cluster_behind(self, source: Entry) -> int | None:
-        """That of a redirect's target. A skipped target is taken to have its original's."""
+        """Return the cluster of a redirect's target, or of its original if it was skipped."""
         target = self._frontier.find(source.original)
         if target and target.state is State.SKIPPED:
             target = self._frontier.find(target.original)
@@ -80,7 +80,7 @@ class Redirects:
             self._hops[target] = hops
 
     def pass_gate(self, gate: Entry, under_way: Iterable[Entry]) -> None:
-        """A redirect has set a cookie. The URLs that were sent to it may now answer."""
+        """Ask again for the URLs that redirected to one which has now set a cookie."""
         self._gates[gate.site] += 1
         if self._gates[gate.site] > GATES:
             return

@@ -38,7 +38,7 @@ class Scope:
         return site in self.visited or self.has_site(site)
 
     def depth_of(self, site: str) -> int:
-        """0 is no limit."""
+        """Return a site's depth limit. 0 is none."""
         return self.max_depth if (depth := self.written(site).depth) is None else depth
 
     def has_site(self, site: str) -> bool:

@@ -53,7 +53,7 @@ class Sitemaps:
         return self._frontier.policy.sitemaps and self._frontier.scope.has_site(site.name)
 
     def _add(self, hrefs: Sequence[str], kind: Kind, source: Entry | None) -> dict[str, Entry]:
-        """A focus takes only its candidates."""
+        """Add URLs to the frontier, and return their entries. A focus takes only its candidates."""
         frontier, focus, depth = self._frontier, self._focus, 1 if kind is Kind.LINK else 0
         links = {
             href: link for href in hrefs if (link := target(href, source.url if source else href))

@@ -53,7 +53,7 @@ class Turns:
         return taken
 
     def confirm(self, entries: Iterable[Entry], now: float) -> list[Entry]:
-        """Those that still have their turn. Where a site has been paused since, they wait again."""
+        """Return the entries that still have their turn. Those of a paused site wait again."""
         frontier, paused, confirmed = self._frontier, self.paused(now), []
         for entry in (entry for entry in entries if entry in frontier.fetching):
             if entry.site in paused:
@@ -64,18 +64,18 @@ class Turns:
         return confirmed
 
     def paused(self, now: float) -> set[str]:
-        """Of the sites whose URLs have their turn."""
+        """Return the names of the paused sites of which URLs have their turn."""
         names = {entry.site for entry in self._frontier.fetching}
         return {name for name in names if self._frontier.sites[name].pace.is_paused(now)}
 
     def backlog(self, now: float) -> int:
-        """A spider's requests that wait, but not for a slow site: those must not hold up others."""
+        """Count a spider's waiting requests. Those of slow sites must not hold up others."""
         sites = self._frontier.sites.values()
         brisk = (s for s in sites if s.requested and s.is_served and not s.pace.delay)
         return sum(len(site.requested) for site in brisk if now >= site.pace.ready_at)
 
     def batch(self) -> tuple[int, bool]:
-        """The `batch` and `is_ahead` of an outcome."""
+        """Return the `batch` and the `is_ahead` of an outcome."""
         frontier, in_hand = self._frontier, ROUNDS_IN_HAND * self._policy.concurrency
         under_way, sites = len(frontier.fetching), {entry.site for entry in frontier.fetching}
         if sites and all(frontier.sites[name].pace.fetching >= 2 * in_hand for name in sites):

@@ -143,7 +143,7 @@ def _is_command(words: Sequence[str], verbs: frozenset[str]) -> bool:
 
 
 def _is_special_logout(name: str) -> bool:
-    """Such as a wiki's `Special:UserLogout`."""
+    """Whether a name logs out in a namespace, as a wiki's `Special:UserLogout` does."""
     return ":" in name and "/" not in name and _is_command(_words(name.partition(":")[2]), _LOGOUTS)
 
 

@@ -42,13 +42,13 @@ class Sample:
     def of_each_kind(
         self, checks: int, stressed: Callable[[Entry], Iterable[Facet]]
     ) -> list[Entry]:
-        """So many at random, and some of each kind. The `stressed` facets get the most."""
+        """Return so many entries, and some of each kind. The `stressed` facets get the most."""
         urls = (split(entry.url) for entry in self.entries)
         places = sample(urls, map(stressed, self.entries), checks // self._divisor, self.risk)
         return [self.entries[place] for place in sorted(places)]
 
     def of_part(self, part: Sequence[Entry], multiple: float = 1) -> Sequence[Entry]:
-        """As many of some of the entries as they would need by themselves."""
+        """Return as many of some entries as an audit of them alone would check."""
         return part[: checks_needed(len(part), self.risk * multiple) // self._divisor]
 
 
@@ -67,7 +67,7 @@ class Sampler:
     def draw(
         self, site: str, entries: Iterable[Entry], audited: Audited, multiple: float = 1
     ) -> Sample:
-        """What no crawl has fetched goes first, so that repeated crawls come to check it all.
+        """Shuffle entries for an audit. What no crawl has fetched goes first, so all get checked.
 
         Checks bring new links, and so another audit. That must come to an end: until the URLs have
         doubled, it asks for only half as many checks, and those of the last audit count.

@@ -105,7 +105,7 @@ class _Runs:
         """Relative links that repeat themselves are one fault of a site, on whatever page."""
 
     def note(self, page: Entry) -> list[Entry]:
-        """Take in a page. Returns the trapped URLs that it frees, if it brought something new."""
+        """Take in a page. Return the trapped URLs that it frees, if it brought something new."""
         if page.is_copy or page.gist in self._gists:
             trail = self.extend(page, page.gist)
             if page.url in self._grown and page.parent in self._grown:
@@ -166,7 +166,7 @@ class _Runs:
         return grows and _segments(entry.url)[-1] in self._maze.shapes
 
     def _above(self, page: Entry) -> Entry | None:
-        """The page that linked here, past any redirects."""
+        """Return the page that linked to another, past any redirects."""
         above = self._entries.get(page.parent or "")
         for _ in range(LOOKBACK):
             if above is None or above.state is not State.REDIRECTED:
@@ -185,12 +185,12 @@ def _is_below(url: str, other: str) -> bool:
 
 
 def skeleton(url: str) -> str:
-    """The same for URLs that differ only in numbers."""
+    """Return a URL with all numbers made alike."""
     return _NUMBER.sub("0", url)
 
 
 def _shape(url: str) -> str:
-    """The last segment and the parameters' names, with anything numbered made alike."""
+    """Return a URL's last segment and parameter names, with anything numbered made alike."""
     address, _, query = url.partition("?")
     last = address.rstrip("/").rpartition("/")[2]
     return re.sub(r"[A-Za-z]*\d[A-Za-z\d]*", "0", f"{last}?{re.sub('=[^&;]*', '', query)}")

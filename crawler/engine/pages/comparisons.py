@@ -77,7 +77,7 @@ class Comparisons:
         return site is not None and (entry in site.waiting or entry in site.asked)
 
     def ask(self) -> list[Entry]:
-        """Have the changed pages probed that are worth it. Returns those that are not."""
+        """Have the changed pages probed that are worth it. Return those that are not."""
         settled = []
         for site in self._sites.values():
             for entry, doubt in list(site.waiting.items()):
@@ -93,7 +93,7 @@ class Comparisons:
         return settled
 
     def probed(self, entry: Entry, fresh: Document | None) -> bool:
-        """Take in a page's second version. Returns whether that has settled a doubt."""
+        """Take in a page's second version. Return whether that has settled a doubt."""
         site = self._sites[entry.site]
         doubt, last = site.asked.pop(entry, None), self._versions.last(entry)
         if not (doubt and last and entry.document and fresh):

@@ -46,7 +46,7 @@ class Ratings:
         return Decision(State.KEPT, Cause.VERDICT)
 
     def revised(self, is_last: bool = False) -> Iterator[Entry]:
-        """The pages that are not yet output, and now stand otherwise."""
+        """Yield the pages that are not yet output, and whose relevance now decides otherwise."""
         if is_last and not self._is_concluded:
             self.remind()
         ratings = self._focus.revised(at_once=is_last and not self._is_concluded)
@@ -63,7 +63,7 @@ class Ratings:
                     yield entry
 
     def heed(self) -> list[Entry]:
-        """Take in the user's marks and threshold. Returns the pages that may stand otherwise."""
+        """Take in the user's marks and threshold. Return the pages that may stand otherwise."""
         before, self._marks = self._marks, self._store.topic_marks()
         least, self._least = self._least, self._store.least_relevance()
         changed = {url for url, _ in self._marks.items() ^ before.items()}
@@ -91,6 +91,6 @@ class Ratings:
 
 
 def _standing_so_far(entry: Entry) -> State:
-    """A page may also be held for other reasons than its relevance."""
+    """Return the state that a page's relevance has given it. It may be held for other causes."""
     is_rated = entry.may_be_off_topic or entry.state is State.OFF_TOPIC
     return entry.state if is_rated else State.KEPT

@@ -92,7 +92,7 @@ class Versions:
         return answer
 
     def last(self, entry: Entry) -> Version | None:
-        """The page that the user has had for a URL from the last crawl."""
+        """Return the page that the user has had for a URL from the last crawl."""
         last = self._last(entry)
         id_ = last.document if last and last.is_output else None
         return Version.load(self._store, id_) if id_ else None
@@ -111,7 +111,7 @@ class Versions:
         return last is not None and is_stand_in(page, last.document)
 
     def _revisit(self, entry: Entry, answer: Unchanged, now: float) -> Answer:
-        """The stored page is judged anew like any other. If its headers differ, it is fetched."""
+        """Return the stored page for a 304, to be judged anew, or a retry if its headers differ."""
         if (stored := self._reusable(entry)) is None:
             return NoPage.failed(answer.url, answer.status, "HTTP 304 without cause")
         if _has_other_headers(answer, stored):
@@ -132,7 +132,7 @@ class Versions:
         )
 
     def _document(self, entry: Entry) -> int | None:
-        """Only an incremental crawl makes use of it."""
+        """Return the id of a URL's document in the last crawl, if this one is incremental."""
         last = self._last(entry) if self._policy.incremental else None
         return last.document if last else None
 
@@ -154,7 +154,7 @@ class Versions:
 
 
 def _has_other_headers(answer: Unchanged, stored: Stored) -> bool:
-    """A 304 replaces the headers that it has (RFC 9111, 3.2), and cannot say that one is gone.
+    """Whether a 304 changes a page's headers. It cannot say that one is gone (RFC 9111, 3.2).
 
     So it has to repeat an `X-Robots-Tag` that may be what keeps the page out of an index.
     """

@@ -60,7 +60,7 @@ def is_stand_in(page: Page, last: Document) -> bool:
 
 
 def _of_redirect(redirect: Redirect) -> int:
-    """Where it leads, without the parameters that name the way back."""
+    """Return a hash of where a redirect leads, without parameters that name the way back."""
     address, _, query = redirect.target.partition("?")
     path = unquote(urlsplit(redirect.url).path)
     is_way_back = len(path) > 1 and path in unquote(query)

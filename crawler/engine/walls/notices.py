@@ -61,7 +61,7 @@ class Notices:
 
 
 def _is_suspect(watch: Watch, page: Entry) -> bool:
-    """It is short and was asked for again, or its title has the number."""
+    """Whether a page is short and stayed so when asked again, or has 404 in its title."""
     if page.kind is Kind.SEED or not (page.state in OUTPUT or page.is_withheld):
         return False
     is_odd = page.likeness in watch.lasting and (page.length or 0) < NOTICE

@@ -27,7 +27,7 @@ Group = list[Entry]
 
 
 def groups_of(site: Site) -> dict[int, Group]:
-    """The answered URLs by likeness, in order of arrival."""
+    """Return a site's answered URLs by likeness, in order of arrival."""
     groups: dict[int, Group] = defaultdict(list)
     for entry in sorted(site.entries.values(), key=lambda entry: entry.answered_at):
         if entry.likeness is not None and entry.state not in (*PENDING, State.WALLED):
@@ -36,7 +36,7 @@ def groups_of(site: Site) -> dict[int, Group]:
 
 
 def suspects(watch: Watch, classes: Classes) -> list[tuple[int, Group]]:
-    """The groups that are worth asking again, the slightest first."""
+    """Return the groups that are worth asking again, the shortest pages first."""
     site = watch.site
     full = Counter(section(page.url) for page in site.pages if (page.length or 0) >= NOTICE)
     found = [
@@ -51,7 +51,7 @@ def suspects(watch: Watch, classes: Classes) -> list[tuple[int, Group]]:
 
 
 def own(watch: Watch, group: Group) -> Group:
-    """The URLs that promise a page of their own: they are no variant or action of a known one."""
+    """Return the URLs that promise a page of their own, being no variant of a known one."""
     found = {
         _without_way_back(entry): entry
         for entry in reversed(group)
@@ -63,7 +63,7 @@ def own(watch: Watch, group: Group) -> Group:
 
 
 def section(url: str) -> str:
-    """The script that a URL calls, or else its folder."""
+    """Return the script that a URL calls, or else its folder."""
     address, mark, _ = url.partition("?")
     return skeleton(address + mark if mark else address.rstrip("/").rpartition("/")[0])
 
@@ -75,7 +75,7 @@ def is_variant(site: Site, entry: Entry) -> bool:
 
 
 def behind_lasting_walls(watch: Watch) -> Iterator[Group]:
-    """Many URLs that gave one page or detour, also when they were asked again."""
+    """Yield each large group of URLs that gave one page or detour, also when asked again."""
     site = watch.site
     for likeness, group in groups_of(site).items():
         if likeness in watch.lasting:
@@ -94,7 +94,7 @@ def behind_lasting_walls(watch: Watch) -> Iterator[Group]:
 
 
 def _left_for(watch: Watch, group: Group) -> Iterator[Entry]:
-    """The URLs of the families that are barren since most of their fetches gave this answer."""
+    """Yield the barren URLs of the families whose fetches mostly gave a group's answer."""
     for family, count in Counter(map(watch.families.assigned.get, group)).items():
         if family and 2 * count > len(family.fetched):
             yield from (entry for entry in family.left if entry.state is State.BARREN)
@@ -137,7 +137,7 @@ def _is_shut_out(entry: Entry) -> bool:
 
 
 def _without_way_back(entry: Entry) -> str:
-    """A link such as that to a sign-in form names the page that it stands on."""
+    """Return a URL without values that name its parent, as a link to a sign-in form has."""
     address, _, query = entry.url.partition("?")
     parent = unquote(entry.parent or "").replace("_", " ")
     values = (value.replace("_", " ") for _, value in parse_qsl(query))

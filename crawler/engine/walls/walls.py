@@ -245,7 +245,7 @@ class Walls:
                 self._take_back(watch, group)
 
     def _wait_if_wholly_walled(self, watch: Watch) -> None:
-        """With no page to be the control, a wall shows in having nothing else, at unlike paths."""
+        """Wait for a site that has given one bare page at unlike paths, and nothing else."""
         site = watch.site
         pages = [page for page in site.pages if page.document is not None]
         if not pages or any(page.likeness != pages[0].likeness for page in pages):
@@ -300,7 +300,7 @@ def _is_answered(accessory: Entry) -> bool:
 
 
 def _to_ask(group: Group) -> Collection[Entry]:
-    """Some may have that answer by right, so several are asked if they are many or unlike."""
+    """Choose the URLs of a group to ask again: several if they are many or unlike."""
     first, last = group[0], group[-1]
     if len(group) < STREAK:
         return [last] if skeleton(first.url) == skeleton(last.url) else [first, last]

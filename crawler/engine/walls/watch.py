@@ -63,7 +63,7 @@ class Watch:
         return page.state is State.KEPT or (page.is_withheld and page not in self.looks.slight)
 
     def _keep_request(self, entry: Entry) -> None:
-        """That of a long page is let go once later pages have not turned out to be its copies."""
+        """Keep a spider's request. That of a long, kept page goes after LATEST_REQUESTS more."""
         self.requests[entry] = entry.request
         self._lately.append(entry)
         if len(self._lately) > LATEST_REQUESTS:

@@ -140,8 +140,9 @@ class Barren:
                 self._explain(family)
 
     def _sample(self, site: Site, family: Family, known: Known) -> Iterator[Entry]:
+        """Yield a family's checks. Combinations are audited once, as each check finds more."""
         is_endless = isinstance(family, Combinations)
-        if is_endless and family.audited.size:  # Each check offers more of them.
+        if is_endless and family.audited.size:
             return
         # What a rule foretold says nothing about the URLs that no rule covers.
         tried = (entry for entry in family.fetched if entry.rules is None)
@@ -218,7 +219,7 @@ class Barren:
 
 
 def _fruitful(families: Families) -> Iterator[str]:
-    """The fetched URLs outside the families that are in doubt."""
+    """Yield the finds of the families that are put aside, and all fetched URLs of the others."""
     for family in families:
         yield from (entry.url for entry in (family.finds if family.left else family.fetched))
 
@@ -234,7 +235,7 @@ def _by_novelty(entries: Sequence[Entry], known: Known) -> dict[Novelty, list[En
 
 
 def _give_roles(entries: list[Entry], page: Entry, links: Links, document: Document) -> None:
-    """A link's role is the place and the text of its line, in 16 bits each."""
+    """Note the role of each entry's link: the place and the text of its line, in 16 bits each."""
     pairs = zip(links.hrefs, each_target(links, page.url), strict=True)
     hrefs = {to[0]: href for href, to in pairs if to}
     lines = {href: block for block in document.blocks if block.hrefs for href in block.links}

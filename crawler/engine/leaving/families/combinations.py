@@ -56,7 +56,7 @@ class Combiner:
         return self.sets.setdefault(shape, Combinations(shape))
 
     def place(self, entry: Entry) -> Combinations | None:
-        """Take in a URL. Returns its set, if that has hereby turned out to be endless."""
+        """Take in a URL. Return its set, if that has hereby turned out to be endless."""
         if (parent := self._above(entry)) is None:
             return None
         if (found := self.of.get(parent)) and _keeps_most(entry, parent):
@@ -71,7 +71,7 @@ class Combiner:
         return found if not found.is_endless and (is_wide or self._has_piled(entry)) else None
 
     def _start(self, entry: Entry, parent: Entry) -> Entry | None:
-        """The page that offered both this URL's choice and that which it keeps from its parent."""
+        """Return the page that offered both a URL's choice and the one kept from its parent."""
         if _piles(entry, parent):
             return parent
         start = self._above(parent)
@@ -97,7 +97,7 @@ class Combiner:
 
 
 def _step(url: str, start: str) -> Choices:
-    """What a link chooses, if it gives up at most one of its page's choices for that."""
+    """Return what a link chooses, if it gives up at most one of its page's choices for that."""
     ours, theirs = choices(url), choices(start)
     return ours - theirs if len(theirs - ours) <= 1 else frozenset()
 

@@ -69,7 +69,7 @@ class Families:
         return assigned[entry]
 
     def rank(self, entry: Entry) -> float:
-        """Lower goes first. Of combinations, the simplest are the likeliest to list new items."""
+        """Return a URL's rank; lower goes first. Simple combinations list the most new items."""
         family = self.of(entry)
         rank = family.rank
         if rank:
@@ -86,7 +86,7 @@ class Families:
             (self.credit.rearranged.discard if is_new else self.credit.rearranged.add)(entry)
 
     def note(self, entry: Entry) -> None:
-        """A URL has come to an end, or its answer has been judged anew."""
+        """Count a URL for its family, when it has been answered or judged anew."""
         family = self.of(entry)
         if not is_evidence(entry):
             self.forget(entry)

@@ -69,7 +69,7 @@ class Family:
         return not self.found and len(self.fetched) >= BARREN_FETCHES
 
     def checks_beyond_luck(self, risk: float) -> int:
-        """What made a part look barren cannot also be its test. It must yield less than its kin."""
+        """Return the checks that a split-off part needs, on top of the fetches that chose it."""
         is_split = self.kin_yield < 1
         return self.chosen_on + math.ceil(math.log(risk, 1 - self.kin_yield)) if is_split else 0
 
@@ -100,7 +100,7 @@ def roles_of(entry: Entry) -> Iterator[Facet]:
 
 
 def telling_facet(rows: Mapping[Entry, set[Facet]], finds: Collection[Entry]) -> Facet | None:
-    """The facet that best tells finds from barren fetches, if that is beyond luck."""
+    """Return the facet that best tells finds from barren fetches, if that is beyond luck."""
     tried = Counter(facet for row in rows.values() for facet in row)
     found = Counter(facet for entry in finds for facet in rows[entry])
     size, total = len(rows), len(finds)
@@ -115,5 +115,5 @@ def telling_facet(rows: Mapping[Entry, set[Facet]], finds: Collection[Entry]) ->
 
 
 def _fit(found: int, tried: int) -> float:
-    """The log-likelihood of so many finds, at the yield that explains them best."""
+    """Return the log-likelihood of so many finds, at the yield that explains them best."""
     return sum(count * math.log(count / tried) for count in (found, tried - found) if count)

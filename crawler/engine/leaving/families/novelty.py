@@ -25,7 +25,7 @@ class Known:
                 self._with[value].append(values)
 
     def novelty(self, url: str, common: frozenset[str]) -> Novelty:
-        """The parameters with a value that is not known, with "" for the path.
+        """Return the parameters whose value is not known, with "" for the path.
 
         It is `NEW_MIX` if the values are known, but not together. `common` ones do not count.
         """

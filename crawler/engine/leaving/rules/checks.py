@@ -61,7 +61,7 @@ class Checks:
 
 
 def gateway_rule(audits: list[RuleAudit], entries: Mapping[str, Entry]) -> RuleAudit | None:
-    """A rule whose aliases repeat a page, yet are the way to other content, as in a pager."""
+    """Return a rule whose aliases repeat a page, yet lead to other content, as in a pager."""
     ways: dict[int | None, list[Entry]] = defaultdict(list)
     for entry in entries.values():
         end = entries.get(entry.original or "") if entry.state is State.SKIPPED else entry
@@ -81,7 +81,7 @@ def gateway_rule(audits: list[RuleAudit], entries: Mapping[str, Entry]) -> RuleA
 
 
 def _pooled(audit: RuleAudit, others: list[RuleAudit]) -> int:
-    """The URLs of rules that discard the same parameter elsewhere, unless one failed its audit."""
+    """Count the URLs of other rules that discard the same parameter; 0 if one failed its audit."""
     names = _discarded_names(audit)
     related = [other for other in others if names & _discarded_names(other)]
     if any(other.audited.size and other.record.state is RuleState.RETIRED for other in related):

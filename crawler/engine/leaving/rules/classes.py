@@ -104,7 +104,7 @@ class Classes:
         return match
 
     def is_restored(self, entry: Entry) -> bool:
-        """Such a page is kept whatever it says, so it is no evidence for a rule or against one."""
+        """Whether the user has restored a URL's page, which is then no evidence about a rule."""
         site = self._sites.get(entry.site)
         url = entry.original if entry.state is State.REDIRECTED else entry.url
         return site is not None and site.is_restored(url or "")

@@ -58,7 +58,7 @@ class RuleEvidence:
             self._learner.note(entry, result.form, propose=True)
 
     def reweigh(self, entry: Entry) -> None:
-        """A page's verdict has changed, so the evidence is counted anew before the next fetch."""
+        """Have the evidence counted anew before the next fetch, since a verdict has changed."""
         self._stale.add(entry.site)
         self._learner.note(entry, self.classes.form(entry), propose=True)
 
@@ -68,7 +68,7 @@ class RuleEvidence:
                 self.weigh(alias)
 
     def note_mark(self, entry: Entry) -> None:
-        """The learner takes the user's word for a URL that is marked as the same as another."""
+        """Tell the learner of a URL that the user has marked as the same as another."""
         if entry.cluster is None and (other := self.classes.match(entry).representative):
             entry.cluster = other.cluster
             self._frontier.sites[entry.site].pages.append(entry)
@@ -96,7 +96,7 @@ class RuleEvidence:
             self.recount([name])
 
     def set_disabled(self, ids: set[str]) -> None:
-        """These rules are those that the user has disabled, and not enabled again."""
+        """Disable the rules with these ids, and enable the others again."""
         for name in self._frontier.sites:
             for audit in self._book.of_site(name, RuleState.DISABLED):
                 if audit.record.id not in ids:
@@ -132,7 +132,7 @@ class RuleEvidence:
                 self._skipping.unskip(entry)
 
     def recount(self, names: Iterable[str]) -> None:
-        """Rules or verdicts have changed: weigh all pages anew, and requeue skips that fell."""
+        """Weigh all pages of some sites anew, and requeue the skips that no longer hold."""
         sites = [self._frontier.sites[name] for name in names if name in self._frontier.sites]
         while guilty := self._weigh_all(sites):
             self._study_again(guilty)
@@ -147,7 +147,7 @@ class RuleEvidence:
                 self._skipping.reconsider(entry)
 
     def unlearn(self, site: Site, answers: set[Entry]) -> None:
-        """These answers came from a wall. Drop the rules that rest on them, and forgive others."""
+        """Retire the rules that rest on a wall's answers, and clear those that they refuted."""
         for audit in self._book.of_site(site.name):
             is_unfounded = audit.checked and audit.checked <= answers
             if is_unfounded and audit.record.source is Source.LEARNED and audit.adoptions:
@@ -165,7 +165,7 @@ class RuleEvidence:
         self._book.let_go(site.name)
 
     def _weigh_all(self, sites: list[Site]) -> RuleAudit | None:
-        """Returns the first rule that is refuted."""
+        """Weigh each fetched URL of some sites. Return the first rule that is refuted."""
         for site in sites:
             for audit in self._book.of_site(site.name):
                 audit.checked = {e for e in audit.checked if e.site != site.name}
@@ -187,7 +187,7 @@ class RuleEvidence:
         return None
 
     def _study_again(self, guilty: RuleAudit) -> None:
-        """A refuted rule may hold more narrowly. One blamed for the same URL may be true."""
+        """Have a refuted rule studied for a narrower form, and others blamed for the same URLs."""
         site, urls = guilty.record.site, set(guilty.record.counter_example or ())
         for audit in self._book.of_site(site, RuleState.RETIRED):
             if audit is guilty or not urls.isdisjoint(audit.record.counter_example or ()):

@@ -77,7 +77,7 @@ class Inheritance:
 
 
 def _prefixes(one: Entry, other: Entry) -> tuple[str, str] | None:
-    """The folders in which two URLs differ, if they end in the same segments."""
+    """Return the folders in which two URLs differ, if they end in the same segments."""
     parts = [entry.url.partition("?")[0].split("/") for entry in (one, other)]
     shared = sum(takewhile(bool, map(str.__eq__, parts[0][:2:-1], parts[1][:2:-1])))
     if not shared:
@@ -87,7 +87,7 @@ def _prefixes(one: Entry, other: Entry) -> tuple[str, str] | None:
 
 
 def _only_redirects(audit: RuleAudit) -> bool:
-    """An alias that redirects has no links of its own."""
+    """Whether all checks of a rule have redirected, so that its aliases have no links."""
     return bool(audit.checked) and all(e.state is State.REDIRECTED for e in audit.checked)
 
 
@@ -97,7 +97,7 @@ def _is_below_skip(site: Site, entry: Entry) -> bool:
 
 
 def _is_below_twin(site: Site, entry: Entry, original: str) -> bool:
-    """In a maze, the skipped pages would otherwise beget each other for ever."""
+    """Whether an alias was reached through another alias of its page, as in a maze."""
     above, seen = site.entries.get(entry.parent or ""), {entry}
     while above and above.state in (State.SKIPPED, State.DROPPED) and above not in seen:
         if above.original == original:

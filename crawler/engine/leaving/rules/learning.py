@@ -113,7 +113,7 @@ class Learner:
                 yield site, study
 
     def evidence(self, site: str) -> Callable[[], Evidence]:
-        """A snapshot, to be made into evidence on any thread."""
+        """Take a snapshot of a site. Return a function that makes it evidence, on any thread."""
         mirrors = [name for name, n in self._shared[site].most_common(MIRRORS) if n >= MIN_SUPPORT]
         seen = [self._sites[name] for name in (site, *mirrors) if name in self._sites]
         excused = self._classes.excused
@@ -138,7 +138,7 @@ class Learner:
 
 
 def _is_unknown(entry: Entry) -> bool:
-    """A held page that resembles no original in particular says nothing yet."""
+    """Whether a page is held, and resembles no original in particular."""
     return entry.may_be_duplicate and entry.is_original
 
 

@@ -100,7 +100,7 @@ class Rulebook:
                     yield audit
 
     def hint(self, site: str, rule: Rule, source: Source) -> bool:
-        """Put a hint in force, unless it is known already. Returns whether it is new."""
+        """Put a hint in force, unless it is known already. Return whether it is new."""
         audits = self._sites[site]
         if rule in audits or rule in self.rules.written(site).rules or len(audits) > MAX_HINTS:
             return False

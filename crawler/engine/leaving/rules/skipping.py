@@ -72,7 +72,7 @@ class Skipping:
         return entry.url in site.marks or any(self._book.audit(step).is_written for step in steps)
 
     def reconsider(self, entry: Entry) -> None:
-        """The rules have changed since a URL was skipped."""
+        """Keep a URL skipped under the rules as they now are, or else queue it again."""
         form, other, rules = self._classes.match(entry)
         sites = self._frontier.sites
         if other is not None and other.cluster is not None:
