@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fingerprints.document import Document
 from fingerprints.judging.across import across_formats, across_sites, share_frame
@@ -12,6 +12,7 @@ from fingerprints.judging.evidence import Evidence, edits_of
 from fingerprints.judging.explanations import EXPLANATIONS, Explanation, family_words
 from fingerprints.judging.pair import Pair
 from fingerprints.judging.spots import masked
+from fingerprints.judging.template import Template
 from fingerprints.judging.wording import described, listed, passages
 from fingerprints.verdict import Basis, Comparison
 from fingerprints.words import jaccard
@@ -93,6 +94,28 @@ def _within_site(pair: Pair, evidence: Evidence, similarity: float) -> Finding:
     evidence.record(pair, found)
 
     shown = similarity, *passages(*pages)
+    # The template only confirms what awaits it, so it is not learned for pages that differ anyway.
+    unlearned = evidence if pair.base else replace(evidence, template=Template)
+    used, awaited, unexplained = _sorted(found, pair, unlearned)
+    if awaited and not unexplained and unlearned is not evidence:
+        used, awaited, unexplained = _sorted(found, pair, evidence)
+    if doubts := unexplained or awaited:
+        is_long = len(unexplained) > MAX_QUESTIONS or len(awaited) > 10 * MAX_QUESTIONS
+        questions = () if is_long else tuple(doubts[:MAX_QUESTIONS])
+        return Finding(False, described(doubts, pair), *shown, not unexplained, questions)
+
+    reasons = [words for explanation, words in EXPLANATIONS.items() if explanation in used]
+    grounds = _words_in(used.get(family_words, ()))
+    if noise and differences(pair.here.lines, pair.there.lines) != found:
+        reasons, grounds = [NOISE, *reasons], grounds | {NOISE}
+    reason = f"differs only in {listed(reasons)}" if reasons else "the same text in other markup"
+    return Finding(True, reason, *shown, grounds=grounds)
+
+
+def _sorted(
+    found: Sequence[Difference], pair: Pair, evidence: Evidence
+) -> tuple[dict[Explanation, list[Difference]], list[Difference], list[Difference]]:
+    """Return the explained differences, those that await evidence, and the rest, or enough."""
     used: dict[Explanation, list[Difference]] = {}
     awaited, unexplained = list[Difference](), list[Difference]()
     for difference in found:
@@ -102,16 +125,8 @@ def _within_site(pair: Pair, evidence: Evidence, similarity: float) -> Finding:
         else:
             (awaited if answer is None else unexplained).append(difference)
         if len(unexplained) > MAX_QUESTIONS or len(awaited) > 10 * MAX_QUESTIONS:
-            return Finding(False, described(unexplained or awaited, pair), *shown, not unexplained)
-    if doubts := unexplained or awaited[:MAX_QUESTIONS]:
-        return Finding(False, described(doubts, pair), *shown, not unexplained, tuple(doubts))
-
-    reasons = [words for explanation, words in EXPLANATIONS.items() if explanation in used]
-    grounds = _words_in(used.get(family_words, ()))
-    if noise and differences(pair.here.lines, pair.there.lines) != found:
-        reasons, grounds = [NOISE, *reasons], grounds | {NOISE}
-    reason = f"differs only in {listed(reasons)}" if reasons else "the same text in other markup"
-    return Finding(True, reason, *shown, grounds=grounds)
+            break
+    return used, awaited, unexplained
 
 
 def _explained(
