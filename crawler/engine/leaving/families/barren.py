@@ -196,7 +196,7 @@ class Barren:
         return is_on and policy.risk > 0 and family.seems_barren(policy.risk)
 
     def _may_leave(self, site: Site, entry: Entry, family: Family) -> bool:
-        if entry.kind not in (Kind.LINK, Kind.REQUEST) or self._is_exempt(site, entry):
+        if self._is_exempt(site, entry):
             return False
         if (parent := site.entries.get(entry.parent or "")) is None:
             return True

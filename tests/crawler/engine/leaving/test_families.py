@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 import pytest
 
 from crawler.engine.url import State
+from dust.rules.notation import from_table
 from dust.rules.ruleset import SiteRules
 from simulation import Simulation
 from web import Reply, article, html, prose, redirect
@@ -217,3 +218,11 @@ def test_a_user_sees_why_and_can_have_a_url_fetched_after_all(product, serve):
     product.crawl(site.url, DUSTCRAWL_RESUME=1)
     assert url.removeprefix(site.origin) in site.fetched
     assert len(site.fetched) < TOPICS * POSTS
+
+
+def test_normal_forms_that_bring_nothing_are_left_like_links(monkeypatch):
+    monkeypatch.setattr("crawler.engine.leaving.rules.learning.MIN_SUPPORT", 999)
+    pages = {"/": article("home", [f"/go?post={n}&via=list" for n in range(200)])}
+    rules = [SiteRules(("a.test",), rules=(from_table({"drop": ["via"]}),))]
+    crawl = Simulation(lambda target: pages["/"], rules=rules)
+    assert crawl.output == ["/"] and len(crawl.fetched) < 150
