@@ -45,19 +45,23 @@ class Ties:
         if (entry := find(document.url)) is None:
             return False
         canonical = find(document.canonical) if document.canonical != entry.url else None
-        if canonical and (self._is_due(canonical) or canonical.state is State.HELD):
+        if canonical and self._is_open(canonical):
             return True
         last = self._last(entry)
         if last and last.original and not last.is_output:
             original = find(last.original)
             is_as_good = entry.sitemap is None or (original and original.sitemap)
-            return bool(is_as_good) and (original is None or self._is_due(original))
+            return bool(is_as_good) and (original is None or self._is_open(original))
         # What a sitemap lists has depth 1, and so goes before deeper pages anyway.
         listed = self._frontier.sites[entry.site].listed
         while listed and listed[-1].state not in PENDING:
             listed.pop()
         is_unlisted = entry.depth == 1 and entry.sitemap is None and not document.canonical
         return is_unlisted and any(map(self._is_due, reversed(listed)))
+
+    def _is_open(self, entry: Entry) -> bool:
+        """Whether a URL has yet to be answered, or to have its verdict."""
+        return self._is_due(entry) or entry.state is State.HELD
 
     def _is_due(self, entry: Entry | None) -> bool:
         """Whether a URL has yet to be answered. An answer under judgement is no longer fetched."""

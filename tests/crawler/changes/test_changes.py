@@ -1,5 +1,6 @@
 import random
 import re
+import time
 from itertools import count
 from pathlib import Path
 
@@ -373,3 +374,18 @@ def test_the_probes_of_a_full_crawl_are_limited(crawl):
 
     crawl(app)
     assert 100 <= crawl(app).probes <= 110
+
+
+def test_an_original_that_waits_for_a_slow_sitemap_keeps_its_url(product, serve):
+    pages = linked({"/a": article("a"), "/copy": article("a")})
+
+    def app(target):
+        if target == "/sitemap.xml":
+            site.lock.release()  # The others are answered meanwhile.
+            time.sleep(1)
+            site.lock.acquire()
+        return pages.get(target)
+
+    site = serve(app)
+    product.crawl(site.url)
+    assert product.crawl(site.url, DUSTCRAWL_INCREMENTAL=1) == product.rows("changes") == []
