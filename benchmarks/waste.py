@@ -21,6 +21,10 @@ SITES = (
     "machina",
     "oscar",
     "trac",
+    "spirit",
+    "redmine",
+    "fossil",
+    "wordpress_large",
 )
 
 

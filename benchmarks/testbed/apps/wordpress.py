@@ -53,6 +53,7 @@ class WordPress(Site):
     robots = "User-agent: *\nDisallow: /wp-admin/\n"
     content = ("//main[@id='main']",)
     volatile = ("//div[@id='respond']",)
+    batches = 1
 
     @property
     def socket(self) -> Path:
@@ -71,7 +72,12 @@ class WordPress(Site):
         client = ("mariadb", "--no-defaults", f"--socket={self.socket}")
         servers.run(*client, stdin="CREATE DATABASE wordpress;")
         seed = Path(__file__).with_name("wordpress_seed.php")
-        servers.run("php", seed, self.docroot, stdin=json.dumps(_posts()))
+        servers.run(
+            "php",
+            seed,
+            self.docroot,
+            stdin=json.dumps([post for n in range(self.batches) for post in _posts(n)]),
+        )
 
     def _database_options(self) -> list[str]:
         return [
@@ -102,13 +108,19 @@ class WordPress(Site):
         return bool(page.xpath(f"//body[{has_class('single-post')}]"))
 
 
-def _posts() -> list[dict[str, object]]:
-    rng = random.Random(4)
-    remarks = [text for article in corpus.articles(0, 120) for text in article.paragraphs]
+class LargeWordPress(WordPress):
+    name = "wordpress_large"
+    ports = (18115,)
+    batches = 10
+
+
+def _posts(batch: int) -> list[dict[str, object]]:
+    rng = random.Random(4 + batch)
+    remarks = [text for article in corpus.articles(0, 120, batch) for text in article.paragraphs]
     rng.shuffle(remarks)
     posts: list[dict[str, object]] = []
-    for number, article in enumerate(corpus.articles(135, 80)):
-        published = EPOCH + number * 8 * DAY
+    for number, article in enumerate(corpus.articles(135, 80, batch)):
+        published = EPOCH + number * 8 * DAY + batch * DAY // 2
         comments = [
             {
                 "author": rng.choice(READERS),
@@ -137,4 +149,4 @@ def _date(timestamp: int) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(timestamp))
 
 
-SITE = WordPress()
+SITE, LARGE = WordPress(), LargeWordPress()
