@@ -1,4 +1,4 @@
-"""How many of the URLs that a rule, a family or a trap leaves out to fetch after all, and which."""
+"""How many of the URLs that a crawl has put aside to fetch after all, and which."""
 
 from __future__ import annotations
 
@@ -12,47 +12,48 @@ from dust.url import Url
 
 DEFAULT_RISK = 0.01
 """Half as much takes about twice the checks."""
-_PER_ROOT = 1.3
-"""Checks per square root of the skipped URLs, at the default risk: large rules can lose more."""
-_PER_ROOT_OF_KIND = 0.3
-"""The same for each kind of URL within a rule, which may be an exception to it."""
-_WORST_LOSS = 0.4
-"""1 / e, rounded up: with c checks among very many URLs, at worst this / c of them is lost."""
+_POOL_PER_ROOT = 3
+"""Checks per square root of a large pool, at the default risk, since that could lose more."""
+_PER_ROOT_OF_STRESSED, _PER_ROOT_OF_KIND = 1.3, 0.3
+"""The same for each kind of URL within a rule or group, which may be an exception to it."""
 _LEAST_RISK_OF_RUN = 0.001
 """Lower would carry a crawl over longer gaps in a pager, and further into every calendar."""
 MAX_KINDS = 16
 """A key with more values than this names individuals, and they are told apart by shape only."""
 
 
-def checks_needed(size: int, risk: float, classes: int = 0, pooled: int = 0) -> int:
-    """Checks after which a rule is expected to lose at most `risk` of its `size` URLs.
+def share_ruled_out(risk: float) -> float:
+    """The share of new pages in a pool that its audit rules out with 95% confidence."""
+    return min(2 * risk, 0.95)
 
-    A rule that is wrong for k of them passes c random checks with a probability of at most
-    (1 - c / size)^k, and then loses k. That product is below -1 / (e ln(1 - c / size)) for every k.
-    Related rules, which have `pooled` further URLs, tend to fail together and so share the checks.
 
-    >>> [checks_needed(size, 0.01) for size in (5, 100, 10_000)]
-    [5, 31, 37]
+def checks_needed(size: int, risk: float) -> int:
+    """The random checks of an audit of `size` URLs. A smaller pool than that is fetched whole.
+
+    If k of the URLs are new, c checks miss them all with a probability below (1 - c / size)^k.
+
+    >>> [checks_needed(size, 0.01) for size in (10, 500, 2000, 1_000_000)]
+    [100, 130, 145, 3000]
     """
-    if not size or not risk:
+    if not (risk and size):
         return size
-    by_root = _PER_ROOT * math.sqrt(size) * DEFAULT_RISK / risk
-    alone = -size * math.expm1(-1 / (math.e * risk * size))
-    shared = max(min(alone, by_root), alone * size / (size + pooled))
-    return min(size, math.ceil(max(shared, min(by_root, classes / 4 * DEFAULT_RISK / risk))))
+    by_share = size * (1 - math.pow(0.05, 1 / (share_ruled_out(risk) * size)))
+    by_root = _POOL_PER_ROOT * math.sqrt(size) * DEFAULT_RISK / risk
+    return math.ceil(max(1 / risk, by_share, by_root))
 
 
-def run_needed(risk: float, multiple: float = 1) -> int:
-    """The same for URLs that never run out, and that each become known only from the one before.
+def checks_of_kind(size: int, risk: float, per_root: float = _PER_ROOT_OF_STRESSED) -> int:
+    """The checks of one kind of URL, whatever its share of the pool is."""
+    return max(2, round(per_root * math.sqrt(size) * DEFAULT_RISK / risk)) if risk else size
 
-    Those cannot be drawn at random, and so a risk above the default does not shorten the run. One
-    of zero cannot be met.
 
-    >>> [run_needed(risk) for risk in (0.1, 0.01, 0.005, 0)], run_needed(0.01, 3.5)
-    ([40, 40, 80, 400], 12)
+def gap_followed(risk: float) -> int:
+    """The empty pages in a row that end a series. A risk above the default does not shorten that.
+
+    >>> [gap_followed(risk) for risk in (0.1, 0.01, 0.005, 0)]
+    [100, 100, 200, 1000]
     """
-    risk = min(max(risk, _LEAST_RISK_OF_RUN), DEFAULT_RISK)
-    return math.ceil(round(_WORST_LOSS / (risk * multiple), 6))
+    return round(1 / min(max(risk, _LEAST_RISK_OF_RUN), DEFAULT_RISK))
 
 
 def error_bound(checks: int) -> float:
@@ -90,13 +91,12 @@ def sample(
     for (is_stressed, key), values in keys.items():
         kinds = _kinds(values, always=key == "names")
         per_root = (
-            _PER_ROOT
+            _PER_ROOT_OF_STRESSED
             if is_stressed and 1 < len(kinds) == len(values) <= MAX_KINDS / 2
             else _PER_ROOT_OF_KIND
         )
         for places in kinds:
-            wanted = per_root * math.sqrt(len(places)) * DEFAULT_RISK / (risk or DEFAULT_RISK)
-            chosen.update(places[: max(2, min(checks // 2, round(wanted)))])
+            chosen.update(places[: checks_of_kind(len(places), risk, per_root)])
     return chosen
 
 

@@ -31,6 +31,11 @@ def shape_of(url: Url) -> str:
     return "/*" * url.path.count("/") + (extension[0].lower() if extension else "")
 
 
+def skeleton(url: str) -> str:
+    """A URL with all numbers made alike."""
+    return _NUMBER.sub("0", url)
+
+
 def facets(url: Url) -> Iterator[Facet]:
     yield "origin", url.origin
     yield "names", f"{len(url.segments)} {sorted(name for name, _ in url.params)}"

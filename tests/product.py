@@ -23,6 +23,7 @@ FAST = {
     "CONCURRENT_REQUESTS_PER_DOMAIN": 4,
     "HTTPPROXY_ENABLED": False,
     "DUSTCRAWL_WAIT": 0.2,
+    "DUSTCRAWL_RISK": 0.04,  # The default audit would fetch all aliases of these small sites.
 }
 
 

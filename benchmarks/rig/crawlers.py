@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.rig.timing import Usage, usage_of
+from dust.audit import DEFAULT_RISK
 from tests.product import FAST, ROOT, scrapy_command
 
 STOCK, OURS = "stock Scrapy", "dustcrawl"
@@ -17,6 +18,7 @@ PEERS = {
     "duplicate-url-discarder": {"ADDONS": '{"duplicate_url_discarder.Addon": 600}'},
 }
 COMMON = FAST | {
+    "DUSTCRAWL_RISK": DEFAULT_RISK,
     "ROBOTSTXT_OBEY": True,
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,

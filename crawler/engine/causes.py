@@ -34,7 +34,7 @@ class Cause(Enum):
     ECHOES = "{count} pages like it below {start} brought nothing new"
     NAMED_BARREN = "named as barren by {pattern}"
     PUT_ASIDE = "URLs like it have brought nothing new so far"
-    BARREN_FAMILY = "{count:,} other {what} like {pattern} brought nothing new"
+    BARREN_FAMILY = "{count:,} other URLs like {pattern} brought nothing new"
 
     # Waiting, and being fetched
     AFTER_ORIGINAL = "it waits for {original}, which was its original in the last crawl"
@@ -55,6 +55,7 @@ class Cause(Enum):
     WALL = "the site gave one answer for all URLs"
     SAME_DETOUR = "like {others:,} other URLs, it leads to {original}"
     SAME_NOTICE = "like {others:,} other URLs, it gives the same notice as {original}"
+    SAME_LINK = "like {others:,} other links with the same text, it gives only {original}"
 
     # Pages
     VERDICT = "{verdict}"

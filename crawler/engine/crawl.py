@@ -169,9 +169,8 @@ class Crawl:
         dry = [site for site in worker.sites.values() if not (site.pending or site.settled)]
         for site in (dry := [site for site in dry if is_dry or is_followed(site.name)]):
             # The checks of pages like the held ones are evidence for the judge, so they go first.
-            held = [page for page in site.pages if page.may_be_duplicate]
-            worker.evidence.audit_for(site, held)
-            worker.barren.audit_for(site, held)
+            if any(page.may_be_duplicate for page in site.pages):
+                worker.audit.run(site)
         if dry := [site for site in dry if not site.pending]:
             leases.commit()
             self._verdicts.rejudge(outcome, [site.name for site in dry], final=True)
@@ -189,8 +188,7 @@ class Crawl:
     def _finish(self, outcome: Outcome, site: Site) -> None:
         """Take a site's last steps. Each may queue URLs, and then the later ones wait."""
         worker, walls = self.worker, self.worker.walls
-        steps = walls.ask_late, worker.evidence.audit, worker.barren.audit, walls.name_lasting
-        for step in (*steps, walls.ask_for_made_up):
+        for step in walls.ask_late, worker.audit.run, walls.name_lasting, walls.ask_for_made_up:
             if not site.pending:
                 step(site)
         self._verdicts.withdraw(outcome)

@@ -33,6 +33,10 @@ class Answer:
 class Page(Answer):
     document: Document
     links: Links = field(default_factory=Links)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """The text of the first link with each href."""
+    translations: Sequence[str] = ()
+    """The hrefs that it names with `hreflang`."""
     size: int = 0
     canonical: str | None = None
     etag: str | None = None

@@ -24,21 +24,18 @@ class Gate(NamedTuple):
 class Gates:
     def __init__(self, worker: Worker, focus: Focus | None) -> None:
         self._worker, self._frontier, self._focus = worker, worker.frontier, focus
-        barren, revisits, skipping = worker.barren, worker.revisits, worker.skipping
+        aside, revisits, skipping = worker.aside, worker.revisits, worker.skipping
         self._gates = [
-            # First, since the checks of a rule would lead ever deeper into a maze.
-            Gate(worker.traps.decide),
             Gate(self._wanted, skipping.represent),
-            Gate(self._file_type),
             Gate(self._outside_focus),
-            Gate(barren.named),
-            # Before the rules, whose checks among them would offer ever more to check.
-            Gate(barren.endless, barren.put_aside),
+            Gate(aside.named),
             Gate(revisits.former_alias, revisits.await_original),
             # A learned rule would move the page to another of its URLs.
             Gate(self._kept_before, skipping.represent),
+            # The checks of a rule would lead ever deeper into a maze or a filter.
+            Gate(aside.before_rules, aside.put_aside),
             Gate(skipping.decide, skipping.follow_up),
-            Gate(barren.decide, barren.put_aside),
+            Gate(aside.decide, aside.put_aside),
         ]
 
     def decide(self, entry: Entry) -> Decision:
@@ -55,12 +52,8 @@ class Gates:
     def _wanted(self, site: Site, entry: Entry) -> Decision | None:
         return State.FETCHING.because(Cause.WANTED) if site.is_wanted(entry) else None
 
-    def _file_type(self, site: Site, entry: Entry) -> Decision | None:
-        is_open = _is_ours(entry) and not self._frontier.policy.archives
-        return self._worker.media.refusal(entry) if is_open else None
-
     def _outside_focus(self, site: Site, entry: Entry) -> Decision | None:
-        if not (self._focus and _is_ours(entry)):
+        if not (self._focus and entry.kind is not Kind.SEED and entry.request is None):
             return None
         taken = len(site.pages) + sum(other.site == site.name for other in self._worker.sent)
         objection = self._focus.refusal(entry, taken)
@@ -70,8 +63,3 @@ class Gates:
         worker = self._worker
         is_kept = worker.revisits.was_output(entry) and not worker.skipping.is_by_user(site, entry)
         return State.FETCHING.because(Cause.KEPT_BEFORE) if is_kept else None
-
-
-def _is_ours(entry: Entry) -> bool:
-    """Whether the crawl has found a URL by itself."""
-    return entry.kind is not Kind.SEED and entry.request is None

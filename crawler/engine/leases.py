@@ -68,7 +68,7 @@ class Leases:
         for lease in leases:
             self._leases[lease.site] = lease
             if lease.settled:
-                store.save_barren(lease.site, self._worker.barren.families(lease.site).barren())
+                store.save_barren(lease.site, self._worker.aside.groups[lease.site].barren())
         if everything or now > self._rules_saved_at + POLL:
             self._rules_saved_at = now
             store.save_rules(self._worker.book.take_changed())

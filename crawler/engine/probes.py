@@ -51,10 +51,15 @@ class Probes:
             probes[page.url] = probe
         return probes[page.url]
 
+    def refund(self, probe: Probe) -> None:
+        """Take a probe that has shown a change off the site's extra fetches."""
+        self._frontier.sites[probe.site].extra -= 1
+
     def is_under_way(self, site: str, purpose: Purpose) -> bool:
         return bool(self._under_way.get((site, purpose)))
 
     def end(self, probe: Probe) -> None:
+        self._frontier.sites[probe.site].extra += 1
         del self._under_way[probe.site, probe.purpose][probe.url]
 
     def let_go(self, site: Site) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from crawler.engine.fields import usual_item
 from crawler.engine.frontier.revisits import Last
-from crawler.engine.leaving.families.family import FamilyRecord
+from crawler.engine.leaving.groups.family import FamilyRecord
 from crawler.engine.leaving.rules.record import RuleRecord
 from crawler.engine.url import Entry, Links
 

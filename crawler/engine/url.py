@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple
 
 from crawler.engine.causes import ACTING, Cause
@@ -101,6 +101,16 @@ ACCESSORIES = (*SITEMAPS, Kind.ASSET)
 UNLINKED = (Kind.GUESS, Kind.ASSET)
 """No link leads to them, so their answers say nothing about the site's pages."""
 
+
+class News(IntEnum):
+    """What a page has shown that its site had not. The values are stored."""
+
+    NONE = 0
+    ARRANGEMENT = 1
+    """Known lines in a new combination, or the names of chosen filters and a count of results."""
+    CONTENT = 2
+
+
 FROM_ANSWER = ("document", "cluster", "gist", "likeness", "is_notice", "similarity", "size")
 """The fields of an entry that are forgotten when its URL is to be fetched anew."""
 
@@ -120,6 +130,8 @@ class Entry:
     """One that lists it."""
     lastmod: float | None = None
     """The latest time at which a sitemap says that it may have changed."""
+    is_translation: bool | None = None
+    """Whether a page names it with `hreflang`."""
     is_direct: bool = False
     """Whether a page with new content links to it."""
     request: Any = None
@@ -146,6 +158,8 @@ class Entry:
     """Entries with one cluster have one content. None until that is known."""
     similarity: float | None = None
     gist: int | None = None
+    news: int | None = None
+    """A value of `News`, if it is known."""
     likeness: int | None = None
     """Of pages, only a shell has none."""
     length: int | None = None
@@ -157,6 +171,22 @@ class Entry:
     def forget_answer(self) -> None:
         for name in (*FROM_ANSWER, "status", "rules"):
             setattr(self, name, None)
+
+    def brings(self, least: News) -> bool:
+        """Whether it has given a page with such news, which copies no earlier one."""
+        is_first = self.document is not None and self.document <= (self.cluster or 0)
+        has_news = self.news is None or self.news >= least
+        return is_first and has_news and not self.may_be_duplicate
+
+    @property
+    def is_declared(self) -> bool:
+        """Whether the site marks it as a page of its own."""
+        return bool(self.sitemap or self.is_translation)
+
+    @property
+    def is_left(self) -> bool:
+        """Whether it is unfetched on the crawl's own judgement, or by a rule."""
+        return self.state in UNFETCHED or self.cause is Cause.FILE_TYPE
 
     @property
     def is_repeat(self) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from crawler.engine.events import (
@@ -20,17 +20,16 @@ from crawler.engine.events import (
 )
 from crawler.engine.focus import Rating
 from crawler.engine.frontier.frontier import Frontier
-from crawler.engine.frontier.links import target
+from crawler.engine.frontier.links import target, targets
 from crawler.engine.frontier.pace import MAX_PAUSE, Pace
-from crawler.engine.frontier.queue import Queue
+from crawler.engine.frontier.queue import Queue, lot
 from crawler.engine.frontier.redirects import Redirects
 from crawler.engine.frontier.revisits import Revisits
 from crawler.engine.frontier.site import Site
 from crawler.engine.frontier.sitemaps import Sitemaps
 from crawler.engine.job import Job
-from crawler.engine.leaving.families.barren import Barren
-from crawler.engine.leaving.media import Media
-from crawler.engine.leaving.rules.checks import Checks
+from crawler.engine.leaving.aside import Aside
+from crawler.engine.leaving.audit import Audit
 from crawler.engine.leaving.rules.classes import Classes
 from crawler.engine.leaving.rules.evidence import RuleEvidence
 from crawler.engine.leaving.rules.inheritance import Inheritance
@@ -38,17 +37,17 @@ from crawler.engine.leaving.rules.learning import Learner
 from crawler.engine.leaving.rules.record import Source
 from crawler.engine.leaving.rules.rulebook import Rulebook
 from crawler.engine.leaving.rules.skipping import Skipping
-from crawler.engine.leaving.sampling import Sampler, lot
-from crawler.engine.leaving.traps import Traps
 from crawler.engine.policy import Policy
 from crawler.engine.probes import Probe, Probes
 from crawler.engine.storage import Lease, Store
-from crawler.engine.url import PENDING, Decision, Entry, Kind, State
+from crawler.engine.url import PENDING, Decision, Entry, Kind, Links, State
 from crawler.engine.walls.likeness import DOWN, SHORT, likeness_of
 from crawler.engine.walls.walls import Walls
-from dust.rules.hints import TRACKERS, clean_param_rules
+from dust.rules.hints import ORDER, TRACKERS, clean_param_rules
 from dust.rules.ruleset import RuleSet
 from dust.url import site_of
+from fingerprints import Document
+from fingerprints.blocks import Block
 
 
 class Worker:
@@ -60,40 +59,35 @@ class Worker:
         self.sites, self.probes = frontier.sites, Probes(frontier)
         self._redirects, self.revisits = Redirects(frontier), Revisits(frontier, store.last_crawl)
         self._sitemaps = Sitemaps(frontier, self.revisits, job.focus)
-        sampler = Sampler(policy.risk, policy.seed, store.fetched_before)
-        self.book, checks = Rulebook(rules, clock), Checks(sampler)
+        self.book = Rulebook(rules, clock)
         classes = Classes(frontier, self.book, self.probes)
         self.learner = Learner(frontier.sites, classes, policy.learns, clock)
-        self.traps, self.media = Traps(frontier, rules.written), Media(job.scope.media)
-        inheritance = Inheritance(classes, store.links)
-        self.skipping = Skipping(frontier, classes, checks, inheritance, self.traps)
-        self.evidence = RuleEvidence(frontier, classes, checks, self.skipping, self.learner)
-        self.barren = Barren(frontier, classes, sampler, store.links)
-        self.walls = Walls(frontier, self.probes, self.evidence, self.barren, store.document)
+        self.aside = aside = Aside(frontier, self.book, store.links)
+        self.skipping = Skipping(frontier, classes, Inheritance(classes, store.links), aside.groups)
+        self.evidence = RuleEvidence(frontier, classes, self.skipping, self.learner)
+        self.audit = Audit(frontier, aside, self.evidence, self.skipping, store.fetched_before)
+        self.walls = Walls(frontier, self.probes, self.evidence, aside.groups, store.document)
         self.sent: set[Entry] = set()
         """The URLs whose request is under way."""
 
     def take_up(self, lease: Lease, pace: Pace, entries: Iterable[Entry]) -> None:
         """Take up a site as the store has it."""
         store, name, known = self._store, lease.site, dict[str, Entry]()
-        families, is_suspect = self.barren.open(name, known), self.traps.open(name, known)
-        queue, marks = (
-            Queue(families.rank, partial(lot, seed=self._policy.seed)),
-            store.marks([name])[name],
-        )
-        site = Site(name, pace, queue, known, is_suspect, marks, lease.settled)
-        site.leading_away = families.credit.leading_away
+        groups, marks = self.aside.open(name, known), store.marks([name])[name]
+        queue = Queue(groups.rank, partial(lot, seed=self._policy.seed))
+        is_suspect, leading_away = groups.trails.is_suspect, groups.leading_away
+        site = Site(name, pace, queue, known, is_suspect, leading_away, marks, lease.settled)
         self.frontier.take_up(site, entries)
         self.book.take_up(name, store.rules(name) if self._policy.learns else ())
-        if self._policy.learns:
-            self.book.hint(name, TRACKERS, Source.BUILT_IN)
+        for rule in (TRACKERS, *ORDER) if self._policy.learns else ():
+            self.book.hint(name, rule, Source.BUILT_IN)
         self.evidence.recount([name])
-        self.barren.take_up(site, store.barren(name))
+        self.aside.take_up(site, store.barren(name))
         self.walls.take_up(site)
 
     def let_go(self, site: Site) -> None:
         self.frontier.free_followers_of(site)
-        for part in (self.evidence, self.barren, self.traps, self.media, self.walls, self.probes):
+        for part in (self.evidence, self.aside, self.audit, self.walls, self.probes):
             part.let_go(site)
         self._redirects.let_go(site)
         self.revisits.let_go(site)
@@ -150,7 +144,7 @@ class Worker:
             self.frontier.back_off(site, self._clock(), event.retry_after, event.tries)
 
     def answered(self, entry: Entry, answer: Answer) -> None:
-        """Take in the answer to a request. If it is a page, `judged` and `follow` come next."""
+        """Take in an answer. If it is a page, `read`, `judged` and `follow` come next."""
         site, request = self.sites[entry.site], entry.request
         self.sent.discard(entry)
         self.frontier.end_turn(entry)
@@ -171,7 +165,6 @@ class Worker:
         elif isinstance(answer, Page):
             site.model_request = request or site.model_request
             entry.size, entry.gist = answer.size, answer.document.gist
-            self.barren.families(site.name).read(entry, answer.document)
             self.evidence.hint(site, answer.hints, Source.NO_VARY_SEARCH)
             self.learner.declare(entry, answer.canonical)
         elif isinstance(answer, Redirect):
@@ -181,9 +174,13 @@ class Worker:
         for link in filter(None, map(target, () if entry.is_repeat else answer.assets)):
             self.frontier.add(*link, entry, entry.depth, Kind.ASSET, entry.priority)
         if not (entry.is_repeat or isinstance(answer, Page)):
-            self.barren.note(entry)
+            self.aside.note(entry)
         if answer.lets_in:
             self._redirects.pass_gate(entry, self.sent)
+
+    def read(self, entry: Entry, document: Document, lines: Sequence[Block]) -> None:
+        """Take in a page's lines, less its proven noise."""
+        self.aside.groups[entry.site].read(entry, document, lines)
 
     def judged(self, entry: Entry, decision: Decision, cluster: int) -> None:
         """Apply a page's verdict, or a new one."""
@@ -195,18 +192,21 @@ class Worker:
             self.evidence.reweigh(entry)
         self._set_cluster(entry, cluster)
         if before is not None:
-            self.barren.note(entry)
+            self.aside.note(entry)
         else:
             site.novel = site.novel + 1 if entry.is_original else 0
-            self.media.note(entry, is_page=True)
-            self.traps.note(entry)
+            self.aside.groups[site.name].trails.note(entry)
 
     def follow(self, entry: Entry, page: Page, rating: Rating | None = None) -> None:
         """Take in a page's links, and what the focus now thinks of the URLs that wait."""
         frontier, priorities = self.frontier, rating.priorities if rating else {}
         found = frontier.add_links(entry, page.links, entry.is_copy, priorities)
         self._sitemaps.guess(self.sites[entry.site], entry)
-        self.barren.followed(entry, page.links, page.document, found)
+        for url in targets(Links(page.links.base, tuple(page.translations)), entry.url):
+            if (other := frontier.find(url)) and not other.is_translation:
+                other.is_translation = True
+                frontier.changed.add(other)
+        self.aside.followed(entry, page, found)
         for url, priority in priorities.items():
             if other := frontier.find(url):
                 frontier.set_priority(other, priority)
@@ -226,8 +226,6 @@ class Worker:
     def _ended(self, site: Site, entry: Entry, answer: NoPage) -> None:
         entry.gist = answer.digest
         self.frontier.apply(entry, answer.decision)
-        if entry.state is State.REFUSED or entry.status == 404:
-            self.media.note(entry, is_page=False)
         self.evidence.weigh(entry)
         if entry.kind is not Kind.ASSET:
             self._sitemaps.read(site, entry, answer)

@@ -21,14 +21,14 @@ from crawler.store.database import name_of
 from crawler.store.schema import rules as rule_table
 from crawler.store.schema import urls
 from crawler.store.urls import has_cause
-from dust.audit import error_bound
+from dust.audit import error_bound, share_ruled_out
 from fingerprints.storing.schema import documents
 from fingerprints.verdict import Basis
 
 SHOWN = 8
 """Rules, and moved seeds, that a summary lists."""
 TROUBLES = 3
-"""Reasons for failures that it lists, on one line."""
+"""Reasons for failures, and series, that it lists."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,14 @@ class Summary:
     """Pages that are kept only since a spider's own items differ."""
     seed: str
     """What became of the first seed."""
-    walled: str
-    """The same for one of the walled URLs."""
+    walled: int
+    """URLs behind a wall that may be pages, unlike the target of each page's "Reply"."""
+    first_walled: str
+    audited: int
+    """The URLs that were left unfetched on the crawl's own evidence."""
+    risk: float
+    series: list[str]
+    """The last addresses of the series that were cut off."""
     stops: Sequence[str]
     moves: list[str]
     doubted: list[RuleRecord]
@@ -80,6 +86,7 @@ class Summary:
         for name, count, note in self._figures():
             if count or name == "kept":
                 lines.append(f"  {name:<9}{count:>9,}  {note}".rstrip())
+        lines += self._left()
         if self.since:
             told = ", ".join(f"{self.changes[kind]:,} {kind}" for kind in listing.Kind)
             lines.append(f"Since crawl {self.since}: {told}; `scrapy changes` lists them")
@@ -103,10 +110,10 @@ class Summary:
             missing = sum(self.tally[state] for state in (*PENDING, State.FAILED, State.WALLED))
             lines.append(f"UNFINISHED: {self.outcome}, and {counted(missing, 'URL')} gave no page.")
             lines.append("  -s DUSTCRAWL_RESUME=1 continues; DUSTCRAWL_WAIT sets how long to wait")
-        if walled := self.tally[State.WALLED]:
+        if walled := self.walled:
             lines += [
                 f"PAGES MAY BE MISSING: {counted(walled, 'URL')} met a wall or a soft 404, such as",
-                f"  {self.walled}",
+                f"  {self.first_walled}",
                 "  If a browser shows more there, a login or a higher DOWNLOAD_DELAY may help.",
             ]
         if self.acting:
@@ -119,6 +126,24 @@ class Summary:
         if self.shells:
             shells = counted(self.shells, "page")
             lines.append(f"TEXT MAY BE MISSING: scripts would build {shells}; see DUSTCRAWL_RENDER")
+        return lines
+
+    def _left(self) -> list[str]:
+        lines, left = [], counted(self.audited, "URL")
+        if self.audited and self.outcome == crawls.FINISHED:
+            share = f"{share_ruled_out(self.risk) * 100:g}%"
+            lines.append(
+                f"Left {left} unfetched; with 95% confidence, under {share} of all that "
+                "were put aside hold anything new"
+            )
+        elif self.audited:
+            lines.append(f"Put {left} aside; they are checked when the crawl is finished")
+        if self.series:
+            many = f"{len(self.series):,} series that stayed empty"
+            lines.append(f"Stopped following {many}, after:")
+            lines += [f"  {url}" for url in self.series[:TROUBLES]]
+        if len(self.series) > TROUBLES:
+            lines.append("  `scrapy duplicates --state trapped` has the others")
         return lines
 
     def _figures(self) -> list[tuple[str, int, str]]:
@@ -151,15 +176,18 @@ class Summary:
 
 
 def summarize(
-    connection: Connection, crawl: int, outcome: str, stops: Sequence[str] = ()
+    connection: Connection, crawl: int, outcome: str, risk: float, stops: Sequence[str] = ()
 ) -> Summary:
     ours, url, ended = urls.c.crawl == crawl, urls.c, crawls.by_id(connection, crawl)
     is_shell = url.state.in_(PAGES) & url.length.is_not(None) & url.likeness.is_(None)
+    is_walled = (url.state == State.WALLED) & url.cause.is_distinct_from(Cause.SAME_LINK.name)
     query = select(
         func.count(url.status).label("answers"),
         func.coalesce(func.sum(url.size), 0).label("bytes"),
         func.count().filter(is_shell).label("shells"),
         func.count().filter(has_cause(*ACTING)).label("acting"),
+        func.count().filter(is_walled).label("walled"),
+        func.count().filter(has_cause(Cause.PUT_ASIDE, Cause.BARREN_FAMILY)).label("barren"),
         func.count().filter(url.length < NOTICE).label("short"),
         func.count().filter(has_cause(Cause.UNCHANGED)).label("unchanged"),
     )
@@ -191,7 +219,11 @@ def summarize(
         unchanged=counts.unchanged,
         other_items=connection.scalar(other_items) or 0,
         seed=_first_fate(connection, seeds),
-        walled=_first_fate(connection, fates.where(url.state == State.WALLED)),
+        walled=counts.walled,
+        first_walled=_first_fate(connection, fates.where(is_walled)),
+        audited=counts.barren + _skipped_on_evidence(connection, crawl, records),
+        risk=risk,
+        series=_series(connection, crawl),
         stops=stops,
         moves=_moves(connection, crawl),
         doubted=[r for r in records if r.source is Source.WRITTEN and r.counter_example],
@@ -206,6 +238,23 @@ def _troubles(connection: Connection, crawl: int) -> list[tuple[str, int]]:
     query = select(url.reason, func.count()).group_by(url.reason).order_by(func.count().desc())
     query = query.where(url.crawl == crawl, url.state.in_((State.FAILED, State.REFUSED)))
     return [(reason or "", count) for reason, count in connection.execute(query.limit(TROUBLES))]
+
+
+def _skipped_on_evidence(connection: Connection, crawl: int, records: list[RuleRecord]) -> int:
+    """Count the skipped URLs that are part of the audit's pool."""
+    audited = {r.id for r in records if not (r.source is Source.WRITTEN or r.only_reorders)}
+    query = select(urls.c.rules, func.count()).group_by(urls.c.rules)
+    rows = connection.execute(query.where(urls.c.crawl == crawl, has_cause(Cause.RULE)))
+    return sum(count for ids, count in rows if not audited.isdisjoint((ids or "").split()))
+
+
+def _series(connection: Connection, crawl: int) -> list[str]:
+    """Return the pages whose links are trapped: each series' last, and one of a maze."""
+    url = urls.c
+    parents = select(url.parent).distinct().where(url.crawl == crawl).order_by(url.parent)
+    mazes = select(func.min(url.parent)).where(url.crawl == crawl, has_cause(Cause.MAZE))
+    queries = parents.where(has_cause(Cause.ECHOES)), mazes.group_by(url.site)
+    return [last for query in queries for last in connection.scalars(query) if last]
 
 
 def _moves(connection: Connection, crawl: int) -> list[str]:

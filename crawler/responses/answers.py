@@ -66,7 +66,7 @@ def page_headers(response: Received) -> dict[str, Any]:
     names = ("X-Robots-Tag", "Content-Language", "Refresh")
     found: dict[str, Any] = {n: values for n in names if (values := escaped_headers(response, n))}
     if header(response, "Link"):  # Hints to preload files may differ in each response.
-        links, canonical = in_headers(response)
+        links, canonical, *_ = in_headers(response)
         found["Link"] = [canonical, *links.hrefs]
     return found
 

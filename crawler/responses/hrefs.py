@@ -26,6 +26,8 @@ class Outgoing(NamedTuple):
     links: Links
     canonical: str | None
     """The URL that the response names as its own."""
+    translations: tuple[str, ...]
+    labels: Mapping[str, str] = {}
 
 
 def refresh(response: Received) -> list[str]:
@@ -42,7 +44,9 @@ def in_headers(response: Received) -> Outgoing:
         for href, parameters in _LINK.findall(value)
     ]
     hrefs = [*refresh(response), *_to_pages(related)]
-    return Outgoing(Links("", _cleaned(hrefs, "utf-8")), _canonical(related))
+    return Outgoing(
+        Links("", _cleaned(hrefs, "utf-8")), _canonical(related), _translations(related)
+    )
 
 
 def in_page(
@@ -51,12 +55,14 @@ def in_page(
     """Those in its headers too. `nofollow` leaves out the links that say so."""
     headers = in_headers(response)
     hrefs: list[str | None] = [*headers.links.hrefs]
-    base, related = "", []
+    base, related, labels = "", [], dict[str, str]()
     for element in tree.iter("a", "area", "link", "base", "meta", "frame", "iframe"):
         tag = element.tag
         if tag == "a" or tag == "area":
             if not (nofollow and "nofollow" in element.get("rel", "").lower()):
-                hrefs.append(element.get("href"))
+                hrefs.append(href := element.get("href"))
+                if href and href not in labels:
+                    labels[href] = element.text or "".join(map(str, element.itertext()))
         elif tag == "link":
             related.append(dict(element.items()))
         elif tag == "base":
@@ -70,7 +76,8 @@ def in_page(
     canonical = named and resolve(named, resolve(base, response.url) or response.url)
     acting = _acting(tree, response.encoding) if is_logged_in else ()
     links = Links(base, _cleaned(hrefs, response.encoding), acting)
-    return Outgoing(links, headers.canonical or canonical)
+    translations = headers.translations + _translations(related, response.encoding)
+    return Outgoing(links, headers.canonical or canonical, translations, labels)
 
 
 def _acting(tree: etree._Element, encoding: str) -> tuple[tuple[str, Cause], ...]:
@@ -98,10 +105,16 @@ def _refreshed(value: str) -> list[str]:
 def _to_pages(related: Iterable[Mapping[Any, Any]]) -> list[str | None]:
     """The next and the previous page, and translations."""
     return [
-        link.get("href")
-        for link in related
-        if _rel(link) & {"next", "prev"} or ("alternate" in _rel(link) and "hreflang" in link)
+        link.get("href") for link in related if _rel(link) & {"next", "prev"} or _translates(link)
     ]
+
+
+def _translations(related: Iterable[Mapping[Any, Any]], encoding: str = "utf-8") -> tuple[str, ...]:
+    return _cleaned((link.get("href") for link in related if _translates(link)), encoding)
+
+
+def _translates(link: Mapping[Any, Any]) -> bool:
+    return "hreflang" in link and "alternate" in _rel(link)
 
 
 def _canonical(related: Iterable[Mapping[Any, Any]]) -> str | None:

@@ -66,7 +66,9 @@ def read_page(
         tree = parse_html(response.text)
         is_scripted, metadata = has_script(tree), Metadata(tree, language)
         told = directives(response, metadata.tags, how.agent)
-        links, canonical = in_page(tree, response, how.nofollow, how.is_logged_in)
+        links, canonical, translations, labels = in_page(
+            tree, response, how.nofollow, how.is_logged_in
+        )
         if len(links.hrefs) > MAX_LINKS:
             return NoPage.refused(url, response.status, f"more than {MAX_LINKS:,} links")
         large = (
@@ -77,7 +79,7 @@ def read_page(
         context = how.observe(tree) if how.observe else None
         document = Document.from_tree(tree, url=url, site=site, selector=selector)
     elif is_readable(kind, how.documents):
-        links, canonical = in_headers(response)
+        links, canonical, translations, labels = in_headers(response)
         told, metadata = directives(response, (), how.agent), Metadata(None, language)
         if kind in (PDF, WORD):
             document = Document.from_file(response.body, media_type=kind, url=url, site=site)
@@ -110,6 +112,8 @@ def read_page(
         response.status,
         document=document,
         links=links,
+        labels=labels,
+        translations=translations,
         size=len(response.body),
         canonical=original[0] if original else None,
         etag=validators[0],

@@ -120,7 +120,9 @@ class Extension:
                     run.connection.commit()
                 elif self._reason:
                     outcome = run.end(self._reason)
-                    self.summary = summarize(run.connection, run.crawl.id, outcome, self.stops)
+                    self.summary = summarize(
+                        run.connection, run.crawl.id, outcome, self.options.risk, self.stops
+                    )
         except UserError as error:
             self.batches.failure = self.batches.failure or str(error)
 

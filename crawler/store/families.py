@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, delete, select
 
-from crawler.engine.leaving.families.family import FamilyRecord
+from crawler.engine.leaving.groups.family import FamilyRecord
 from crawler.store.schema import families
 from fingerprints.storing.statements import insert
 

@@ -86,6 +86,8 @@ urls = Table(
     Column("is_notice", Boolean),
     Column("relevance", Double),
     Column("cause", Text),  # the name of a Cause
+    Column("news", Integer),
+    Column("is_translation", Boolean),
     Index("urls_by_state", "crawl", "state", "site"),
 )
 

@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from sqlalchemy import Connection
 
 from crawler.engine.frontier.revisits import Last
-from crawler.engine.leaving.families.family import FamilyRecord
+from crawler.engine.leaving.groups.family import FamilyRecord
 from crawler.engine.leaving.rules.record import RuleRecord
 from crawler.engine.storage import Lease, Stored
 from crawler.engine.url import Entry, Links, State

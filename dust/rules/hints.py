@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote_plus
 
 import http_sf
 
-from dust.rules.actions import Action, Drop, Keep, Sort
+from dust.rules.actions import Action, Drop, Keep, Repeated, Sort
 from dust.rules.patterns import is_literal
 from dust.rules.rule import Context, Rule
 from dust.url import Url
@@ -24,6 +24,8 @@ TRACKERS = Rule(
     )
 )
 """Parameters that advertising and mailing services add to other sites' URLs."""
+ORDER = (Rule(Sort()), Rule(Repeated("set")))
+"""Scrapy's own filter of duplicate requests takes the order of parameters not to matter."""
 
 CLEAN_PARAM_NAME = re.compile(r"[\w.~%\[\]:+-]+", re.ASCII)
 CLEAN_PARAM_PATH = re.compile(r"[/*][\w./*-]*", re.ASCII)

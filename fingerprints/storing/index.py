@@ -14,9 +14,11 @@ from cachetools import LRUCache
 from more_itertools import chunked, constrained_batches
 from sqlalchemy import Connection
 
+from fingerprints.blocks import Block
 from fingerprints.document import Document
 from fingerprints.judging.addresses import address_of
 from fingerprints.judging.judge import NOISE, Finding, exemption
+from fingerprints.judging.spots import masked
 from fingerprints.judging.versions import changes
 from fingerprints.methods import METHODS
 from fingerprints.methods.base import Candidate, Method
@@ -48,6 +50,10 @@ class Relations(Protocol):
 
     def normal_form(self, url: str) -> str:
         return url
+
+    def may_spend(self, site: str) -> bool:
+        """Whether a site can afford a probe that may find nothing."""
+        return True
 
     def referrers(self, url: str) -> Sequence[str]:
         """Return the page on which a URL was found, and then its original if that is a copy."""
@@ -88,7 +94,9 @@ class Index:
         self._connection, self._corpus, self._may_probe = connection, corpus, may_probe
         self._relations = relations = relations or Unrelated()
         self._method = METHODS[method] if isinstance(method, str) else method
-        self.sites = Sites(connection, corpus, relations.normal_form, relations.referrers)
+        self.sites = Sites(
+            connection, corpus, relations.normal_form, relations.referrers, relations.may_spend
+        )
         self._awaiting: set[str] = set()
         self._due: dict[int, str] = {}
         """The id and the URL of each page whose probe has yet to be taken."""
@@ -172,6 +180,11 @@ class Index:
         has_other_items = in_items and document.fields != stored.fields
         noise = self.sites.probing(stored.site).volatility.on(stored)
         return has_other_items or bool(changes(document, stored, noise, beside_text=True))
+
+    def without_noise(self, document: Document) -> Sequence[Block]:
+        """Return a document's lines, less what probes have shown to change on pages like it."""
+        noise = self.sites.probing(document.site).volatility.on(document)
+        return masked(document.lines, noise) if noise else document.lines
 
     def verdict(self, id: int) -> Verdict:
         return store.load_verdict(self._connection, id)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from cachetools import LRUCache
 
@@ -33,8 +33,8 @@ CLOCK_WORDS = 12
 class Probing:
     """One site's. It asks about one pair of pages at a time, since each answers for many."""
 
-    def __init__(self, volatility: Volatility) -> None:
-        self.volatility = volatility
+    def __init__(self, volatility: Volatility, may_spend: Callable[[], bool]) -> None:
+        self.volatility, self._may_spend = volatility, may_spend
         self.pages = 0
         self.awaited: dict[int, str] = {}
         """The id and the URL of each page to probe. The first is under way."""
@@ -110,7 +110,7 @@ class Probing:
 
     @property
     def _is_idle(self) -> bool:
-        return self._idle >= FIRST_IDLE + IDLE_SHARE * self.pages
+        return self._idle >= FIRST_IDLE + IDLE_SHARE * self.pages or not self._may_spend()
 
     def _has_probes(self, page: Document) -> bool:
         """Idle probes do not count against a page that has what changes on others."""

@@ -48,8 +48,9 @@ class Sites:
         corpus: int,
         normal_form: Callable[[str], str],
         referrers: Referrers,
+        may_spend: Callable[[str], bool],
     ) -> None:
-        self._connection, self._corpus = connection, corpus
+        self._connection, self._corpus, self._may_spend = connection, corpus, may_spend
         self._normal_form, self._referrers = normal_form, referrers
         self.waits: defaultdict[str, Wait] = defaultdict(Wait)
         self._templates: LRUCache[str, Template] = LRUCache(TEMPLATES)
@@ -114,7 +115,8 @@ class Sites:
         if name not in self._sites:
             evidence = Evidence(normal_form=self._normal_form, referrers=self._referrers)
             evidence.template = partial(self._template, name)
-            self._sites[name] = _Site(evidence, Probing(evidence.volatility))
+            probing = Probing(evidence.volatility, partial(self._may_spend, name))
+            self._sites[name] = _Site(evidence, probing)
         return self._sites[name]
 
     def _template(self, site: str) -> Template:

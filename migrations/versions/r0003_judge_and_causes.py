@@ -62,6 +62,8 @@ _CAUSES = [
 def upgrade() -> None:
     _doubt_the_judge()
     _add_causes()
+    op.add_column("urls", sa.Column("news", sa.Integer(), nullable=True))
+    op.add_column("urls", sa.Column("is_translation", sa.Boolean(), nullable=True))
     add_bases(op.get_bind())
 
 

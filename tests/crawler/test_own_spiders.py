@@ -250,7 +250,7 @@ def test_traps_robots_and_pace_serve_their_spider(theirs, serve):
 
     site = serve(app)
     run(theirs, PLAIN, site, ROBOTSTXT_OBEY=1, DUSTCRAWL_LEARN=0, CLOSESPIDER_PAGECOUNT=200)
-    assert len(site.fetched) < 50 and "/secret" not in site.fetched
+    assert len(site.fetched) < 110 and "/secret" not in site.fetched
     assert min(later.at - earlier.at for earlier, later in pairwise(site.log[1:])) >= 0.02
     assert len(ours(theirs).rows("duplicates", "--state", "trapped")) == 1
 

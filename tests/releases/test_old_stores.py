@@ -151,6 +151,7 @@ def test_an_unfinished_crawl_of_each_format_is_resumed(product, serve, file):
     with closing(sqlite3.connect(unpack(file, product))) as old, old:
         old.execute("UPDATE crawls SET outcome = 'shutdown' WHERE id = 1")
         old.execute("UPDATE sites SET settled = 0")
+        old.execute("DELETE FROM urls WHERE state = 'skipped'")  # Their server is gone.
         old.execute(
             "INSERT INTO urls (crawl, site, key, url, kind, depth, priority, state, at)"
             " VALUES (1, '127.0.0.1', ?, ?, 'link', 1, 0, 'waiting', 0)",

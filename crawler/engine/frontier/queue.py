@@ -7,6 +7,8 @@ from collections.abc import Callable
 from heapq import heappop, heappush
 from itertools import count
 
+from xxhash import xxh3_64_intdigest
+
 from crawler.engine.url import Entry, State
 
 LATE_TURN = 16
@@ -60,6 +62,11 @@ class Queue:
             if (now := self._rank(entry)) <= rank:
                 return entry
             self.push_late(entry, now)
+
+
+def lot(entry: Entry, seed: int) -> int:
+    """Return a URL's place in a crawl's random order."""
+    return xxh3_64_intdigest(entry.url.encode(), seed) >> 34
 
 
 def _cleaned(heap: list[_Item]) -> list[_Item]:

@@ -9,6 +9,9 @@ from crawler.engine.frontier.pace import Pace
 from crawler.engine.frontier.queue import Queue
 from crawler.engine.url import Entry
 
+FREE, SHARE = 4, 0.03
+"""Extra fetches that a site gets: so many, and this share of its pages."""
+
 
 @dataclass(eq=False)
 class Site:
@@ -18,6 +21,8 @@ class Site:
     entries: dict[str, Entry]
     leads_into_trap: Callable[[str | None], bool]
     """Whether the links of a page are suspect, so that another way to their URLs is news."""
+    leading_away: set[Entry]
+    """Pages that were the first to link to a URL of another site."""
     marks: dict[str, str | None]
     """For each URL that the user has marked, what it is the same as, or None for nothing."""
     was_settled: bool
@@ -26,14 +31,14 @@ class Site:
     """The entries whose content is known, in order of arrival."""
     maybe_off_topic: set[Entry] = field(default_factory=set)
     """Pages that are held for their relevance. The site stays with its worker meanwhile."""
-    leading_away: set[Entry] = field(default_factory=set)
-    """Pages that were the first to link to a URL of another site, whose fate we may not see."""
     forced: set[Entry] = field(default_factory=set)
     """Waiting entries that are fetched whatever the rules say."""
     pending: int = 0
     """Entries that wait or are being fetched."""
+    extra: int = 0
+    """Fetches that a crawler which learns nothing would not have made, and that taught nothing."""
     requested: set[Entry] = field(default_factory=set)
-    """Those of them that have a spider's request."""
+    """Pending entries that have a spider's request."""
     model_request: object = None
     """A spider's latest request for a page. Probes take its headers, cookies and meta."""
     has_sitemap: bool = False
@@ -59,6 +64,11 @@ class Site:
     def is_restored(self, url: str) -> bool:
         """Whether the user has marked a URL as no duplicate."""
         return url in self.marks and self.marks[url] is None
+
+    @property
+    def allowance(self) -> int:
+        """The extra fetches that it can still afford."""
+        return int(FREE + SHARE * len(self.pages)) - self.extra
 
     @property
     def is_served(self) -> bool:

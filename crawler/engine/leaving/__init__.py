@@ -1,1 +1,1 @@
-"""The ways to leave a URL unfetched: rules, barren families, traps and file types."""
+"""Leaving URLs unfetched: rules and groups put them aside, and one audit makes that final."""

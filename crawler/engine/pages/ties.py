@@ -24,6 +24,9 @@ class Ties:
     def normal_form(self, url: str) -> str:
         return self._rules.normal_form(url)
 
+    def may_spend(self, site: str) -> bool:
+        return site in self._frontier.sites and self._frontier.sites[site].allowance > 0
+
     def referrers(self, url: str) -> list[str]:
         """Return the page on which a URL was found, and then its original if that is a copy."""
         entry = self._frontier.find(url)

@@ -69,6 +69,7 @@ class Verdicts:
         self._store.save_responses(stored for *_, stored in judged)
         for verdict, entry, page, rating, stored in judged:
             entry.document = verdict.id
+            self._worker.read(entry, page.document, self._index.without_noise(page.document))
             fate = self._fates.apply(entry, verdict, Version(page.document, stored))
             outcome.replies[entry] = fate
             yield entry, page, rating
@@ -82,6 +83,8 @@ class Verdicts:
         id_, fresh = probe.document or 0, answer.document if isinstance(answer, Page) else None
         stored = Version.load(self._store, id_)
         is_new = fresh is not None and self._index.differs(id_, fresh)
+        if fresh and fresh.lines != stored.document.lines:
+            self._worker.probes.refund(probe)
         is_notice = fresh and not is_one_page(stored.document, fresh)
         if fresh and is_notice and has_notice(fresh, stored.document):
             fresh = None  # One of the two is a wall's notice, which tells nothing about noise.

@@ -10,7 +10,7 @@ from more_itertools import map_reduce
 from crawler.engine.events import Answer, Page
 from crawler.engine.frontier.frontier import Frontier
 from crawler.engine.frontier.links import origin_of
-from crawler.engine.leaving.sampling import lot
+from crawler.engine.frontier.queue import lot
 from crawler.engine.probes import Probes, Purpose
 from crawler.engine.url import OUTPUT, Entry, Kind
 from crawler.engine.walls.likeness import likeness_of
@@ -41,7 +41,9 @@ class Notices:
             # Elsewhere the last part of the address may not matter.
             is_varied = full[section(page.url)] > 1 or len(paths[page.cluster]) > 1
             where = section(page.url) if is_varied else ""
-            if where not in watch.made_up and len(watch.made_up) < MADE_UP:
+            if where not in watch.made_up and len(watch.made_up) < min(
+                MADE_UP, max(1, site.allowance)
+            ):
                 like = page.url if is_varied else f"{origin_of(page.url)}/"
                 url = _made_up(like, lot(page, frontier.policy.seed))
                 self._probes.refetch(Entry(url, site.name), Purpose.MADE_UP)

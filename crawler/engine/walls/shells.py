@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from crawler.engine.events import KnownShells, Page
-from crawler.engine.leaving.traps import skeleton
 from crawler.engine.url import Entry
 from crawler.engine.walls.likeness import of_document
+from dust.shapes import skeleton
 
 SHELLS = 3
 """Unlike URLs with one short text and scripts, from which they are taken for shells."""

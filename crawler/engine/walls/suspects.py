@@ -8,15 +8,15 @@ from urllib.parse import parse_qsl, unquote
 
 from crawler.engine.frontier.links import extended
 from crawler.engine.frontier.site import Site
-from crawler.engine.leaving.families.combinations import Combinations
+from crawler.engine.leaving.groups.combinations import Combinations
 from crawler.engine.leaving.rules.classes import Classes
-from crawler.engine.leaving.traps import skeleton
 from crawler.engine.statuses import MISSING, PERMANENT
 from crawler.engine.url import PENDING, Entry, Kind, State
 from crawler.engine.walls.likeness import DOWN
 from crawler.engine.walls.looks import NOTICE
 from crawler.engine.walls.streaks import STREAK
 from crawler.engine.walls.watch import Watch
+from dust.shapes import skeleton
 
 MAX_REQUEUED = 8
 """Times that one URL's answer is taken back."""
@@ -56,7 +56,7 @@ def own(watch: Watch, group: Group) -> Group:
         _without_way_back(entry): entry
         for entry in reversed(group)
         if entry.kind is not Kind.FORM
-        and not isinstance(watch.families.assigned.get(entry), Combinations)
+        and not isinstance(watch.groups.assigned.get(entry), Combinations)
         and not ((shorter := extended(entry.url, watch.site.entries)) and shorter.is_original)
     }
     return list(found.values())[::-1]
@@ -93,9 +93,17 @@ def behind_lasting_walls(watch: Watch) -> Iterator[Group]:
                 yield copies
 
 
+def are_buttons(group: Group) -> bool:
+    """Whether URLs are linked with one text from many pages, as "Reply" is and no article."""
+    linked = [entry for entry in group if entry.roles]
+    texts = Counter(entry.roles[0] & 0xFFFF for entry in linked if entry.roles)
+    is_one_text = sum(count for _, count in texts.most_common(3)) >= 0.9 * len(linked)
+    return is_one_text and len({entry.parent for entry in linked}) >= MANY
+
+
 def _left_for(watch: Watch, group: Group) -> Iterator[Entry]:
     """Yield the barren URLs of the families whose fetches mostly gave a group's answer."""
-    for family, count in Counter(map(watch.families.assigned.get, group)).items():
+    for family, count in Counter(map(watch.groups.assigned.get, group)).items():
         if family and 2 * count > len(family.fetched):
             yield from (entry for entry in family.left if entry.state is State.BARREN)
 

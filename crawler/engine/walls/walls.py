@@ -9,15 +9,14 @@ from __future__ import annotations
 import logging
 import math
 import random
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 from crawler.engine.causes import MAY_BE_PAGES, Cause
 from crawler.engine.events import Answer, Page
 from crawler.engine.frontier.frontier import Frontier
 from crawler.engine.frontier.site import Site
-from crawler.engine.leaving.families.barren import Barren
+from crawler.engine.leaving.groups.groups import Groups
 from crawler.engine.leaving.rules.evidence import RuleEvidence
-from crawler.engine.leaving.traps import skeleton
 from crawler.engine.probes import Probe, Probes, Purpose
 from crawler.engine.statuses import MISSING
 from crawler.engine.url import OUTPUT, PENDING, Decision, Entry, Kind, State
@@ -29,6 +28,7 @@ from crawler.engine.walls.suspects import (
     MANY,
     MAX_REQUEUED,
     Group,
+    are_buttons,
     behind_lasting_walls,
     groups_of,
     is_variant,
@@ -37,6 +37,7 @@ from crawler.engine.walls.suspects import (
     suspects,
 )
 from crawler.engine.walls.watch import Watch
+from dust.shapes import skeleton
 from fingerprints import Document
 
 logger = logging.getLogger(__name__)
@@ -53,11 +54,11 @@ class Walls:
         frontier: Frontier,
         probes: Probes,
         evidence: RuleEvidence,
-        barren: Barren,
+        groups: Mapping[str, Groups],
         document: Callable[[int], Document],
     ) -> None:
         self._frontier, self._probes, self._document = frontier, probes, document
-        self._evidence, self._barren = evidence, barren
+        self._evidence, self._groups = evidence, groups
         self.notices = Notices(frontier, probes)
         self.taken_back: list[tuple[Entry, int]] = []
         """Each page that the judge has yet to withdraw, with the document that it had."""
@@ -66,7 +67,7 @@ class Walls:
         self._news: set[Watch] = set()
 
     def take_up(self, site: Site) -> None:
-        self._watches[site] = Watch(site, self._barren.families(site.name))
+        self._watches[site] = Watch(site, self._groups[site.name])
 
     def let_go(self, site: Site) -> None:
         del self._watches[site]
@@ -144,9 +145,12 @@ class Walls:
         """Give the URLs behind walls that stay their own state, and keep no rule about them."""
         for group in list(behind_lasting_walls(self._watches[site])):
             original, others = group[0].original, len(group) - 1
+            shared = Cause.SAME_LINK if are_buttons(group) else None
             for entry in group:
                 cause = Cause.SAME_DETOUR if entry.state is State.REDIRECTED else Cause.SAME_NOTICE
-                decision = State.WALLED.because(cause, entry.original or original, others=others)
+                decision = State.WALLED.because(
+                    shared or cause, entry.original or original, others=others
+                )
                 self._frontier.apply(entry, decision)
             kept = self._frontier.find(original)
             is_copied = kept and any(entry.document for entry in group)
@@ -284,7 +288,7 @@ class Walls:
         if entry.document is not None:
             self.taken_back.append((entry, entry.document))
         entry.forget_answer()
-        watch.families.forget(entry)
+        watch.groups.forget(entry)
         if state is State.WALLED or watch.requeued[entry] >= MAX_REQUEUED:
             self._frontier.apply(entry, Decision(State.WALLED, Cause.WALL))
             return

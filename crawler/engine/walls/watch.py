@@ -6,7 +6,7 @@ from collections import Counter, deque
 
 from crawler.engine.events import Answer, Page
 from crawler.engine.frontier.site import Site
-from crawler.engine.leaving.families.families import Families
+from crawler.engine.leaving.groups.groups import Groups
 from crawler.engine.url import Entry, State
 from crawler.engine.walls.likeness import DOWN, SHORT
 from crawler.engine.walls.looks import Looks
@@ -18,8 +18,8 @@ LATEST_REQUESTS = 500
 
 
 class Watch:
-    def __init__(self, site: Site, families: Families) -> None:
-        self.site, self.families = site, families
+    def __init__(self, site: Site, groups: Groups) -> None:
+        self.site, self.groups = site, groups
         self.streaks, self.looks, self.shells = Streaks(), Looks(), Shells()
         self.wall: int | None = None
         """The likeness of the wall that stands."""

@@ -21,7 +21,7 @@ from web import article
 
 def test_a_transition_that_the_table_lacks_is_refused():
     frontier = Frontier(Scope(frozenset({"a.test"})), Policy(), None)
-    frontier.take_up(Site("a.test", Pace(), Queue(None, None), {}, None, {}, False), ())
+    frontier.take_up(Site("a.test", Pace(), Queue(None, None), {}, None, set(), {}, False), ())
     entry = frontier.add("http://a.test/", "a.test")
     with pytest.raises(ValueError, match="is waiting, and cannot become kept"):
         frontier.apply(entry, Decision(State.KEPT))

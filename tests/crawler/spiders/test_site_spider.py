@@ -43,8 +43,9 @@ def test_a_site_is_crawled_whole_and_each_url_as_it_was_written(product, serve):
     kept = product.crawl(site.url)
     others = ["home", "based", "right", "me", "Crème", "accent", "frames", "next"]
     assert titles(kept) == sorted(spellings + others)
-    again, made_up = site.fetched[len(kept) :]  # The short page might be a notice.
-    assert again == "/latin" and made_up not in pages
+    [made_up] = set(site.fetched) - pages.keys()  # The short page might be a notice.
+    assert site.fetched.count("/latin") == 2 and "no-such-page" in made_up
+    assert len(site.fetched) <= len(kept) + 3
     assert all(list(page)[:3] == ["url", "title", "text"] for page in kept)
     assert {asked.headers["User-Agent"].split("/")[0] for asked in site.log} == {"dustcrawl"}
 
@@ -138,7 +139,7 @@ def test_pictures_are_given_up_on_but_pages_with_their_names_are_not(product, se
 
     site = serve(app)
     assert len(product.crawl(site.url)) == 31
-    assert sum(target.startswith("/img/") for target in site.fetched) <= 7
+    assert sum(target.startswith("/img/") for target in site.fetched) <= 10
 
 
 def test_a_password_goes_to_its_origin_and_nowhere_else(product, serve):

@@ -39,11 +39,7 @@ class Match(NamedTuple):
 
 class Classes:
     def __init__(self, frontier: Frontier, book: Rulebook, probes: Probes) -> None:
-        self._sites, self.book, self._probes = (
-            frontier.sites,
-            book,
-            probes,
-        )
+        self._sites, self.book, self._probes = frontier.sites, book, probes
         self.excused: set[Entry] = set()
         """Aliases whose difference from their representative is no evidence, or none yet."""
         self._upheld: set[Entry] = set()
@@ -123,12 +119,13 @@ class Classes:
         """
         site = self._sites.get(other.site)
         is_open = site and site.is_served and other.document and alias not in self._upheld
-        if not is_open or all(audit.is_written for audit in rules):
+        if not (site and is_open) or all(audit.is_written for audit in rules):
             return False
-        if alias not in self.excused:
+        saved = sum(len(audit.skipped) for audit in rules)
+        if alias not in self.excused and site.allowance + saved > 0:
             self.excused.add(alias)
             self._probes.refetch(other, Purpose.COMPARISON).aliases.append(alias)
-        return True
+        return alias in self.excused
 
     def _blame(self, entry: Entry, other: Entry, rules: list[RuleAudit]) -> RuleAudit | None:
         """Retire the least proven of the rules that took two different pages for one."""

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
 
 from crawler.engine.frontier.frontier import Frontier
 from crawler.engine.frontier.site import Site
-from crawler.engine.leaving.rules.checks import Checks, gateway_rule
 from crawler.engine.leaving.rules.classes import Classes
 from crawler.engine.leaving.rules.learning import Learner
 from crawler.engine.leaving.rules.record import RuleState, Source
 from crawler.engine.leaving.rules.rulebook import MAX_ADOPTIONS, RuleAudit, ids_of
 from crawler.engine.leaving.rules.skipping import Skipping
 from crawler.engine.probes import Probe
-from crawler.engine.url import PENDING, Entry, Kind, State
+from crawler.engine.url import PAGES, PENDING, Entry, Kind, State
 from dust.rules.rule import Rule
 from dust.url import split
 
@@ -24,6 +24,8 @@ logger = logging.getLogger(__name__)
 
 LIKE_EXCEPTION = 6
 """URLs like a counter-example that go first. They must be fetched anyway, so only order changes."""
+GATEWAY_SHARE = 1 / 3
+"""A rule is retired if this share of its checks led to content that no kept page leads to."""
 
 
 class RuleEvidence:
@@ -31,12 +33,11 @@ class RuleEvidence:
         self,
         frontier: Frontier,
         classes: Classes,
-        checks: Checks,
         skipping: Skipping,
         learner: Learner,
     ) -> None:
         self._frontier, self.classes, self._book = frontier, classes, classes.book
-        self._checks, self._skipping, self._learner = checks, skipping, learner
+        self._skipping, self._learner = skipping, learner
         self._stale: set[str] = set()
 
     def weigh(self, entry: Entry) -> None:
@@ -53,6 +54,8 @@ class RuleEvidence:
             self.recount({entry.site, result.record.site})
             self._hurry_alike(entry, result.record.rule)
         elif result.representative:
+            is_reordered = {audit.record.only_reorders for audit in result.rules} == {True}
+            self._frontier.sites[entry.site].extra += is_reordered
             self._attribute(entry, result.rules)
         elif entry.cluster is not None:
             self._learner.note(entry, result.form, propose=True)
@@ -90,8 +93,7 @@ class RuleEvidence:
             for finding in found:
                 self._book.adopt(name, finding)
             for audit in self._book.of_site(name):
-                is_learned = audit.record.source in (Source.LEARNED, Source.LOG)
-                if is_learned and audit.record.rule in study.superseded:
+                if audit.is_learned and audit.record.rule in study.superseded:
                     self._book.withdraw(audit, RuleState.SUPERSEDED)
             self.recount([name])
 
@@ -107,29 +109,24 @@ class RuleEvidence:
                     self._book.withdraw(audit, RuleState.DISABLED)
                     self.recount([name])
 
-    def audit(self, site: Site) -> None:
-        """Queue the checks that a site's rules still need."""
-        while gateway := gateway_rule(self._book.of_site(site.name), site.entries):
+    def retire_gateways(self, site: Site) -> None:
+        """Retire the rules whose aliases repeat a page, yet lead to others, as in a pager."""
+        while gateway := _gateway(self._book.of_site(site.name), site.entries):
             logger.info("The aliases of rule %s link to pages of their own", gateway.record.id)
             self._book.withdraw(gateway, RuleState.RETIRED)
             gateway.adoptions = MAX_ADOPTIONS
             self.recount([site.name])
-        self._audit(site, self._book.of_site(site.name))
 
-    def audit_for(self, site: Site, pages: Iterable[Entry]) -> None:
-        """Do so for the rules that cover some pages."""
-        if audits := {audit: None for page in pages for audit in self.classes.match(page).rules}:
-            self._audit(site, audits)
+    def to_audit(self, site: Site) -> Iterator[tuple[RuleAudit, int]]:
+        """Yield the rules whose skips need checks, each with the fewest that it needs.
 
-    def _audit(self, site: Site, audits: Iterable[RuleAudit]) -> None:
+        What made a narrowed rule look pure cannot also be its test.
+        """
         evidence = cache(self._learner.evidence(site.name))
-        every = self._book.of_site(site.name) + self._book.of_site(site.name, RuleState.RETIRED)
-        for audit in audits:
-            others = [other for other in every if other is not audit]
-            for entry in self._checks.due(
-                audit, others, lambda r: evidence().support_beyond_luck(r)
-            ):
-                self._skipping.unskip(entry)
+        for audit in self._book.of_site(site.name):
+            if audit.skipped and not audit.is_written:
+                rule = audit.record.rule
+                yield audit, evidence().support_beyond_luck(rule) if audit.is_learned else 0
 
     def recount(self, names: Iterable[str]) -> None:
         """Weigh all pages of some sites anew, and requeue the skips that no longer hold."""
@@ -207,3 +204,18 @@ class RuleEvidence:
         if entry.state not in PENDING and entry.rules != (ids := ids_of(rules)):
             entry.rules = ids
             self._frontier.changed.add(entry)
+
+
+def _gateway(audits: list[RuleAudit], entries: Mapping[str, Entry]) -> RuleAudit | None:
+    ways: dict[int | None, list[Entry]] = defaultdict(list)
+    for entry in entries.values():
+        end = entries.get(entry.original or "") if entry.state is State.SKIPPED else entry
+        parent = entries.get(entry.parent or "")
+        if end and parent and end.state in (*PAGES, State.READ):
+            ways[end.gist if end.state is State.READ else end.cluster].append(parent)
+    fruitful = {way[0] for way in ways.values() if all(e.cluster != e.document for e in way)}
+    for audit in audits:
+        is_gateway = len(audit.checked & fruitful) >= max(2, GATEWAY_SHARE * len(audit.checked))
+        if is_gateway and audit.skipped and not audit.is_written:
+            return audit
+    return None

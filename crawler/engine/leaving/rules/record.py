@@ -10,6 +10,7 @@ from functools import cached_property
 
 from xxhash import xxh3_64_hexdigest
 
+from dust.rules.hints import ORDER
 from dust.rules.notation import to_table
 from dust.rules.rule import Rule
 from dust.rules.wording import tidy
@@ -53,6 +54,11 @@ class RuleRecord:
     crawl: int | None = None
     is_unproven: bool = False
     """Whether it was learned from verdicts of an earlier release, and skips nothing as yet."""
+
+    @property
+    def only_reorders(self) -> bool:
+        """Whether Scrapy merges its aliases anyway, so that to check them is extra work."""
+        return self.rule in ORDER
 
     @property
     def in_words(self) -> str:

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 
 from crawler.engine.events import Clock
 from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
-from crawler.engine.leaving.sampling import Audited
 from crawler.engine.url import Entry
 from dust.learning.learner import Finding
 from dust.rules.rule import Rule
@@ -20,7 +19,7 @@ from dust.rules.ruleset import RuleSet, Step
 logger = logging.getLogger(__name__)
 
 FORMS_TRIED = 3
-"""Normal forms that answer before a learned rule rewrites, or fail before a written one stops."""
+"""Normal forms that answer before a hint rewrites, or fail before a written rule stops."""
 MAX_ADOPTIONS = 3
 """A rule may be blamed for another's fault, so it can be learned again; but not without end."""
 MAX_HINTS = 200
@@ -35,7 +34,6 @@ class RuleAudit:
     skipped: set[Entry] = field(default_factory=set)
     checked: set[Entry] = field(default_factory=set)
     spot_checks: int = 0
-    audited: Audited = field(default_factory=Audited)
     adoptions: int = 0
     forms_answered: int = 0
     forms_failed: int = 0
@@ -49,12 +47,19 @@ class RuleAudit:
         return self.record.source is Source.WRITTEN
 
     @property
+    def is_learned(self) -> bool:
+        return self.record.source in (Source.LEARNED, Source.LOG)
+
+    @property
     def rewrites(self) -> bool:
-        """Whether its normal forms are known to answer."""
+        """Whether a normal form may be requested although no page links to it.
+
+        A learned rule may yet be retired, and all that its normal forms led to would be in vain.
+        """
         if self.is_written:
             return self.forms_failed < FORMS_TRIED + self.forms_answered
-        is_borne_out = self.forms_answered >= FORMS_TRIED and not self.record.is_unproven
-        return is_borne_out and not self.forms_failed
+        is_hint = not (self.is_learned or self.record.only_reorders)
+        return is_hint and self.forms_answered >= FORMS_TRIED and not self.forms_failed
 
 
 def ids_of(rules: list[RuleAudit]) -> str | None:

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import logging
+import math
+from collections.abc import Mapping
 
 from crawler.engine.causes import Cause
 from crawler.engine.frontier.frontier import Frontier
 from crawler.engine.frontier.links import extended, targets
 from crawler.engine.frontier.site import Site
-from crawler.engine.leaving.rules.checks import Checks
+from crawler.engine.leaving.groups.groups import Groups
 from crawler.engine.leaving.rules.classes import Classes, Form, Match
 from crawler.engine.leaving.rules.inheritance import Inheritance
 from crawler.engine.leaving.rules.rulebook import RuleAudit, ids_of
-from crawler.engine.leaving.traps import Traps
 from crawler.engine.url import PENDING, Decision, Entry, Kind, State
 from dust.url import split
 
 logger = logging.getLogger(__name__)
+
+SPOT_CHECKS_PER_ROOT = 1 / 3
+"""They only end a false rule early. Safety comes from the audit."""
 
 
 class Skipping:
@@ -24,12 +28,11 @@ class Skipping:
         self,
         frontier: Frontier,
         classes: Classes,
-        checks: Checks,
         inheritance: Inheritance,
-        traps: Traps,
+        groups: Mapping[str, Groups],
     ) -> None:
         self._frontier, self._classes, self._book = frontier, classes, classes.book
-        self._checks, self._inheritance, self._traps = checks, inheritance, traps
+        self._inheritance, self._groups = inheritance, groups
 
     def decide(self, site: Site, entry: Entry) -> Decision | None:
         """Return None for a URL that is to represent its class."""
@@ -41,7 +44,7 @@ class Skipping:
             return None
         if other.cluster is None:
             return State.WAITING.because(Cause.AFTER_ALIAS, other.url)
-        if self._checks.take_spot_check(entry, rules) or self._loses_links(site, entry, match):
+        if _take_spot_check(entry, rules) or self._loses_links(site, entry, match):
             return State.FETCHING.because(Cause.CHECK)
         return self._skip(entry, other, rules)
 
@@ -129,7 +132,7 @@ class Skipping:
             frontier.lift(other, entry.depth)
         if links.hrefs:
             self._inheritance.note_heir(site, entry, _original(other))
-            self._traps.note_skip(entry, other)
+            self._groups[site.name].trails.extend(entry, other.gist)
             frontier.add_links(entry, links, late=True)
 
     def _count(self, entry: Entry, rules: list[RuleAudit]) -> None:
@@ -142,3 +145,15 @@ class Skipping:
 def _original(representative: Entry) -> str:
     is_copy = representative.state in (State.DROPPED, State.FLAGGED, State.REDIRECTED)
     return representative.original or "" if is_copy else representative.url
+
+
+def _take_spot_check(entry: Entry, rules: list[RuleAudit]) -> bool:
+    """Return whether a URL is due to be fetched as a check, and count it if so."""
+    for audit in (audit for audit in rules if not (audit.is_written or audit.record.only_reorders)):
+        if audit.record.is_unproven or entry.url in (audit.record.counter_example or ()):
+            return True
+        due = int(SPOT_CHECKS_PER_ROOT * math.sqrt(len(audit.skipped)))
+        if max(audit.spot_checks, len(audit.checked) - audit.record.support) < due:
+            audit.spot_checks = due
+            return True
+    return False

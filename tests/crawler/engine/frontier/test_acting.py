@@ -24,7 +24,7 @@ class Crawl:
         scope = Scope(frozenset(["a.test"]), include=include, is_logged_in=lambda _: is_logged_in)
         self.frontier = Frontier(scope, Policy(), lambda entry: Links())
         queue = Queue(lambda entry: 0, lambda entry: 0)
-        self.site = Site("a.test", Pace(), queue, {}, lambda url: False, {}, False)
+        self.site = Site("a.test", Pace(), queue, {}, lambda url: False, set(), {}, False)
         self.frontier.take_up(self.site, ())
 
     def left(self, markup, path="/"):

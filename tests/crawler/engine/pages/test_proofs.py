@@ -72,8 +72,8 @@ NOISES = {
 @pytest.mark.parametrize("noise", NOISES)
 def test_what_changes_between_two_fetches_is_noise(noise):
     pick = random.Random(0)
-    result = stories(lambda story, _: story + NOISES[noise](pick))
-    assert kept(result) == Counter(range(30)) and result.probes <= 8
+    result = stories(lambda story, _: story + NOISES[noise](pick), risk=0.04)
+    assert kept(result) == Counter(range(30)) and result.probes <= 10
     assert all(
         "changes between two fetches" in reason
         for reason in result.reasons

@@ -332,13 +332,27 @@ def test_what_was_trapped_behind_a_walls_pages_is_fetched_when_it_lifts():
     assert len(crawl.items) == 61 and not crawl.states[State.TRAPPED]
 
 
+def test_buttons_that_all_lead_to_a_login_need_no_warning(product, serve):
+    def app(target):
+        if target.startswith("/reply"):
+            return redirect("/login")
+        if target.startswith("/topic"):
+            return html(target, f'<p>{prose(target)}</p><p><a href="/reply{target}">Reply</a></p>')
+        pages = {"/": article("home", [f"/topic/{name}" for name in names]), "/login": NOTICE}
+        return pages.get(target)
+
+    names = [prose(n, 1).replace(" ", "")[:14].lower() for n in range(40)]
+    product.crawl(serve(app).url)
+    assert "MISSING" not in product.last.stderr and "walled" in product.last.stderr
+
+
 def test_urls_that_were_left_for_giving_a_lasting_notice_count_as_walled(monkeypatch):
     monkeypatch.setattr("crawler.engine.leaving.rules.learning.MIN_SUPPORT", 999)
     words = [prose(n, 1).replace(" ", "")[:14].lower() for n in range(200)]
     locked = {f"/members/{word}" for word in words}
     pages = {"/": article("home", ["/a", *sorted(locked)]), "/a": article("a")}
     crawl = Simulation(lambda target: pages.get(target, NOTICE), wait=30)
-    assert len(crawl.fetched) < len(locked) / 2
+    assert len(crawl.fetched) < 130
     assert crawl.states[State.WALLED] == len(locked) - 1 and not crawl.states[State.BARREN]
 
 

@@ -1,6 +1,6 @@
 """Choices that combine freely, and addresses that pile up, make more URLs than any site has pages.
 
-Such URLs take every shape, so once they feed each other they are one family. Most of their pages
+Such URLs take every shape, so once they feed each other they are one group. Most of their pages
 are no duplicates, so there a list that only rearranges known items is no find.
 """
 
@@ -12,35 +12,35 @@ from dataclasses import dataclass, field
 from cachetools import LRUCache
 
 from crawler.engine.frontier.links import targets
-from crawler.engine.leaving.families.family import BARREN_FETCHES, Family
-from crawler.engine.leaving.families.lists import Lines
-from crawler.engine.leaving.sampling import STRANGE
-from crawler.engine.leaving.traps import skeleton
-from crawler.engine.url import Entry, Links
-from dust.audit import checks_needed
-from dust.shapes import Choices, choices
+from crawler.engine.leaving.groups.group import Group
+from crawler.engine.url import Entry, Links, News
+from dust.shapes import Choices, choices, skeleton
+from fingerprints import Document
 
 WIDE, OFFSPRING = 150, 4
 """They are endless once they have offered so many of their kind, and so many for each fetch."""
 PILED = 3
 """Or once an address has grown so many times in a row, without choosing anything new."""
-PATIENCE = 2
-"""They never run out, so they end after this many times the fetches that their last find took."""
 
 
 @dataclass(eq=False)
-class Combinations(Family):
-    lines: Lines = field(default_factory=Lines)
+class Combinations(Group):
+    least_news = News.CONTENT
+
     members: list[Entry] = field(default_factory=list)
     answered: int = 0
     offspring: int = 0
     is_endless: bool = False
     """Until then, each member belongs to the family of its shape."""
+    constant: set[str] | None = None
+    """The lines that all its pages have."""
 
-    def seems_barren(self, risk: float) -> bool:
-        last = max(self.finds.values(), default=0)
-        least = checks_needed(len(self.members), risk * (1 if self.was_barren else STRANGE))
-        return len(self.fetched) - last >= max(BARREN_FETCHES, least, PATIENCE * last)
+    def read(self, document: Document) -> bool:
+        """Take in a page, and return whether it lists links that the others lack."""
+        texts = {block.text for block in document.main}
+        self.constant = constant = texts if self.constant is None else self.constant & texts
+        self.answered += 1
+        return any(block.hrefs and block.text not in constant for block in document.main)
 
 
 class Combiner:

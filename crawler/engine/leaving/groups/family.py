@@ -1,4 +1,4 @@
-"""A family: URLs of one shape, and what those that were fetched have brought."""
+"""A family: URLs of one shape. It is split where the address or the link tells finds apart."""
 
 from __future__ import annotations
 
@@ -8,15 +8,12 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawler.engine.leaving.sampling import Audited
+from crawler.engine.leaving.groups.group import Group
 from crawler.engine.url import Entry
+from dust.audit import DEFAULT_RISK
 from dust.shapes import Facet, facets
 from dust.url import split
 
-BARREN_FETCHES = 8
-"""Barren fetches after which a family without finds is put aside. Its audit makes that final."""
-LAST = 5
-"""The rank of a family that yields less than once in 2 to the power of this."""
 LEAST_PART, SIGNIFICANT = 4, 14
 """A split needs so many fetches on each side, and this G statistic: by luck, once in 5,000."""
 
@@ -29,49 +26,26 @@ class FamilyRecord(NamedTuple):
 
 
 @dataclass(eq=False)
-class Family:
-    shape: str
+class Family(Group):
     facets: tuple[Facet, ...] = ()
     """What its URLs have that others of the shape lack."""
     parts: dict[Facet, Family] = field(default_factory=dict)
     """The families that were split off. Their URLs are no longer this one's."""
-    fetched: dict[Entry, None] = field(default_factory=dict)
-    finds: dict[Entry, int] = field(default_factory=dict)
-    """Those that brought something, each with the number of fetches by then."""
-    usual: Entry | None = None
-    """A find that most of the others repeat, such as a login form. It promises no more."""
-    left: set[Entry] = field(default_factory=set)
-    put_off: list[Entry] = field(default_factory=list)
-    """Waiting URLs that were ranked low, and the worst rank of those."""
-    worst: int = 0
     chosen_on: int = 0
     kin_yield: float = 1
     """Its fetches at its last split, and the yield of the whole that was split."""
-    was_barren: bool = False
-    reviewed: int = 0
-    audited: Audited = field(default_factory=Audited)
 
     @property
-    def found(self) -> int:
-        return len(self.finds) - (self.usual in self.finds)
+    def patience(self) -> int:
+        """A family is finite, so the more it has brought, the further it is fetched."""
+        return max(super().patience, len(self.finds) * self.last_find)
 
     @property
-    def rate(self) -> float:
-        """Its estimated yield, which is hopeful while little has been tried."""
-        tried = len(self.fetched) + self.was_barren * BARREN_FETCHES
-        return (self.found + 1) / (tried + 1)
-
-    @property
-    def rank(self) -> int:
-        return min(LAST, int(-math.log2(self.rate)))
-
-    def seems_barren(self, risk: float) -> bool:
-        return not self.found and len(self.fetched) >= BARREN_FETCHES
-
-    def checks_beyond_luck(self, risk: float) -> int:
-        """Return the checks that a split-off part needs, on top of the fetches that chose it."""
-        is_split = self.kin_yield < 1
-        return self.chosen_on + math.ceil(math.log(risk, 1 - self.kin_yield)) if is_split else 0
+    def least_checks(self) -> int:
+        """A part that was split off must stay barren beyond the luck that may have chosen it."""
+        if self.kin_yield >= 1:
+            return 0
+        return self.chosen_on + math.ceil(math.log(DEFAULT_RISK, 1 - self.kin_yield))
 
     def part_for(self, entry: Entry) -> Family:
         family, has = self, set(facets_of(entry)) if self.parts else set()
@@ -80,7 +54,7 @@ class Family:
         return family
 
     def part(self, facet: Facet) -> Family:
-        return self.parts.setdefault(facet, Family(self.shape, (*self.facets, facet)))
+        return self.parts.setdefault(facet, Family(self.shape, facets=(*self.facets, facet)))
 
     def with_parts(self) -> Iterator[Family]:
         yield self

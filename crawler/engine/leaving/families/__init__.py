@@ -1,1 +1,0 @@
-"""What each family of URLs brings: the order of fetching, and the families that are left."""

@@ -1,0 +1,1 @@
+"""Groups of URLs that are expected to behave alike, and the ways to assign a URL to one."""
