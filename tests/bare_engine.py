@@ -86,7 +86,7 @@ class Crawl:
             first = self.contents.setdefault(page[0], entry)
             seen[url], links[url] = page[0], answer.links
             state, original = (State.KEPT, None) if first is entry else (State.DROPPED, first.url)
-            engine.read(entry, document, document.lines)
+            engine.aside.groups[entry.site].read(entry, document, document.lines)
             engine.judged(entry, state.because(Cause.VERDICT, original, verdict=""), first.document)
             engine.follow(entry, answer)
         engine.learner.close()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 
 from crawler.engine.events import (
@@ -46,8 +46,6 @@ from crawler.engine.walls.walls import Walls
 from dust.rules.hints import ORDER, TRACKERS, clean_param_rules
 from dust.rules.ruleset import RuleSet
 from dust.url import site_of
-from fingerprints import Document
-from fingerprints.blocks import Block
 
 
 class Worker:
@@ -144,7 +142,7 @@ class Worker:
             self.frontier.back_off(site, self._clock(), event.retry_after, event.tries)
 
     def answered(self, entry: Entry, answer: Answer) -> None:
-        """Take in an answer. If it is a page, `read`, `judged` and `follow` come next."""
+        """Take in an answer. If it is a page, `judged` and `follow` come next."""
         site, request = self.sites[entry.site], entry.request
         self.sent.discard(entry)
         self.frontier.end_turn(entry)
@@ -177,10 +175,6 @@ class Worker:
             self.aside.note(entry)
         if answer.lets_in:
             self._redirects.pass_gate(entry, self.sent)
-
-    def read(self, entry: Entry, document: Document, lines: Sequence[Block]) -> None:
-        """Take in a page's lines, less its proven noise."""
-        self.aside.groups[entry.site].read(entry, document, lines)
 
     def judged(self, entry: Entry, decision: Decision, cluster: int) -> None:
         """Apply a page's verdict, or a new one."""

@@ -69,7 +69,8 @@ class Verdicts:
         self._store.save_responses(stored for *_, stored in judged)
         for verdict, entry, page, rating, stored in judged:
             entry.document = verdict.id
-            self._worker.read(entry, page.document, self._index.without_noise(page.document))
+            lines = self._index.without_noise(page.document)
+            self._worker.aside.groups[entry.site].read(entry, page.document, lines)
             fate = self._fates.apply(entry, verdict, Version(page.document, stored))
             outcome.replies[entry] = fate
             yield entry, page, rating

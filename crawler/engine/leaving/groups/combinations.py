@@ -1,4 +1,4 @@
-"""Choices that combine freely, and addresses that pile up, make more URLs than any site has pages.
+"""Choices that combine freely make more URLs than any site has pages.
 
 Such URLs take every shape, so once they feed each other they are one group. Most of their pages
 are no duplicates, so there a list that only rearranges known items is no find.
@@ -16,11 +16,10 @@ from crawler.engine.leaving.groups.group import Group
 from crawler.engine.url import Entry, Links, News
 from dust.shapes import Choices, choices, skeleton
 from fingerprints import Document
+from fingerprints.blocks import Zone
 
 WIDE, OFFSPRING = 150, 4
 """They are endless once they have offered so many of their kind, and so many for each fetch."""
-PILED = 3
-"""Or once an address has grown so many times in a row, without choosing anything new."""
 
 
 @dataclass(eq=False)
@@ -37,10 +36,11 @@ class Combinations(Group):
 
     def read(self, document: Document) -> bool:
         """Take in a page, and return whether it lists links that the others lack."""
-        texts = {block.text for block in document.main}
+        blocks = [block for block in document.blocks if block.zone < Zone.FRAME]
+        texts = {block.text for block in blocks}
         self.constant = constant = texts if self.constant is None else self.constant & texts
         self.answered += 1
-        return any(block.hrefs and block.text not in constant for block in document.main)
+        return any(block.hrefs and block.text not in constant for block in blocks)
 
 
 class Combiner:
@@ -68,12 +68,10 @@ class Combiner:
         self.of[entry] = found
         found.members.append(entry)
         is_wide = found.offspring >= max(WIDE, OFFSPRING * found.answered)
-        return found if not found.is_endless and (is_wide or self._has_piled(entry)) else None
+        return found if not found.is_endless and is_wide else None
 
     def _start(self, entry: Entry, parent: Entry) -> Entry | None:
         """Return the page that offered both a URL's choice and the one kept from its parent."""
-        if _piles(entry, parent):
-            return parent
         start = self._above(parent)
         if start is None or start.document is None or not (second := _step(entry.url, parent.url)):
             return None
@@ -85,13 +83,6 @@ class Combiner:
             self._offers[start] = {_step(url, start.url) for url in urls}
         return start if second in self._offers[start] else None
 
-    def _has_piled(self, entry: Entry) -> bool:
-        for _ in range(PILED):
-            if (parent := self._above(entry)) is None or not _piles(entry, parent):
-                return False
-            entry = parent
-        return True
-
     def _above(self, entry: Entry) -> Entry | None:
         return self._entries.get(entry.parent or "")
 
@@ -100,10 +91,6 @@ def _step(url: str, start: str) -> Choices:
     """Return what a link chooses, if it gives up at most one of its page's choices for that."""
     ours, theirs = choices(url), choices(start)
     return ours - theirs if len(theirs - ours) <= 1 else frozenset()
-
-
-def _piles(entry: Entry, parent: Entry) -> bool:
-    return len(entry.url) > len(parent.url) and choices(entry.url) == choices(parent.url)
 
 
 def _keeps_most(entry: Entry, parent: Entry) -> bool:
