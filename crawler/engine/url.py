@@ -173,10 +173,9 @@ class Entry:
             setattr(self, name, None)
 
     def brings(self, least: News) -> bool:
-        """Whether it has given a page with such news, which copies no earlier one."""
+        """Whether it has given a page with such news, which is not known to copy an earlier one."""
         is_first = self.document is not None and self.document <= (self.cluster or 0)
-        has_news = self.news is None or self.news >= least
-        return is_first and has_news and not self.may_be_duplicate
+        return (is_first or self.may_be_duplicate) and (self.news is None or self.news >= least)
 
     @property
     def is_declared(self) -> bool:

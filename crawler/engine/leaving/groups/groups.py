@@ -200,4 +200,4 @@ def _is_evidence(entry: Entry) -> bool:
     """Whether a URL has shown what it brings. An outage or a wall says nothing about that."""
     if entry.state in (State.FAILED, State.REFUSED):
         return entry.status not in (None, 408, *PAUSING)
-    return entry.state in (*PAGES, State.REDIRECTED, State.READ) and not entry.may_be_duplicate
+    return entry.state in (*PAGES, State.REDIRECTED, State.READ)
