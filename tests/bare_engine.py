@@ -37,6 +37,7 @@ class Crawl:
     def _run(self, app, seed, scope, rules, marks, gist, policy):
         self.fetched, self.contents, links, seen = [], {}, {}, {}
         store = SimpleNamespace(
+            program=lambda site, places: None,
             links=lambda entry: links[entry.url],
             marks=lambda names: dict.fromkeys(names, marks or {}),
             **dict.fromkeys(

@@ -18,10 +18,12 @@ class Command(command.Command):
         from crawler.store import crawls
         from crawler.tools.review.story import story
         from crawler.tools.typed import typed_url
+        from dust import RuleSet
 
         if len(args) != 1:
             raise UsageError("give one URL")
         with self.store() as connection:
             crawl = crawls.find(connection, opts.crawl).id if opts.crawl else None
-            for line in story(connection, typed_url(connection, args[0], crawl), crawl):
+            files = RuleSet(self.options.rule_files())
+            for line in story(connection, typed_url(connection, args[0], crawl), crawl, files):
                 print(printable(line))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from crawler.engine.fields import usual_item
 from crawler.engine.frontier.revisits import Last
 from crawler.engine.leaving.groups.family import FamilyRecord
+from crawler.engine.leaving.kin import Ledger
 from crawler.engine.leaving.rules.record import RuleRecord
 from crawler.engine.url import Entry, Links
 
@@ -46,7 +47,7 @@ class Lease(NamedTuple):
     ready_at: float
 
 
-class Store(Protocol):
+class Store(Ledger, Protocol):
     """One crawl's view of the store."""
 
     def commit(self) -> None: ...

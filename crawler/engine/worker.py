@@ -30,6 +30,7 @@ from crawler.engine.frontier.sitemaps import Sitemaps
 from crawler.engine.job import Job
 from crawler.engine.leaving.aside import Aside
 from crawler.engine.leaving.audit import Audit
+from crawler.engine.leaving.kin import Kin
 from crawler.engine.leaving.rules.classes import Classes
 from crawler.engine.leaving.rules.evidence import RuleEvidence
 from crawler.engine.leaving.rules.inheritance import Inheritance
@@ -63,7 +64,8 @@ class Worker:
         self.aside = aside = Aside(frontier, self.book, store.links)
         self.skipping = Skipping(frontier, classes, Inheritance(classes, store.links), aside.groups)
         self.evidence = RuleEvidence(frontier, classes, self.skipping, self.learner)
-        self.audit = Audit(frontier, aside, self.evidence, self.skipping, store.fetched_before)
+        self._kin = kin = Kin(store)
+        self.audit = Audit(frontier, aside, self.evidence, self.skipping, kin, store.fetched_before)
         self.walls = Walls(frontier, self.probes, self.evidence, aside.groups, store.document)
         self.sent: set[Entry] = set()
         """The URLs whose request is under way."""
@@ -87,8 +89,8 @@ class Worker:
         self.frontier.free_followers_of(site)
         for part in (self.evidence, self.aside, self.audit, self.walls, self.probes):
             part.let_go(site)
-        self._redirects.let_go(site)
-        self.revisits.let_go(site)
+        for other in (self._redirects, self.revisits, self._kin):
+            other.let_go(site)
         del self.sites[site.name]
 
     def decided(self, entry: Entry, decision: Decision) -> None:
@@ -163,6 +165,8 @@ class Worker:
         elif isinstance(answer, Page):
             site.model_request = request or site.model_request
             entry.size, entry.gist = answer.size, answer.document.gist
+            if self._policy.learns and not (site.pages or self._kin.has_met(site)):
+                self.evidence.hint(site, self._kin.meet(site, answer.document), Source.KIN)
             self.evidence.hint(site, answer.hints, Source.NO_VARY_SEARCH)
             self.learner.declare(entry, answer.canonical)
         elif isinstance(answer, Redirect):

@@ -15,8 +15,9 @@ from crawler.engine.causes import ACTING, Cause
 from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
 from crawler.engine.url import PAGES, PENDING, Kind, State
 from crawler.engine.walls.looks import NOTICE
+from crawler.output.shared_rules import in_brief, merged
 from crawler.output.terminal import at_most, counted, printable
-from crawler.store import crawls, rules
+from crawler.store import crawls, programs, rules
 from crawler.store.database import name_of
 from crawler.store.schema import rules as rule_table
 from crawler.store.schema import urls
@@ -58,6 +59,8 @@ class Summary:
     first_walled: str
     audited: int
     """The URLs that were left unfetched on the crawl's own evidence."""
+    is_shared: bool
+    """Whether their audit rests on sites with the same software too."""
     risk: float
     series: list[str]
     """The last addresses of the series that were cut off."""
@@ -93,7 +96,7 @@ class Summary:
         if self.rules:
             lines.append(f"{counted(len(self.rules), 'rule')} saved fetches:")
         for rule in self.rules[:SHOWN]:
-            lines.append(f"  {rule.id}  {rule.site}: {rule.in_words}")
+            lines.append(f"  {rule.id}  {in_brief(rule.site)}: {rule.in_words}")
             lines.append(f"{'':14}{_evidence(rule)}")
         if len(self.rules) > SHOWN:
             lines.append("  `scrapy rules list` has the others")
@@ -132,9 +135,10 @@ class Summary:
         lines, left = [], counted(self.audited, "URL")
         if self.audited and self.outcome == crawls.FINISHED:
             share = f"{share_ruled_out(self.risk) * 100:g}%"
+            where = " on sites with this software" * self.is_shared
             lines.append(
                 f"Left {left} unfetched; with 95% confidence, under {share} of all that "
-                "were put aside hold anything new"
+                f"were put aside{where} hold anything new"
             )
         elif self.audited:
             lines.append(f"Put {left} aside; they are checked when the crawl is finished")
@@ -211,7 +215,7 @@ def summarize(
         answers=counts.answers + ended.probes,
         probes=ended.probes,
         bytes=int(counts.bytes),
-        rules=sorted(used, key=lambda rule: -rule.skipped),
+        rules=sorted(merged(used), key=lambda rule: -rule.skipped),
         troubles=_troubles(connection, crawl),
         acting=counts.acting,
         shells=counts.shells,
@@ -222,6 +226,7 @@ def summarize(
         walled=counts.walled,
         first_walled=_first_fate(connection, fates.where(is_walled)),
         audited=counts.barren + _skipped_on_evidence(connection, crawl, records),
+        is_shared=programs.has_shared(connection, crawl),
         risk=risk,
         series=_series(connection, crawl),
         stops=stops,

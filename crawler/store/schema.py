@@ -141,6 +141,31 @@ rules = Table(
     Column("is_unproven", Boolean, nullable=False, server_default=false()),
 )
 
+programs = Table(
+    "programs",
+    metadata,
+    Column("key", BigInteger, primary_key=True),  # one of its places
+    Column("site", Text, primary_key=True),  # the first that had this structure
+    Column("id", BigInteger, nullable=False),
+    Column("places", JSON, nullable=False),  # of the lines of that site's first page
+)
+
+reports = Table(
+    "reports",
+    metadata,
+    Column("site", Text, nullable=False, index=True),
+    Column("program", BigInteger, nullable=False),
+    Column("key", BigInteger, nullable=False),  # a hash of a rule's action or a family's shape
+    Column("notation", JSON(none_as_null=True)),  # of a rule
+    Column("size", Integer, nullable=False),
+    Column("is_refuted", Boolean, nullable=False),
+    Column("is_audited", Boolean, nullable=False),
+    Column("is_shared", Boolean, nullable=False),
+    Column("of_crawl", Integer, nullable=False),  # it outlasts that crawl
+    Column("at", Double, nullable=False),
+    Index("reports_by_program", "program", "at"),
+)
+
 families = Table(
     "families",
     metadata,

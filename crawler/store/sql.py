@@ -9,10 +9,22 @@ from sqlalchemy import Connection
 
 from crawler.engine.frontier.revisits import Last
 from crawler.engine.leaving.groups.family import FamilyRecord
+from crawler.engine.leaving.kin import Report
 from crawler.engine.leaving.rules.record import RuleRecord
 from crawler.engine.storage import Lease, Stored
 from crawler.engine.url import Entry, Links, State
-from crawler.store import crawls, earlier, families, marks, responses, rules, sites, topics, urls
+from crawler.store import (
+    crawls,
+    earlier,
+    families,
+    marks,
+    programs,
+    responses,
+    rules,
+    sites,
+    topics,
+    urls,
+)
 from fingerprints import Document
 from fingerprints.storing.index import Index, Relations
 from fingerprints.storing.store import load_document
@@ -121,6 +133,17 @@ class SqlStore:
 
     def save_barren(self, site: str, records: Iterable[FamilyRecord]) -> None:
         families.save(self._connection, site, records)
+
+    def program(self, site: str, places: Collection[int]) -> int | None:
+        if places:
+            return programs.find(self._connection, site, places)
+        return programs.of_site(self._connection, site)
+
+    def reports(self, program: int, but: str) -> Sequence[Report]:
+        return programs.latest(self._connection, self._crawl, program, but)
+
+    def save_reports(self, site: str, program: int, reports: Sequence[Report]) -> None:
+        programs.save(self._connection, self._crawl, site, program, reports)
 
     def marks(self, sites: Collection[str]) -> dict[str, dict[str, str | None]]:
         return marks.of_sites(self._connection, sites)

@@ -64,7 +64,32 @@ def upgrade() -> None:
     _add_causes()
     op.add_column("urls", sa.Column("news", sa.Integer(), nullable=True))
     op.add_column("urls", sa.Column("is_translation", sa.Boolean(), nullable=True))
+    _add_programs()
     add_bases(op.get_bind())
+
+
+def _add_programs() -> None:
+    op.create_table(
+        "programs",
+        sa.Column("key", sa.BigInteger(), primary_key=True),
+        sa.Column("site", sa.Text(), primary_key=True),
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("places", sa.JSON(), nullable=False),
+    )
+    op.create_table(
+        "reports",
+        sa.Column("site", sa.Text(), nullable=False, index=True),
+        sa.Column("program", sa.BigInteger(), nullable=False),
+        sa.Column("key", sa.BigInteger(), nullable=False),
+        sa.Column("notation", sa.JSON(none_as_null=True)),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("is_refuted", sa.Boolean(), nullable=False),
+        sa.Column("is_audited", sa.Boolean(), nullable=False),
+        sa.Column("is_shared", sa.Boolean(), nullable=False),
+        sa.Column("of_crawl", sa.Integer(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+    )
+    op.create_index("reports_by_program", "reports", ["program", "at"])
 
 
 def _add_causes() -> None:

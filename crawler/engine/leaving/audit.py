@@ -7,7 +7,8 @@ if it stands there. A find takes its rule or group out of the pool, and the samp
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Collection, Container, Iterable, Iterator
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -22,11 +23,14 @@ from crawler.engine.leaving.aside import Aside
 from crawler.engine.leaving.groups.family import Family, roles_of
 from crawler.engine.leaving.groups.groups import Groups
 from crawler.engine.leaving.groups.series import Series
+from crawler.engine.leaving.kin import Kin, Report, Share, key_of
 from crawler.engine.leaving.rules.evidence import RuleEvidence
+from crawler.engine.leaving.rules.record import RuleState, Source
 from crawler.engine.leaving.rules.skipping import Skipping
 from crawler.engine.url import Entry, News
 from dust.audit import checks_needed, checks_of_kind, sample
 from dust.rules.actions import Action
+from dust.rules.rule import Rule
 from dust.shapes import Facet
 from dust.url import split
 
@@ -34,8 +38,10 @@ logger = logging.getLogger(__name__)
 
 OWN_CHECKS = 3
 """Of each rule and group, beyond the fetches that had it put aside, which were not random."""
-LEAST_ROUND = 40
-"""Checks that are queued together. The rest wait, since these may change the pool."""
+MOST_DOUBT = 4
+"""Each kin site that has refuted it asks for as many again, up to this many times."""
+FIRST_ROUND = 8
+"""Checks that are queued together at first. The rest wait, since these may change the pool."""
 STEPS = 1
 """Checks in a row through which a URL may have been found, and still be part of the pool. Where
 each check leads to further URLs, as in a filter, the audit would otherwise never end."""
@@ -44,6 +50,8 @@ each check leads to further URLs, as in a filter, the audit would otherwise neve
 class _Part(NamedTuple):
     """What one rule or group adds to the pool."""
 
+    key: int
+    rule: Rule | None
     entries: Collection[Entry]
     """Those that it leaves, and those that have borne it out."""
     least_checks: int
@@ -57,13 +65,12 @@ class Audit:
         aside: Aside,
         evidence: RuleEvidence,
         skipping: Skipping,
-        fetched_before: Callable[[str], Container[str]],
+        kin: Kin,
+        fetched_before: Callable[[str], Mapping[str, bool]],
     ) -> None:
-        self._frontier, self._policy, self._fetched_before = (
-            frontier,
-            frontier.policy,
-            fetched_before,
-        )
+        """`fetched_before` has the URLs that earlier crawls fetched, and whether they were kept."""
+        self._frontier, self._policy, self._kin = frontier, frontier.policy, kin
+        self._fetched_before = fetched_before
         self._aside, self._evidence, self._skipping = aside, evidence, skipping
         self._steps: dict[str, dict[str | None, int]] = {}
         """By site and URL of a check, the checks on the way to it and itself."""
@@ -79,17 +86,17 @@ class Audit:
         if site.pending:
             return
         parts = [*self._of_rules(site, groups), *_of_groups(groups)]
-        before = self._fetched_before(site.name) if parts else ()
-
-        def order(entry: Entry) -> tuple[bool, int]:
-            return entry.url in before, lot(entry, self._policy.seed)
-
-        due = [entry for entry in self._sample(site, parts, order) if entry.is_left]
-        due = due or self._extras(site, groups)
-        steps = self._steps.setdefault(site.name, {})
-        for entry in sorted(set(due), key=order)[: max(LEAST_ROUND, len(due) // 4)]:
-            steps[entry.url] = self._steps_to(site, entry) + 1
+        reports = [Report(part.key, part.rule, len(part.entries)) for part in parts]
+        reports += self._refutations(site, groups, {part.key for part in parts})
+        shares = self._kin.shares(site, reports) if parts else {}
+        due = self._sample(site, parts, shares) or self._extras(site, groups)
+        checks = self._steps.setdefault(site.name, {})
+        for entry in due[: max(FIRST_ROUND, len(checks) // 2)]:
+            checks[entry.url] = self._steps_to(site, entry) + 1
             self._skipping.unskip(entry)
+        reports = [r._replace(is_audited=not due, is_shared=r.key in shares) for r in reports]
+        for other in self._frontier.sites.values() if self._kin.report(site, reports) else ():
+            other.settled &= not self._kin.are_kin(site, other)
         for group in () if due else (group for group in groups if group.left):
             decision = group.verdict()
             if any(entry.cause is Cause.PUT_ASIDE for entry in group.left):
@@ -107,20 +114,44 @@ class Audit:
                 if (other and other.cluster) or self._aside.is_exempt(site, entry):
                     self._aside.requeue(group, [entry])
 
-    def _sample(
-        self, site: Site, parts: list[_Part], order: Callable[[Entry], tuple[bool, int]]
-    ) -> Iterator[Entry]:
+    def _sample(self, site: Site, parts: list[_Part], shares: Mapping[int, Share]) -> list[Entry]:
+        """Return the checks that are due, in random order. What no crawl has fetched goes first."""
         risk, checks = self._policy.risk, self._steps.get(site.name, {})
+        before = self._fetched_before(site.name) if parts and risk else {}
+
+        def order(entry: Entry) -> tuple[bool, int]:
+            return entry.url in before, lot(entry, self._policy.seed)
+
         steps = {entry: self._steps_to(site, entry) for part in parts for entry in part.entries}
         pool = {entry for entry in steps if steps[entry] <= STEPS or not risk}
         further = sorted(steps.keys() - pool, key=lambda entry: (steps[entry], order(entry)))
-        yield from (sorted(pool, key=order) + further)[: checks_needed(len(pool), risk)]
-        yield from (entry for entry in steps if entry.is_declared)
+        drawn = (sorted(pool, key=order) + further)[: checks_needed(len(pool), risk)]
+        # What the kin have too is sampled as thinly as one pool of them all would be.
+        size = len(pool) + sum(shares[key].size for key in shares.keys() & {p.key for p in parts})
+        thin = math.ceil(len(pool) * checks_needed(size, risk) / size) if size > len(pool) else None
+        alone = {entry for part in parts if part.key not in shares for entry in part.entries}
+        due = {e for e in (*drawn[:thin], *alone.intersection(drawn)) if e.url not in before}
+        due.update(entry for entry in steps if entry.is_declared or before.get(entry.url))
         for part in parts:
-            entries = sorted(pool.intersection(part.entries), key=order)
-            yield from islice((e for e in entries if e.is_left or e.url in checks), OWN_CHECKS)
+            entries, share = (
+                sorted(pool.intersection(part.entries), key=order),
+                shares.get(part.key),
+            )
+            own = OWN_CHECKS * min(MOST_DOUBT, 1 + share.refutations if share else 1)
+            due.update(islice((e for e in entries if e.is_left or e.url in checks), own))
             urls, stressed = (split(entry.url) for entry in entries), map(part.stressed, entries)
-            yield from map(entries.__getitem__, sample(urls, stressed, part.least_checks, risk))
+            places = sample(urls, stressed, part.least_checks, risk and (1 if share else risk))
+            due.update(map(entries.__getitem__, places))
+        return sorted((entry for entry in due if entry.is_left), key=order)
+
+    def _refutations(self, site: Site, groups: Groups, standing: set[int]) -> list[Report]:
+        """Return the rules and families that have failed on a site, and have no narrower heir."""
+        checks, book = self._steps.get(site.name, {}), self._evidence.classes.book
+        retired = [use.record for use in book.of_site(site.name, RuleState.RETIRED)]
+        keys = {key_of(record.rule) for record in retired} - standing
+        keys |= {key_of(record.rule) for record in retired if record.source is Source.KIN}
+        keys |= {key_of(g.shape) for g in groups if any(find.url in checks for find in g.finds)}
+        return [Report(key, None, 0, is_refuted=True) for key in sorted(keys)]
 
     def _extras(self, site: Site, groups: Groups) -> list[Entry]:
         """Return checks of what Scrapy never fetches: files, and parameters in another order.
@@ -153,7 +184,8 @@ class Audit:
             if not use.record.only_reorders:
                 skipped = (e for e in use.skipped if not _is_in_empty_series(groups, e))
                 stressed = partial(_discarded_and_roles, use.record.rule.action)
-                yield _Part([*skipped, *use.checked], least_checks, stressed)
+                rule, entries = use.record.rule, [*skipped, *use.checked]
+                yield _Part(key_of(rule), rule, entries, least_checks, stressed)
 
 
 def _is_in_empty_series(groups: Groups, entry: Entry) -> bool:
@@ -171,4 +203,5 @@ def _of_groups(groups: Groups) -> Iterator[_Part]:
 
     for group in groups:
         if group.left:
-            yield _Part([*group.left, *group.since_last_find], group.least_checks, stressed)
+            entries = [*group.left, *group.since_last_find]
+            yield _Part(key_of(group.shape), None, entries, group.least_checks, stressed)

@@ -11,6 +11,8 @@ from crawler.engine.url import Entry, Kind, State
 from crawler.errors import UserError
 from crawler.store import marks, rules, urls
 from crawler.store.schema import rules as rule_table
+from crawler.tools.rules import known
+from dust import RuleSet
 from fingerprints import Document
 from fingerprints.blocks import Block
 from fingerprints.judging.differences import Aspect, differences
@@ -51,7 +53,7 @@ _FATES = {
 _EXEMPTIONS = {State.TRAPPED: "never_trap", State.BARREN: "never_barren"}
 
 
-def story(connection: Connection, url: str, crawl: int | None = None) -> Iterator[str]:
+def story(connection: Connection, url: str, crawl: int | None, files: RuleSet) -> Iterator[str]:
     """What a crawl did with a URL, by default the last that met it; then what the others did."""
     history = urls.history(connection, url)
     told = next((one for one in history if crawl in (None, one[0])), None)
@@ -62,7 +64,7 @@ def story(connection: Connection, url: str, crawl: int | None = None) -> Iterato
     crawl, at, entry = told
     yield url
     yield f"  Crawl {crawl}, {datetime.fromtimestamp(at):%Y-%m-%d %H:%M:%S}"
-    yield from (f"  {line}" for line in _in_crawl(connection, crawl, entry))
+    yield from (f"  {line}" for line in _in_crawl(connection, crawl, entry, files))
     for _ in range(MAX_HOPS):
         if not (further := entry.original and urls.find(connection, crawl, entry.original)):
             break
@@ -73,7 +75,7 @@ def story(connection: Connection, url: str, crawl: int | None = None) -> Iterato
             yield f"  In crawl {other}: {fate_in_words(entry)}"
 
 
-def _in_crawl(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]:
+def _in_crawl(connection: Connection, crawl: int, entry: Entry, files: RuleSet) -> Iterator[str]:
     if entry.parent or entry.kind is Kind.SEED:
         yield _FOUND[entry.kind].format(parent=entry.parent, depth=entry.depth)
     if entry.status:
@@ -85,7 +87,10 @@ def _in_crawl(connection: Connection, crawl: int, entry: Entry) -> Iterator[str]
         yield from _differences(connection, entry)
     for record in rules.load(connection, rule_table.c.id.in_((entry.rules or "").split())):
         role = "Rule" if entry.state is State.SKIPPED else "It was a check of rule"
-        yield f"{role} {record.id} ({record.source}, {record.state}): {record.in_words}"
+        file = known.file_of(files, record)
+        source = f"written in {file.file}" if file else record.source
+        id_ = known.as_written(files, record).id
+        yield f"{role} {id_} ({source}, {record.state}): {record.in_words}"
     if key := _EXEMPTIONS.get(entry.state):
         yield f"To follow it, list it under {key} in the site's rule file"
     if entry.acts:

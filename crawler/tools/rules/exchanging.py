@@ -9,6 +9,7 @@ from pathlib import Path
 from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
 from crawler.errors import UserError
 from crawler.options import Options
+from crawler.output.shared_rules import merged
 from crawler.output.terminal import counted, note, printable
 from crawler.tools.rules import known
 from dust import Rule, RuleFileError, RuleSet
@@ -73,11 +74,12 @@ def _export_files(
     records: list[RuleRecord], folder: str | None, written: Callable[[str], SiteRules]
 ) -> None:
     files: _Files = defaultdict(list)
-    for record in records:
-        files[record.site,].append((tidy(record.rule), record.comment))
-    texts = {
-        hosts: format_rules(hosts, files[hosts], written(hosts[0]).never_merge) for hosts in files
-    }
+    for record in merged(records):
+        files[tuple(record.site.split())].append((tidy(record.rule), record.comment))
+    texts = {}
+    for hosts, rules in files.items():
+        never_merge = dict.fromkeys(one for host in hosts for one in written(host).never_merge)
+        texts[hosts] = format_rules(hosts, rules, tuple(never_merge))
     if not files:
         note("There are no learned rules to export.")
     elif folder:
@@ -86,7 +88,7 @@ def _export_files(
         print(*texts.values(), end="")
     else:
         advice = "choose one with --site, or write them all with --output FOLDER"
-        raise UserError(f"{len(files):,} sites have rules, and each needs its own file; {advice}")
+        raise UserError(f"the sites have unlike rules, and need {len(files):,} files; {advice}")
 
 
 def _save(folder: Path, files: list[tuple[tuple[str, ...], bytes]]) -> None:

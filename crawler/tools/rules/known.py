@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
+
+from more_itertools import map_reduce
 
 from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
 from crawler.errors import UserError
 from crawler.options import Options
+from crawler.output.shared_rules import SharedRule, joined, merged, shared_id
 from crawler.store import rules as stored
 from crawler.store.database import is_missing, opened
 from crawler.tools.typed import typed_site
 from dust import RuleSet
+from dust.rules.ruleset import SiteRules
 from dust.rules.wording import tidy
 from dust.url import site_named
 
@@ -44,9 +48,37 @@ def records(options: Options, site: str | None = None) -> list[RuleRecord]:
     return sorted(found.values(), key=lambda record: record.site)
 
 
+def listed(options: Options, site: str | None = None) -> list[RuleRecord]:
+    """As `records`, with each rule once. For one `site`, a learned rule has its own evidence."""
+    if site is None:
+        return merged(records(options))
+    files = RuleSet(options.rule_files())
+    return [as_written(files, record) for record in records(options, site)]
+
+
+def file_of(files: RuleSet, record: RuleRecord) -> SiteRules | None:
+    """Return the file in which a site's rule is written."""
+    having = (f for f in files.files if tidy(record.rule) in map(tidy, f.rules))
+    return next((f for f in having if RuleSet([f]).written(record.site).rules), None)
+
+
+def as_written(files: RuleSet, record: RuleRecord) -> RuleRecord:
+    """Return a site's rule under its one id, if it is written for several hosts."""
+    file = file_of(files, record)
+    if file is None or {*map(site_named, file.hosts)} == {record.site}:
+        return record
+    return SharedRule(**{f.name: getattr(record, f.name) for f in fields(record)}, members=[record])
+
+
 def find(among: Iterable[RuleRecord], id: str) -> RuleRecord:
-    """A rule by its id, or by a start of it that no other has."""
-    found = [record for record in among if record.id.startswith(id.lower())]
+    """A rule by its id, or by a start of it that no other has. It may be several sites' rule."""
+    among, start = list(among), id.lower()
+    found = [record for record in among if record.id.startswith(start)]
+    for group in map_reduce(among, shared_id).values():
+        if shared_id(group[0]).startswith(start) and (group[1:] or shared_id(group[0]) == start):
+            active = [record for record in group if record.state is RuleState.ACTIVE]
+            disabled = [record for record in group if record.state is RuleState.DISABLED]
+            found.append(joined(active + disabled or group))
     if len(found) != 1:
         problem = "several rules have ids that start with" if found else "no rule has the id"
         raise UserError(f"{problem} {id}; see `scrapy rules list`")

@@ -1,13 +1,14 @@
-"""Moving a learned rule into its site's rule file, where no counter-example retires it."""
+"""Moving a learned rule into a rule file, where no counter-example retires it."""
 
 from __future__ import annotations
 
 import re
 from pathlib import Path
 
-from crawler.engine.leaving.rules.record import RuleRecord
+from crawler.engine.leaving.rules.record import RuleRecord, RuleState
 from crawler.errors import UserError
 from crawler.options import Options
+from crawler.output.shared_rules import in_brief, members_of
 from crawler.tools.done import Done
 from dust import RuleFileError, RuleSet
 from dust.exchange import transfer
@@ -17,20 +18,23 @@ from dust.url import site_named
 
 
 def pin(options: Options, record: RuleRecord) -> Done:
-    """Append it to the file that is for its site alone, or write such a file."""
+    """Append it to the file that is for its sites alone, or write such a file."""
     files, rule = options.rule_files(), tidy(record.rule)
     if _is_pinned(RuleSet(files), record):
         return Done(f"Rule {record.id} is in a rule file already.")
-    own = (f.file for f in files if set(map(site_named, f.hosts)) == {record.site})
+    if record.state is not RuleState.ACTIVE:
+        raise UserError(f"rule {record.id} is {record.state}, and only a rule in force is pinned")
+    sites = sorted(one.site for one in members_of(record) if one.state is RuleState.ACTIVE)
+    own = (f.file for f in files if set(map(site_named, f.hosts)) == set(sites))
     try:
         if path := next(own, None):
             _append(path, format_rule(rule, record.comment))
         elif Path(options.rules).is_file():
             advice = "set DUSTCRAWL_RULES to a folder"
-            raise UserError(f"{options.rules} is not for {record.site} alone; {advice}")
+            raise UserError(f"{options.rules} is not for {in_brief(record.site)} alone; {advice}")
         else:
-            text = format_rules([record.site], [(rule, record.comment)])
-            path = transfer.save(Path(options.rules), [record.site], text.encode())
+            text = format_rules(sites, [(rule, record.comment)])
+            path = transfer.save(Path(options.rules), sites, text.encode())
     except OSError as error:
         raise UserError(f"cannot write {error.filename}: {error.strerror}") from None
     return Done(f"Pinned rule {record.id} in {path}.", {"action": "unpin", "rule": record.id})
@@ -43,9 +47,9 @@ def unpin(options: Options, record: RuleRecord) -> Done:
     if not _is_pinned(RuleSet(files := options.rule_files()), record):
         return Done(f"Rule {record.id} is in no rule file.")
     try:
-        for path in filter(None, (file.file for file in files)):
+        for path, hosts in ((file.file, file.hosts) for file in files if file.file):
             rest, count = written.subn("", path.read_bytes().decode())
-            if count and rest == format_rules([record.site], []) and Path(options.rules).is_dir():
+            if count and rest == format_rules(hosts, []) and Path(options.rules).is_dir():
                 path.unlink()
             elif count:
                 parse_rules(rest.removeprefix("\ufeff"), path)
@@ -62,7 +66,8 @@ def unpin(options: Options, record: RuleRecord) -> Done:
 
 
 def _is_pinned(rules: RuleSet, record: RuleRecord) -> bool:
-    return tidy(record.rule) in map(tidy, rules.written(record.site).rules)
+    written = (rules.written(one.site).rules for one in members_of(record))
+    return all(tidy(record.rule) in map(tidy, own) for own in written)
 
 
 def _append(path: Path, text: str) -> None:

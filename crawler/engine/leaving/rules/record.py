@@ -20,6 +20,7 @@ class Source(StrEnum):
     WRITTEN = "written"
     LEARNED = "learned"
     LOG = "log"
+    KIN = "like sites"
     CLEAN_PARAM = "Clean-param"
     NO_VARY_SEARCH = "No-Vary-Search"
     BUILT_IN = "built-in"

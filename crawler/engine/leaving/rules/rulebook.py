@@ -48,7 +48,7 @@ class RuleAudit:
 
     @property
     def is_learned(self) -> bool:
-        return self.record.source in (Source.LEARNED, Source.LOG)
+        return self.record.source in (Source.LEARNED, Source.LOG, Source.KIN)
 
     @property
     def rewrites(self) -> bool:

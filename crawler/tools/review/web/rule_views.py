@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from flask import Blueprint, g, render_template, request
 from sqlalchemy import Connection
 
 from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
+from crawler.output.shared_rules import SharedRule, in_brief, members_of
 from crawler.store import rules, urls
 from crawler.tools.review.web import paging
 from crawler.tools.review.web.context import review, snapshot, store
@@ -32,6 +33,7 @@ MAX_TOKENS = 120
 
 routes = Blueprint("rules", __name__)
 routes.add_app_template_filter(error_bound)
+routes.add_app_template_filter(in_brief)
 
 
 class Tracing(NamedTuple):
@@ -46,7 +48,7 @@ class Tracing(NamedTuple):
 @routes.get("/rules")
 def listing() -> str:
     options, typed = review().options, request.args.get("url", "").strip()
-    records, shows_all = known.records(options, asked_site() or None), "all" in request.args
+    records, shows_all = known.listed(options, asked_site() or None), "all" in request.args
     with store() as connection:
         skips, written = snapshot().figures.skips, RuleSet(options.rule_files())
         tracing = (
@@ -55,7 +57,7 @@ def listing() -> str:
     in_force = [record for record in records if record.state is RuleState.ACTIVE]
     shown = sorted(
         records if shows_all else in_force,
-        key=lambda r: (r.state != RuleState.ACTIVE, -skips[r.id]),
+        key=lambda r: (r.state != RuleState.ACTIVE, -summed(skips, r)),
     )
     page = paging.of_list(
         shown, row=lambda r: dict(zip(rule_list.COLUMNS, rule_list.row(r, "csv"), strict=True))
@@ -73,10 +75,17 @@ def rule(id: str) -> str:
     return render_template(
         "rule.html",
         record=record,
+        members=record.members if isinstance(record, SharedRule) else (),
         notation=format_rule(tidy(record.rule)).strip().splitlines(),
         examples=record.examples[:EXAMPLES],
         checks=checks,
     )
+
+
+@routes.app_template_filter()
+def summed(counts: Mapping[str, int], record: RuleRecord) -> int:
+    """A rule's figure, over all its sites."""
+    return sum(counts[one.id] for one in members_of(record))
 
 
 @routes.app_template_filter()
