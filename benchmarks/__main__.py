@@ -11,6 +11,7 @@ NAMES = (
     "crawl_cpu",
     "cores",
     "site_scale",
+    "fleet_scale",
     "simhash_speed",
     "store_scale",
     "rule_lookup",

@@ -35,6 +35,9 @@ _HEADING = re.compile(r"""(?i)(^|[\t;,|])["' ]*(url|link|address|seed|site)s?["'
 _PADDING = "\"',; \t\xa0\u200b\ufeff\x1a"
 _LOCAL = re.compile(r"(?:localhost|[\d.]+|\[.*\])(?:[:/]|$)")
 
+_FURTHER_FILES = {"gz", "json", "xml", "woff2", "atom", "rdf", "csv", "ics"}
+"""Endings of archives, feeds and data that Scrapy's list lacks."""
+
 
 def job_of(given: Mapping[str, str], settings: BaseSettings) -> Job:
     """From the arguments of a site spider."""
@@ -63,7 +66,7 @@ def job_of(given: Mapping[str, str], settings: BaseSettings) -> Job:
         max_depth=settings.getint("DEPTH_LIMIT"),
         max_length=settings.getint("URLLENGTH_LIMIT"),
         max_redirects=settings.getint("REDIRECT_MAX_TIMES"),
-        media=frozenset(IGNORED_EXTENSIONS) - {"pdf", "docx"} | {"gz", "json", "xml", "woff2"},
+        media=frozenset(IGNORED_EXTENSIONS) - {"pdf", "docx"} | _FURTHER_FILES,
     )
     return Job(seeds.urls, scope, seeds.authorizations)
 

@@ -10,10 +10,11 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, and_, case, func, or_, select, update
 
 from crawler.engine.causes import Cause
+from crawler.engine.leaving.kin import key_of
 from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
 from crawler.engine.url import State
 from crawler.store import urls as url_rows
-from crawler.store.schema import crawls, marks, rules, urls
+from crawler.store.schema import crawls, marks, reports, rules, urls
 from dust.rules import notation
 from dust.rules.ruleset import RuleSet, SiteRules
 from fingerprints.storing.statements import insert
@@ -99,3 +100,6 @@ def skip_again(connection: Connection, record: RuleRecord) -> int:
 
 def set_state(connection: Connection, record: RuleRecord, state: RuleState) -> None:
     connection.execute(update(rules).where(rules.c.id == record.id).values(state=state))
+    if state is RuleState.DISABLED:  # Other sites must not take it over from this one.
+        told = update(reports).where(reports.c.site == record.site)
+        connection.execute(told.where(reports.c.key == key_of(record.rule)).values(is_refuted=True))

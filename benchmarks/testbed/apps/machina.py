@@ -16,7 +16,7 @@ from lxml.html import HtmlElement
 from testbed import corpus, servers
 from testbed.corpus import DAY, EPOCH
 from testbed.oracle import has_class
-from testbed.site import Site, write
+from testbed.site import SEED, Site, write
 
 REQUIREMENTS = """
     asgiref==3.14.0 Django==5.2.20 django-haystack==3.4.0 django-js-asset==5.0.0
@@ -69,8 +69,8 @@ Alias /static "{self.docroot}/static"
 
 
 def _topics() -> list[dict[str, object]]:
-    rng = random.Random(8)
-    remarks = [text for article in corpus.articles(0, 130) for text in article.paragraphs]
+    rng = random.Random(8 + SEED)
+    remarks = [text for article in corpus.articles(0, 130, SEED) for text in article.paragraphs]
     rng.shuffle(remarks)
     topics: list[dict[str, object]] = []
 
@@ -82,7 +82,7 @@ def _topics() -> list[dict[str, object]]:
         date = EPOCH + len(topics) * 3 * DAY
         topics.append({"forum": forum, "subject": subject, "date": date, "posts": posts})
 
-    for number, article in enumerate(corpus.articles(130, 94)):
+    for number, article in enumerate(corpus.articles(130, 94, SEED)):
         forum, other = rng.sample(FORUMS, 2)
         question = article.title, rng.choice(MEMBERS), "\n\n".join(article.paragraphs[:3])
         replies = rng.choice((15, 17, 22, 31)) if number % 15 == 7 else rng.randint(0, 6)

@@ -13,7 +13,7 @@ from lxml.html import HtmlElement
 from testbed import corpus, servers
 from testbed.corpus import DAY, EPOCH
 from testbed.oracle import has_class
-from testbed.site import Site, write
+from testbed.site import SEED, Site, write
 
 CATEGORIES = ("Tutorials", "Reference", "Opinion", "Releases", "Tools", "Internals")
 TAGS = """async caching cli debugging encoding files imports logging memory networking packaging
@@ -76,7 +76,7 @@ class WordPress(Site):
             "php",
             seed,
             self.docroot,
-            stdin=json.dumps([post for n in range(self.batches) for post in _posts(n)]),
+            stdin=json.dumps([post for n in range(self.batches) for post in _posts(SEED + n)]),
         )
 
     def _database_options(self) -> list[str]:

@@ -147,7 +147,8 @@ class Audit:
     def _refutations(self, site: Site, groups: Groups, standing: set[int]) -> list[Report]:
         """Return the rules and families that have failed on a site, and have no narrower heir."""
         checks, book = self._steps.get(site.name, {}), self._evidence.classes.book
-        retired = [use.record for use in book.of_site(site.name, RuleState.RETIRED)]
+        states = RuleState.RETIRED, RuleState.DISABLED
+        retired = [use.record for state in states for use in book.of_site(site.name, state)]
         keys = {key_of(record.rule) for record in retired} - standing
         keys |= {key_of(record.rule) for record in retired if record.source is Source.KIN}
         keys |= {key_of(g.shape) for g in groups if any(find.url in checks for find in g.finds)}

@@ -71,7 +71,11 @@ def test_workers_on_postgresql_share_one_audit(product, serve, postgresql):
     workers = [product.start("crawl", "site", "-O", f"{n}.jsonl", **options) for n in "ab"]
     logs = [worker.communicate()[1] for worker in workers]
     assert [worker.returncode for worker in workers] == [0, 0], logs
-    urls = {page["url"] for file in product.folder.glob("*.jsonl") for page in read_jsonl(file.read_text())}
+    urls = {
+        page["url"]
+        for file in product.folder.glob("*.jsonl")
+        for page in read_jsonl(file.read_text())
+    }
     assert len(urls) == 8 * (POSTS + 1) and sum(map(waste, sites)) < 8 * 75
 
 
@@ -93,6 +97,13 @@ def test_a_shared_rule_is_shown_once_and_switched_as_one(product, crawled):
     assert f"Requeued {rule['saved']}" in product.run("rules", "disable", rule["id"]).stdout
     assert "Enabled" in product.run("rules", "enable", rule["id"]).stdout
     assert rule in product.rows("rules", "list")
+
+
+def test_a_disabled_rule_is_no_hint_for_the_next_site(product, crawled, serve):
+    product.run("rules", "disable", crawled[1]["id"])
+    product.crawl(fleet(serve, 1, 9)[0].url)
+    rows = product.rows("rules", "list", "--site", "127.0.3.9")
+    assert {row["source"] for row in rows if "reply" in row["rule"]} == {"learned"}
 
 
 def test_pinning_a_shared_rule_gives_one_file_and_one_id(product, crawled):

@@ -309,3 +309,19 @@ def test_a_threshold_of_zero_can_be_had_back(product, serve, client):
     assert not product.export()
     assert "The threshold is now 0." in post(client, "relevance", **undo.fields)[0]
     assert len(product.export()) == 1
+
+
+def test_a_rule_of_several_sites_is_listed_once_and_leads_to_each(product, serve, client):
+    def blog(name):
+        urls = [f"/p/{n}{query}" for n in range(40) for query in ("", f"?via=a{n}", f"?via=b{n}")]
+        return lambda t: article(name, urls) if t == "/" else article((name, t.partition("?")[0]))
+
+    product.crawl(" ".join(serve(blog(n), f"127.0.3.{n}").url for n in (1, 2)))
+    client = client()
+    [link] = read(client, "/crawls/1/rules").cssselect("td.wide a")
+    page = read(client, link.get("href"))
+    assert [one.text for one in page.cssselect("td a")] == ["127.0.3.1", "127.0.3.2"]
+    saved = len(product.rows("duplicates", "--state", "skipped"))
+    assert page.cssselect(".skipped dd")[0].text == str(saved)
+    assert "Pinned" in post(client, "pin", rule=link.get("href").rpartition("/")[2])[0]
+    assert len(list((product.folder / "rules").glob("*.toml"))) == 1
