@@ -10,6 +10,7 @@ import logging
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
+from heapq import nsmallest
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from crawler.engine.frontier.frontier import Frontier
 from crawler.engine.frontier.queue import lot
 from crawler.engine.frontier.site import Site
 from crawler.engine.leaving.aside import Aside
+from crawler.engine.leaving.groups.combinations import Combinations
 from crawler.engine.leaving.groups.family import Family, roles_of
 from crawler.engine.leaving.groups.groups import Groups
 from crawler.engine.leaving.groups.series import Series
@@ -40,6 +42,8 @@ OWN_CHECKS = 3
 """Of each rule and group, beyond the fetches that had it put aside, which were not random."""
 MOST_DOUBT = 4
 """Each kin site that has refuted it asks for as many again, up to this many times."""
+FEWEST = 1.0
+"""The risk at which each kind of URL gets the fewest checks, as it does where kin vouch for it."""
 FIRST_ROUND = 8
 """Checks that are queued together at first. The rest wait, since these may change the pool."""
 STEPS = 1
@@ -85,18 +89,20 @@ class Audit:
         self._tidy(site, groups)
         if site.pending:
             return
-        parts = [*self._of_rules(site, groups), *_of_groups(groups)]
+        parts = [*self._of_rules(site, groups), *self._of_groups(site, groups)]
         reports = [Report(part.key, part.rule, len(part.entries)) for part in parts]
         reports += self._refutations(site, groups, {part.key for part in parts})
-        shares = self._kin.shares(site, reports) if parts else {}
+        shares = self._kin.shares(site, reports) if parts and self._policy.risk else {}
         due = self._sample(site, parts, shares) or self._extras(site, groups)
         checks = self._steps.setdefault(site.name, {})
-        for entry in due[: max(FIRST_ROUND, len(checks) // 2)]:
+        # Only checks on the site itself bring its next round about.
+        is_own = all(entry.site == site.name for entry in due)
+        for entry in due[: max(FIRST_ROUND, len(checks) // 2)] if is_own else due:
             checks[entry.url] = self._steps_to(site, entry) + 1
             self._skipping.unskip(entry)
         reports = [r._replace(is_audited=not due, is_shared=r.key in shares) for r in reports]
-        for other in self._frontier.sites.values() if self._kin.report(site, reports) else ():
-            other.settled &= not self._kin.are_kin(site, other)
+        for name in self._kin.report(site, reports):
+            self._frontier.sites[name].settled = False
         for group in () if due else (group for group in groups if group.left):
             decision = group.verdict()
             if any(entry.cause is Cause.PUT_ASIDE for entry in group.left):
@@ -133,14 +139,12 @@ class Audit:
         due = {e for e in (*drawn[:thin], *alone.intersection(drawn)) if e.url not in before}
         due.update(entry for entry in steps if entry.is_declared or before.get(entry.url))
         for part in parts:
-            entries, share = (
-                sorted(pool.intersection(part.entries), key=order),
-                shares.get(part.key),
-            )
+            entries = sorted(pool.intersection(part.entries), key=order)
+            share = shares.get(part.key)
             own = OWN_CHECKS * min(MOST_DOUBT, 1 + share.refutations if share else 1)
             due.update(islice((e for e in entries if e.is_left or e.url in checks), own))
             urls, stressed = (split(entry.url) for entry in entries), map(part.stressed, entries)
-            places = sample(urls, stressed, part.least_checks, risk and (1 if share else risk))
+            places = sample(urls, stressed, part.least_checks, FEWEST if share else risk)
             due.update(map(entries.__getitem__, places))
         return sorted((entry for entry in due if entry.is_left), key=order)
 
@@ -177,7 +181,8 @@ class Audit:
 
     def _steps_to(self, site: Site, entry: Entry) -> int:
         steps = self._steps.get(site.name, {}).get(entry.parent, 0)
-        return 0 if not steps or site.entries[entry.parent or ""].brings(News.CONTENT) else steps
+        parent = self._frontier.find(entry.parent) if steps else None
+        return 0 if parent is None or parent.brings(News.CONTENT) else steps
 
     def _of_rules(self, site: Site, groups: Groups) -> Iterator[_Part]:
         """Yield each rule's part. What it has skipped in an empty series is as good as trapped."""
@@ -188,6 +193,25 @@ class Audit:
                 rule, entries = use.record.rule, [*skipped, *use.checked]
                 yield _Part(key_of(rule), rule, entries, least_checks, stressed)
 
+    def _of_groups(self, site: Site, groups: Groups) -> Iterator[_Part]:
+        """Yield each group's part.
+
+        A filter is sampled by one crawl only. Its checks are kept as pages and fetched again by the
+        next, so that each crawl would be longer than the last.
+        """
+
+        def stressed(entry: Entry) -> Iterator[Facet]:
+            yield from roles_of(entry)
+            yield "address", "known" if groups.novelty.knows(entry.url) else "new"
+
+        checks = self._steps.get(site.name, {})
+        for group in (group for group in groups if group.left):
+            tried, left = group.since_last_find, list(group.left)
+            if isinstance(group, Combinations) and group.was_barren:
+                wanted = OWN_CHECKS - sum(entry.url in checks for entry in tried)
+                left = nsmallest(wanted, left, partial(lot, seed=self._policy.seed))
+            yield _Part(key_of(group.shape), None, [*left, *tried], group.least_checks, stressed)
+
 
 def _is_in_empty_series(groups: Groups, entry: Entry) -> bool:
     return isinstance(group := groups.assigned.get(entry), Series) and group.is_barren
@@ -195,14 +219,3 @@ def _is_in_empty_series(groups: Groups, entry: Entry) -> bool:
 
 def _discarded_and_roles(action: Action, entry: Entry) -> Iterable[Facet]:
     return (*action.discarded(split(entry.url)), *roles_of(entry))
-
-
-def _of_groups(groups: Groups) -> Iterator[_Part]:
-    def stressed(entry: Entry) -> Iterator[Facet]:
-        yield from roles_of(entry)
-        yield "address", "known" if groups.novelty.knows(entry.url) else "new"
-
-    for group in groups:
-        if group.left:
-            entries = [*group.left, *group.since_last_find]
-            yield _Part(key_of(group.shape), None, entries, group.least_checks, stressed)

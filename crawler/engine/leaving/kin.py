@@ -90,16 +90,19 @@ class Kin:
                 shares[key] = Share(sum(sizes), refutations)
         return {} if any(one.is_refuted and one.key in shares for one in own) else shares
 
-    def report(self, site: Site, reports: Sequence[Report]) -> bool:
-        """Tell the kin how a site fares. Return whether it has a new refutation for them."""
+    def report(self, site: Site, reports: Sequence[Report]) -> list[str]:
+        """Tell the kin how a site fares. Return those that rely on what it has now refuted."""
         before, self._sent[site.name] = self._sent.get(site.name, []), reports
         if (program := self._program(site)) is None or reports == before:
-            return False
+            return []
         self._ledger.save_reports(site.name, program, reports)
-        return any(one.is_refuted and one not in before for one in reports)
-
-    def are_kin(self, one: Site, other: Site) -> bool:
-        return self._programs.get(one.name) == self._programs.get(other.name)
+        refuted = {r.key for r in reports if r.is_refuted} - {r.key for r in before if r.is_refuted}
+        return [
+            name
+            for name, theirs in (self._sent.items() if refuted else ())
+            if self._programs[name] == program
+            and any(one.is_shared and one.key in refuted for one in theirs)
+        ]
 
     def _program(self, site: Site) -> int | None:
         if site.name not in self._programs:

@@ -167,6 +167,17 @@ def test_filters_that_combine_freely_end_and_lose_no_item():
     assert items(crawl) == 40 and len(crawl.fetched) < 650
 
 
+def test_a_filter_does_not_add_a_new_sample_to_the_output_of_each_crawl(tmp_path):
+    def listing(chosen):
+        found = random.Random(str(sorted(chosen))).sample(range(20), 6)
+        return teasers(found)
+
+    db = f"sqlite:///{tmp_path}/store.db"
+    first, second = (Simulation(filtered(listing), start="/shop", db=db, risk=0.03) for _ in "12")
+    assert first.states[State.BARREN] and items(second) == 20
+    assert len(first.output) <= len(second.output) < len(first.output) + 15
+
+
 def test_combinations_with_figures_of_their_own_are_all_kept():
     def app(target):
         chosen = dict(parse_qsl(target.partition("?")[2]))

@@ -1,9 +1,11 @@
 """Sites that run the same software share rules and audits, and one that differs loses nothing."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 
+from crawler.engine.leaving.kin import Kin, Report, Share
 from product import FAST, read_jsonl
 from web import prose
 
@@ -62,6 +64,20 @@ def test_a_repeated_crawl_checks_what_none_has_fetched_and_gets_cheaper(product,
         seen.update(site.fetched)
         site.log.clear()
     assert len(seen) > 4 * POSTS and costs[2] < 35 < 100 <= costs[0]
+
+
+def test_a_refutation_has_the_kin_that_relied_on_the_rule_check_it_more():
+    rows = {}
+    ledger = SimpleNamespace(
+        program=lambda site, places: 1,
+        reports=lambda program, but: [r for site in rows if site != but for r in rows[site]],
+        save_reports=lambda site, program, reports: rows.update({site: reports}),
+    )
+    kin, (*sites, odd) = Kin(ledger), [SimpleNamespace(name=name) for name in "abcde"]
+    assert not any(kin.report(site, [Report(7, None, 50, is_shared=True)]) for site in sites)
+    assert kin.shares(odd, [Report(7, None, 50)]) == {7: Share(200, 0)}
+    assert kin.report(odd, refuted := [Report(7, None, 0, is_refuted=True)]) == list("abcd")
+    assert kin.shares(odd, refuted) == {} and kin.shares(sites[0], []) == {7: Share(150, 1)}
 
 
 def test_workers_on_postgresql_share_one_audit(product, serve, postgresql):
