@@ -16,6 +16,8 @@ class Cause(Enum):
     ROBOTS = "forbidden by robots.txt"
     PRIVATE_ADDRESS = "a private address; -s DUSTCRAWL_ALLOW_PRIVATE=1 allows it"
     FILE_TYPE = "no page, like other links to {pattern}"
+    LIKE_GUESSES = "only spelled out in a script or form, like others that brought nothing new"
+    WRONG_GUESS = "only spelled out in a script or form, and no page"
     FOCUS = "{objection}"
     TOO_MANY_REDIRECTS = "more than {most} redirects (REDIRECT_MAX_TIMES)"
     UNUSABLE = "{fault}"
@@ -24,6 +26,7 @@ class Cause(Enum):
     OTHER_METHOD = "a link that acts: it names a method other than GET"
     ACTING_TEXT = "a link that acts: its text says so"
     ACTING_ADDRESS = "a link that acts: its address says so"
+    ONLY_SPELLED = "a link that acts, perhaps: only a script or a form leads to it"
     LOGOUT = "a link that acts: it ends the session of the login"
 
     # Skipped, trapped and barren
@@ -67,7 +70,7 @@ class Cause(Enum):
     MARKED_OFF_TOPIC = "marked as off the topic"
 
 
-OF_ONE_LINK = (Cause.OTHER_METHOD, Cause.ACTING_TEXT)
+OF_ONE_LINK = (Cause.OTHER_METHOD, Cause.ACTING_TEXT, Cause.ONLY_SPELLED)
 """A script may act on a page's own address, so an ordinary link to the URL overrides these."""
 ACTING = (*OF_ONE_LINK, Cause.SESSION_TOKEN, Cause.CONFIRMATION, Cause.ACTING_ADDRESS, Cause.LOGOUT)
 """The signs that a link acts."""

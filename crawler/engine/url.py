@@ -132,6 +132,8 @@ class Entry:
     """The latest time at which a sitemap says that it may have changed."""
     is_translation: bool | None = None
     """Whether a page names it with `hreflang`."""
+    is_guess: bool | None = None
+    """Whether pages only spell it out, and none links to it."""
     is_direct: bool = False
     """Whether a page with new content links to it."""
     request: Any = None
@@ -185,7 +187,7 @@ class Entry:
     @property
     def is_left(self) -> bool:
         """Whether it is unfetched on the crawl's own judgement, or by a rule."""
-        return self.state in UNFETCHED or self.cause is Cause.FILE_TYPE
+        return self.state in UNFETCHED or self.cause in (Cause.FILE_TYPE, Cause.LIKE_GUESSES)
 
     @property
     def is_repeat(self) -> bool:
@@ -238,6 +240,8 @@ class Links(NamedTuple):
     hrefs: tuple[str, ...] = ()
     acting: tuple[tuple[str, Cause], ...] = ()
     """The hrefs whose markup says that they act. Only a logged-in crawl looks for that."""
+    guesses: tuple[str, ...] = ()
+    """Addresses that it spells out without a link, as in a script or a form."""
 
     @property
     def harmless(self) -> Links:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
+from crawler.engine.causes import Cause
 from crawler.engine.events import (
     Answer,
     Busy,
@@ -40,6 +41,7 @@ from crawler.engine.leaving.rules.rulebook import Rulebook
 from crawler.engine.leaving.rules.skipping import Skipping
 from crawler.engine.policy import Policy
 from crawler.engine.probes import Probe, Probes
+from crawler.engine.statuses import MISSING
 from crawler.engine.storage import Lease, Store
 from crawler.engine.url import PENDING, Decision, Entry, Kind, Links, State
 from crawler.engine.walls.likeness import DOWN, SHORT, likeness_of
@@ -47,6 +49,8 @@ from crawler.engine.walls.walls import Walls
 from dust.rules.hints import ORDER, TRACKERS, clean_param_rules
 from dust.rules.ruleset import RuleSet
 from dust.url import site_of
+
+_WRONG_GUESS = State.REFUSED.because(Cause.WRONG_GUESS)
 
 
 class Worker:
@@ -223,7 +227,8 @@ class Worker:
 
     def _ended(self, site: Site, entry: Entry, answer: NoPage) -> None:
         entry.gist = answer.digest
-        self.frontier.apply(entry, answer.decision)
+        is_wrong = entry.is_guess and answer.status in (400, *MISSING)
+        self.frontier.apply(entry, _WRONG_GUESS if is_wrong else answer.decision)
         self.evidence.weigh(entry)
         if entry.kind is not Kind.ASSET:
             self._sitemaps.read(site, entry, answer)

@@ -97,6 +97,7 @@ class PageMiddleware(Component):
         bare = Entry(entry.url, entry.site, entry.kind)  # It may go to another process.
         is_logged_in = self._extension.secrets.is_logged_in(entry.site)
         how = replace(self._how, is_logged_in=True) if is_logged_in else self._how
+        how = replace(how, follows_stubs=False) if fetch.is_spiders or not self._redirects else how
         read = partial(read_answer, response, bare, self._redirects, selector, how)
         try:
             answer = await self._pool.read(response.body, read)

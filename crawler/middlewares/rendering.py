@@ -147,7 +147,8 @@ def combined(shell: Page, rendered: Page) -> Page:
     gone = [b._replace(zone=Zone.MARGIN) for b in shell.document.blocks if b.text not in shown]
     document = replace(rendered.document, blocks=(*rendered.document.blocks, *gone), shell=False)
     hrefs = tuple(dict.fromkeys(rendered.links.hrefs + shell.links.hrefs))
-    links = Links(rendered.links.base, hrefs, shell.links.acting + rendered.links.acting)
+    acting, guesses = shell.links.acting + rendered.links.acting, rendered.links.guesses
+    links = Links(rendered.links.base, hrefs, acting, guesses)
     rendered = replace(rendered, assets=(*shell.assets, *rendered.assets))
     return replace(
         rendered, document=document, links=links, etag=None, modified=None, is_rendered=True

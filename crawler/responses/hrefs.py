@@ -12,13 +12,17 @@ from urllib.parse import quote
 from lxml import etree
 
 from crawler.engine.causes import Cause
+from crawler.engine.frontier.links import target
 from crawler.engine.url import Links
+from crawler.responses import spelled
 from crawler.responses.acting import signs_of
 from crawler.responses.headers import escaped_headers
 from crawler.responses.received import Received
 from dust.url import resolve
 
 _REFRESH = re.compile(r"""(?i)\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(["']?)(.+)""")
+_AT_ONCE = re.compile(r"\s*0*[0-5](\.\d*)?[\s;,]")
+"""A refresh within five seconds."""
 _LINK = re.compile(r'<([^<>]*)>((?:"[^"]*"|[^"<])*)')
 
 
@@ -76,8 +80,36 @@ def in_page(
     canonical = named and resolve(named, resolve(base, response.url) or response.url)
     acting = _acting(tree, response.encoding) if is_logged_in else ()
     links = Links(base, _cleaned(hrefs, response.encoding), acting)
+    guesses = _cleaned(spelled.in_page(tree, labels), response.encoding)
+    links = with_guesses(links, guesses, is_logged_in)
     translations = headers.translations + _translations(related, response.encoding)
     return Outgoing(links, headers.canonical or canonical, translations, labels)
+
+
+def with_guesses(links: Links, guesses: Iterable[str], is_logged_in: bool) -> Links:
+    """Add addresses that are only spelled out. With a login they may act, and are marked so."""
+    known = set(links.hrefs) if guesses else set()
+    more = tuple(href for href in dict.fromkeys(guesses) if href not in known)
+    if not is_logged_in:
+        return links._replace(guesses=more)
+    acting = (*links.acting, *((href, Cause.ONLY_SPELLED) for href in more))
+    return Links(links.base, links.hrefs + more, acting)
+
+
+def stub_target(tree: etree._Element, response: Received, links: Links) -> str | None:
+    """Return the URL to which a page sends its visitor at once, if it links to nothing else."""
+    refreshes = (
+        href
+        for meta in tree.iter("meta")
+        if meta.get("http-equiv", "").lower() == "refresh"
+        and _AT_ONCE.match(meta.get("content", ""))
+        for href in _refreshed(meta.get("content", ""))
+    )
+    if not (href := next(refreshes, None) or spelled.redirect(tree)):
+        return None
+    base = resolve(links.base, response.url) or response.url
+    url, *others = (target(one, base) for one in (href, *links.hrefs))
+    return url[0] if url and url[0] != response.url and {url}.issuperset(others) else None
 
 
 def _acting(tree: etree._Element, encoding: str) -> tuple[tuple[str, Cause], ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -9,22 +10,24 @@ from typing import Any
 
 from lxml import etree
 
-from crawler.engine.events import NoPage, Page
+from crawler.engine.events import NoPage, Page, Redirect
 from crawler.engine.fields import digest_of
 from crawler.engine.frontier.links import target
 from crawler.engine.url import Links
 from crawler.engine.walls.looks import NOTICE
-from crawler.responses import assets, details
+from crawler.responses import assets, details, spelled
 from crawler.responses.answers import page_headers
 from crawler.responses.directives import directives
 from crawler.responses.headers import header
-from crawler.responses.hrefs import in_headers, in_page
+from crawler.responses.hrefs import in_headers, in_page, stub_target, with_guesses
 from crawler.responses.media_types import HTML_TYPES, is_readable
 from crawler.responses.metadata import Metadata
 from crawler.responses.received import Received
 from dust.rules.hints import no_vary_search_rules
 from dust.url import resolve, site_of, split
 from fingerprints import Document
+from fingerprints.blocks import Kind
+from fingerprints.document import TEXT
 from fingerprints.reading.markup import parse_html
 from fingerprints.reading.pdf import PDF
 from fingerprints.reading.shells import has_script, is_sparse
@@ -34,6 +37,10 @@ MAX_LINKS = 100_000
 """Distinct links of one page. A sitemap may list half as many."""
 MAX_TAGS = 1_000_000
 """Opening and closing tags of one page, counted before it is parsed."""
+STUB = 200
+"""Characters of text from which a page that sends its visitor on has something to say itself."""
+
+_MARKDOWN_FILE = re.compile(r"(?i)(\.md|/llms(-full)?\.txt)(\?|$)")
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,8 @@ class Reading:
     """It sees the tree before its text is taken, and gives the page's context."""
     assets: bool = False
     is_logged_in: bool = False
+    follows_stubs: bool = True
+    """Whether a page that only sends its visitor on is read as a redirect."""
 
 
 PLAIN = Reading()
@@ -56,7 +65,7 @@ PLAIN = Reading()
 
 def read_page(
     response: Received, url: str, selector: str | None = None, how: Reading = PLAIN
-) -> Page | NoPage:
+) -> Page | NoPage | Redirect:
     kind, site, language = response.kind, site_of(url), header(response, "Content-Language")
     context, is_scripted = None, False
     needed: tuple[str, ...] = ()
@@ -69,15 +78,19 @@ def read_page(
         links, canonical, translations, labels = in_page(
             tree, response, how.nofollow, how.is_logged_in
         )
-        if len(links.hrefs) > MAX_LINKS:
+        if len(links.hrefs) + len(links.guesses) > MAX_LINKS:
             return NoPage.refused(url, response.status, f"more than {MAX_LINKS:,} links")
         large = (
             details.of_page(tree, response, links.base, selector, how.fields) if how.fields else {}
         )
         if how.assets:
             needed = assets.in_page(tree, resolve(links.base, response.url) or response.url)
+        may_be_stub = how.follows_stubs and not links.hrefs[2:]
+        sent_to = stub_target(tree, response, links) if may_be_stub else None
         context = how.observe(tree) if how.observe else None
         document = Document.from_tree(tree, url=url, site=site, selector=selector)
+        if sent_to and _says_nothing(document):
+            return Redirect(url, response.status, target=sent_to)
     elif is_readable(kind, how.documents):
         links, canonical, translations, labels = in_headers(response)
         told, metadata = directives(response, (), how.agent), Metadata(None, language)
@@ -89,6 +102,9 @@ def read_page(
             filter(None, (resolve(href, response.url) for href in document.hrefs[:MAX_LINKS]))
         )
         links = Links("", (*links.hrefs, *in_file))
+        if kind == "text/markdown" or (kind == TEXT and _MARKDOWN_FILE.search(url)):
+            guesses = spelled.in_markdown(response.text)[:MAX_LINKS]
+            links = with_guesses(links, guesses, how.is_logged_in)
         large = details.of_file(document, links.hrefs, how.fields)
     else:
         return NoPage.refused(
@@ -136,3 +152,7 @@ def read_page(
         is_scripted=is_scripted,
         is_sparse=is_scripted and len(document.text) < NOTICE and is_sparse(tree, document.blocks),
     )
+
+
+def _says_nothing(document: Document) -> bool:
+    return len(document.text) < STUB and all(b.kind is not Kind.PICTURE for b in document.blocks)

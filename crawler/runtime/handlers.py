@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import re
+import zlib
 from contextlib import suppress
 from functools import cache, partial
+from gzip import GzipFile
+from io import BytesIO
 from typing import Any
 from urllib.parse import urldefrag
 
 from scrapy import Request
 from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
+from scrapy.exceptions import ResponseDataLossError
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
@@ -19,15 +23,35 @@ from twisted.web.client import HTTPConnectionPool
 from crawler.runtime import compat
 
 _ORIGIN = re.compile(r"[^/]*//[^/?]*/?")
+_FAIL_ON_LOSS = "download_fail_on_dataloss"
+_MOST_UNPACKED = 2**26
+"""Bytes of a packed body that are read to see whether it is whole."""
 
 
 class ExactUrlHandler(HTTP11DownloadHandler):
     """Scrapy's handler, except that it requests `/q?` and `/q;` where Twisted would request `/q`.
 
     A site may answer them differently. With the answer for `/q`, they would pass for its aliases.
+    It also takes an answer that is shorter than its `Content-Length`, if that is whole.
     """
 
     async def download_request(self, request: Request) -> Response:
+        setting = self.crawler.settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
+        if not request.meta.get(_FAIL_ON_LOSS, setting):
+            return await self._download(request)
+        request.meta[_FAIL_ON_LOSS] = False
+        try:
+            response = await self._download(request)
+        finally:
+            del request.meta[_FAIL_ON_LOSS]
+        if "dataloss" in response.flags:
+            if not _is_whole(response):
+                raise ResponseDataLossError
+            response.flags.remove("dataloss")
+            response.headers["Content-Length"] = str(len(response.body))
+        return response
+
+    async def _download(self, request: Request) -> Response:
         if (target := fragile_target(request.url)) is None:
             return await super().download_request(request)
         handler = compat.with_pool(self, partial(_Pool, target.encode("ascii")))
@@ -55,6 +79,20 @@ def fragile_target(url: str) -> str | None:
     target = _ORIGIN.sub("/", urldefrag(url).url, count=1)
     path, mark, query = target.partition("?")
     return target if (mark and not query) or path.endswith(";") or path[:2] == "//" else None
+
+
+def _is_whole(response: Response) -> bool:
+    """Whether a body ends as its format does: with gzip's checksum, or with `</html>`."""
+    if (response.headers.get("Content-Encoding") or b"").strip().lower() not in (
+        b"gzip",
+        b"x-gzip",
+    ):
+        return response.body[-100:].rstrip().lower().endswith(b"</html>")
+    try:
+        with GzipFile(fileobj=BytesIO(response.body)) as file:
+            return 0 < file.seek(_MOST_UNPACKED) < _MOST_UNPACKED
+    except (OSError, EOFError, zlib.error):
+        return False
 
 
 @cache

@@ -124,11 +124,13 @@ def details_of(packed: bytes | None) -> dict[str, Any]:
 def unpacked(packed: bytes) -> Links:
     text, _, signs = zlib.decompress(packed).decode().partition("\0\0")
     base, *hrefs = text.split("\0")
-    acting = tuple((href, Cause[name]) for href, name in json.loads(signs)) if signs else ()
-    return Links(base, tuple(hrefs), acting)
+    pairs = json.loads(signs or "[]")
+    acting = tuple((href, Cause[name]) for href, name in pairs if name)
+    return Links(base, tuple(hrefs), acting, tuple(href for href, name in pairs if not name))
 
 
 def _packed(links: Links) -> bytes:
-    """Compress links. No href is empty, so an empty one parts them from their signs."""
-    signs = ["", json.dumps([(h, sign.name) for h, sign in links.acting])] if links.acting else []
+    """Compress links. No href is empty, so an empty one parts them from signs and guesses."""
+    pairs = [(h, sign.name) for h, sign in links.acting] + [(h, "") for h in links.guesses]
+    signs = ["", json.dumps(pairs)] if pairs else []
     return zlib.compress("\0".join([links.base, *links.hrefs, *signs]).encode(), 1)

@@ -88,6 +88,7 @@ urls = Table(
     Column("cause", Text),  # the name of a Cause
     Column("news", Integer),
     Column("is_translation", Boolean),
+    Column("is_guess", Boolean),
     Index("urls_by_state", "crawl", "state", "site"),
 )
 

@@ -64,6 +64,7 @@ def upgrade() -> None:
     _add_causes()
     op.add_column("urls", sa.Column("news", sa.Integer(), nullable=True))
     op.add_column("urls", sa.Column("is_translation", sa.Boolean(), nullable=True))
+    op.add_column("urls", sa.Column("is_guess", sa.Boolean(), nullable=True))
     _add_programs()
     add_bases(op.get_bind())
 

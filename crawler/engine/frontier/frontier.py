@@ -21,6 +21,7 @@ from crawler.engine.url import (
     Entry,
     Kind,
     Links,
+    News,
     State,
 )
 from dust.url import site_of
@@ -126,6 +127,7 @@ class Frontier:
         priority: float = 0,
         late: bool = False,
         sign: Cause | None = None,
+        is_guess: bool = False,
     ) -> Entry | None:
         """Take in a URL of the named site. Return its entry, if this worker has the site.
 
@@ -138,6 +140,10 @@ class Frontier:
                 if entry.state in (State.BARREN, State.TRAPPED):
                     self.hurry(entry, force=True)
                 return entry
+            if is_guess:
+                return None
+            if entry.is_guess:
+                self._confirm(entry)
             is_unlinked = entry.kind in UNLINKED and kind is not Kind.GUESS
             if is_unlinked and (kind in ACCESSORIES or self.scope.has_site(name)):
                 self._linked_after_all(entry, kind, parent, depth, sign)
@@ -152,6 +158,7 @@ class Frontier:
         if url in self._sent:
             return None
         entry = Entry(url, name, kind, parent.url if parent else None, depth, priority)
+        entry.is_guess = is_guess or None
         entry.cause = sign  # It waits with the entry for the worker that admits it.
         if parent and parent.is_sitemap and kind is Kind.LINK:
             entry.sitemap = parent.url
@@ -173,13 +180,18 @@ class Frontier:
         for entry in filter(None, map(self.find, cleared)):
             if entry.cause is Cause.SESSION_TOKEN:
                 self._queue_link(entry)
-        depth = page.depth + 1
+        depth, linked = page.depth + 1, targets(links, page.url)
+        guessed = targets(Links(links.base, links.guesses), page.url) if links.guesses else {}
+        if page.is_guess and not page.brings(News.CONTENT):  # No link would have led here.
+            linked, guessed = {}, linked | guessed
         found = [
             self.add(
                 url, name, page, depth, Kind.LINK, priorities.get(url, 0), late, signs.get(url)
             )
-            for url, name in targets(links, page.url).items()
+            for url, name in linked.items()
         ]
+        for url, name in guessed.items():
+            self.add(url, name, page, depth, late=True, is_guess=True)
         return list(filter(None, found))
 
     def admit(self, site: Site, entry: Entry, late: bool = False) -> None:
@@ -292,6 +304,15 @@ class Frontier:
             self._queue_link(entry)
         elif entry.cause in OF_ONE_LINK:
             self._queue_link(entry)
+
+    def _confirm(self, entry: Entry) -> None:
+        """Take a guess for an ordinary link from now on."""
+        entry.is_guess = None
+        self.changed.add(entry)
+        if entry.state is State.WAITING or entry.cause in (Cause.LIKE_GUESSES, Cause.WRONG_GUESS):
+            self.queue(entry)
+        elif entry.document is not None:
+            self.add_links(entry, self._links_of(entry), late=entry.is_copy)
 
     def _linked_after_all(
         self, entry: Entry, kind: Kind, parent: Entry | None, depth: int, sign: Cause | None

@@ -12,8 +12,8 @@ from crawler.engine.frontier.frontier import Frontier
 from crawler.engine.frontier.links import each_target
 from crawler.engine.frontier.site import Site
 from crawler.engine.leaving.groups.combinations import Combinations
+from crawler.engine.leaving.groups.extras import Extras
 from crawler.engine.leaving.groups.family import Family, FamilyRecord
-from crawler.engine.leaving.groups.files import Files
 from crawler.engine.leaving.groups.group import Group
 from crawler.engine.leaving.groups.groups import Groups
 from crawler.engine.leaving.groups.series import Series, is_next
@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 MAX_ROLES = 4
 """Links to a URL whose roles are remembered. More cost memory for each URL."""
 _UNFETCHED = (State.WAITING, State.BARREN, State.SKIPPED)
-_LEFT = (Cause.PUT_ASIDE, Cause.BARREN_FAMILY, Cause.FILE_TYPE)
+_LEFT = (Cause.PUT_ASIDE, Cause.BARREN_FAMILY, Cause.FILE_TYPE, Cause.LIKE_GUESSES)
 
 
 class Aside:
@@ -53,7 +53,8 @@ class Aside:
         """Count a site's stored URLs. The lines of its stored pages are not read again."""
         groups = self.groups[site.name]
         groups.recall(barren_before)
-        groups.files.with_pages.update(groups.files.pattern(p) for p in site.pages if p.document)
+        for page in (page for page in site.pages if page.document is not None):
+            groups.extras.note_page(page)
         for entry in sorted(site.entries.values(), key=lambda entry: entry.depth):
             if entry.cause in _LEFT:
                 groups.of(entry).left.add(entry)
@@ -67,7 +68,7 @@ class Aside:
     def note(self, entry: Entry) -> None:
         if entry.kind is not Kind.ASSET and (site := self._frontier.sites.get(entry.site)):
             (groups := self.groups[site.name]).note(entry)
-            site.extra += entry in groups.files.fetched
+            site.extra += entry in groups.extras.fetched
             self._reopen(site)
 
     def followed(self, entry: Entry, page: Page, found: list[Entry]) -> None:
@@ -130,7 +131,7 @@ class Aside:
         improved = self.groups[site.name].improved
         while improved:
             group = improved.pop()
-            if group.left and (isinstance(group, Files) or not group.is_barren):
+            if group.left and (isinstance(group, Extras) or not group.is_barren):
                 self.requeue(group, list(group.left))
             if group.worst > group.rank + bool(group.rank):
                 waiting, group.put_off, group.worst = dict.fromkeys(group.put_off), [], 0
@@ -138,8 +139,8 @@ class Aside:
 
     def _is_on(self, site: Site, group: Group) -> bool:
         policy = self._policy
-        if isinstance(group, Series | Files):
-            return policy.traps or isinstance(group, Files)
+        if isinstance(group, Series | Extras):
+            return policy.traps or isinstance(group, Extras)
         learns = policy.families and policy.learns and self._written(site.name).learn is not False
         return learns and policy.risk > 0 and (policy.traps or not isinstance(group, Combinations))
 

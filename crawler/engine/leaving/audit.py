@@ -112,7 +112,7 @@ class Audit:
 
     def _tidy(self, site: Site, groups: Groups) -> None:
         """Queue the left URLs that have become exempt, or whose original a rule can now name."""
-        for group in (*groups, groups.files):
+        for group in (*groups, groups.extras):
             group.left = {entry for entry in group.left if entry.is_left}
             for entry in list(group.left):
                 is_family = isinstance(group, Family)
@@ -159,16 +159,16 @@ class Audit:
         return [Report(key, None, 0, is_refuted=True) for key in sorted(keys)]
 
     def _extras(self, site: Site, groups: Groups) -> list[Entry]:
-        """Return checks of what Scrapy never fetches: files, and parameters in another order.
+        """Return checks of what Scrapy never fetches: the extras, and reordered parameters.
 
         Beyond the fewest, they are paid from the site's allowance.
         """
-        files, checks, risk = groups.files, self._steps.get(site.name, {}), self._policy.risk
+        extras, checks, risk = groups.extras, self._steps.get(site.name, {}), self._policy.risk
         order = partial(lot, seed=self._policy.seed)
-        tried = set(map(files.pattern, files.fetched))
-        firsts = unique_everseen(sorted(files.left, key=order), files.pattern)
-        due = dict.fromkeys(entry for entry in firsts if files.pattern(entry) not in tried)
-        pools = [[*files.left, *(entry for entry in files.fetched if entry.url in checks)]]
+        tried = set(map(extras.pattern, extras.fetched))
+        firsts = unique_everseen(sorted(extras.left, key=order), extras.pattern)
+        due = dict.fromkeys(entry for entry in firsts if extras.pattern(entry) not in tried)
+        pools = [[*extras.left, *(entry for entry in extras.fetched if entry.url in checks)]]
         uses = self._evidence.classes.book.of_site(site.name)
         pools += ([*use.skipped, *use.checked] for use in uses if use.record.only_reorders)
         further: list[Entry] = []

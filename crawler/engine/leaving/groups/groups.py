@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from crawler.engine.leaving.groups.combinations import Combinations, Combiner
+from crawler.engine.leaving.groups.extras import Extras
 from crawler.engine.leaving.groups.family import Family, FamilyRecord, facets_of, telling_facet
-from crawler.engine.leaving.groups.files import Files
 from crawler.engine.leaving.groups.group import Group
 from crawler.engine.leaving.groups.series import Series, Trails, is_next
 from crawler.engine.leaving.novelty import Novelty
@@ -38,7 +38,7 @@ class Groups:
     ) -> None:
         self._entries = entries
         self._families: dict[str, Family] = {}
-        self.files, self.trails = Files("", extensions=extensions), Trails(entries, gap)
+        self.extras, self.trails = Extras("", extensions=extensions), Trails(entries, gap)
         self.combiner, self.novelty = Combiner(entries, links_of), Novelty()
         self.assigned: dict[Entry, Group] = {}
         self.improved: set[Group] = set()
@@ -74,7 +74,7 @@ class Groups:
         group = self.assigned.get(entry)
         if group is None and (endless := self.combiner.place(entry)):
             self._unite(endless)
-        if group is None or (isinstance(group, Series | Files) and entry not in group.fetched):
+        if group is None or (isinstance(group, Series | Extras) and entry not in group.fetched):
             self._move(entry, self._first_group(entry))
         if isinstance(group := self.assigned[entry], Family) and group.parts:
             self._move(entry, group.part_for(entry))
@@ -90,9 +90,6 @@ class Groups:
 
     def read(self, entry: Entry, document: Document, lines: Sequence[Block]) -> None:
         """Take in the lines of a page that has just arrived, and note what it brings."""
-        if self.files.has(entry):
-            self.files.with_pages.add(self.files.pattern(entry))
-            self.improved.add(self.files)
         combinations = self.combiner.of.get(entry)
         is_list = combinations.read(document) if combinations else None
         news = self.novelty.read(document, lines, is_list)
@@ -100,6 +97,8 @@ class Groups:
 
     def note(self, entry: Entry) -> None:
         """Count a URL for its group, when it has been answered or judged anew."""
+        if entry.document is not None and self.extras.note_page(entry):
+            self.improved.add(self.extras)
         group = self.of(entry)
         if not _is_evidence(entry):
             self.forget(entry)
@@ -115,12 +114,13 @@ class Groups:
         group.finds.pop(entry, None)
 
     def _first_group(self, entry: Entry) -> Group:
-        if entry.kind is not Kind.SEED and entry.request is None and self.files.has(entry):
-            return self.files
+        if entry.kind is not Kind.SEED and entry.request is None and self.extras.has(entry):
+            return self.extras
         combinations = self.combiner.of.get(entry)
         endless = combinations if combinations and combinations.is_endless else None
         series = self.trails.of(entry) if endless is None or is_next(entry) else None
         below = " below a series" * self.trails.is_suspect(entry.parent)
+        below += " as a guess" * bool(entry.is_guess)
         return series or endless or self._family(shape_of(split(entry.url)) + below)
 
     def _family(self, shape: str) -> Family:
