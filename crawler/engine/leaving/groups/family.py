@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawler.engine.leaving.groups.group import Group
+from crawler.engine.leaving.groups.group import BARREN_FETCHES, Group
 from crawler.engine.url import Entry
 from dust.audit import DEFAULT_RISK
 from dust.shapes import Facet, facets
@@ -38,7 +38,7 @@ class Family(Group):
     @property
     def patience(self) -> int:
         """A family is finite, so the more it has brought, the further it is fetched."""
-        return max(super().patience, len(self.finds) * self.last_find)
+        return max(BARREN_FETCHES, max(2, len(self.finds)) * self.last_find)
 
     @property
     def least_checks(self) -> int:

@@ -14,8 +14,6 @@ from dust.url import split
 
 BARREN_FETCHES = 8
 """Fetches in a row that bring nothing, after which a group is put aside until the audit."""
-PATIENCE = 2
-"""Or this many times the fetches that its last find took. Higher keeps to rarer finds."""
 LAST = 5
 """The rank of a group that yields less than once in 2 to the power of this."""
 
@@ -49,7 +47,8 @@ class Group:
 
     @property
     def patience(self) -> int:
-        return max(BARREN_FETCHES, PATIENCE * self.last_find)
+        """The fetches that may bring nothing: at least as many as its last find took."""
+        return max(BARREN_FETCHES, self.last_find)
 
     @property
     def is_barren(self) -> bool:

@@ -20,6 +20,8 @@ from dust.url import split
 
 LOOKBACK = 32
 """Stale pages on the way to a page that it is compared with: enough for a year of months."""
+SHORT_QUERY = 100
+"""Characters from which a query may be one that piles up."""
 UNSHARED, MOST_SHARED = 4, 20
 """So many series of one shape are each followed over the whole gap. More share that among them, up
 to the second number. Higher spares fetches where every page has a calendar."""
@@ -69,7 +71,7 @@ class Trails:
         self._maze = Series("", gap=gap)
 
     def of(self, entry: Entry) -> Series | None:
-        if not self.is_suspect(parent := entry.parent or ""):
+        if not self.is_suspect(parent := entry.parent or "") or _only_combines(entry.url):
             return None
         if _has_grown(entry.url, parent):
             return self._maze
@@ -118,6 +120,16 @@ class Trails:
 def is_next(entry: Entry) -> bool:
     """Whether a URL differs from the page that linked to it only in numbers, as in a pager."""
     return skeleton(entry.url) == skeleton(entry.parent or "")
+
+
+def _only_combines(url: str) -> bool:
+    """Whether a query chooses some words and no number, as an order of sorting does.
+
+    Such URLs come to an end, and can be sampled.
+    """
+    values = [value for name, value in choices(url) if name]
+    is_plain = "%25" not in url and len(url.partition("?")[2]) < SHORT_QUERY
+    return len(values) > 1 and is_plain and not any(map(str.isdigit, "".join(values)))
 
 
 def _has_grown(url: str, other: str) -> bool:

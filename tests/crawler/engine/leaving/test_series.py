@@ -91,6 +91,16 @@ def test_a_page_with_news_frees_what_its_run_has_trapped():
     assert "late" in Crawl(app, learns=False).contents
 
 
+def test_orders_of_sorting_are_sampled_and_make_no_series():
+    def app(url):
+        chosen = url.partition("=")[2].split(",")
+        orders = ([one, *(c for c in chosen if c != one and c)][:3] for one in "abcdefgh")
+        return "table", [f"/?sort={','.join(order)}" for order in orders]
+
+    crawl = Crawl(app, learns=True)
+    assert not crawl.states[State.TRAPPED] and len(crawl.fetched) < 2 * AUDIT
+
+
 def rooms(count, booked):
     def app(url):
         if url == "/":
