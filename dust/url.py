@@ -50,10 +50,14 @@ class Url(NamedTuple):
 
 
 def resolve(href: str, base: str = "about:blank") -> str | None:
-    """The http or https URL that a browser would request for a link, or None.
+    """The http or https URL that a browser would show for a link, or None.
+
+    A fragment is left out unless it is a route, which scripts show as a page of its own.
 
     >>> resolve("../b c#top", "HTTP://Example.org:80/a/x/")
     'http://example.org/a/b%20c'
+    >>> [resolve(href, "http://example.org/") for href in ("#/setup", "#!setup", "#/")]
+    ['http://example.org/#/setup', 'http://example.org/#!setup', 'http://example.org/']
     >>> resolve("mailto:someone@example.org") is None
     True
     """
@@ -63,6 +67,17 @@ def resolve(href: str, base: str = "about:blank") -> str | None:
         return None
     if not url.startswith(("http://", "https://")) or (url[MAX_HOST:] and site_of(url)[MAX_HOST:]):
         return None
+    return without_anchor(url)
+
+
+def without_anchor(href: str) -> str:
+    """An href without a fragment that only scrolls."""
+    address, _, fragment = href.partition("#")
+    route = fragment.partition("#")[0]
+    return f"{address}#{route}" if route[:1] in ("/", "!") and route.strip("/!") else address
+
+
+def without_route(url: str) -> str:
     return url.partition("#")[0]
 
 

@@ -18,6 +18,7 @@ class Cause(Enum):
     FILE_TYPE = "no page, like other links to {pattern}"
     LIKE_GUESSES = "only spelled out in a script or form, like others that brought nothing new"
     WRONG_GUESS = "only spelled out in a script or form, and no page"
+    ROUTE = "a route that only scripts show; see DUSTCRAWL_RENDER"
     FOCUS = "{objection}"
     TOO_MANY_REDIRECTS = "more than {most} redirects (REDIRECT_MAX_TIMES)"
     UNUSABLE = "{fault}"

@@ -56,7 +56,9 @@ class Crawl:
     def begin(self, known: Iterable[Entry]) -> None:
         """Store the seeds, after the `known` pages of an earlier crawl, and take up sites."""
         self.leases.sow(known)
-        self.leases.sow(Entry(url, site_of(url), Kind.SEED) for url in self._job.seeds)
+        seeds, reachable = self._job.seeds, self._job.scope.reachable
+        self.leases.sow(Entry(reachable(url), site_of(url), Kind.SEED) for url in seeds)
+        self.leases.sow(Entry(url, site_of(url)) for url in seeds if reachable(url) != url)
         self.leases.balance()
         self._store.commit()
 

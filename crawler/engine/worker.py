@@ -235,9 +235,10 @@ class Worker:
 
     def _redirected(self, entry: Entry, answer: Redirect, follow: bool) -> None:
         """Take in a redirect. Scrapy follows those of a spider's requests, the frontier others."""
-        self._redirects.note(entry, answer.target, follow)
+        url = self.frontier.scope.reachable(answer.target)
+        self._redirects.note(entry, url, follow)
         if follow:
-            self._redirects.follow(entry, answer.target)
+            self._redirects.follow(entry, url)
         cluster = self._redirects.cluster_behind(entry)
         if entry.state is State.REDIRECTED and cluster is not None:
             self._set_cluster(entry, cluster)

@@ -19,6 +19,7 @@ from crawler.engine.statuses import PAUSING
 from crawler.engine.url import Entry, Kind, State
 from crawler.engine.walls.shells import corrected
 from crawler.middlewares import rendering
+from crawler.middlewares.templates import Templates
 from crawler.responses.directives import agent_of
 from crawler.responses.failures import failed
 from crawler.responses.headers import retry_after
@@ -45,6 +46,7 @@ class PageMiddleware(Component):
         self._how = Reading(
             options.documents, options.nofollow, options.fields, agent, observe, bool(options.warc)
         )
+        self._templates = Templates()
         self._shells: dict[Entry, tuple[Page, Response]] = {}
         """Pages that were fetched, and wait to be rendered."""
         self._starts: WeakKeyDictionary[Request, tuple[str, bytes]] = WeakKeyDictionary()
@@ -52,6 +54,14 @@ class PageMiddleware(Component):
         crawler.signals.connect(self._headers_received, signals.headers_received)
         crawler.signals.connect(self._pool.close, signals.engine_stopped)
         crawler.signals.connect(self._downloaded, signals.response_downloaded)
+
+    def process_request(self, request: Request) -> Response | None:
+        """Spare a page the browser if its template has proved static while it waited."""
+        fetch = scheduler_of(self._crawler).fetch_of(request) if self._shells else None
+        if fetch is None or (shell := self._shells.get(fetch.entry)) is None:
+            return None
+        page, response = shell
+        return None if self._must_render(page) or self._templates.needs_browser(page) else response
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         scheduler = scheduler_of(self._crawler)
@@ -66,11 +76,15 @@ class PageMiddleware(Component):
         if shell := self._shells.pop(entry, None):
             if moved := await rendering.redirect_of(self._crawler, request, response, entry.url):
                 answer = moved
-            elif isinstance(answer, Page) and response is not shell[1]:
+            elif (
+                isinstance(answer, Page)
+                and response is not shell[1]
+                and (self._must_render(shell[0]) or self._templates.compare(shell[0], answer))
+            ):
                 answer = rendering.combined(shell[0], answer)
             else:
                 answer, response = shell
-        elif isinstance(answer, Page) and answer.document.shell and self._renders(entry.site):
+        elif isinstance(answer, Page) and self._renders(entry.site, answer):
             self._shells[entry] = answer, response
             return rendering.again(self._crawler, request)
         answer = replace(answer, lets_in=True) if fetch.lets_in else answer
@@ -115,9 +129,13 @@ class PageMiddleware(Component):
             return corrected(answer, fetch.turn.shells)
         return answer
 
-    def _renders(self, site: str) -> bool:
-        written = self._extension.rules.written(site).render
-        return self._options.render if written is None else written
+    def _renders(self, site: str, page: Page) -> bool:
+        """Count a page for its template, and return whether the browser is to fetch it too."""
+        is_open = self._extension.job.scope.renders(site) and page.is_scripted
+        return is_open and (self._must_render(page) or self._templates.take_turn(page))
+
+    def _must_render(self, page: Page) -> bool:
+        return page.document.shell or "#" in page.url
 
     def _headers_received(self, headers: Headers, request: Request) -> None:
         """Do not download the body of what is no page, unless it was asked for as it is."""

@@ -1,4 +1,4 @@
-"""Pages that scripts build: a shell is fetched a second time, by the system's Chromium."""
+"""A page that scripts build is fetched a second time, by the system's Chromium."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ from crawler.runtime.browser_proxy import NOWHERE
 from crawler.runtime.credentials import Secrets
 from crawler.runtime.downloading import MAX_HOPS
 from crawler.runtime.extension import Extension
-from dust.url import resolve
+from dust.rules.ruleset import SiteRules
+from dust.url import resolve, site_of, without_route
 from fingerprints.blocks import Zone
 
 if TYPE_CHECKING:
@@ -60,13 +61,17 @@ def again(crawler: Crawler, request: Request) -> Request:
     """The request for the rendered page. As a retry, it waits for its turn."""
     from scrapy_playwright.page import PageMethod
 
+    extension, site = Extension.of(crawler), site_of(request.url)
+    may_try = not extension.secrets.is_logged_in(site)
+    settle = PageMethod(_settle, extension.rules.written(site), may_try)
     meta = {
         "playwright": True,
-        "playwright_page_methods": [PageMethod(_settle)],
+        "playwright_page_methods": [settle],
+        "playwright_context_kwargs": {"service_workers": "block"},  # They would pass our guards.
         "dont_cache": True,
     }
     meta["retry_times"] = request.meta.get("retry_times", 0) + 1
-    meta["playwright_page_init_callback"] = _Tab(Extension.of(crawler).secrets).prepare
+    meta["playwright_page_init_callback"] = _Tab(extension.secrets).prepare
     return request.replace(meta=request.meta | meta)
 
 
@@ -107,7 +112,7 @@ class _Tab:
         from playwright.async_api import Error
 
         is_top = asked.is_navigation_request() and asked.frame is self._page.main_frame
-        if is_top and resolve(asked.url) != resolve(self._request.url):
+        if is_top and resolve(asked.url) != resolve(without_route(self._request.url)):
             self._request.meta.setdefault(_SENT_TO, asked.url)
             await route.fulfill(content_type="text/html", body="")
             return
@@ -155,10 +160,16 @@ def combined(shell: Page, rendered: Page) -> Page:
     )
 
 
-async def _settle(page: browser.Page) -> None:
-    from playwright.async_api import TimeoutError
+async def _settle(page: browser.Page, profile: SiteRules, may_try: bool) -> None:
+    """Wait until a page is built, and then have its lists grow."""
+    from playwright.async_api import Error
 
-    try:
+    from crawler.runtime.growing import Growing
+
+    with suppress(Error):  # It is read as it stands.
         await page.wait_for_load_state("networkidle", timeout=SETTLING_MS)
-    except TimeoutError:
-        return
+    if profile.wait_for:
+        with suppress(Error):
+            await page.wait_for_selector(profile.wait_for, state="attached", timeout=SETTLING_MS)
+    with suppress(Error):
+        await Growing(page, profile.press, may_try).run()

@@ -28,6 +28,9 @@ from fingerprints.verdict import Basis
 
 SHOWN = 8
 """Rules, and moved seeds, that a summary lists."""
+ROUTES = 2
+"""Routes that call for a warning. A single one is often a widget's."""
+RENDER = "-s DUSTCRAWL_RENDER=1"
 TROUBLES = 3
 """Reasons for failures, and series, that it lists."""
 
@@ -47,6 +50,8 @@ class Summary:
     acting: int
     """Links that a logged-in crawl has left, since they may change something."""
     shells: int
+    routes: int
+    """Links such as `#/setup`, on sites that were not rendered."""
     short: int
     """Pages that are short enough to be a notice."""
     unchanged: int
@@ -126,6 +131,9 @@ class Summary:
             ]
         if self.pages == self.short == 1 and not self.shells:
             lines.append("PAGES MAY BE MISSING: the only page is short, and may be a wall")
+        if self.routes >= ROUTES or 0 < self.shells == self.pages:
+            what = f"{counted(self.routes, 'route')} (#/…)" if self.routes else "the site's links"
+            lines.append(f"PAGES MAY BE MISSING: only a browser shows {what}; {RENDER} gets them")
         if self.shells:
             shells = counted(self.shells, "page")
             lines.append(f"TEXT MAY BE MISSING: scripts would build {shells}; see DUSTCRAWL_RENDER")
@@ -188,6 +196,7 @@ def summarize(
     query = select(
         func.count(url.status).label("answers"),
         func.coalesce(func.sum(url.size), 0).label("bytes"),
+        func.count().filter(has_cause(Cause.ROUTE)).label("routes"),
         func.count().filter(is_shell).label("shells"),
         func.count().filter(has_cause(*ACTING)).label("acting"),
         func.count().filter(is_walled).label("walled"),
@@ -219,6 +228,7 @@ def summarize(
         troubles=_troubles(connection, crawl),
         acting=counts.acting,
         shells=counts.shells,
+        routes=counts.routes,
         short=counts.short,
         unchanged=counts.unchanged,
         other_items=connection.scalar(other_items) or 0,

@@ -18,7 +18,7 @@ from crawler.responses import spelled
 from crawler.responses.acting import signs_of
 from crawler.responses.headers import escaped_headers
 from crawler.responses.received import Received
-from dust.url import resolve
+from dust.url import resolve, without_anchor
 
 _REFRESH = re.compile(r"""(?i)\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(["']?)(.+)""")
 _AT_ONCE = re.compile(r"\s*0*[0-5](\.\d*)?[\s;,]")
@@ -158,7 +158,7 @@ def _rel(link: Mapping[Any, Any]) -> set[str]:
 
 
 def _cleaned(hrefs: Iterable[str | None], encoding: str) -> tuple[str, ...]:
-    distinct = dict.fromkeys([href.partition("#")[0].strip() for href in hrefs if href])
+    distinct = dict.fromkeys([(without_anchor(h) if "#" in h else h).strip() for h in hrefs if h])
     distinct.pop("", None)
     if encoding.startswith("utf"):
         return tuple(distinct)

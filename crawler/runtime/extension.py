@@ -44,7 +44,7 @@ class Extension:
         job = getattr(crawler.spider, "job", None)
         self.job = job if isinstance(job, Job) else Job()
         self.rules = RuleSet(options.rule_files())
-        self.job.scope.written = self.rules.written
+        self.job.scope.written, self.job.scope.render = self.rules.written, options.render
         self.secrets = Secrets(self.rules, self.job)
         self.job.scope.is_logged_in = self.secrets.is_logged_in
         if options.render or any(file.render for file in self.secrets.files):

@@ -44,6 +44,8 @@ class SiteRules:
     headers: Pairs = field(default=(), repr=False)
     cookies: Pairs = field(default=(), repr=False)
     render: bool | None = None
+    wait_for: str | None = None
+    press: str | None = None
     login: Login | None = field(default=None, repr=False)
 
     def protects(self, url: str) -> bool:

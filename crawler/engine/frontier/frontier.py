@@ -133,6 +133,10 @@ class Frontier:
 
         `sign` is what says that this link to it acts.
         """
+        if (page := self.scope.reachable(url)) != url:
+            self.add(page, name, parent, depth, kind, priority, late, sign, is_guess)
+            if kind is not Kind.LINK:
+                return self.find(page)
         site = self.sites.get(name)
         priority -= depth * self.policy.depth_priority
         if site and (entry := site.entries.get(url)):

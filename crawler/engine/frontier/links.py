@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from crawler.engine.url import Entry, Links
-from dust.url import resolve, site_of
+from dust.url import resolve, site_of, without_route
 
 _PARAMETERS_TRIED = 8
 """Of a URL, each left out in turn. More would cost time on every link with a long query."""
@@ -26,12 +26,12 @@ def targets(links: Links, url: str) -> dict[str, str]:
 
 
 def each_target(links: Links, url: str) -> list[tuple[str, str] | None]:
-    base = (resolve(links.base, url) or url) if links.base else url
+    base = without_route((resolve(links.base, url) or url) if links.base else url)
     address = base.partition("?")[0]
     folder = address[: address.rindex("/") + 1]
     root = f"{origin_of(address)}/"
     # The less of the base that a link depends on, the more pages share its cached result.
-    bases = {"": base, "?": address, "/": root}
+    bases = {"": base, "#": base, "?": address, "/": root}
     return [target(href, bases.get(href[:1], folder)) for href in links.hrefs]
 
 

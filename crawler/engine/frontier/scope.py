@@ -9,7 +9,7 @@ from crawler.engine.causes import Cause
 from crawler.engine.url import Decision, State
 from dust.rules.patterns import text_pattern, url_matches
 from dust.rules.ruleset import SiteRules
-from dust.url import site_of
+from dust.url import site_of, without_route
 
 _NO_PROFILE = SiteRules()
 
@@ -28,6 +28,8 @@ class Scope:
     """File extensions that usually mean something other than a page."""
     written: Callable[[str], SiteRules] = lambda site: _NO_PROFILE
     is_logged_in: Callable[[str], bool] = lambda site: False
+    render: bool = False
+    """Whether a browser is used on the sites whose profile does not say."""
     moved: dict[str, str] = field(default_factory=dict)
     """The sites that seeds redirect to, each with such a seed."""
     visited: set[str] = field(default_factory=set)
@@ -40,6 +42,13 @@ class Scope:
     def depth_of(self, site: str) -> int:
         """Return a site's depth limit. 0 is none."""
         return self.max_depth if (depth := self.written(site).depth) is None else depth
+
+    def renders(self, site: str) -> bool:
+        return self.render if (written := self.written(site).render) is None else written
+
+    def reachable(self, url: str) -> str:
+        """Return a URL, less its route if no browser is there to show that."""
+        return url if "#" not in url or self.renders(site_of(url)) else without_route(url)
 
     def has_site(self, site: str) -> bool:
         return (
@@ -56,6 +65,8 @@ class Scope:
         """Return the refusal of a link on one of the crawl's sites, if it is not followed."""
         if 0 < self.max_length < len(url):
             return State.REFUSED.because(Cause.TOO_LONG, most=self.max_length)
+        if self.reachable(url) != url:
+            return State.REFUSED.because(Cause.ROUTE)
         profile = self.written(site_of(url))
         for pattern in (*self.exclude, *profile.exclude):
             if url_matches(pattern, url):

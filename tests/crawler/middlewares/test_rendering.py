@@ -177,3 +177,90 @@ def test_the_sandbox_is_on_unless_we_are_root(monkeypatch, user):
     monkeypatch.setattr(os, "geteuid", lambda: user)
     crawler = Crawler(Spider, {"PLAYWRIGHT_LAUNCH_OPTIONS": {"executable_path": "browser"}})
     assert launch_options(crawler)["chromium_sandbox"] is bool(user)
+
+
+def manual(target):
+    """Its routes are pages, and its headings have links that only scroll."""
+    views = {f"#/part/{n}": f"<h1 id=top>Part {n}</h1><p>{prose(n, 9)}</p>" for n in range(3)}
+    menu = "".join(
+        f'<a href="{route}">{route}</a> <a href=#top>Up</a>' for route in list(views)[:2]
+    )
+    start = f"<h1 id=top>Start</h1><p>{prose('start', 9)}</p>"
+    script = f"""const views = {json.dumps(views)}, here = location.hash.split("?")[0];
+        app.innerHTML = `<nav>{menu}<a href="${{here || "#/"}}?id=top">Top</a></nav><main>`
+          + (views[here] || "{start}")"""
+    page = f'<title>Manual</title><div id="app"></div><script>{script}</script>'
+    return page if target == "/" else None
+
+
+def test_routes_are_pages_as_links_and_as_seeds(product, serve, chromium):
+    site = serve(manual)
+    kept = product.crawl(f"{site.url} {site.url}#/part/2", DUSTCRAWL_RENDER=1)
+    texts = {page["url"].removeprefix(site.url): page["text"][:6] for page in kept}
+    assert texts == {"": "Start\n", **{f"#/part/{n}": f"Part {n}" for n in range(3)}}
+    assert not product.rows("duplicates")
+
+
+def test_without_a_browser_routes_are_named_first_and_their_page_is_fetched(product, serve):
+    site = serve({"/": article("home", ["#/a", "/app#!b", "#top"]), "/app": article("app")})
+    assert titles(product.crawl(f"{site.url}#/start")) == ["app", "home"]
+    assert product.last.stderr.startswith("PAGES MAY BE MISSING: only a browser shows 3 routes")
+
+
+LIST = """<title>List</title><main><p>{text}</p><ul id="list"></ul>{end}</main><script>
+let next = 0;
+async function more() {{
+  if (next < 3) list.insertAdjacentHTML("beforeend", await (await fetch("/rows/" + next++)).text());
+}}
+more().then(() => {{ {start} }})</script>"""
+ACTING = """
+<ul><li>A<li>B<li>C</ul><button onclick="fetch('/order', {method: 'POST'})">Osta</button>
+<ul><li>D<li>E<li>F</ul><button onclick="f.submit(); list.remove()">Piilota</button>
+<ul><li>G<li>H<li>I</ul><button onclick="location = '/item/' + 'last'">Muut</button>
+<form id=f action=/send><button>Send</button></form>"""
+GROWING = {
+    "press": (f'<button onclick="more()">Lisää</button>{ACTING}', "", ""),
+    "scroll": (
+        '<div id="end">&nbsp;</div>',
+        "new IntersectionObserver(seen => seen[0].isIntersecting && more()).observe(end)",
+        "",
+    ),
+    "profile": ("<nav><b id=b onclick='more()'>+</b></nav>", "", 'press = "#b"\nwait_for = "li"'),
+}
+
+
+@pytest.mark.parametrize("way", GROWING)
+def test_a_list_grows_and_nothing_is_written(product, serve, chromium, way):
+    end, start, profile = GROWING[way]
+
+    def app(target):
+        if target.startswith("/rows"):
+            names = (f"{target[-1]}-{n}" for n in range(4))
+            return plain(
+                "".join(f'<li style="height:400px"><a href="/item/{n}">{n}</a>' for n in names)
+            )
+        page = LIST.format(text=prose("list", 6), end=end, start=start)
+        return article(target) if "item" in target else page if target == "/" else None
+
+    site = serve(app)
+    product.write("rules/127.0.0.1.toml", profile)
+    kept = product.crawl(site.url, DUSTCRAWL_RENDER=1)
+    assert len(kept) == 1 + 12 + (way == "press")
+    assert "2-3" in next(page["text"] for page in kept if page["title"] == "List")
+    assert not any(target.startswith(("/order", "/send")) for target in site.fetched)
+
+
+def test_only_the_templates_that_scripts_add_to_are_rendered_throughout(product, serve, chromium):
+    def app(target):
+        if target == "/":
+            return article("home", [f"/{to}/{n}" for to in ("news", "shop") for n in range(6)])
+        price = f"document.querySelector('main').append('{prose((target, 1), 3)}')" * (
+            "shop" in target
+        )
+        return article(target) + f"<script>{price}</script>" if target[-1].isdigit() else None
+
+    site = serve(app)
+    kept = product.crawl(site.url, DUSTCRAWL_RENDER=1, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    shop = [page for page in kept if "shop" in page["url"]]
+    assert len(shop) == 6 and all(prose((p["title"], 1), 3) in p["text"] for p in shop)
+    assert sum("news" in target for target in site.fetched) <= 6 + 4
