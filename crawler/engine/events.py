@@ -54,6 +54,8 @@ class Page(Answer):
     is_scripted: bool = False
     is_sparse: bool = False
     """Whether it has scripts, and says so little that they may build its text."""
+    may_grow: bool = False
+    """Whether it has a list that ends in a button."""
     is_rendered: bool = False
 
 

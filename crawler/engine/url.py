@@ -168,6 +168,8 @@ class Entry:
     """Of its main text, in characters."""
     is_notice: bool | None = None
     """Whether its page is the site's answer for pages that it does not give."""
+    may_grow: bool | None = None
+    """Whether its page has a list that ends in a button, and was not rendered."""
     relevance: float | None = None
 
     def forget_answer(self) -> None:

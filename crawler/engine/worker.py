@@ -169,6 +169,7 @@ class Worker:
         elif isinstance(answer, Page):
             site.model_request = request or site.model_request
             entry.size, entry.gist = answer.size, answer.document.gist
+            entry.may_grow = (answer.may_grow and not answer.is_rendered) or None
             if self._policy.learns and not (site.pages or self._kin.has_met(site)):
                 self.evidence.hint(site, self._kin.meet(site, answer.document), Source.KIN)
             self.evidence.hint(site, answer.hints, Source.NO_VARY_SEARCH)

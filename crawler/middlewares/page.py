@@ -135,7 +135,7 @@ class PageMiddleware(Component):
         return is_open and (self._must_render(page) or self._templates.take_turn(page))
 
     def _must_render(self, page: Page) -> bool:
-        return page.document.shell or "#" in page.url
+        return page.document.shell or page.may_grow or "#" in page.url
 
     def _headers_received(self, headers: Headers, request: Request) -> None:
         """Do not download the body of what is no page, unless it was asked for as it is."""

@@ -50,6 +50,8 @@ class Summary:
     acting: int
     """Links that a logged-in crawl has left, since they may change something."""
     shells: int
+    growing: int
+    """Pages with a list that ends in a button, which nobody has pressed."""
     routes: int
     """Links such as `#/setup`, on sites that were not rendered."""
     short: int
@@ -134,6 +136,11 @@ class Summary:
         if self.routes >= ROUTES or 0 < self.shells == self.pages:
             what = f"{counted(self.routes, 'route')} (#/…)" if self.routes else "the site's links"
             lines.append(f"PAGES MAY BE MISSING: only a browser shows {what}; {RENDER} gets them")
+        if self.growing:
+            pages = counted(self.growing, "page")
+            lines.append(
+                f"PAGES MAY BE MISSING: on {pages}, a list ends in a button; {RENDER} tries it"
+            )
         if self.shells:
             shells = counted(self.shells, "page")
             lines.append(f"TEXT MAY BE MISSING: scripts would build {shells}; see DUSTCRAWL_RENDER")
@@ -197,6 +204,7 @@ def summarize(
         func.count(url.status).label("answers"),
         func.coalesce(func.sum(url.size), 0).label("bytes"),
         func.count().filter(has_cause(Cause.ROUTE)).label("routes"),
+        func.count().filter(url.may_grow & (url.state == State.KEPT)).label("growing"),
         func.count().filter(is_shell).label("shells"),
         func.count().filter(has_cause(*ACTING)).label("acting"),
         func.count().filter(is_walled).label("walled"),
@@ -229,6 +237,7 @@ def summarize(
         acting=counts.acting,
         shells=counts.shells,
         routes=counts.routes,
+        growing=counts.growing,
         short=counts.short,
         unchanged=counts.unchanged,
         other_items=connection.scalar(other_items) or 0,

@@ -67,7 +67,7 @@ def read_page(
     response: Received, url: str, selector: str | None = None, how: Reading = PLAIN
 ) -> Page | NoPage | Redirect:
     kind, site, language = response.kind, site_of(url), header(response, "Content-Language")
-    context, is_scripted = None, False
+    context, is_scripted, may_grow = None, False, False
     needed: tuple[str, ...] = ()
     if kind in HTML_TYPES:
         if len(response.body) > MAX_TAGS and response.text.count("<") > MAX_TAGS:
@@ -85,6 +85,7 @@ def read_page(
         )
         if how.assets:
             needed = assets.in_page(tree, resolve(links.base, response.url) or response.url)
+        may_grow = is_scripted and spelled.has_growing_list(tree)
         may_be_stub = how.follows_stubs and not links.hrefs[2:]
         sent_to = stub_target(tree, response, links) if may_be_stub else None
         context = how.observe(tree) if how.observe else None
@@ -150,6 +151,7 @@ def read_page(
         },
         fetched=time.time(),
         is_scripted=is_scripted,
+        may_grow=may_grow,
         is_sparse=is_scripted and len(document.text) < NOTICE and is_sparse(tree, document.blocks),
     )
 

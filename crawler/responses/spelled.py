@@ -30,6 +30,12 @@ _ASKS_MORE = etree.XPath(
     "count(.//select) > 1 or boolean(.//textarea"
     " | .//input[not(@type='hidden' or @type='submit' or @type='image')])"
 )
+_BUTTON_AFTER_LIST = etree.XPath(
+    "boolean(//button[not(@aria-expanded or @aria-controls or @disabled or @hidden)]"
+    "[not(ancestor::form | ancestor::nav | ancestor::header | ancestor::footer | ancestor::aside)]"
+    "[count(../button) = 1][normalize-space()][count((preceding-sibling::*[1]"
+    " | parent::*[count(*) = 1]/preceding-sibling::*[1])/*[descendant-or-self::a[@href]]) >= 5])"
+)
 
 
 def in_page(tree: _Element, hrefs: Iterable[str]) -> Iterator[str]:
@@ -56,6 +62,11 @@ def redirect(tree: _Element) -> str | None:
     scripts = (one for one in tree.iter("script") if not _CONDITION.search(one.text or ""))
     hrefs = {href for script in scripts for href in _destinations(script)}
     return hrefs.pop() if len(hrefs) == 1 else None
+
+
+def has_growing_list(tree: _Element) -> bool:
+    """Whether a list of links ends in a lone button, which may load more of it."""
+    return bool(_BUTTON_AFTER_LIST(tree))
 
 
 def in_markdown(text: str) -> list[str]:

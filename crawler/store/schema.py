@@ -89,6 +89,7 @@ urls = Table(
     Column("news", Integer),
     Column("is_translation", Boolean),
     Column("is_guess", Boolean),
+    Column("may_grow", Boolean),
     Index("urls_by_state", "crawl", "state", "site"),
 )
 

@@ -63,8 +63,8 @@ def upgrade() -> None:
     _doubt_the_judge()
     _add_causes()
     op.add_column("urls", sa.Column("news", sa.Integer(), nullable=True))
-    op.add_column("urls", sa.Column("is_translation", sa.Boolean(), nullable=True))
-    op.add_column("urls", sa.Column("is_guess", sa.Boolean(), nullable=True))
+    for name in ("is_translation", "is_guess", "may_grow"):
+        op.add_column("urls", sa.Column(name, sa.Boolean(), nullable=True))
     _add_programs()
     add_bases(op.get_bind())
 

@@ -202,9 +202,12 @@ def test_routes_are_pages_as_links_and_as_seeds(product, serve, chromium):
 
 
 def test_without_a_browser_routes_are_named_first_and_their_page_is_fetched(product, serve):
-    site = serve({"/": article("home", ["#/a", "/app#!b", "#top"]), "/app": article("app")})
+    more = f"<ul>{'<li><a href=/>Home</a>' * 5}</ul><button>More</button><script>go()</script>"
+    app = article("app").replace("</main>", f"{more}</main>")
+    site = serve({"/": article("home", ["#/a", "/app#!b", "#top"]), "/app": app})
     assert titles(product.crawl(f"{site.url}#/start")) == ["app", "home"]
     assert product.last.stderr.startswith("PAGES MAY BE MISSING: only a browser shows 3 routes")
+    assert "on 1 page, a list ends in a button" in product.last.stderr
 
 
 LIST = """<title>List</title><main><p>{text}</p><ul id="list"></ul>{end}</main><script>

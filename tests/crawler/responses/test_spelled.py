@@ -78,6 +78,21 @@ def test_a_stub_that_sends_its_visitor_on_is_no_page(stub, is_page):
     assert sorted(crawl.output) == ["/"] * is_page + ["/portal/"]
 
 
+@pytest.mark.parametrize(
+    ("end", "grows"),
+    [
+        ("<button>Mehr</button>", True),
+        ("<div><button>Mehr</button></div>", True),
+        ("<button>Zurück</button><button>Weiter</button>", False),
+        ("<button aria-expanded=false>Alle</button>", False),
+        ("<form><button>Senden</button></form>", False),
+    ],
+)
+def test_a_list_that_ends_in_a_lone_button_may_grow(end, grows):
+    rows = "<li><a href=/a>A</a>" * 5
+    assert spelled.has_growing_list(parse_html(f"<main><ul>{rows}</ul>{end}</main>")) is grows
+
+
 def buttons(urls):
     return "".join(f"<button onclick=\"location='{url}'\">Open</button>" for url in urls)
 
