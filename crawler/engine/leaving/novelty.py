@@ -10,6 +10,7 @@ from crawler.engine.url import News
 from dust.shapes import choices
 from fingerprints import Document
 from fingerprints.blocks import TITLE_PLACE, Block, Kind, Zone
+from fingerprints.document import HTML
 from fingerprints.words import words
 
 REMEMBERED = 200_000
@@ -46,9 +47,13 @@ class Novelty:
         if not (fresh or is_new_whole or document.shell):
             return News.NONE
         self._add(hash((word, "find")) for word in document.url_words)
-        if is_list is None or len(fresh) == ENOUGH:
-            return News.CONTENT if fresh else News.ARRANGEMENT
-        return News.CONTENT if self._says_more(document, fresh, is_list) else News.ARRANGEMENT
+        if is_list is None:
+            is_content = bool(fresh)
+        elif document.media_type != HTML:  # Its rows run together, so each order makes new lines.
+            is_content = sum(map(self._is_first, document.terms.tolist())) > 0
+        else:
+            is_content = len(fresh) == ENOUGH or self._says_more(document, fresh, is_list)
+        return News.CONTENT if is_content else News.ARRANGEMENT
 
     def knows(self, url: str) -> bool:
         """Whether each word of an address has been in the address of a page with news."""

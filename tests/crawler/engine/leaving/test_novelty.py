@@ -51,6 +51,13 @@ def test_a_filtered_list_is_no_news_for_counting_its_results(figures, news):
     assert read(site, "/shop?f=blue", listing(200), is_list=True) is news
 
 
+def test_a_filter_s_export_is_news_only_for_new_words():
+    site, texts = Novelty(), ("barn owl 1 tawny owl 2", "tawny owl 2 barn owl 1", "eagle owl 3")
+    exports = (Document.from_text(text, url="http://a.test/owls.txt?sort=x") for text in texts)
+    news = [site.read(export, export.lines, False) for export in exports]
+    assert news == [News.CONTENT, News.ARRANGEMENT, News.CONTENT]
+
+
 def test_what_is_forgotten_seems_new_again_and_memory_is_bounded(monkeypatch):
     monkeypatch.setattr(novelty, "REMEMBERED", 50)
     site = Novelty()
