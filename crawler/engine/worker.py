@@ -65,14 +65,14 @@ class Worker:
         self.book = Rulebook(rules, clock)
         classes = Classes(frontier, self.book, self.probes)
         self.learner = Learner(frontier.sites, classes, policy.learns, clock)
-        self.aside = aside = Aside(frontier, self.book, store.links)
+        self.sent: set[Entry] = set()
+        """The URLs whose request is under way."""
+        self.aside = aside = Aside(frontier, self.book, store.links, self.sent)
         self.skipping = Skipping(frontier, classes, Inheritance(classes, store.links), aside.groups)
         self.evidence = RuleEvidence(frontier, classes, self.skipping, self.learner)
         self._kin = kin = Kin(store)
         self.audit = Audit(frontier, aside, self.evidence, self.skipping, kin, store.fetched_before)
         self.walls = Walls(frontier, self.probes, self.evidence, aside.groups, store.document)
-        self.sent: set[Entry] = set()
-        """The URLs whose request is under way."""
 
     def take_up(self, lease: Lease, pace: Pace, entries: Iterable[Entry]) -> None:
         """Take up a site as the store has it."""

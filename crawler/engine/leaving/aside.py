@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from zlib import crc32
 
 from crawler.engine.causes import Cause
@@ -12,7 +12,7 @@ from crawler.engine.frontier.frontier import Frontier
 from crawler.engine.frontier.links import each_target
 from crawler.engine.frontier.site import Site
 from crawler.engine.leaving.groups.combinations import Combinations
-from crawler.engine.leaving.groups.extras import Extras
+from crawler.engine.leaving.groups.extras import TRIES, Extras
 from crawler.engine.leaving.groups.family import Family, FamilyRecord
 from crawler.engine.leaving.groups.group import Group
 from crawler.engine.leaving.groups.groups import Groups
@@ -34,8 +34,13 @@ _LEFT = (Cause.PUT_ASIDE, Cause.BARREN_FAMILY, Cause.FILE_TYPE, Cause.LIKE_GUESS
 
 class Aside:
     def __init__(
-        self, frontier: Frontier, book: Rulebook, links_of: Callable[[Entry], Links]
+        self,
+        frontier: Frontier,
+        book: Rulebook,
+        links_of: Callable[[Entry], Links],
+        sent: Collection[Entry],
     ) -> None:
+        self._sent = sent
         self._frontier, self._book, self._links_of = frontier, book, links_of
         self._policy, self._written = frontier.policy, book.rules.written
         self.groups: dict[str, Groups] = {}
@@ -98,8 +103,11 @@ class Aside:
 
     def decide(self, site: Site, entry: Entry) -> Decision | None:
         """Put a URL aside, if its group has long brought nothing."""
-        group = self.groups[site.name].of(entry)
-        if not (group.is_barren and self._is_on(site, group)) or self.is_exempt(site, entry):
+        groups = self.groups[site.name]
+        is_spent = (group := groups.of(entry)).is_barren
+        if isinstance(group, Extras):  # Those under way count, as dozens may be.
+            is_spent |= sum(groups.assigned.get(one) is group for one in self._sent) >= TRIES
+        if not (is_spent and self._is_on(site, group)) or self.is_exempt(site, entry):
             return None
         # Neither a pager's next page nor a redirect's target is a random member of its family.
         parent = site.entries.get(entry.parent or "")

@@ -30,7 +30,7 @@ from crawler.engine.leaving.rules.evidence import RuleEvidence
 from crawler.engine.leaving.rules.record import RuleState, Source
 from crawler.engine.leaving.rules.skipping import Skipping
 from crawler.engine.url import Entry, News
-from dust.audit import checks_needed, checks_of_kind, sample
+from dust.audit import checks_needed, sample
 from dust.rules.actions import Action
 from dust.rules.rule import Rule
 from dust.shapes import Facet
@@ -159,10 +159,7 @@ class Audit:
         return [Report(key, None, 0, is_refuted=True) for key in sorted(keys)]
 
     def _extras(self, site: Site, groups: Groups) -> list[Entry]:
-        """Return checks of what Scrapy never fetches: the extras, and reordered parameters.
-
-        Beyond the fewest, they are paid from the site's allowance.
-        """
+        """Return the few checks of what Scrapy never fetches: extras, and reordered parameters."""
         extras, checks, risk = groups.extras, self._steps.get(site.name, {}), self._policy.risk
         order = partial(lot, seed=self._policy.seed)
         tried = set(map(extras.pattern, extras.fetched))
@@ -171,13 +168,10 @@ class Audit:
         pools = [[*extras.left, *(entry for entry in extras.fetched if entry.url in checks)]]
         uses = self._evidence.classes.book.of_site(site.name)
         pools += ([*use.skipped, *use.checked] for use in uses if use.record.only_reorders)
-        further: list[Entry] = []
         for pool in pools:
-            drawn = sorted(pool, key=order)[: checks_of_kind(len(pool), risk)]
-            due |= dict.fromkeys(entry for entry in drawn[:OWN_CHECKS] if entry.is_left)
-            further += (entry for entry in drawn if entry.is_left)
-        more = [entry for entry in further if entry not in due]
-        return [*due, *more[: max(0, site.allowance - len(due)) if risk else None]]
+            drawn = sorted(pool, key=order)[: OWN_CHECKS if risk else None]
+            due |= dict.fromkeys(entry for entry in drawn if entry.is_left)
+        return list(due)
 
     def _steps_to(self, site: Site, entry: Entry) -> int:
         steps = self._steps.get(site.name, {}).get(entry.parent, 0)
