@@ -184,7 +184,7 @@ def test_a_link_that_acts_is_followed_once_it_is_restored(product, serve):
 
 def test_include_has_even_a_link_followed_that_ends_the_session(product, serve):
     club = Club(serve, product, lasts=1000, leaves=html("Bye", "<p>See you.</p>"))
-    kept = product.crawl(club.site.url, include="/** /leave?from=/p/*")
+    kept = product.crawl(club.site.url, include="/** /leave?from=/p/*", DUSTCRAWL_RISK=0)
     assert club.pages_of(kept) == sorted(PAGES)
     assert {f"/leave?from={page}" for page in PAGES} <= set(club.site.fetched)
 

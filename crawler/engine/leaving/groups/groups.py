@@ -114,7 +114,7 @@ class Groups:
         group.finds.pop(entry, None)
 
     def _first_group(self, entry: Entry) -> Group:
-        if entry.kind is not Kind.SEED and entry.request is None and self.extras.has(entry):
+        if entry.kind is Kind.LINK and entry.request is None and self.extras.has(entry):
             return self.extras
         combinations = self.combiner.of.get(entry)
         endless = combinations if combinations and combinations.is_endless else None

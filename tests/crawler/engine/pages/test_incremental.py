@@ -97,7 +97,7 @@ def test_night_after_night(product, serve, database):
 def test_the_guides_script_keeps_an_index_through_bad_nights(product, serve):
     """The script runs in a real shell. It hands each command to this process, which starts fast."""
     guide = (ROOT / "docs/guides/search-index.md").read_text("utf-8")
-    script, update = re.findall(r"(?s)```\w+\n(.*?)```", guide)
+    script, update, _ = re.findall(r"(?s)```\w+\n(.*?)```", guide)
     pages = {"/": article("home", ["/a", "/b"]), "/a": article("a"), "/b": article("b")}
     site = serve(pages)
     script = script.replace("/srv/docs-index", ".").replace("https://docs.example.org/", site.url)
