@@ -127,14 +127,16 @@ class Groups:
         return self._families.get(shape) or self._families.setdefault(shape, Family(shape))
 
     def _is_find(self, entry: Entry, least: News) -> bool:
-        if entry in self.leading_away or entry.state is State.READ or entry.brings(least):
-            return True
-        return any(
+        return self._has_own(entry, least) or any(
             not below.is_direct
             and below in self.assigned[below].finds
-            and (below.brings(least) or below in self._led_to)
+            and (self._has_own(below, least) or below in self._led_to)
             for below in self._led_to.get(entry, ())
         )
+
+    def _has_own(self, entry: Entry, least: News) -> bool:
+        """Whether a URL has brought news, a spider's data, or a link to another site."""
+        return entry in self.leading_away or entry.state is State.READ or entry.brings(least)
 
     def _weigh(self, entry: Entry) -> None:
         """Credit a find, and the pages on the way to it that had nothing new themselves."""

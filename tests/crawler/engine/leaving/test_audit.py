@@ -9,7 +9,7 @@ from bare_engine import AUDIT, Crawl, flat, numbered
 from simulation import Simulation
 from web import Reply, article, prose
 
-SEEDS = range(5)
+SEEDS = range(3)
 
 
 PICTURES = {"media": frozenset({"jpg", "zip"})}

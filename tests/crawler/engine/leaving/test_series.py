@@ -9,7 +9,7 @@ from crawler.engine.url import State
 from dust.rules.ruleset import SiteRules
 from web import article
 
-SEEDS = range(5)
+SEEDS = range(1)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

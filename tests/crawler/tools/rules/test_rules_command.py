@@ -141,8 +141,9 @@ def test_a_retired_rule_cannot_be_enabled(rules):
 
 
 def test_exported_files_work_without_the_store(rules, tmp_path):
-    store(record(support=5), record("b.example", checks=9), record("c.example", Source.CLEAN_PARAM))
-    assert "2 sites have rules" in rules("export", status=1)
+    other = RuleRecord("b.example", from_table({"drop": ["b"]}), Source.LEARNED, checks=9)
+    store(record(support=5), other, record("c.example", Source.CLEAN_PARAM))
+    assert "need 2 files" in rules("export", status=1)
     text = rules("export", "--site", "a.example")
     rules("export", "--output", "rules")
     assert (tmp_path / "rules/a.example.toml").read_text() == text
