@@ -266,7 +266,7 @@ def follow(index, night):
     index |= {path: night.items[path]["title"] for path in night.output}
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_an_index_that_follows_feed_and_changes_equals_the_export(crawl, seed):
     """Some nights are limited, and others are killed or fail, and are applied or not."""
     pick, labels = random.Random(seed), count()

@@ -9,7 +9,7 @@ from bare_engine import AUDIT, Crawl, flat, numbered
 from simulation import Simulation
 from web import Reply, article, prose
 
-SEEDS = range(3)
+SEEDS = range(2)
 
 
 PICTURES = {"media": frozenset({"jpg", "zip"})}

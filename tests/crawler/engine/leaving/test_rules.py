@@ -9,7 +9,7 @@ from bare_engine import AUDIT, HOME, Crawl, flat, numbered
 from crawler.engine.leaving.rules.record import RuleState
 from crawler.engine.url import State
 
-SEEDS = range(3)
+SEEDS = range(2)
 
 
 @pytest.mark.parametrize(

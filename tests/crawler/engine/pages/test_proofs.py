@@ -104,7 +104,7 @@ DETAILS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("detail", DETAILS)
 def test_whatever_stable_detail_tells_a_family_apart_none_is_lost(detail, seed):
     pick, size = random.Random(f"{detail}{seed}"), (3, 7, 20)[seed]

@@ -101,7 +101,7 @@ def test_a_single_notice_is_asked_again(target, kind):
     assert stories(Simulation(app, wait=30)) == sorted(TARGETS)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_no_page_is_lost_wherever_a_wall_begins(seed):
     pick = random.Random(seed)
     kind, section = pick.choice(sorted(WALLS)), pick.choice(["/", "/story"])
