@@ -9,6 +9,7 @@ from unittest.mock import patch
 from crawler.engine.causes import Cause
 from crawler.engine.events import NoPage, Page, Redirect
 from crawler.engine.frontier.pace import Pace
+from crawler.engine.frontier.revisits import Fetched
 from crawler.engine.frontier.scope import Scope
 from crawler.engine.frontier.turns import Turns
 from crawler.engine.gates import Gates
@@ -40,9 +41,8 @@ class Crawl:
             program=lambda site, places: None,
             links=lambda entry: links[entry.url],
             marks=lambda names: dict.fromkeys(names, marks or {}),
-            **dict.fromkeys(
-                ("document", "rules", "barren", "last_crawl", "fetched_before"), lambda _: {}
-            ),
+            fetched_before=lambda site: Fetched(),
+            **dict.fromkeys(("document", "rules", "barren", "last_crawl"), lambda _: {}),
         )
         job = Job(scope=Scope(hosts=("*",), **dict(scope)))
         chosen = Policy(concurrency=4, seed=seed, **policy)

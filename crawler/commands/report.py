@@ -27,16 +27,16 @@ class Command(command.Command):
         if args:
             raise UsageError("report takes only options; write a file with > report.html")
         with self.store() as connection:
-            crawl = crawls.find(connection, opts.crawl)
-            found = report.findings(connection, crawl.id)
-        if crawl.outcome != crawls.FINISHED:
-            note(f"Crawl {crawl.id} is unfinished, so its sites may have more to mend")
+            told = report.of_crawl(connection, crawls.find(connection, opts.crawl).id)
+        (print if opts.format == "table" else note)(told.coverage)
+        if told.crawl.outcome != crawls.FINISHED:
+            note(f"Crawl {told.crawl.id} is unfinished, so its sites may have more to mend")
         if opts.format == "html":
-            sys.stdout.buffer.write(report.as_html(crawl, found).encode())
+            sys.stdout.buffer.write(told.as_html().encode())
         else:
             shown = TABLE_COLUMNS if opts.format == "table" else report.COLUMNS
-            rows = (one.row() for one in found)
+            rows = (one.row() for one in told.findings)
             write_rows(shown, ([row[name] for name in shown] for row in rows), opts.format)
-        is_abridged = found and opts.format == "table"
+        is_abridged = told.findings and opts.format == "table"
         advice = "; --format html has their pages and remedies" if is_abridged else ""
-        note(f"{counted(len(found), 'finding')}{advice}")
+        note(f"{counted(len(told.findings), 'finding')}{advice}")

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, or_, select
 
-from crawler.engine.frontier.revisits import KEPT, Last
+from crawler.engine.frontier.revisits import KEPT, Fetched, Last
+from crawler.engine.statuses import INCONCLUSIVE, PAUSING
 from crawler.engine.url import OUTPUT, PENDING, Entry, Kind, State
 from crawler.store import crawls, schema
 from crawler.store.crawls import Crawl
@@ -44,10 +45,19 @@ def kept(connection: Connection, last: Crawl) -> Iterator[Entry]:
         yield Entry(row.url, row.site, Kind(row.kind), row.parent, row.depth, priority=KEPT)
 
 
-def fetched(connection: Connection, crawl: int, site: str) -> dict[str, bool]:
-    """Return the URLs that earlier crawls have had an answer for, and if each was last kept."""
+def fetched(connection: Connection, crawl: int, site: str) -> Fetched:
+    """Return what a site's URLs last answered before a crawl. An outage is no answer."""
     before = select(schema.crawls.c.id).where(schema.crawls.c.id < crawl)
-    query = select(_url.url, _url.state).order_by(_url.crawl).where(_url.crawl.in_(before))
+    query = select(*_url["url", "state", "status", "original", "reason"]).order_by(_url.crawl)
     is_answered = or_(_url.status.is_not(None), _url.document.is_not(None))
-    rows = connection.execute(query.where(_url.site == site, is_answered))
-    return {url: state == State.KEPT for url, state in rows}
+    query = query.where(_url.crawl.in_(before), _url.site == site, is_answered)
+    rows = {row.url: row for row in connection.execute(query) if row.status not in PAUSING}
+    broken = {}
+    for url, last in rows.items():
+        passed = {url}
+        while last.state in (State.REDIRECTED, State.WALLED) and last.original not in passed:
+            passed.add(last.original)
+            last = rows.get(last.original, last)
+        if last.state == State.FAILED and last.status not in INCONCLUSIVE:
+            broken[url] = last.reason
+    return Fetched(set(rows), {url for url, row in rows.items() if row.state == State.KEPT}, broken)

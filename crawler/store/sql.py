@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from cachetools import LRUCache
 from sqlalchemy import Connection
 
-from crawler.engine.frontier.revisits import Last
+from crawler.engine.frontier.revisits import Fetched, Last
 from crawler.engine.leaving.groups.family import FamilyRecord
 from crawler.engine.leaving.kin import Report
 from crawler.engine.leaving.rules.record import RuleRecord
@@ -47,7 +47,7 @@ class SqlStore:
         self._last, self._method = last, method
         self._registered: set[str] = set()
         self._links: LRUCache[int | None, Links] = LRUCache(CACHED_LINKS)
-        self._fetched_before: LRUCache[str, Mapping[str, bool]] = LRUCache(1)
+        self._fetched_before: LRUCache[str, Fetched] = LRUCache(1)
 
     def commit(self) -> None:
         self._connection.commit()
@@ -115,7 +115,7 @@ class SqlStore:
     def last_crawl(self, site: str) -> Mapping[str, Last]:
         return dict(earlier.of_site(self._connection, self._last, site)) if self._last else {}
 
-    def fetched_before(self, site: str) -> Mapping[str, bool]:
+    def fetched_before(self, site: str) -> Fetched:
         if site not in self._fetched_before:
             self._fetched_before[site] = earlier.fetched(self._connection, self._crawl, site)
         return self._fetched_before[site]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from crawler.engine.causes import Cause
@@ -24,6 +24,16 @@ class Last(NamedTuple):
     original: str | None = None
     lastmod: float | None = None
     fetched: float | None = None
+
+
+class Fetched(NamedTuple):
+    """The URLs of a site that earlier crawls have had an answer for."""
+
+    urls: Collection[str] = ()
+    kept: Collection[str] = ()
+    """Those that were kept when last fetched."""
+    broken: Mapping[str, str] = {}
+    """Those that then ended in an error, each with its reason."""
 
 
 class Revisits:

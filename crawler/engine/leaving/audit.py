@@ -19,8 +19,10 @@ from more_itertools import unique_everseen
 from crawler.engine.causes import Cause
 from crawler.engine.frontier.frontier import Frontier
 from crawler.engine.frontier.queue import lot
+from crawler.engine.frontier.revisits import Fetched
 from crawler.engine.frontier.site import Site
 from crawler.engine.leaving.aside import Aside
+from crawler.engine.leaving.broken import may_be_broken
 from crawler.engine.leaving.groups.combinations import Combinations
 from crawler.engine.leaving.groups.family import Family, roles_of
 from crawler.engine.leaving.groups.groups import Groups
@@ -70,9 +72,8 @@ class Audit:
         evidence: RuleEvidence,
         skipping: Skipping,
         kin: Kin,
-        fetched_before: Callable[[str], Mapping[str, bool]],
+        fetched_before: Callable[[str], Fetched],
     ) -> None:
-        """`fetched_before` has the URLs that earlier crawls fetched, and whether they were kept."""
         self._frontier, self._policy, self._kin = frontier, frontier.policy, kin
         self._fetched_before = fetched_before
         self._aside, self._evidence, self._skipping = aside, evidence, skipping
@@ -94,6 +95,7 @@ class Audit:
         reports += self._refutations(site, groups, {part.key for part in parts})
         shares = self._kin.shares(site, reports) if parts and self._policy.risk else {}
         due = self._sample(site, parts, shares) or self._extras(site, groups)
+        due = due or self._broken(site, groups)
         checks = self._steps.setdefault(site.name, {})
         # Only checks on the site itself bring its next round about.
         is_own = all(entry.site == site.name for entry in due)
@@ -123,10 +125,10 @@ class Audit:
     def _sample(self, site: Site, parts: list[_Part], shares: Mapping[int, Share]) -> list[Entry]:
         """Return the checks that are due, in random order. What no crawl has fetched goes first."""
         risk, checks = self._policy.risk, self._steps.get(site.name, {})
-        before = self._fetched_before(site.name) if parts and risk else {}
+        before = self._fetched_before(site.name) if parts and risk else Fetched()
 
         def order(entry: Entry) -> tuple[bool, int]:
-            return entry.url in before, lot(entry, self._policy.seed)
+            return entry.url in before.urls, lot(entry, self._policy.seed)
 
         steps = {entry: self._steps_to(site, entry) for part in parts for entry in part.entries}
         pool = {entry for entry in steps if steps[entry] <= STEPS or not risk}
@@ -136,8 +138,8 @@ class Audit:
         size = len(pool) + sum(shares[key].size for key in shares.keys() & {p.key for p in parts})
         thin = math.ceil(len(pool) * checks_needed(size, risk) / size) if size > len(pool) else None
         alone = {entry for part in parts if part.key not in shares for entry in part.entries}
-        due = {e for e in (*drawn[:thin], *alone.intersection(drawn)) if e.url not in before}
-        due.update(entry for entry in steps if entry.is_declared or before.get(entry.url))
+        due = {e for e in (*drawn[:thin], *alone.intersection(drawn)) if e.url not in before.urls}
+        due.update(entry for entry in steps if entry.is_declared or entry.url in before.kept)
         for part in parts:
             entries = sorted(pool.intersection(part.entries), key=order)
             share = shares.get(part.key)
@@ -172,6 +174,13 @@ class Audit:
             drawn = sorted(pool, key=order)[: OWN_CHECKS if risk else None]
             due |= dict.fromkeys(entry for entry in drawn if entry.is_left)
         return list(due)
+
+    def _broken(self, site: Site, groups: Groups) -> list[Entry]:
+        """Return the left URLs that the site's report needs an answer from."""
+        if not any(entry.is_left for entry in site.entries.values()):
+            return []
+        before, order = self._fetched_before(site.name), partial(lot, seed=self._policy.seed)
+        return list(dict.fromkeys(may_be_broken(site, groups, before.broken, order)))
 
     def _steps_to(self, site: Site, entry: Entry) -> int:
         steps = self._steps.get(site.name, {}).get(entry.parent, 0)

@@ -10,48 +10,47 @@ from crawler.engine.statuses import MISSING
 from crawler.engine.url import ALIASES, Entry, Kind, State
 from crawler.tools.report import finding
 from crawler.tools.report.finding import Finding
-from crawler.tools.report.survey import Survey
-
-_CLOSED = (401, 403, 407, 429)
-"""Statuses that make no broken link, since the page may well be there for a visitor."""
+from crawler.tools.report.survey import Survey, redirects
 
 
 def findings(survey: Survey) -> Iterator[Finding]:
-    ended = (State.FAILED, State.REDIRECTED)
     ways = {
         url: survey.hops(entry)
         for url, entry in survey.entries.items()
-        if entry.state in ended and entry.kind not in (Kind.GUESS, Kind.FORM)
+        if (entry.state is State.FAILED or redirects(entry))
+        and entry.kind not in (Kind.GUESS, Kind.FORM)
     }
-    faulty = {url: hops for url, hops in ways.items() if _is_broken(hops) or len(hops) > 2}
-    linking = survey.linking_to(faulty) if faulty else {}
+    broken = {url: _outcome(hops) for url, hops in ways.items() if _is_broken(survey, hops[-1])}
+    for url, error in survey.were_broken.items():
+        broken[url] = f"{error} when last fetched; not checked in this crawl"
+    chains = {url: hops for url, hops in ways.items() if hops[2:] and hops[-1] not in hops[:-1]}
+    linking = survey.linking_to({*broken, *chains}) if broken or chains else {}
     passed = {hop.url for hops in ways.values() for hop in hops[1:]}
-    for url, hops in faulty.items():
-        first, pages = hops[0], sorted(linking.get(url, ()))
-        is_named = first.kind in (Kind.ASSET, Kind.SITEMAP) and url not in passed
-        if is_named and not pages:
-            pages = [first.parent or ""]
-        if _is_broken(hops) and (pages or first.kind is Kind.SEED):
-            yield Finding(finding.Kind.BROKEN_LINK, url, _outcome(hops), pages)
-        if len(hops) > 2 and hops[-1] not in hops[:-1] and (pages or url not in passed):
-            detail = " → ".join(hop.url for hop in hops[1:])
-            yield Finding(
-                finding.Kind.REDIRECT_CHAIN, url, f"{len(hops) - 1} hops: {detail}", pages
-            )
+
+    def sources(url: str) -> list[str]:
+        entry = survey.entries[url]
+        is_named = entry.kind in (Kind.ASSET, Kind.SITEMAP) and url not in passed
+        return sorted(linking.get(url) or [entry.parent or ""] * is_named)
+
+    for url, detail in broken.items():
+        if (pages := sources(url)) or survey.entries[url].kind is Kind.SEED:
+            yield Finding(finding.Kind.BROKEN_LINK, url, detail, pages)
+    for url, (_, *hops) in chains.items():
+        if (pages := sources(url)) or url not in passed:
+            detail = f"{len(hops)} hops: {' → '.join(hop.url for hop in hops)}"
+            yield Finding(finding.Kind.REDIRECT_CHAIN, url, detail, pages)
     yield from _in_sitemaps(survey)
     yield from _traps(survey)
 
 
-def _is_broken(hops: list[Entry]) -> bool:
-    last = hops[-1]
-    return last.state is State.REDIRECTED or (
-        last.state is State.FAILED and last.status not in _CLOSED
-    )
+def _is_broken(survey: Survey, last: Entry) -> bool:
+    """Whether a link's last hop is an error, or the start of a loop."""
+    return redirects(last) or survey.fails(last)
 
 
 def _outcome(hops: list[Entry]) -> str:
     last = hops[-1]
-    if last.state is State.REDIRECTED:
+    if redirects(last):
         return "redirects in a loop"
     return f"redirects to {last.url}: {last.reason}" if hops[1:] else last.reason or ""
 

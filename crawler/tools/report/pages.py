@@ -77,7 +77,7 @@ def _false_canonicals(survey: Survey, clusters: Clusters) -> Iterator[Finding]:
         last, detail = survey.hops(named)[-1], None
         if last.state is State.SKIPPED:
             last = survey.entries.get(last.original or "", last)
-        if last.state is State.FAILED and last.status:
+        if survey.fails(last) and last.status:
             detail = f"its canonical answers HTTP {last.status}"
         elif last.document is not None and last.cluster != page.cluster:
             similarity = jaccard(*(survey.document(one).shingles for one in (page, last)))
@@ -89,7 +89,7 @@ def _false_canonicals(survey: Survey, clusters: Clusters) -> Iterator[Finding]:
 
 
 def _needless_parameters(clusters: Clusters) -> Iterator[Finding]:
-    """Those in which copies differ, unless they alone tell two of the path's real pages apart."""
+    """Yield the parameters in which copies differ, and which tell no real pages apart."""
     users: dict[tuple[str, frozenset[str]], list[Entry]] = defaultdict(list)
     for page, copies in clusters.items():
         address, own = _parts(page.url)
@@ -111,7 +111,7 @@ def _needless_parameters(clusters: Clusters) -> Iterator[Finding]:
 
 
 def _parts(url: str) -> tuple[str, frozenset[tuple[str, str]]]:
-    """A URL's address and its parameters, also those that follow a semicolon in its path."""
+    """Split a URL into its address and its parameters, also those after a semicolon in the path."""
     address, _, query = url.partition("?")
     address, _, attached = address.partition(";")
     return address, frozenset(parse_qsl(f"{attached}&{query}".replace(";", "&"), True))

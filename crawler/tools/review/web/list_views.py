@@ -36,13 +36,14 @@ def every_url() -> ResponseReturnValue:
 @routes.get("/report")
 def site_report() -> ResponseReturnValue:
     with store() as connection:
-        found = review().remembered("report", partial(report.findings, connection, g.crawl.id))
+        told = review().remembered("report", partial(report.of_crawl, connection, g.crawl.id))
     if request.args.get("download") == "html":
         headers = {"Content-Disposition": f"attachment; filename=crawl-{g.crawl.id}-report.html"}
-        return Response(report.as_html(g.crawl, found), headers=headers)
-    shown = [one for one in found if request.args.get("finding", "") in ("", one.kind.label)]
+        return Response(told.as_html(), headers=headers)
+    kind = request.args.get("finding", "")
+    shown = [one for one in told.findings if kind in ("", one.kind.label)]
     page = paging.of_list(shown, row=Finding.row)
-    return render_template("report.html", groups=report.by_kind(found), findings=page)
+    return render_template("report.html", report=told, findings=page)
 
 
 @routes.get("/topic")

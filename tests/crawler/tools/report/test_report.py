@@ -4,6 +4,8 @@ import io
 import lxml.html
 from more_itertools import map_reduce
 
+from product import FAST
+from services import free_port
 from web import Reply, article, html, plain, prose, redirect
 
 
@@ -109,3 +111,22 @@ def test_a_sound_site_has_no_finding(product, serve):
     product.crawl(serve({"/": article("home", ["/a"]), "/a": article("a")}).url)
     assert not product.rows("report")
     assert "Nothing to mend" in product.run("report", "--format", "html").stdout
+    assert product.run("report").stdout.startswith("Every link was checked: 2 links")
+
+
+def test_what_was_not_checked_is_counted_first_and_is_no_broken_link(product, serve):
+    pages = {"/busy": Reply("", 503), "/staff": Reply("", 403), "/bug": Reply("", 500)}
+    pages["/a"] = article("a", head=canonical("/busy"))
+    site = serve(pages | {"/": article("home", [*pages, "/private"])})
+    product.crawl(site.url, exclude="/private", RETRY_TIMES=0)
+    assert told(product, site) == {"broken link": {"/bug": ["/"]}}
+    said = product.last.stderr.splitlines()[0]
+    assert said.startswith("3 of 6 links were not checked: 2 on a server that was down")
+    assert said in product.run("report", "--format", "html").stdout
+
+
+def test_a_server_that_is_down_has_no_broken_links(product, serve):
+    closed, failing = f"http://127.0.0.2:{free_port()}/", serve(lambda target: Reply("", 500))
+    product.attempt("crawl", "site", **FAST, url=f"{closed} {failing.url}", RETRY_TIMES=0)
+    assert not product.rows("report")
+    assert product.last.stderr.startswith("2 of 2 links were not checked")
