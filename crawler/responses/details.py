@@ -14,8 +14,9 @@ from crawler.responses import markdown
 from crawler.responses.received import Received
 from dust.url import resolve
 from fingerprints import Document
+from fingerprints.reading.elements import text_of
 from fingerprints.reading.extraction import main_elements
-from fingerprints.reading.markup import text_of
+from fingerprints.reading.normalising import normalise
 
 LONGEST_LINK_TEXT = 1000
 """Characters. A link that is never closed would otherwise hold the whole page."""
@@ -24,21 +25,23 @@ LONGEST_LINK_TEXT = 1000
 def of_page(
     tree: _Element, response: Received, base: str, selector: str | None, wanted: Collection[str]
 ) -> dict[str, Any]:
-    """The tree stays as it is."""
+    """Return the `wanted` large fields of an HTML page. For `markdown`, its tree is normalised."""
     absolute = partial(_absolute, resolve(base, response.url) or response.url)
     details: dict[str, Any] = {}
-    if "markdown" in wanted:
-        details["markdown"] = markdown.of_tree(tree, main_elements(tree, selector), absolute)
     if "links" in wanted:
         found = ((absolute(a.get("href", "")), a) for a in tree.iter("a", "area"))
         links = dict.fromkeys((url, _text(a)) for url, a in found if url)
         details["links"] = [{"url": url, "text": text} for url, text in links]
+    if "markdown" in wanted:
+        normalise(tree)
+        details["markdown"] = markdown.of_tree(tree, main_elements(tree, selector), absolute)
     if "html" in wanted:
         details["html"] = response.text
     return details
 
 
 def of_file(document: Document, hrefs: Collection[str], wanted: Collection[str]) -> dict[str, Any]:
+    """Return the `wanted` large fields of a PDF, Word or text file."""
     details: dict[str, Any] = {name: None for name in ("html",) if name in wanted}
     if "markdown" in wanted:
         details["markdown"] = markdown.of_document(document)

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, islice
+from math import inf
 from typing import NamedTuple
 
-from lxml.etree import _Element, iterwalk
+from lxml.etree import _Element
 
 from crawler.responses.inline import Piece, Style, fence, line
+from crawler.responses.typeset import Typeset
 from fingerprints import Document
 from fingerprints.blocks import Kind
-from fingerprints.reading.markup import INLINE, UNREAD, is_permalink, raised, text_of
+from fingerprints.reading.elements import INLINE, LITERAL, STRUCK, text_of
+from fingerprints.reading.listings import code_of
+from fingerprints.reading.markup import UNREAD, is_permalink, raised
+from fingerprints.reading.normalising import ADMONITION
+from fingerprints.reading.pictures import source_of
 
 MAX_DEPTH = 120
 """Levels of elements. What lies deeper is written as plain text."""
@@ -28,7 +34,16 @@ _SKIPPED = frozenset({*UNREAD, "iframe"})
 _LANGUAGE = re.compile(
     r"(?:^| )(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode )([\w+#.-]+)"
 )
-_LINE_NUMBERS = re.compile(r"\b(linenos?|linenodiv|line-numbers-rows|gutter|rouge-gutter)(?: |$)")
+_TABLE_PARTS = ("td", "tr", "tbody", "table")
+_ALERTS = {
+    **dict.fromkeys(("note", "info"), "NOTE"),
+    **dict.fromkeys(("tip", "hint"), "TIP"),
+    "important": "IMPORTANT",
+    **dict.fromkeys(("warning", "attention"), "WARNING"),
+    **dict.fromkeys(("caution", "danger", "error"), "CAUTION"),
+}
+"""The kinds of admonition, and the nearest of those that GitHub's Markdown has."""
+_TITLE = re.compile(r"(?i)title|head")
 
 
 class _Block(NamedTuple):
@@ -40,13 +55,16 @@ class _Block(NamedTuple):
 def of_tree(
     root: _Element, main: Mapping[_Element, bool], absolute: Callable[[str], str | None]
 ) -> str:
-    """`main` is from `main_elements`, and `absolute` gives a link's URL if it is to be kept."""
-    writer = _Writer(main, absolute)
+    """Return the main text of a normalised tree.
+
+    `main` is from `main_elements`, and `absolute` gives a link's URL if it is to be kept.
+    """
+    writer = _Writer(main, absolute, Typeset(root))
     return _joined(writer.blocks(root, Style(), main.get(root, False), 0))
 
 
 def of_document(document: Document) -> str:
-    """For a file that has no markup."""
+    """Return the text of a file that has no markup, as paragraphs and code."""
     blocks = (block for block in document.main if block.kind is not Kind.PICTURE)
     return "\n\n".join(
         _fenced(block.text, "") if block.kind is Kind.CODE else line([Piece(block.text)])
@@ -56,12 +74,14 @@ def of_document(document: Document) -> str:
 
 class _Writer:
     def __init__(
-        self, main: Mapping[_Element, bool], absolute: Callable[[str], str | None]
+        self, main: Mapping[_Element, bool], absolute: Callable[[str], str | None], typeset: Typeset
     ) -> None:
-        self._main, self._absolute = main, absolute
+        self._main, self._absolute, self._typeset = main, absolute, typeset
+        self._titles: set[_Element | None] = set()  # of admonitions
+        self._pictures: set[str] = set()
 
     def blocks(self, element: _Element, style: Style, is_main: bool, depth: int) -> list[_Block]:
-        """What is within an element."""
+        """Return the blocks within an element."""
         blocks: list[_Block] = []
         lines: list[list[Piece]] = [[]]
         for part in (*self._parts(element, style, is_main, depth), []):
@@ -79,13 +99,14 @@ class _Writer:
     def _parts(
         self, element: _Element, style: Style, is_main: bool, depth: int, is_flat: bool = False
     ) -> Iterator[Piece | list[_Block] | None]:
-        """Text, the blocks of an element that breaks the paragraph, or None for a line's end."""
+        """Yield text, the blocks of a child that breaks the paragraph, or None at a line's end."""
         if depth > MAX_DEPTH:
             if is_main or any(map(self._main.get, element.iter())):
                 yield Piece(text_of(element), style)
             return
         if is_main and element.text:
-            yield Piece(raised(element) if element.tag in ("sup", "sub") else element.text, style)
+            text = raised(element) if element.tag in ("sup", "sub") else element.text
+            yield from self._text(text, element, style)
         for child in element:
             tag, inside = child.tag, self._main.get(child, is_main)
             if tag == "br":
@@ -101,31 +122,40 @@ class _Writer:
             else:
                 yield self._block(child, self._style(child, style), inside, depth + 1)
             if is_main and child.tail:
-                yield Piece(child.tail, style)
+                yield from self._text(child.tail, element, style)
+
+    def _text(self, text: str, parent: _Element, style: Style) -> Iterator[Piece]:
+        """Yield a text, and apart from it the formulas that a script would draw."""
+        is_plain = style.is_code or style.is_literal
+        for part, is_formula in [(text, False)] if is_plain else self._typeset.split(text, parent):
+            yield Piece(part, style._replace(is_literal=True) if is_formula else style)
 
     def _style(self, element: _Element, outer: Style) -> Style:
-        if element.tag == "a":
+        tag = element.tag
+        if tag == "a":
             return outer._replace(link=self._absolute(element.get("href", "")))
-        if element.tag in _STARS:
-            return outer._replace(stars=outer.stars | _STARS[element.tag])
-        return outer._replace(is_code=True) if element.tag in _CODE else outer
+        if tag in _STARS or element in self._titles:
+            return outer._replace(stars=outer.stars | _STARS.get(tag, 2))
+        if tag in STRUCK:
+            return outer._replace(is_struck=True)
+        if tag == LITERAL:
+            return outer._replace(is_literal=True)
+        return outer._replace(is_code=True) if tag in _CODE else outer
 
     def _picture(self, image: _Element, style: Style) -> Iterator[Piece]:
-        source = image.get("data-src") or image.get("src") or image.get("srcset", "").split(" ")[0]
-        if self._main.get(image) and (url := self._absolute(source)):
-            yield Piece(image.get("alt", ""), style._replace(picture=url))
+        if self._main.get(image) and (url := self._absolute(source_of(image))):
+            is_spare = next(image.iterancestors("noscript"), None) is not None
+            if not (is_spare and url in self._pictures):
+                self._pictures.add(url)
+                yield Piece(image.get("alt", ""), style._replace(picture=url))
 
     def _block(self, element: _Element, style: Style, is_main: bool, depth: int) -> list[_Block]:
         tag = element.tag
         if tag in _PREFORMATTED:
-            code = _code(element) if any(map(self._main.get, element.iter())) else ""
+            code = code_of(element) if any(map(self._main.get, element.iter())) else ""
             return [_Block(_fenced(code, _language(element)))] if code.strip() else []
-        if (
-            tag in ("td", "div")
-            and _LINE_NUMBERS.search(element.get("class", ""))
-            and not text_of(element).strip("0123456789 ")
-        ):
-            return []
+        if _is_admonition(element):
+            return self._admonition(element, style, is_main, depth)
         if tag in ("ul", "ol") and len(element) and not (element.text or "").strip():
             return self._list(element, style, is_main, depth)
         if tag == "table" and (table := self._table(element, style, is_main, depth)):
@@ -134,11 +164,18 @@ class _Writer:
             text = re.sub(r"(?<= )#(?=#*$)", r"\\#", self._cell(element, style, is_main, depth))
             return [_Block(f"{'#' * _HEADINGS[tag]} {text}")] if text else []
         blocks = self.blocks(element, style, is_main, depth)
-        if tag == "blockquote" and blocks:
-            return [
-                _Block("\n".join(f"> {one}" if one else ">" for one in _joined(blocks).split("\n")))
-            ]
-        return blocks
+        return _quoted(_joined(blocks)) if tag == "blockquote" else blocks
+
+    def _admonition(self, box: _Element, style: Style, is_main: bool, depth: int) -> list[_Block]:
+        """Write a quotation with a bold title, and with its kind unless the title says that."""
+        title = next((one for one in islice(box.iterdescendants(), 4) if _is_title(one)), None)
+        self._titles.add(title)
+        blocks = self.blocks(box, style, is_main, depth)
+        named = "" if title is None else text_of(title).lower()
+        kinds = [word for word in re.findall("[a-z]+", box.get("class", "")) if word in _ALERTS]
+        if blocks and kinds and not any(kind in named for kind in kinds):
+            return _quoted(f"[!{_ALERTS[kinds[0]]}]\n{_joined(blocks)}")
+        return _quoted(_joined(blocks))
 
     def _list(self, element: _Element, style: Style, is_main: bool, depth: int) -> list[_Block]:
         items: list[list[_Block]] = []
@@ -150,48 +187,39 @@ class _Writer:
                 items[-1] += self._block(child, inner, inside, depth + 1)
             if is_main and (tail := line([Piece(child.tail or "", style)])):
                 items[-1].append(_Block(tail))
-        first, texts = _number(element, "start", 10**8), []
-        for number, item in enumerate(filter(None, items), first):
-            marker = f"{number}. " if element.tag == "ol" else "- "
-            text = item[0].text + "".join("\n" * (2 - b.is_list) + b.text for b in item[1:])
-            texts.append(marker + re.sub(r"\n(?=[^\n])", "\n" + " " * len(marker), text))
-        return [_Block("\n".join(texts), is_list=first == 1)] if texts else []
+        markers = _markers(element) if element.tag == "ol" else ["- "] * len(items)
+        markers = ["- "] * (len(items) - len(markers)) + markers  # for what precedes the first item
+        texts = []
+        for marker, item in zip(markers, items, strict=True):
+            if item:
+                text = item[0].text + "".join("\n" * (2 - b.is_list) + b.text for b in item[1:])
+                indent = " " * (marker.index(" ") + 1)
+                texts.append(marker + re.sub(r"\n(?=[^\n])", f"\n{indent}", text))
+        return [_Block("\n".join(texts), texts[0].startswith(("- ", "1. ")))] if texts else []
 
     def _table(self, table: _Element, style: Style, is_main: bool, depth: int) -> list[_Block]:
-        """Nothing for a layout."""
-        rows = (
-            [[cell for cell in row if cell.tag in ("td", "th")] for row in table.iter("tr")]
-            if not _is_layout(table)
-            else []
-        )
-        grid: list[list[str]] = []
-        below: dict[int, int] = {}  # for a column, the last row that a cell above reaches
-        for number, row in enumerate(filter(None, rows)):
-            cells: list[str] = []
-            for cell in row:
-                while below.get(len(cells), -1) >= number:
-                    cells.append("")
-                above = (
-                    self._main[one] for one in (cell, *cell.iterancestors()) if one in self._main
-                )
-                text = self._cell(cell, style, next(above, is_main), depth).replace("|", "\\|")
-                width = _number(cell, "colspan", MAX_COLUMNS - len(cells))
-                for column in range(len(cells), min(MAX_COLUMNS, len(cells) + width)):
-                    below[column] = number + _number(cell, "rowspan", len(rows)) - 1
-                cells += [text, *[""] * (width - 1)]
-            is_header = not number and all(cell.tag == "th" or not text_of(cell) for cell in row)
-            grid += [[]] * (not number and not is_header) + [cells] * (any(cells) or is_header)
+        """Write a table of data. Return nothing for one that is a layout."""
+
+        def written(cell: _Element | None) -> str:
+            if cell is None:
+                return ""
+            above = (self._main[one] for one in (cell, *cell.iterancestors()) if one in self._main)
+            return self._cell(cell, style, next(above, is_main), depth).replace("|", "\\|")
+
+        rows = [] if _is_layout(table) else list(filter(None, _slots(table)))
+        grid = [list(map(written, row)) for row in rows]
         if not any(map(any, grid)):
             return []
-        width = max(map(len, grid))
-        grid[:1] = [*grid[0], *[""] * (width - len(grid[0]))], ["---"] * width
+        head = grid.pop(0) if _is_header([one for one in rows[0] if one is not None]) else []
+        width = max(map(len, rows))
+        grid = [[*head, *[""] * (width - len(head))], ["---"] * width, *filter(any, grid)]
         captions = (
             self._block(c, style, self._main.get(c, is_main), depth) for c in table.iter("caption")
         )
         return [*next(captions, ()), _Block("\n".join(f"| {' | '.join(row)} |" for row in grid))]
 
     def _cell(self, element: _Element, style: Style, is_main: bool, depth: int) -> str:
-        """All that is within an element, on one line."""
+        """Return all that is within an element, on one line."""
         parts = self._parts(element, style, is_main, depth, is_flat=True)
         return line(part if isinstance(part, Piece) else Piece(" ", style) for part in parts)
 
@@ -209,36 +237,73 @@ def _is_layout(table: _Element) -> bool:
 
 
 def _has_structure(element: _Element) -> bool:
-    """Whether it holds what a line cannot."""
+    """Whether an element holds a table, code or a heading, which one line cannot."""
     return next(element.iterdescendants("table", *_PREFORMATTED, *_HEADINGS), None) is not None
 
 
-def _number(element: _Element, name: str, most: int) -> int:
-    value = element.get(name, "").strip()
-    return max(1, min(most, int(value))) if re.fullmatch("[0-9]{1,9}", value) else 1
+def _slots(table: _Element) -> Iterator[list[_Element | None]]:
+    """Yield each row's cells by column, with None where another cell reaches in."""
+    for _, group in groupby(table.iter("tr"), lambda row: row.getparent()):
+        below: dict[int, float] = {}  # for a column, the last row that a cell above reaches
+        for number, row in enumerate(group):
+            cells: list[_Element | None] = []
+            for cell in row.iterchildren("td", "th"):
+                while below.get(len(cells), -1) >= number:
+                    cells.append(None)
+                width = max(1, min(_integer(cell, "colspan", 1), MAX_COLUMNS - len(cells)))
+                height = _integer(cell, "rowspan", 1) or inf  # 0 is the rest of the group
+                for column in range(len(cells), min(MAX_COLUMNS, len(cells) + width)):
+                    below[column] = max(below.get(column, 0), number + height - 1)
+                cells += [cell, *[None] * (width - 1)]
+            yield cells
 
 
-def _code(pre: _Element) -> str:
-    """Highlighters make lines of elements, and may number them."""
-    parts, walk = list[str](), iterwalk(pre, ("start", "end"))
-    for event, element in walk:
-        if event == "end":
-            ends_line = element.tag in ("div", "p", "li") and parts and not parts[-1].endswith("\n")
-            parts += ["\n"] * bool(element.tag == "br" or ends_line)
-            parts += [element.tail] if element is not pre and element.tail else []
-        elif element is not pre and (
-            element.tag in (*_SKIPPED, "button") or _LINE_NUMBERS.search(element.get("class", ""))
-        ):
-            walk.skip_subtree()
-        elif element.text:
-            parts.append(element.text)
-    return re.sub("\r\n?", "\n", "".join(parts)).strip("\n").rstrip()
+def _is_header(cells: Sequence[_Element]) -> bool:
+    is_in_head = next(cells[0].iterancestors("thead", "table")).tag == "thead"
+    return is_in_head or all(cell.tag == "th" or not text_of(cell) for cell in cells)
+
+
+def _markers(ordered: _Element) -> list[str]:
+    """Return what stands before each item of an `ol`. Markdown has no negative numbers."""
+    items, step = ordered.findall("li"), 1 if ordered.get("reversed") is None else -1
+    number, markers = _integer(ordered, "start", 1 if step > 0 else len(items)), []
+    for item in items:
+        number = _integer(item, "value", number)
+        markers.append(f"{number}. " if 0 <= number < 10**9 else f"- {number}\\. ")
+        number += step
+    return markers
+
+
+def _integer(element: _Element, name: str, default: int) -> int:
+    """Return the number that an attribute starts with, as browsers read it."""
+    match = re.match(r"\s*([+-]?[0-9]{1,18})", element.get(name, ""))
+    return int(match[1]) if match else default
+
+
+def _is_admonition(element: _Element) -> bool:
+    is_box = element.tag in ("div", "details", "section", "blockquote")
+    return is_box and (
+        element.get("role") == "note" or bool(ADMONITION.search(element.get("class", "")))
+    )
+
+
+def _is_title(element: _Element) -> bool:
+    return element.tag == "summary" or bool(_TITLE.search(element.get("class", "")))
+
+
+def _quoted(text: str) -> list[_Block]:
+    lines = (f"> {one}" if one else ">" for one in text.split("\n"))
+    return [_Block("\n".join(lines))] if text else []
 
 
 def _language(pre: _Element) -> str:
-    for element in (*islice(pre.iter("code"), 1), pre, *islice(pre.iterancestors(), 3)):
+    """Return the language that a listing's markup names, or ""."""
+    around = (one for one in islice(pre.iterancestors(), 9) if one.tag not in _TABLE_PARTS)
+    for element in (*islice(pre.iter("code"), 1), pre, *islice(around, 3)):
         stated = element.get("data-language") or element.get("data-lang")
-        found = _LANGUAGE.search(f"lang-{stated}" if stated else element.get("class", ""))
+        names = element.get("class", "")
+        names = names.replace("highlight ", "lang-") if element.tag == "figure" else names  # Hexo
+        found = _LANGUAGE.search(f"lang-{stated}" if stated else names)
         if found:
             return "" if found[1] in ("default", "none") else found[1].lower()
     return ""

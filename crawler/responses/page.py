@@ -80,15 +80,15 @@ def read_page(
         )
         if len(links.hrefs) + len(links.guesses) > MAX_LINKS:
             return NoPage.refused(url, response.status, f"more than {MAX_LINKS:,} links")
-        large = (
-            details.of_page(tree, response, links.base, selector, how.fields) if how.fields else {}
-        )
         if how.assets:
             needed = assets.in_page(tree, resolve(links.base, response.url) or response.url)
         may_grow = is_scripted and spelled.has_growing_list(tree)
         may_be_stub = how.follows_stubs and not links.hrefs[2:]
         sent_to = stub_target(tree, response, links) if may_be_stub else None
         context = how.observe(tree) if how.observe else None
+        large = (
+            details.of_page(tree, response, links.base, selector, how.fields) if how.fields else {}
+        )
         document = Document.from_tree(tree, url=url, site=site, selector=selector)
         if sent_to and _says_nothing(document):
             return Redirect(url, response.status, target=sent_to)

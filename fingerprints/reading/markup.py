@@ -16,7 +16,11 @@ from lxml import etree
 from lxml.etree import _Element
 
 from fingerprints.blocks import DATA_PLACE, Block, Kind, Zone
+from fingerprints.reading.elements import INLINE, STRUCK, joined
+from fingerprints.reading.elements import text_of as text_of
 from fingerprints.reading.icons import ICON, icon_of, mark_icons
+from fingerprints.reading.normalising import normalise
+from fingerprints.reading.pictures import source_of
 from fingerprints.reading.roles import ROLE_TAGS
 from fingerprints.reading.text import clean
 
@@ -39,9 +43,6 @@ UNREAD = (
     "template",
     "rt",
 )
-_INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark math mi
-    mn mo mrow nobr picture q ruby s samp small span strike strong sub sup time tt u var wbr"""
-INLINE = frozenset(_INLINE.split())
 _IN_LINE = {"a", "img", "video", "audio", "source", "iframe", "frame", "embed", "object", ICON}
 _FIGURES = re.compile(r"[0-9+\-−]+")
 _SCRIPTS = {
@@ -130,17 +131,23 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
     Much of a crawl's time passes in this loop. So lxml dissolves the inline elements beforehand,
     and an element with one line and nothing to say about it gets no span.
     """
+    normalise(root)
     for element in wanted:
         element.tag = element.tag if element.tag in _KINDS else "div"
         element.set("data-wanted", "")
     mark_icons(root)
     etree.strip_elements(root, *UNREAD, with_tail=False)
     tables = []
-    for element in root.iter("sup", "sub", "iframe", "table"):
+    struck: set[_Element] = set()
+    for element in root.iter("sup", "sub", "iframe", "table", *STRUCK):
         if element.tag == "table":
             tables.append(element)
+        elif element.tag in STRUCK:
+            if element not in struck:
+                struck.update(element.iter(*STRUCK))
+                _strike(element)
         else:  # The text of a frame is markup that no browser shows.
-            element.text = None if element.tag == "iframe" else raised(element)
+            element.text = None if element.tag == "iframe" else joined(raised(element))
     etree.strip_tags(root, *INLINE)
     for table in tables:
         _flatten_cells(table)
@@ -251,10 +258,6 @@ def _at(tag: str, names: str, parent: str, place: int, kind: Kind) -> tuple[int,
     return crc32(f"/{tag}.{name}".encode(), place), kind
 
 
-def text_of(element: _Element) -> str:
-    return " ".join(etree.tostring(element, method="text", encoding=str, with_tail=False).split())
-
-
 def raised(element: _Element) -> str:
     """The text of a `sup` or `sub` element, with a number in raised or lowered digits."""
     text = element.text or ""
@@ -264,6 +267,22 @@ def raised(element: _Element) -> str:
 def is_permalink(link: _Element, text: str) -> bool:
     """Whether a link is a mere sign that leads to its own place, as after a heading."""
     return text.strip(" \n\u200b\ufe0e\ufe0f") in _SIGNS and "#" in link.get("href", "")
+
+
+def _strike(element: _Element) -> None:
+    """Put `~~` around each line of struck text, except in a listing."""
+    lines: list[list[tuple[_Element, str]]] = [[]]
+    for event, part in etree.iterwalk(element, ("start", "end")):
+        if part.tag not in INLINE and part.tag not in _IN_LINE:
+            lines.append([])
+        side = "text" if event == "start" else "tail"
+        if (getattr(part, side) or "").strip() and (part, side) != (element, "tail"):
+            lines[-1].append((part, side))
+    for texts in filter(None, lines) if next(element.iterancestors("pre"), None) is None else ():
+        text = getattr(*texts[0])
+        setattr(*texts[0], joined(text.removesuffix(text.lstrip()), "~~", text.lstrip()))
+        text = getattr(*texts[-1])
+        setattr(*texts[-1], joined(text.rstrip(), "~~", text.removeprefix(text.rstrip())))
 
 
 def _flatten_cells(table: _Element) -> None:
@@ -279,7 +298,7 @@ def _flatten_cells(table: _Element) -> None:
         is_brief = len(inner) <= len(row) and len(text_of(row)) < LONGEST_ROW
         if is_brief or (is_headed and len(inner) <= 4 * len(row)):
             for one in inner:
-                one.tag, one.text, one.tail = "span", f" {one.text or ''}", f" {one.tail or ''}"
+                one.tag, one.text, one.tail = "span", joined(" ", one.text), joined(" ", one.tail)
             etree.strip_tags(row, "span")
 
 
@@ -289,7 +308,7 @@ def _is_plain_cell(cell: _Element) -> bool:
 
 
 def _address(media: _Element) -> str:
-    address = media.get("data-src") or media.get("src") or media.get("data") or media.get("srcset")
-    if not address or media.get("height") in ("0", "1"):
+    address = source_of(media)
+    if not address or (media.get("height") in ("0", "1") and address == media.get("src")):
         return ""
-    return f"data:{crc32(address.encode()):x}" if address.startswith("data:") else address.strip()
+    return f"data:{crc32(address.encode()):x}" if address.startswith("data:") else address

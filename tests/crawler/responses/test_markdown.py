@@ -52,6 +52,45 @@ def markdown(main, around=""):
         ),
         ("<table><tr><td><h2>A</h2><p>b<td><p>c</table>", "## A\n\nb\n\nc"),
         ("<p>10<sup>3</sup><script>x</script><nav><a href=/>Menu</a></nav>", "10³"),
+        ("<ol start=0><li>a<li><li value=7>b<li>c</ol>", "0. a\n7. b\n8. c"),
+        ("<ol reversed><li>a<li>b<li>c</ol>", "3. a\n2. b\n1. c"),
+        ("<ol start=-1><li>a<li>b</ol>", "- -1\\. a\n0. b"),
+        ("<ul><li>a<ol start=2><li>b</ol></ul>", "- a\n\n  2. b"),
+        (
+            "<table><thead><tr><td rowspan=9>A<td>B</thead><tfoot><tr><td>y<td>z</tfoot>"
+            "<tbody><tr><td rowspan=2>a<td>1<tr><tr><td>b<td>2</tbody>"
+            "<tbody><tr><td rowspan=0>c<td>3<tr><td>4<tr><td>5</tbody></table>",
+            "| A | B |\n| --- | --- |\n| a | 1 |\n| b | 2 |\n"
+            "| c | 3 |\n|  | 4 |\n|  | 5 |\n| y | z |",
+        ),
+        (
+            "<aside class='admonition note'><p class=admonition-title>Note</p><p>a</aside>",
+            "> **Note**\n>\n> a",
+        ),
+        (
+            "<details class=danger><summary>Hot</summary>a</details>",
+            "> [!CAUTION]\n> **Hot**\n>\n> a",
+        ),
+        ("<div class='alert alert-warning'>a</div>", "> [!WARNING]\n> a"),
+        ("<p>a<del><b>b</b> (c)</del>d", "a ~~**b** (c)~~ d"),
+        (r"<p><span class=math>\(a_{1} * b\)</span> \(c\)", r"$a_{1} * b$ \\(c\\)"),
+        (r"<script src=mathjax.js></script><p>\[a*b\], $a*b$", r"$$a*b$$, $a\*b$"),
+        (
+            "<script>MathJax = {inlineMath: [['$', '$']]}</script><p>$a*b$ or $5* to $10",
+            r"$a*b$ or $5\* to $10",
+        ),
+        (
+            "<p><math alttext='a<b <i x=y> [a](b)'></math>",
+            "$a<b < i x=y> [a] (b)$",
+        ),
+        (
+            "<p><img src=data:, data-lazy-src=p.png><noscript><img src=p.png></noscript>a",
+            "![](http://a.test/d/p.png)\n\na",
+        ),
+        (
+            "<figure class='highlight go'><table><tr><td><pre>x</pre></table></figure>",
+            "```go\nx\n```",
+        ),
         ("<div>" * 1500 + "deep", "deep"),
     ],
     ids=lambda value: value[:30],
@@ -71,7 +110,7 @@ SIGNS = [
     "    ",
     "\u2028",
 ]
-INLINE = ["span", "b", "i", "code", "a href='/x(&amp;amp;|'"]
+INLINE = ["span", "b", "i", "code", "del", "a href='/x(&amp;amp;|'"]
 BLOCKS = ["p", "h2", "blockquote", "pre", "ul><li", "ol><li", "table><tr><th>x<th"]
 
 
@@ -97,4 +136,15 @@ def test_crawled_text_stays_text(seed):
         said = ["".join(one.text_content().split()) for one in (rendered, source)]
         assert said[0] == said[1], (html, markdown(html))
         assert {a.get("href") for a in rendered.iter("a")} <= {"http://a.test/x%28&amp;%7C"}
-        assert not rendered.xpath(".//img | .//b | .//s | .//hr | .//h1")
+        assert not rendered.xpath(".//img | .//b | .//hr | .//h1")
+        assert "<del>" in html or not rendered.xpath(".//s")
+
+
+def test_a_formula_opens_no_tag_and_no_link():
+    pick = random.Random(0)
+    signs = [*SIGNS, "$", "<img src=x>", "<a ", "[a](b)", "<http://a>", "</p>", "<!--"]
+    for _ in range(300):
+        tex, text = (escape("".join(pick.choices(signs, k=6))) for _ in range(2))
+        written = markdown(f'<p><math alttext="{tex}"></math>{text}<code>&lt;b></code>')
+        tags = {one.tag for one in fragment_fromstring(PARSER.render(written), "div").iter()}
+        assert tags <= {"div", "p", "code", "em", "strong", "s"}, written
