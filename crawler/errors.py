@@ -7,3 +7,7 @@ class UserError(Exception):
 
 class StoreError(UserError):
     pass
+
+
+class CrawlError(UserError):
+    """A crawl from Python could not start, has failed, or lacks the pages of a site."""

@@ -51,6 +51,7 @@ class Fetch:
     ticket: int
     is_sent: bool = False
     status: int | None = None
+    error: str = ""
     lets_in: bool = False
     page: Page | None = None
     """Once it is read. It is reported when the spider has made its items."""
@@ -107,7 +108,7 @@ class Scheduler(Component, BaseScheduler):
         if fetch and fetch.page is None:
             url, before, after = fetch.entry.url, fetch.request.meta, request.meta
             if after.get("retry_times", 0) > before.get("retry_times", 0):
-                self.end(fetch, Retry(url, fetch.status))
+                self.end(fetch, Retry(url, fetch.status, fetch.error))
                 self._retries[fetch.entry] = request
                 return True
             if after.get("redirect_times", 0) <= before.get("redirect_times", 0):

@@ -1,6 +1,7 @@
 """The docs against the product."""
 
 import re
+import shlex
 import subprocess
 import sys
 from dataclasses import fields
@@ -11,7 +12,7 @@ from crawler.engine.fields import ALWAYS, OPTIONAL
 from crawler.engine.url import State
 from crawler.options import Options
 from dust import read_rules
-from product import ROOT
+from product import FAST, ROOT
 from web import article
 
 PAGES = ["README.md", *sorted(p.relative_to(ROOT).as_posix() for p in ROOT.glob("docs/**/*.md"))]
@@ -92,12 +93,40 @@ def test_links_lead_somewhere(page):
             assert fragment in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
-def test_the_python_examples_run(product):
+@pytest.fixture
+def example(serve):
+    """A site in place of example.org."""
+    pages = {f"/{name}": article(name) for name in ("a", "b", "search")}
+    return serve({"/": article("home", pages), **pages})
+
+
+def test_the_python_examples_run(product, example):
     for name in "ab":
         product.write(f"reports/{name}.html", article("report"))
-    command = [sys.executable, "-c", "\n".join(examples("docs/python.md", "python"))]
+    code = "\n".join(examples("docs/python.md", "python"))
+    code = code.replace('crawl("https://example.org/"', f'crawl("{example.url}"')
+    code = code.replace("settings={", f"settings={FAST} | {{")
+    command = [sys.executable, "-c", code]
     output = subprocess.check_output(command, cwd=product.folder, env=product.env, text=True)
-    assert output.splitlines() == [
-        "https://example.org/p/99",
-        "reports/b.html reports/a.html an exact copy ()",
+    *pages, summary, form, verdict = output.splitlines()
+    assert sorted(line.split()[-1] for line in pages) == ["a", "b", "home"]
+    assert (summary, form) == ("3 []", "https://example.org/p/99")
+    assert verdict == "reports/b.html reports/a.html an exact copy ()"
+
+
+def test_the_spider_example_runs_outside_any_project(product, example):
+    (code,) = (one for one in examples("docs/scrapy.md", "python") if "SiteSpider" in one)
+    product.write("own.py", code.replace("https://example.org/", example.url))
+    del product.env["SCRAPY_SETTINGS_MODULE"]
+    product.run("runspider", "own.py", "-O", "own.jsonl", **FAST)
+    assert sorted(page["url"] for page in product.feed("own.jsonl")) == [
+        f"{example.url}{name}" for name in ("", "a", "b")
     ]
+
+
+def test_the_first_commands_of_the_readme_run(product, example):
+    lines = examples("README.md", "sh")[0].replace("https://example.org/", example.url).splitlines()
+    commands = [shlex.split(line, comments=True)[1:] for line in lines if line[:9] == "dustcrawl"]
+    for command in (one for one in commands if one[0] != "review"):
+        product.run(*command, **FAST)
+    assert len(commands) == 4 and len(product.feed("pages.jsonl")) == 4

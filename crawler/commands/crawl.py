@@ -1,76 +1,76 @@
-"""Scrapy's `crawl`, with plain errors and an exit status that tells whether it worked."""
+"""Scrapy's `crawl`, which also takes URLs, and whose exit status tells whether it worked."""
 
 from __future__ import annotations
 
-import asyncio
-import gc
-import traceback
-from argparse import Namespace
-from importlib.util import find_spec
-from typing import Any, ClassVar
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from pathlib import Path
 
-from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
-from twisted.internet.defer import Deferred
 
 from crawler.errors import UserError
-from crawler.runtime.compat import (
-    create_crawler,
-    import_downloader,
-    on_feed_failure,
-    spare_remote_control,
-)
-from crawler.tools.command import report
+from crawler.output.destinations import OutputCommand
+from crawler.output.terminal import printable
+from crawler.runtime import compat, launch
+from crawler.tools.command import name_program, report, silence_stdout
+
+ARGUMENTS = """\
+arguments for -a, with spaces between several values:
+  url=URL          where to start; the same as giving the URL alone
+  seeds=FILE       a file with one such URL a line; the same as giving the file alone
+  sites=HOST       take the seeds from the rule files of these sites, or of all with '*'
+  hosts=HOST       further hosts to crawl, such as '*.example.org'
+  include=PATTERN  follow only the links that match, such as '/docs/**'
+  exclude=PATTERN  never follow the links that match, such as '/search'
+  topic=WORDS      keep only the pages on this topic, and look for them first
+  examples=URL     pages, files or folders that are on the topic
+  avoid=WORDS      words that count against a page
+
+examples:
+  dustcrawl crawl https://example.org/ -O pages.jsonl
+  dustcrawl crawl https://example.org/ -a topic=owls -s CLOSESPIDER_PAGECOUNT=500 -O owls/
+"""
 
 
-class Command(crawl.Command):
-    # Only here, where Scrapy makes the event loop: a user's script may bring its own.
-    default_settings: ClassVar[dict[str, Any]] = (
-        {"ASYNCIO_EVENT_LOOP": "uvloop.Loop"} if find_spec("uvloop") else {}
-    )
+class Command(OutputCommand):
+    requires_project = True
+
+    def syntax(self) -> str:
+        return "[SPIDER] [URL...] [options]"
+
+    def short_desc(self) -> str:
+        return "Crawl the sites of some URLs, or run a spider"
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.epilog, parser.formatter_class = ARGUMENTS, RawDescriptionHelpFormatter
+        name_program(parser)
 
     def process_options(self, args: list[str], opts: Namespace) -> None:
-        """It runs before the spiders, and with them most modules, are imported."""
         super().process_options(args, opts)
-        # Imports and pages make many objects, and the collector would rescan all the others.
-        gc.set_threshold(20_000, 10, 50)
-        import_downloader()
+        assert self.settings is not None
+        launch.tune(self.settings)
 
     def run(self, args: list[str], opts: Namespace) -> None:
         process = self.crawler_process
         assert process is not None
-        if len(args) != 1 or args[0] not in process.spider_loader.list():
-            raise UsageError(f"name one spider: {', '.join(sorted(process.spider_loader.list()))}")
-        from crawler.runtime.extension import Extension
-
-        spare_remote_control(process.settings)
-        crawler = create_crawler(self, args[0])
-        running = process.crawl(crawler, **opts.spargs)
-        if isinstance(running, Deferred):
-            running.addErrback(lambda failure: self._failed(failure.value))
-        elif isinstance(running, asyncio.Task):
-            running.add_done_callback(lambda task: self._failed(task.exception()))
-        on_feed_failure(lambda cause, _: Extension.of(crawler).batches.stop(cause))
-        gc.freeze()
-        process.start()
-        if self.exitcode:
-            return
-        extension = Extension.of(crawler)
-        if extension.batches.failure:
-            advice = "-s DUSTCRAWL_RESUME=1 continues the crawl, and `scrapy export` has its pages"
-            self.exitcode = report(f"{extension.batches.failure}; {advice}")
-        elif extension.summary is None:
-            self.exitcode = report("the crawl was cut short; -s DUSTCRAWL_RESUME=1 continues it")
-        elif extension.stops:
-            self.exitcode = report(f"{extension.stops[0]}; then -s DUSTCRAWL_RESUME=1 continues")
-        elif not extension.summary.pages:
-            self.exitcode = report(f"no page was fetched: {extension.summary.seed}")
-        elif extension.summary.is_unfinished:
-            self.exitcode = report("the crawl lacks pages; -s DUSTCRAWL_RESUME=1 continues it")
-
-    def _failed(self, error: BaseException | None) -> None:
-        if isinstance(error, UserError):
+        spiders, arguments = process.spider_loader.list(), opts.spargs
+        named = args.pop(0) if args and args[0] in spiders else None
+        if not (named or args or arguments):
+            raise UsageError(f"give a URL, or one of the spiders {', '.join(sorted(spiders))}")
+        for word in args:
+            if word.startswith("-"):
+                raise UsageError(f"unknown option {printable(word)}")
+            if "://" not in word and "seeds" not in arguments and Path(word).is_file():
+                arguments["seeds"] = word
+            elif "." in word or ":" in word or word.startswith("localhost"):
+                arguments["url"] = f"{arguments.get('url', '')} {word}".strip()
+            else:
+                known = ", ".join(sorted(spiders))
+                raise UsageError(f"{printable(word)} is no URL, and none of the spiders {known}")
+        crawler = compat.create_crawler(self, named or launch.spider_for(arguments))
+        try:
+            launch.run(process, crawler, arguments)
+        except UserError as error:
             self.exitcode = report(error)
-        elif error:
-            traceback.print_exception(error)
-            self.exitcode = 1
+        except BrokenPipeError:
+            silence_stdout()

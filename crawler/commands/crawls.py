@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
@@ -13,6 +12,7 @@ if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 COUNTED = ("kept", "dropped", "skipped", "waiting")
+IN_TABLE = ("crawl", "name", "spider", "started", "seconds", *COUNTED)
 
 
 class Command(command.Command):
@@ -43,17 +43,18 @@ class Command(command.Command):
 
 
 def _list(connection: Connection, format: str) -> None:
-    from crawler.engine.url import State
+    from crawler.output.summary import COLUMNS, Summary
     from crawler.store import crawls
 
-    rows = []
-    for crawl in crawls.every(connection):
-        tally = crawls.tally(connection, crawl.id)
-        tally[State.WAITING] += tally[State.NEW]
-        started = datetime.fromtimestamp(crawl.started).isoformat(" ", "seconds")
-        about = (crawl.id, crawl.name, crawl.spider, started, crawl.outcome or "unfinished")
-        rows.append((*about, *(tally[State(name)] for name in COUNTED), crawl.seeds))
-    write_rows(("crawl", "name", "spider", "started", "outcome", *COUNTED, "seeds"), rows, format)
+    summaries = (Summary(connection, crawl) for crawl in crawls.every(connection))
+    if format == "table":
+        rows = (
+            [*map(one.row().get, IN_TABLE), len(one.warnings), one.crawl.ending, one.crawl.seeds]
+            for one in summaries
+        )
+        write_rows((*IN_TABLE, "warnings", "outcome", "seeds"), rows, format)
+    else:
+        write_rows(COLUMNS, ([*one.row().values()] for one in summaries), format)
 
 
 def _prune(connection: Connection, named: list[str], keep: int | None) -> None:

@@ -1,4 +1,4 @@
-"""`scrapy dedup`: the duplicate filter over files, without a crawl."""
+"""`dustcrawl dedup`: the duplicate filter over files, without a crawl."""
 
 from __future__ import annotations
 

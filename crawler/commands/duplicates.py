@@ -32,7 +32,7 @@ class Command(command.Command):
         from crawler.tools.typed import typed_site
 
         if args:
-            raise UsageError("duplicates takes no URL; see `scrapy why`")
+            raise UsageError("duplicates takes no URL; see `dustcrawl why`")
         row = urls.c
         where: list[ColumnElement[bool]] = [row.state.in_([opts.state] if opts.state else STATES)]
         if opts.site:

@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any
 
 from scrapy import Spider
-from scrapy.commands import BaseRunSpiderCommand
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 
 from crawler.engine.fields import LARGE
 from crawler.errors import UserError
+from crawler.output.destinations import OutputCommand
 from crawler.output.terminal import counted, note
 from crawler.runtime.compat import (
     create_crawler,
@@ -21,7 +21,7 @@ from crawler.runtime.compat import (
     send_to_pipelines,
     spare_remote_control,
 )
-from crawler.tools.command import SHARED_OPTIONS, report, silence_stdout
+from crawler.tools.command import SHARED_OPTIONS, name_program, report, silence_stdout
 
 
 class _Replay(Spider):
@@ -50,7 +50,7 @@ def _fail(crawler: Crawler, cause: str, error: BaseException) -> None:
     crawler.spider.failure = error if isinstance(error, BrokenPipeError) else UserError(cause)
 
 
-class Command(BaseRunSpiderCommand):
+class Command(OutputCommand):
     requires_project = True
 
     def __init__(self) -> None:
@@ -65,11 +65,12 @@ class Command(BaseRunSpiderCommand):
 
     def add_options(self, parser: ArgumentParser) -> None:
         super().add_options(parser)
+        name_program(parser)
         parser.add_argument("--crawl", **SHARED_OPTIONS["--crawl"])
 
     def process_options(self, args: list[str], opts: Namespace) -> None:
         if not (opts.output or opts.overwrite_output):
-            opts.output = ["-:jsonl"]
+            opts.output = ["-"]
         super().process_options(args, opts)
         assert self.settings is not None
         self.settings.set("ADDONS", {}, "cmdline")
@@ -122,7 +123,7 @@ class Command(BaseRunSpiderCommand):
         is_whole = stats.get("finish_reason") in ("finished", "closespider_itemcount")
         if stats.get("log_count/ERROR") or not is_whole:
             raise UserError("the output was not written whole")
-        unfinished = "" if crawl.outcome == crawls.FINISHED else ", which is unfinished"
+        unfinished = "" if crawl.has_finished else ", which is unfinished"
         pages = counted(stats.get("item_scraped_count", 0), "page")
         note(f"Exported {pages} of crawl {crawl.id}{unfinished}")
         if old:

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from more_itertools import ilen
+
 from crawler.engine.events import (
     FETCHED_AGAIN,
     POSTPONED,
@@ -16,6 +18,7 @@ from crawler.engine.events import (
     Event,
     Outcome,
     Page,
+    Progress,
     Release,
     Requested,
     Retry,
@@ -135,7 +138,7 @@ class Crawl:
         """Take in what the user and other workers have written. Return whether it was time to."""
         if polled := self.leases.poll(at_once):
             self._verdicts.obey_marks(outcome)
-            outcome.rules = sum(1 for _ in self.worker.book.in_use())
+            outcome.progress = Progress(ilen(self.worker.book.in_use()), *self._store.progress())
         return polled
 
     def _hand_out(self, outcome: Outcome) -> Outcome:

@@ -99,7 +99,9 @@ class NoPage(Answer):
 
 @dataclass(frozen=True)
 class Retry(Answer):
-    pass
+    """The request has failed, and is to be sent again."""
+
+    error: str = ""
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,7 @@ class Stopped(NamedTuple):
     """The site of a URL cannot be crawled, so its URLs are left for a resumed crawl."""
 
     url: str
+    reason: str
 
 
 class Requested(NamedTuple):
@@ -202,6 +205,13 @@ class Release(NamedTuple):
     items: Sequence[dict[str, Any]]
 
 
+class Progress(NamedTuple):
+    rules: int = 0
+    """How many are in use."""
+    finished_sites: int = 0
+    sites: int = 0
+
+
 @dataclass
 class Outcome:
     """What the engine made of a batch. Fates are in the store by now."""
@@ -210,8 +220,8 @@ class Outcome:
     turns: list[Turn] = field(default_factory=list)
     released: list[Release] = field(default_factory=list)
     tally: Counter[State] = field(default_factory=Counter)
-    rules: int | None = None
-    """How many are in use, when they have been counted."""
+    progress: Progress | None = None
+    """Once a second."""
     backlog: int = 0
     """The spider's own requests that will have their turn soon."""
     paused: Container[str] = ()

@@ -111,12 +111,10 @@ class Leases:
     def has_work(self, given_up: bool) -> bool:
         """Whether a site is not settled. `given_up` says if those that we gave up on count."""
         ours = self._worker.sites
-        if any(not s.settled and (given_up or not s.pace.given_up) for s in ours.values()):
+        if any(not s.settled and (given_up or not s.stop) for s in ours.values()):
             return True
         names = self._store.sites(with_work=True)
-        return any(
-            self._is_followed(n) and not (n in ours and ours[n].pace.given_up) for n in names
-        )
+        return any(self._is_followed(n) and not (n in ours and ours[n].stop) for n in names)
 
     def _widen(self, names: Iterable[str]) -> None:
         """Take in the sites on which an earlier run or another worker has seeds or sitemaps."""
@@ -157,4 +155,4 @@ class Leases:
         site, lease = self._worker.sites[name], self._leases[name]
         ready_at = site.pace.ready_at if site.pace.is_paused(now) else lease.ready_at
         is_settled = site.settled and not site.maybe_off_topic
-        return Lease(lease.row, name, is_settled, site.pace.delay, ready_at)
+        return Lease(lease.row, name, is_settled, site.pace.delay, ready_at, site.stop)

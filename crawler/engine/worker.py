@@ -142,10 +142,10 @@ class Worker:
             self._sitemaps.named(site, event)
             watch.robots = event.likeness
         elif isinstance(event, Stopped):
-            site.pace.given_up = True
-            self.frontier.free_followers_of(site)
+            self.frontier.give_up(site, event.reason)
         elif event.status == 429 or event.retry_after or watch.may_be_down:
-            self.frontier.back_off(site, self._clock(), event.retry_after, event.tries)
+            trouble = f"HTTP {event.status}"
+            self.frontier.back_off(site, self._clock(), trouble, event.retry_after, event.tries)
 
     def answered(self, entry: Entry, answer: Answer) -> None:
         """Take in an answer. If it is a page, `judged` and `follow` come next."""
@@ -224,7 +224,9 @@ class Worker:
         is_down = may_fail and likeness_of(answer) == DOWN
         site.pace.finish(now, is_well=not is_down and watch.wall is None)
         if is_down and answer.status is None and watch.may_be_down:
-            self.frontier.back_off(site, now, tries=entry.tries)
+            error = answer.decision.reason if isinstance(answer, NoPage) else None
+            error = answer.error if isinstance(answer, Retry) else error
+            self.frontier.back_off(site, now, error or "no answer", tries=entry.tries)
 
     def _ended(self, site: Site, entry: Entry, answer: NoPage) -> None:
         entry.gist = answer.digest

@@ -145,8 +145,7 @@ class LoginMiddleware(Component):
         cause = f"the login to {site} failed: {error}"
         if site not in self._stopped:
             self._stopped.add(site)
-            self._extension.stops.append(cause)
-            self._batches.report(Stopped(request.url))
+            self._batches.report(Stopped(request.url, cause))
         if fetch := scheduler.fetch_of(request):
             scheduler.end(fetch, Retry(fetch.entry.url))
             request.errback = request.errback if fetch.is_spiders else None

@@ -1,11 +1,11 @@
-"""The downloader middleware that applies the rules."""
+"""The downloader middlewares that apply the rules to a request, and note why it has failed."""
 
 from __future__ import annotations
 
 from scrapy import Request
 
 from crawler.engine.url import State
-from crawler.responses.failures import Skipped
+from crawler.responses.failures import Skipped, in_words
 from crawler.runtime.extension import Component
 from crawler.scheduler import scheduler_of
 
@@ -22,3 +22,11 @@ class UrlMiddleware(Component):
             # The URL may have another turn, so the spider hears nothing yet.
             request.errback = None
             raise Skipped(f"{decision.state}: {request.url}")
+
+
+class ErrorMiddleware(Component):
+    """Sees an error before Scrapy makes a retry of it."""
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        if fetch := scheduler_of(self._crawler).fetch_of(request):
+            fetch.error = in_words(exception)

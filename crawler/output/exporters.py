@@ -17,9 +17,17 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class JsonLinesExporter(JsonLinesItemExporter):
+    """With `flushes`, a reader gets each item at once."""
+
+    def __init__(self, file: BytesIO, flushes: bool = False, **options: Any) -> None:
+        super().__init__(file, **options)
+        self._flushes = flushes
+
     def export_item(self, item: Any) -> None:
         line = printable_json(self.encoder.encode(dict(self.get_serialized_fields(item))))
         self.file.write(f"{line}\n".encode(self.encoding or "utf-8"))
+        if self._flushes:
+            self.file.flush()
 
     def get_serialized_fields(
         self, item: Any, *args: Any, **kwargs: Any

@@ -18,6 +18,7 @@ from crawler.engine.events import (
     Fate,
     Outcome,
     Page,
+    Progress,
     Stopped,
 )
 from crawler.engine.url import Decision, Entry, State
@@ -44,7 +45,7 @@ class Batches:
         self._crawler, self._run = crawler, run
         self.listeners: list[Callable[[Outcome], None]] = []
         self.tally: Counter[State] = Counter()
-        self.rules_in_use = 0
+        self.progress = Progress()
         self.failure: str | None = None
         """Why the crawl cannot go on. From then on, requests and items pass without the engine."""
         self.is_done = self._is_closing = self._is_due = False
@@ -168,7 +169,7 @@ class Batches:
             return Outcome()
         self.tally, self._batch = outcome.tally or self.tally, outcome.batch
         self._is_ahead = outcome.is_ahead
-        self.rules_in_use = self.rules_in_use if outcome.rules is None else outcome.rules
+        self.progress = outcome.progress or self.progress
         self._resolve(outcome.replies)
         for listener in self.listeners:
             listener(outcome)

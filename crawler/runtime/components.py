@@ -22,6 +22,7 @@ _COMPONENTS = {
         "crawler.middlewares.cookies.CookieMiddleware": 690,
         "crawler.middlewares.archiving.ArchiveMiddleware": 940,
         "crawler.middlewares.profiles.ProfileMiddleware": 950,
+        "crawler.middlewares.url.ErrorMiddleware": 960,
     },
     # Nothing comes between these two, so no item is replaced on its way to its verdict.
     "SPIDER_MIDDLEWARES": {"crawler.middlewares.items.ItemMiddleware": -1000},

@@ -17,7 +17,8 @@ from crawler.engine.job import Job
 from crawler.engine.policy import Policy
 from crawler.errors import UserError
 from crawler.options import Options
-from crawler.output.summary import Summary, summarize
+from crawler.output.summary import Summary
+from crawler.output.warnings import RESUME, Label
 from crawler.runtime import compat, components, feeds
 from crawler.runtime.batches import Batches
 from crawler.runtime.credentials import Secrets
@@ -57,10 +58,9 @@ class Extension:
         self._crawler, self.batches = crawler, Batches(crawler, self.run)
         self.last_steps: list[Callable[[], None]] = []
         """They run before the store says that the crawl has ended, and may make it fail."""
-        self.stops: list[str] = []
-        """Why sites were given up, if not for being down."""
         self._reason: str | None = None
         self.summary: Summary | None = None
+        self.summary_text = ""
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -80,6 +80,18 @@ class Extension:
             advice = 'dustcrawl is not enabled; set ADDONS = {"crawler.Addon": 100}'
             raise UserError(advice) if compat.is_crawl(crawler) else NotConfigured
         return extension
+
+    def fault(self) -> str | None:
+        """Return what has gone wrong with a crawl that has ended, if anything has."""
+        if self.batches.failure:
+            return f"{self.batches.failure}; {RESUME}, and `dustcrawl export` has its pages"
+        if (summary := self.summary) is None:
+            return f"the crawl was cut short; {RESUME}"
+        causes = [one.text for one in summary.warnings if one.label is not Label.UNFINISHED][:1]
+        if not summary.count["pages"]:
+            return ": ".join(["no page was fetched", *causes])
+        is_lacking = summary.crawl.outcome == crawls.UNAVAILABLE
+        return ": ".join(["the crawl lacks pages", *causes]) if is_lacking else None
 
     def _open(self) -> None:
         self.batches.start(self._write_feeds_again if self._is_rewound else None)
@@ -119,10 +131,8 @@ class Extension:
                     crawls.set_outcome(run.connection, run.crawl.id, FAILED)
                     run.connection.commit()
                 elif self._reason:
-                    outcome = run.end(self._reason)
-                    self.summary = summarize(
-                        run.connection, run.crawl.id, outcome, self.options.risk, self.stops
-                    )
+                    self.summary = Summary(run.connection, run.end(self._reason))
+                    self.summary_text = self.summary.text(self.options.risk)
         except UserError as error:
             self.batches.failure = self.batches.failure or str(error)
 

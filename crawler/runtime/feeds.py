@@ -14,6 +14,7 @@ from scrapy.extensions.feedexport import FeedExporter
 from w3lib.url import file_uri_to_path
 
 from crawler.errors import UserError
+from crawler.output.destinations import FOLDER
 from crawler.runtime.run import Run
 
 logger = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ def rewind(crawler: Crawler, run: Run, resume: bool) -> bool:
     if run.is_continued and (resume or is_begun) and not is_whole:
         logger.warning(
             "This feed cannot be made whole by resuming; afterwards, run "
-            "`scrapy export --crawl %s -O FILE` for all pages, each once",
+            "`dustcrawl export --crawl %s -O FILE` for all pages, each once",
             run.crawl.id,
         )
     try:
@@ -61,7 +62,9 @@ async def write_again(crawler: Crawler, item: Any) -> None:
 
 
 def _local(uri: str) -> str | None:
-    """The path of a plain file whose name is the same in every run."""
+    """Return the path of a feed's file or folder, if it is local and the same in every run."""
+    if uri.startswith(FOLDER) and "%(" not in uri:
+        return str(Path(uri.removeprefix(FOLDER)).resolve())
     if "%(" in uri or urlsplit(uri).scheme not in ("", "file"):
         return None
     path = Path(file_uri_to_path(uri) if uri.startswith("file:") else uri).resolve()
@@ -69,4 +72,4 @@ def _local(uri: str) -> str | None:
 
 
 def _size(path: str) -> int:
-    return Path(path).stat().st_size if Path(path).exists() else 0
+    return Path(path).stat().st_size if Path(path).is_file() else 0

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import logging
 import sys
+import time
+from collections import deque
 from typing import TYPE_CHECKING, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from crawler.engine.url import PAGES, UNFETCHED, State
+from crawler.engine.url import UNFETCHED, State
 from crawler.runtime.compat import is_crawl, log_to_stderr
 from crawler.runtime.extension import Extension
 
@@ -19,11 +21,15 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+SAMPLES = 40
+"""Refreshes of the line over which the rate is taken: ten seconds."""
+
 
 class Progress:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._live: Live | None = None
+        self._samples: deque[tuple[float, int]] = deque(maxlen=SAMPLES)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -38,7 +44,8 @@ class Progress:
         self._extension, settings = Extension.of(self._crawler), self._crawler.settings
         is_logged = settings["LOG_LEVEL"] in ("DEBUG", "INFO", 10, 20) and not settings["LOG_FILE"]
         self._is_shown = settings.getbool("LOG_ENABLED") and not is_logged
-        if not (self._is_shown and sys.stderr.isatty()):
+        has_items = "stdout:" in settings.getdict("FEEDS") and sys.stdout.isatty()
+        if has_items or not (self._is_shown and sys.stderr.isatty()):
             return
         from rich.console import Console
         from rich.live import Live
@@ -51,24 +58,29 @@ class Progress:
         log_to_stderr()
 
     def _line(self) -> str:
-        tally = self._extension.batches.tally
-        answered = (*PAGES, State.READ, State.REDIRECTED, State.FAILED)
-        figures = {
-            "fetched": sum(tally[state] for state in answered),
-            "kept": tally[State.KEPT],
-            "dropped": tally[State.DROPPED] + tally[State.FLAGGED],
-            "skipped": sum(tally[state] for state in UNFETCHED),
-            "rules": self._extension.batches.rules_in_use,
-            "waiting": tally[State.WAITING] + tally[State.FETCHING],
-        }
-        return "   ".join(f"{name} [bold]{count:,}[/]" for name, count in figures.items())
+        tally, progress = self._extension.batches.tally, self._extension.batches.progress
+        fetched = self._crawler.stats.get_value("downloader/response_count", 0)
+        self._samples.append((now := time.monotonic(), fetched))
+        since, before = self._samples[0]
+        # Until the audit of its site, a URL that is put aside may yet be fetched as a check.
+        aside = sum(tally[state] for state in UNFETCHED)
+        parts = [
+            f"fetched [bold]{fetched:,}[/] ({(fetched - before) / max(now - since, 1):,.1f}/s)",
+            f"kept [bold]{tally[State.KEPT]:,}[/]",
+            f"dropped [bold]{tally[State.DROPPED] + tally[State.FLAGGED]:,}[/]",
+            f"waiting [bold]{tally[State.WAITING] + tally[State.FETCHING]:,}[/]"
+            + f" (+{aside:,} put aside)" * bool(aside),
+            f"rules [bold]{progress.rules:,}[/]",
+        ]
+        if progress.sites > 1:
+            parts.append(f"sites done [bold]{progress.finished_sites:,}[/] of {progress.sites:,}")
+        return "  ".join(parts)
 
     def _stop(self) -> None:
         if self._live:
             self._live.stop()
             log_to_stderr()
-        if self._extension.summary:
-            text = "\n".join(self._extension.summary.lines())
+        if text := self._extension.summary_text:
             if self._is_shown:
                 print(text, file=sys.stderr)
             if not self._is_shown or self._crawler.settings["LOG_FILE"]:

@@ -49,6 +49,8 @@ class Run:
         self._pace, self._clock = pace, clock
         self.unjudged = _LEFT if options.incremental else UNJUDGED
         """The fate of a page that the store has failed to take."""
+        self.is_abandoned = False
+        """Whether its output has not been read to the end."""
         with ExitStack() as resources:
             self.connection = connection = resources.enter_context(connect(options.db, create=True))
             with explained(connection.engine.url):
@@ -98,14 +100,14 @@ class Run:
         crawls.set_feeds(self.connection, self.crawl.id, known | starts)
         self.connection.commit()
 
-    def end(self, reason: str) -> str:
-        """Record how the crawl ended, and return that."""
+    def end(self, reason: str) -> crawls.Crawl:
+        """Record how the crawl has ended. Return it, with the outcome of this worker."""
         reason, is_last = self._ending(reason)
         if is_last:
             crawls.set_outcome(self.connection, self.crawl.id, reason)
             self._record_stale_pages(reason)
         self.connection.commit()
-        return reason
+        return crawls.by_id(self.connection, self.crawl.id)._replace(outcome=reason)
 
     def _begin(self, spider: str) -> crawls.Crawl:
         """Return a new crawl, a resumed one, or one that is shared by name."""
@@ -176,6 +178,7 @@ class Run:
             reason = crawls.UNAVAILABLE
         elif self._job.seeds:
             reason = crawls.FINISHED
+        reason = crawls.SHUTDOWN if self.is_abandoned else reason
         return reason, not has_work or self._store.workers() == 1
 
     def _record_stale_pages(self, outcome: str) -> None:

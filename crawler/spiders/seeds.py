@@ -113,7 +113,7 @@ class Seeds:
     def __init__(self, url: str | None, file: str | None, written: Sequence[str] = ()) -> None:
         self.urls: list[str] = []
         self.authorizations: dict[str, bytes] = {}
-        typed = [_address(word, "-a url") for word in (url or "").split()]
+        typed = [_address(word, "url") for word in (url or "").split()]
         for whole in dict.fromkeys(chain(typed, written, _read(Path(file)) if file else ())):
             self.urls.append(bare := without_login(whole))
             if bare != whole:
@@ -122,7 +122,7 @@ class Seeds:
                 self.authorizations[origin_of(bare)] = basic_auth_header(*login, "utf-8")
         if not self.urls:
             raise UserError(
-                f"{file} holds no URL" if file else "give -a url=URL, -a seeds=FILE or -a sites='*'"
+                f"{file} holds no URL" if file else "give a URL, -a seeds=FILE or -a sites='*'"
             )
 
 

@@ -15,6 +15,7 @@ from crawler.engine.job import Job
 from crawler.errors import UserError
 from crawler.items import item_of
 from crawler.runtime import compat
+from crawler.runtime.extension import Extension
 from crawler.spiders.defaults import DEFAULTS
 from crawler.spiders.seeds import job_of
 
@@ -40,12 +41,13 @@ class SiteSpider(Spider):
     def update_settings(cls, settings: BaseSettings) -> None:
         """In another project, it is as polite and safe as that project's settings allow."""
         settings.setdict(DEFAULTS, "addon")
-        settings.setdefault_in_component_priority_dict("ADDONS", Addon, 100)
         super().update_settings(settings)
         compat.log_user_errors_plainly()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        if not crawler.settings.frozen:  # In `update_settings`, Scrapy would undo it.
+            crawler.settings.setdefault_in_component_priority_dict("ADDONS", Addon, 100)
         spider = super().from_crawler(crawler, *args, **kwargs)
         if compat.is_crawl(crawler):
             spider.job = spider._make_job({name: spider._argument(name) for name in cls.arguments})
@@ -53,6 +55,7 @@ class SiteSpider(Spider):
 
     async def start(self) -> AsyncIterator[Any]:
         """The seeds are in the frontier already, `start_urls` among them."""
+        Extension.of(self.crawler)  # It says so if the add-on is turned off.
         return
         yield
 
@@ -61,8 +64,8 @@ class SiteSpider(Spider):
         return item_of(self.crawler, response)
 
     def _argument(self, name: str) -> str:
-        value = getattr(self, name, "")
-        return " ".join(value) if isinstance(value, list | tuple) else str(value or "")
+        value = getattr(self, name, None) or ""
+        return " ".join(map(str, value)) if isinstance(value, list | tuple | set) else str(value)
 
     def _make_job(self, given: dict[str, str]) -> Job:
         return job_of(given | {"url": given["url"] or " ".join(self.start_urls)}, self.settings)

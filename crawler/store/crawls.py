@@ -22,6 +22,22 @@ FAILED = "failed"
 UNAVAILABLE = "a site stayed unavailable"
 SHUTDOWN = "shutdown"
 """Scrapy's name for the end of a crawl by a signal."""
+_ENDINGS = {
+    FINISHED: "finished",
+    REOPENED: "has URLs to fetch again",
+    FAILED: "ended in an error",
+    UNAVAILABLE: "lacks pages that a site did not give",
+    SHUTDOWN: "was interrupted",
+    None: "is running, or was killed",
+    "closespider_pagecount": "stopped at its limit of fetches (CLOSESPIDER_PAGECOUNT)",
+    "closespider_itemcount": "stopped at its limit of items (CLOSESPIDER_ITEMCOUNT)",
+    "closespider_timeout": "stopped at its time limit (CLOSESPIDER_TIMEOUT)",
+    "closespider_errorcount": "stopped after too many errors (CLOSESPIDER_ERRORCOUNT)",
+    "closespider_timeout_no_item": "stopped, as no item came in time (CLOSESPIDER_TIMEOUT_NO_ITEM)",
+    "closespider_pagecount_no_item": "stopped, as no item came (CLOSESPIDER_PAGECOUNT_NO_ITEM)",
+    "memusage_exceeded": "stopped at its limit of memory (MEMUSAGE_LIMIT_MB)",
+}
+_LIMITS = ("closespider_pagecount", "closespider_itemcount", "closespider_timeout")
 
 
 class Crawl(NamedTuple):
@@ -40,6 +56,20 @@ class Crawl(NamedTuple):
     incremental: bool | None
     topic: str | None
     relevance: float | None
+
+    @property
+    def ending(self) -> str:
+        """Its outcome in words, to follow "Crawl 3"."""
+        return _ENDINGS.get(self.outcome, f"stopped ({self.outcome})")
+
+    @property
+    def has_finished(self) -> bool:
+        return self.outcome == FINISHED
+
+    @property
+    def has_met_limit(self) -> bool:
+        """Whether it has stopped at a limit that the user had set."""
+        return self.outcome in _LIMITS
 
     @property
     def has_ended(self) -> bool:
@@ -130,7 +160,7 @@ def find(connection: Connection, wanted: str | int | None = None) -> Crawl:
         if crawl is None and str(wanted).isdecimal() and len(str(wanted)) < 10:
             crawl = _crawl(connection.execute(query.where(crawls.c.id == int(wanted))).first())
     if crawl is None:
-        missing = "no crawl yet" if wanted is None else f"no crawl {wanted}; see `scrapy crawls`"
+        missing = "no crawl yet" if wanted is None else f"no crawl {wanted}; see `dustcrawl crawls`"
         raise UserError(f"the store holds {missing}")
     return crawl
 

@@ -52,6 +52,7 @@ sites = Table(
     Column("settled", Boolean, nullable=False),  # nothing waits, and the rules are audited
     Column("delay", Double, nullable=False),
     Column("ready_at", Double, nullable=False),
+    Column("stop", Text),  # why its last worker gave it up
     Index("sites_by_name", "crawl", "site", unique=True),
     Index("sites_by_work", "crawl", "settled"),
 )
@@ -197,7 +198,7 @@ topic_marks = Table(
     Column("text", Text, nullable=False),
 )
 
-# `scrapy similar` fills these two when it runs, so that no crawl pays for them.
+# `dustcrawl similar` fills these two when it runs, so that no crawl pays for them.
 anchors = Table(
     "anchors",
     metadata,
@@ -215,7 +216,7 @@ anchored = Table(
     sqlite_with_rowid=False,
 )
 
-# `scrapy search` fills these three when it runs. `crawler.tools.search.index` describes the arrays.
+# `dustcrawl search` fills these three when it runs. Its `index.py` describes the arrays.
 segments = Table(
     "segments",
     metadata,

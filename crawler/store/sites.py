@@ -97,6 +97,18 @@ def names(connection: Connection, crawl: int, with_work: bool) -> Sequence[str]:
     return connection.scalars(select(sites.c.site).where(chosen)).all()
 
 
+def stops(connection: Connection, crawl: int) -> dict[str, str]:
+    """Return the reason for each unfinished site that was given up."""
+    query = select(sites.c.site, sites.c.stop).where(sites.c.crawl == crawl, ~sites.c.settled)
+    return dict(connection.execute(query.where(sites.c.stop.is_not(None))).tuples().all())
+
+
+def progress(connection: Connection, crawl: int) -> tuple[int, int]:
+    """Count a crawl's finished sites, and all its sites."""
+    query = select(func.count().filter(sites.c.settled), func.count())
+    return connection.execute(query.where(sites.c.crawl == crawl)).tuples().one()
+
+
 def _has_work(crawl: int) -> ColumnElement[bool]:
     new = select(urls.c.key).where(urls.c.crawl == crawl, urls.c.state == State.NEW.value)
     news = new.where(urls.c.site == sites.c.site).exists()

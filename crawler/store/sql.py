@@ -58,6 +58,9 @@ class SqlStore:
     def sites(self, with_work: bool) -> Sequence[str]:
         return sites.names(self._connection, self._crawl, with_work)
 
+    def progress(self) -> tuple[int, int]:
+        return sites.progress(self._connection, self._crawl)
+
     def lease(self, site: str) -> Lease:
         sites.register(self._connection, self._crawl, [site])
         return sites.lease(self._connection, self._crawl, site)

@@ -38,6 +38,10 @@ _FIELDS = [column.name for column in urls.c if column.name not in ("crawl", "key
 _values = attrgetter(*_FIELDS)
 _in_order = itemgetter(*urls.c.keys())
 _COLUMNS = [urls.c[name] for name in _FIELDS]
+MAY_PASS = (urls.c.state == State.FAILED) & or_(
+    urls.c.status.is_(None), urls.c.status >= 500, urls.c.status.in_((202, 408, 429))
+)
+"""The condition that a URL has failed in a way that may pass."""
 BATCH = 5000
 """Rows in one statement."""
 
@@ -137,15 +141,19 @@ def with_titles(crawl: int) -> Select[Any]:
 
 def retry_failures(connection: Connection, crawl: int) -> None:
     """Ask again where the failure or the wall may have passed."""
-    passing = or_(urls.c.status.is_(None), urls.c.status >= 500, urls.c.status.in_((202, 408, 429)))
-    missing = or_(and_(urls.c.state == State.FAILED, passing), urls.c.state == State.WALLED)
+    missing = MAY_PASS | (urls.c.state == State.WALLED)
     requeue(connection, crawl, urls.c.kind != Kind.REQUEST, missing)
 
 
 def lacks_much(connection: Connection, crawl: int) -> bool:
-    """Whether outages have cost all pages, or five and a tenth. A link to a dead host is none."""
+    """Whether outages have cost a seed, all pages, or five pages and a tenth.
+
+    A link to a dead host is no loss.
+    """
     ours, has_page = urls.c.crawl == crawl, urls.c.document.is_not(None)
     count = select(func.count()).where(ours)
+    if connection.scalar(count.where(urls.c.kind == Kind.SEED, MAY_PASS)):
+        return True
     down = count.where(urls.c.state == State.FAILED, urls.c.likeness == DOWN)
     if not connection.scalar(down):
         return False

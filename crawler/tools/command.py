@@ -46,6 +46,7 @@ class Command(ScrapyCommand):
 
     def add_options(self, parser: ArgumentParser) -> None:
         super().add_options(parser)
+        name_program(parser)
         for name in self.shared_options:
             parser.add_argument(name, **SHARED_OPTIONS[name])
 
@@ -81,8 +82,14 @@ class Command(ScrapyCommand):
         return opened(self.options.db, create)
 
 
+def name_program(parser: ArgumentParser) -> None:
+    """Have the usage line say `dustcrawl`, if that is what the user has typed."""
+    if parser.usage and parser.prog.startswith("dustcrawl"):
+        parser.usage = parser.usage.replace("scrapy", "dustcrawl", 1)
+
+
 def silence_stdout() -> None:
-    """Its reader has gone, and Python would complain of that once more at exit."""
+    """Discard further output once its reader has gone, or Python would complain at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

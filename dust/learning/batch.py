@@ -50,7 +50,7 @@ def learn(
 
     >>> pages = [(f"http://a.example/p/{n}?sid={n}x{k}", n) for n in range(9) for k in range(3)]
     >>> [finding.rule.describe() for finding in learn(pages)["a.example"]]
-    ['drop sid on /p/*']
+    ['ignore the parameter sid on /p/*']
     """
     rules = rules or RuleSet()
     return learn_from_forms(forms_of(pages, rules), rules)

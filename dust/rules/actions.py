@@ -59,7 +59,8 @@ class Drop(Action):
         return [(name, value or "") for name, value in params if self._listed(name)]
 
     def describe(self) -> str:
-        return f"drop {', '.join(name or 'empty parameters' for name in self.names)}"
+        names = ", ".join(name or "without a name" for name in self.names)
+        return f"ignore the parameter{'s' * (len(self.names) > 1)} {names}"
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,11 @@ class Keep(Action):
         return [(name, value or "") for name, value in url.params if not self.keeps(name)]
 
     def describe(self) -> str:
-        return f"keep only {', '.join(self.names)}" if self.names else "drop the query"
+        return (
+            f"ignore all parameters but {', '.join(self.names)}"
+            if self.names
+            else "ignore the query"
+        )
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ class Sort(Action):
         return url.with_params(tuple(sorted(url.params, key=lambda param: param[0])))
 
     def describe(self) -> str:
-        return "sort the parameters"
+        return "ignore the order of the parameters"
 
 
 @dataclass(frozen=True)
@@ -168,7 +173,7 @@ class Alias(Action):
         return url._replace(origin=target)
 
     def describe(self) -> str:
-        return f"take {self.source} for {self.target}"
+        return f"treat {self.source} as {self.target}"
 
 
 @dataclass(frozen=True)
@@ -220,7 +225,7 @@ class Rewrite(Action):
     def describe(self) -> str:
         if self.source == self.target:
             return f"ignore the * in {self.source}"
-        return f"take {self.source} for {self.target}"
+        return f"treat {self.source} as {self.target}"
 
     def _match(self, url: Url) -> tuple[dict[str, str], list[str]] | None:
         origin, path, params = self._source

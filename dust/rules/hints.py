@@ -37,7 +37,7 @@ def clean_param_rules(robots_txt: str) -> list[Rule]:
     """The rules of Yandex's `Clean-param` lines, one for each path.
 
     >>> [rule.describe() for rule in clean_param_rules("Clean-param: sid&ref /forum/*.php")]
-    ['drop ref, sid on /forum/**.php**']
+    ['ignore the parameters ref, sid on /forum/**.php**']
     """
     pooled: dict[str | None, set[str]] = {}
     for line in robots_txt.removeprefix("\ufeff").splitlines():
@@ -57,7 +57,7 @@ def no_vary_search_rules(header: str, url: Url) -> list[Rule]:
     >>> from dust.url import split
     >>> rules = no_vary_search_rules('key-order, except=("id")', split("http://a.example/p/7/x"))
     >>> [rule.describe() for rule in rules]
-    ['keep only id on /p/*/*', 'sort the parameters on /p/*/*']
+    ['ignore all parameters but id on /p/*/*', 'ignore the order of the parameters on /p/*/*']
     """
     try:
         fields: Any = http_sf.parse(header.encode(), tltype="dictionary")

@@ -76,7 +76,7 @@ class Rule:
 
         >>> from dust.rules.actions import Drop
         >>> Rule(Drop(("id",)), Context("/wiki", when=(("do", ("login",)),))).describe()
-        'drop id on /wiki when do is login'
+        'ignore the parameter id on /wiki when do is login'
         """
         return f"{self.action.describe()} {self.context.describe()}".strip()
 

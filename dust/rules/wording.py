@@ -14,7 +14,7 @@ def tidy(rule: Rule) -> Rule:
 
     >>> from dust.rules.rule import Context
     >>> tidy(Rule(Rewrite("/{a}/{b}/*", "/{a}/{b}"), Context("/q/*/*"))).describe()
-    'take /q/{b}/* for /q/{b}'
+    'treat /q/{b}/* as /q/{b}'
     """
     action, path = rule.action, rule.context.path
     if not isinstance(action, Rewrite):

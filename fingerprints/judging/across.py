@@ -79,13 +79,13 @@ def share_frame(a: Document, b: Document) -> bool:
 def across_sites(document: Document, other: Document, evidence: Evidence) -> Answer:
     """A copy has no passage of its own, beyond a byline or a credit and its site's frame."""
     if min(len(document.terms), len(other.terms)) < MIN_WORDS:
-        return False, "too little text to tell"
+        return False, "too short to be sure that it is a copy"
     a, b = document.headline, other.headline
     if not (a <= b or b <= a) and max(len(a - b), len(b - a)) <= min(2, len(a & b)):
-        return False, "the heading names something else"  # "Red kettle", "Blue kettle"
+        return False, "its heading names something else"  # "Red kettle", "Blue kettle"
     least = MIN_WORDS / 2 if len(a & b) >= HEADLINE_WORDS else MIN_SHARE * len(other.shingles)
     if overlap(document.shingles, other.shingles) < least:
-        return False, "text of its own"
+        return False, f"most of its text differs from {other.url or 'the other'}"
     ours, theirs = _Text(document), _Text(other)
     own = [one for one in ours.lines if not (one[0].linked or one[0].kind is Kind.TITLE)]
     if _passage(own, ours, theirs):
@@ -99,7 +99,7 @@ def across_formats(document: Document, other: Document, evidence: Evidence) -> A
     """Formats break lines and number lists in their own ways, so only the words are compared."""
     ours, theirs = _Text(document), _Text(other)
     if 2 * overlap(document.shingles, other.shingles) < MIN_SHARE * len(other.shingles):
-        return False, "text of its own"
+        return False, f"most of its text differs from {other.url or 'the other'}"
     lines = [
         (line, said)
         for line, said in ours.lines

@@ -158,16 +158,16 @@ def family_words(one: Difference, pair: Pair, evidence: Evidence) -> bool | None
 
 
 EXPLANATIONS: dict[Explanation, str] = {
-    link_target: "where its links to pages of the site lead",
-    own_address: "its own address",
-    permalink: "a link from one to the other",
+    link_target: "where its links to other pages of the site lead",
+    own_address: "its own address, which the page shows",
+    permalink: "a link from one of the two pages to the other",
     navigation: "the site's menus",
-    signpost: "the name that its address gives it",
-    frame: "the site's frame",
+    signpost: "a label that repeats a part of its address",
+    frame: "the site's header, footer or advertisements",
     misspelling: "misspellings of common words",
-    lacking_part: "parts that this view leaves out",
+    lacking_part: "parts of the original that it leaves out",
     row_order: "the order of its rows",
-    family_words: "words that follow from its address",
+    family_words: "words that its address brings about, such as the name of a sort order",
 }
 """In the order in which they are asked, each with its words in a reason."""
 

@@ -18,7 +18,7 @@ from fingerprints.verdict import Basis, Comparison
 from fingerprints.words import jaccard
 
 NEEDS_RENDERING = "needs rendering"
-NOISE = "what also changes between two fetches of one page"
+NOISE = "text that changes by itself, such as a clock or a counter"
 MAX_QUESTIONS = 40
 """Unexplained differences beyond which a pair is not worth a probe."""
 
@@ -108,7 +108,7 @@ def _within_site(pair: Pair, evidence: Evidence, similarity: float) -> Finding:
     grounds = _words_in(used.get(family_words, ()))
     if noise and differences(pair.here.lines, pair.there.lines) != found:
         reasons, grounds = [NOISE, *reasons], grounds | {NOISE}
-    reason = f"differs only in {listed(reasons)}" if reasons else "the same text in other markup"
+    reason = f"differs only in {listed(reasons)}" if reasons else "the same text, in other HTML"
     return Finding(True, reason, *shown, grounds=grounds)
 
 

@@ -260,7 +260,7 @@ class Index:
             if is_awaiting or other.url not in self._awaiting:  # Otherwise that waits for this.
                 results.append((found, other, self._is_worth_probing(found, document, original)))
         record.decision, record.original, record.asks = Decision.KEPT, None, None
-        record.reason, record.basis = exemption(document) or "like no other", None
+        record.reason, record.basis = exemption(document) or "no other page has its content", None
         if results:
             found, other, asks = max(results, key=lambda r: (r[0].duplicate, r[2], r[0].doubtful))
             record.conclude(Decision.KEPT, found, None)

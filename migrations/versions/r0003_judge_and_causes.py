@@ -65,6 +65,7 @@ def upgrade() -> None:
     op.add_column("urls", sa.Column("news", sa.Integer(), nullable=True))
     for name in ("is_translation", "is_guess", "may_grow"):
         op.add_column("urls", sa.Column(name, sa.Boolean(), nullable=True))
+    op.add_column("sites", sa.Column("stop", sa.Text(), nullable=True))
     _add_programs()
     add_bases(op.get_bind())
 

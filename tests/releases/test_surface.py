@@ -38,6 +38,7 @@ NOT_MADE_BY_USERS = (
     "Rule",
     "Document",
     "Decision",
+    "CrawlError",
     "InputError",
     "RuleFileError",
 )
@@ -68,7 +69,7 @@ def python():
 
 
 def flags(command):
-    command.settings, parser = Settings(), ArgumentParser()
+    command.settings, parser = Settings(), ArgumentParser(conflict_handler="resolve")
     command.add_options(parser)
     return {flag for action in parser._actions for flag in action.option_strings}
 

@@ -54,7 +54,7 @@ class Frontier:
     def is_dry(self) -> bool:
         """Whether nothing is left to fetch for now."""
         sites = self.sites.values()
-        return not (self.fetching or any(s.pending and not s.pace.given_up for s in sites))
+        return not (self.fetching or any(s.pending and not s.stop for s in sites))
 
     def take_up(self, site: Site, entries: Iterable[Entry]) -> None:
         self.sites[site.name] = site
@@ -223,16 +223,32 @@ class Frontier:
         if force:
             site.forced.add(entry)
 
-    def back_off(self, site: Site, now: float, asked: float | None = None, tries: int = 0) -> None:
-        site.pace.back_off(now, self.policy.wait, asked, tries)
-        if site.pace.given_up:
-            self.free_followers_of(site)
+    def back_off(
+        self, site: Site, now: float, trouble: str, asked: float | None = None, tries: int = 0
+    ) -> None:
+        """Pause a site that is busy, down or walled, and give it up when the time to wait is over.
+
+        Answers to requests that were under way count once. A URL that fails again may just be
+        broken, so that counts only against a site which has given no page.
+        """
+        pace, wait = site.pace, self.policy.wait
+        if now >= pace.ready_at and not (tries and pace.backoffs and site.pages):
+            if pace.has_waited(now, wait):
+                waited = f"{site.name} was unavailable for over {wait:g} s (DUSTCRAWL_WAIT)"
+                self.give_up(site, f"{waited}: {trouble}")
+            pace.count_failure(now)
+        pace.pause(now, wait, asked, tries)
+
+    def give_up(self, site: Site, reason: str) -> None:
+        """Leave a site's URLs for a resumed crawl."""
+        site.stop = reason
+        self.free_followers_of(site)
 
     def abandon_dead_hosts(self) -> None:
         """Fail the assets and sitemaps of dead hosts, which would keep a crawl from finishing."""
         failure = State.FAILED.because(Cause.ERROR, error="its host stayed unavailable")
         for site in map(self.sites.__getitem__, self.scope.visited & self.sites.keys()):
-            if site.pace.given_up and site.pending and not self.scope.has_site(site.name):
+            if site.stop and site.pending and not self.scope.has_site(site.name):
                 for entry in site.entries.values():
                     if entry.is_accessory and entry.state is State.WAITING:
                         self.apply(entry, failure)

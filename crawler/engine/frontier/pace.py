@@ -23,8 +23,6 @@ class Pace:
     backoffs: int = 0
     troubled_since: float = 0
     answered: bool = False
-    given_up: bool = False
-    """Its URLs are left for a resumed crawl."""
 
     def has_room(self, now: float, concurrency: int) -> bool:
         """Whether a request may go. Only one does at a time, until the site has answered well."""
@@ -53,16 +51,20 @@ class Pace:
         """Whether the pauses have used up the seconds that a site is waited for."""
         return self.backoffs >= MIN_BACKOFFS and self.ready_at - self.troubled_since >= wait
 
-    def back_off(self, now: float, wait: float, asked: float | None = None, tries: int = 0) -> None:
-        """Pause a site that is busy, down or walled, and give it up when the time to wait is over.
+    def has_waited(self, now: float, wait: float) -> bool:
+        """Whether the time to wait for a site is over. One retry that hangs may use it all up."""
+        has_hung = self.backoffs > 0 and now - self.ready_at > max(wait, MAX_BACKOFF)
+        return has_hung or self.is_last_try(wait)
 
-        Answers to requests that were under way count once. A URL that fails again may just be
-        broken, so that does not count against the site.
+    def count_failure(self, now: float) -> None:
+        self.troubled_since = self.troubled_since if self.backoffs else now
+        self.backoffs += 1
+
+    def pause(self, now: float, wait: float, asked: float | None, tries: int) -> None:
+        """Pause a site that is busy, down or walled, for longer each time.
+
+        `asked` is its Retry-After, and `tries` how often the URL has failed before.
         """
-        if now >= self.ready_at and not (tries and self.backoffs):
-            self.given_up |= self.is_last_try(wait)
-            self.troubled_since = self.troubled_since if self.backoffs else now
-            self.backoffs += 1
         own = min(
             MAX_BACKOFF, wait / 4, FIRST_BACKOFF * 2 ** min(10, max(self.backoffs - 1, tries))
         )

@@ -51,6 +51,8 @@ class Site:
     """Nothing is pending, and the rules are audited."""
     leaving: bool = False
     """It goes to another worker once its requests are answered."""
+    stop: str | None = None
+    """Why it was given up, so that its URLs are left for a resumed crawl."""
     turn: int = -1
     """When it was last served, so that sites take turns."""
 
@@ -73,4 +75,4 @@ class Site:
     @property
     def is_served(self) -> bool:
         """Whether this worker still sends it requests."""
-        return not (self.leaving or self.pace.given_up)
+        return not (self.leaving or self.stop)

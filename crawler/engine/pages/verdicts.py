@@ -118,7 +118,7 @@ class Verdicts:
     def withdraw(self, outcome: Outcome) -> None:
         """Put the pages that came from a wall out of the way."""
         pages, self._worker.walls.taken_back = self._worker.walls.taken_back, []
-        self._index.withdraw([id_ for _, id_ in pages], "a wall's notice")
+        self._index.withdraw([id_ for _, id_ in pages], "an error or block page")
         for entry, _ in pages:
             self._fates.forget(entry)
             if self._policy.incremental and entry.output is not None:

@@ -198,7 +198,8 @@ class Walls:
             watch.wall = streak = seen if watch.wall is None else watch.wall
             if streak != DOWN:
                 self._take_back(watch, groups_of(site)[streak], State.WALLED)
-            self._frontier.back_off(site, now)
+            trouble = "known pages fail too" if streak == DOWN else "one answer for all URLs"
+            self._frontier.back_off(site, now, trouble)
             if is_alone:
                 self._ask(control, streak, Purpose.CONTROL)
             else:

@@ -1,1 +1,1 @@
-"""What stored pages have in common: passages (`scrapy similar`) and collections (`mirrors`)."""
+"""What stored pages have in common: passages (`dustcrawl similar`) and collections (`mirrors`)."""

@@ -29,7 +29,7 @@ def phrases_of(query: str) -> list[int]:
     if not len(terms):
         raise UserError("give some words to search for")
     if len(terms) > MAX_QUERY_WORDS:
-        advice = "`scrapy similar` looks for a whole text"
+        advice = "`dustcrawl similar` looks for a whole text"
         raise UserError(f"a query has at most {MAX_QUERY_WORDS} words; {advice}")
     # A letter of an unspaced script would match every word that it is part of.
     return sorted({*keywords(query), *phrases(terms)[len(terms) :].tolist()})

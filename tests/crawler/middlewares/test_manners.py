@@ -1,9 +1,13 @@
 import time
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 
+from crawler.engine.frontier.frontier import Frontier
 from crawler.engine.frontier.pace import MAX_BACKOFF, Pace
+from crawler.engine.frontier.scope import Scope
+from crawler.engine.policy import Policy
 from product import titles
 from web import Reply, article, plain
 
@@ -81,15 +85,35 @@ def test_a_site_never_has_more_requests_at_a_time_than_its_limit(product, serve)
     assert max(most) == 4
 
 
+def failing(seconds_a_try, tries, has_pages=False):
+    """Return the pauses of a site whose requests all fail, and when it is given up."""
+    site = SimpleNamespace(name="a.test", pace=Pace(), pages=[1] * has_pages, stop=None)
+    frontier, now, pauses = Frontier(Scope(), Policy(wait=120), dict), 0.0, []
+    for number in tries:
+        now += seconds_a_try
+        for _ in "both requests":
+            frontier.back_off(site, now, "is down", tries=number)
+        if site.stop:
+            return pauses, now
+        pauses.append(site.pace.ready_at - now)
+        now = site.pace.ready_at
+    return pauses, None
+
+
 def test_backing_off_doubles_and_ends():
-    pace, now, pauses = Pace(), 100.0, []
-    while not pace.given_up:
-        pace.back_off(now, wait=120)
-        pace.back_off(now, wait=120)
-        pauses.append(pace.ready_at - now)
-        now = pace.ready_at
+    pauses, end = failing(0, [0] * 50)
     assert pauses[:3] == [0.5, 1, 2] and max(pauses) == MAX_BACKOFF
-    assert 120 <= sum(pauses[:-1]) < 120 + MAX_BACKOFF
+    assert 120 <= end < 120 + MAX_BACKOFF
+
+
+def test_retries_count_against_a_site_only_if_it_has_given_no_page():
+    tries = [0] * 8 + [1] * 8 + [2] * 8
+    assert 120 <= failing(0, tries)[1] < 120 + MAX_BACKOFF
+    assert failing(0, tries, has_pages=True)[1] is None
+
+
+def test_a_site_that_hangs_is_tried_twice():
+    assert failing(120.1, [0, 1, 2])[1] < 250
 
 
 @pytest.mark.parametrize(("asked", "least", "pause"), [(0, 0, 0), (0.25, 0, 0.5), (2, 10, 11)])

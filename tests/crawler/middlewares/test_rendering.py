@@ -206,7 +206,7 @@ def test_without_a_browser_routes_are_named_first_and_their_page_is_fetched(prod
     app = article("app").replace("</main>", f"{more}</main>")
     site = serve({"/": article("home", ["#/a", "/app#!b", "#top"]), "/app": app})
     assert titles(product.crawl(f"{site.url}#/start")) == ["app", "home"]
-    assert product.last.stderr.startswith("PAGES MAY BE MISSING: only a browser shows 3 routes")
+    assert product.last.stderr.startswith("PAGES MAY BE MISSING: 127.0.0.1 shows 3 routes")
     assert "on 1 page, a list ends in a button" in product.last.stderr
 
 

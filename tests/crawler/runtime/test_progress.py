@@ -19,7 +19,7 @@ def test_a_terminal_shows_live_progress(product):
             while chunk := terminal.read(4096):
                 shown += chunk
     text = re.sub(r"\x1b\[[\d;?]*\w", "", shown.decode())
-    assert re.search(r"fetched [1-9]\d* +kept \d+ +dropped \d+ +skipped \d+ +rules \d", text)
+    assert re.search(r"fetched [1-9]\d* \([\d.]+/s\) +kept \d+ +dropped \d+ +waiting \d", text)
     assert "Crawl 1 finished" in text
 
 

@@ -118,7 +118,7 @@ def test_depth_and_page_limits(product, serve):
     site = serve(lambda target: article(target, [f"{target.rstrip('/')}/{n}" for n in (0, 1)]))
     assert len(product.crawl(site.url, DEPTH_LIMIT=2)) == 7
     assert 5 <= len(product.crawl(site.url, CLOSESPIDER_PAGECOUNT=10)) <= 14
-    assert "stopped (closespider_pagecount)" in product.last.stderr
+    assert "stopped at its limit of fetches" in product.last.stderr
 
 
 def test_nofollow_is_obeyed_only_when_asked(product, serve):
@@ -195,7 +195,7 @@ def test_a_crawl_that_fetched_nothing_says_why(product, serve):
     product.crawl(gone.url, status=1)
     assert "the connection was refused" in product.last.stderr.splitlines()[-1]
     product.crawl(moved.url, status=1)
-    assert "no page was fetched: http://127.0.0.2:9/" in product.last.stderr
+    assert "no page was fetched: 127.0.0.2 " in product.last.stderr
 
 
 def test_the_demo_learns_rules_and_drops_duplicates(product):

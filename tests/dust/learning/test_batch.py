@@ -29,7 +29,7 @@ def loses_nothing(pages, learned):
 def test_each_site_has_its_own_rules():
     distinct = [(url, url) for url, _ in tracked("b.example", range(20))]
     learned = learn([*tracked("a.example", range(20)), *distinct, ("dns:a.example", 1)])
-    assert described(learned) == {"a.example": ["drop s on /p/*"]}
+    assert described(learned) == {"a.example": ["ignore the parameter s on /p/*"]}
     assert learned["a.example"][0].support == 40
 
 
@@ -46,7 +46,7 @@ def test_known_rules_and_sites_that_must_not_learn_give_nothing_new():
 def test_a_mirror_on_another_site():
     pages = [(f"http://{host}/d/{n}", n) for n in range(30) for host in ("a.test", "copy.test")]
     assert described(learn(pages)) == {
-        "copy.test": ["take http://copy.test/{rest...} for http://a.test/{rest...} on /d/*"]
+        "copy.test": ["treat http://copy.test/{rest...} as http://a.test/{rest...} on /d/*"]
     }
 
 
@@ -62,7 +62,7 @@ def test_counter_examples_outside_the_sample_narrow_a_rule(monkeypatch):
     pages = [page for folder in "abcd" for page in tracked("a.example", range(200), folder)]
     pages += [(url, url) for url, _ in tracked("a.example", range(5), "z")]
     learned = learn(pages)
-    assert described(learned) == {"a.example": ["drop s on /*/* except on /z/**"]}
+    assert described(learned) == {"a.example": ["ignore the parameter s on /*/* except on /z/**"]}
     assert learned["a.example"][0].support == 1600
     assert loses_nothing(pages, learned)
 
@@ -74,7 +74,7 @@ def test_a_single_counter_example_is_not_lost():
 
 def test_a_huge_cluster():
     pages = [(f"http://a.example/login?next={n}", "login") for n in range(5000)]
-    assert described(learn(pages)) == {"a.example": ["drop next on /login"]}
+    assert described(learn(pages)) == {"a.example": ["ignore the parameter next on /login"]}
 
 
 def test_the_comparison_is_on_clusters_that_were_held_out():

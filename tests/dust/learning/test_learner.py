@@ -163,19 +163,19 @@ def test_a_rule_holds_only_in_its_context():
     pages = site(["/doku.php?id={w}"], range(30))
     pages |= dict.fromkeys(site(["/doku.php?id={w}&do=login"], range(30)), "login")
     pages |= {url: ("edit", n) for url, n in site(["/doku.php?id={w}&do=edit"], range(30)).items()}
-    assert described(studied(pages)) == ["drop id on /doku.php when do is login"]
+    assert described(studied(pages)) == ["ignore the parameter id on /doku.php when do is login"]
 
 
 def test_one_name_has_two_meanings():
     pages = site(["/post/{n}", "/post/{n}?ref={x}"], range(30))
     pages |= {url: url for url in site(["/code/{n}", "/code/{n}?ref={x}"], range(30))}
-    assert described(studied(pages)) == ["drop ref on /post/*"]
+    assert described(studied(pages)) == ["ignore the parameter ref on /post/*"]
 
 
 def test_only_the_default_value_is_dropped():
     pages = site(["/list/{w}", "/list/{w}?page=1"], range(30))
     pages |= {url: url for url in site(["/list/{w}?page=2", "/list/{w}?page=3"], range(30))}
-    assert described(studied(pages)) == ["drop page on /list/* when page is 1"]
+    assert described(studied(pages)) == ["ignore the parameter page on /list/* when page is 1"]
 
 
 def test_a_value_that_names_a_kind_of_page_is_not_generalized():
@@ -212,7 +212,9 @@ def test_a_general_rule_supersedes_a_narrow_one():
     seen = {split(url): (url[len(SITE) + 1], n) for url, n in pages.items()}
     evidence = Evidence("a.example", seen, RuleSet(learned={"a.example": [narrow]}))
     study = evidence.study([narrow.action], min_support=3)
-    assert [finding.rule.describe() for finding in study.found] == ["drop sid on /*/*"]
+    assert [finding.rule.describe() for finding in study.found] == [
+        "ignore the parameter sid on /*/*"
+    ]
     assert study.superseded == [narrow]
 
 

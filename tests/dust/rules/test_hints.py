@@ -35,7 +35,10 @@ def test_clean_param(robots, address, expected):
 
 def test_lines_with_one_path_pool():
     rules = clean_param_rules("Clean-param: a\nClean-param: c /x\nClean-param: b /")
-    assert [rule.describe() for rule in rules] == ["drop a, b", "drop c on /x**"]
+    assert [rule.describe() for rule in rules] == [
+        "ignore the parameters a, b",
+        "ignore the parameter c on /x**",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -255,7 +255,7 @@ def test_pages_of_other_sites_that_share_only_a_disclaimer_are_not_loaded(connec
 
     documents = [Document.from_text(text(n), url=f"http://{n}.test/") for n in range(400)]
     verdicts = Index(connection).add(documents)
-    assert sum(verdict.reason != "like no other" for verdict in verdicts) < 5
+    assert sum(verdict.reason != "no other page has its content" for verdict in verdicts) < 5
 
 
 def test_a_copy_with_other_line_breaks_is_found_among_many_look_alikes(sqlite):

@@ -61,7 +61,7 @@ class RuleRecord:
         """Whether Scrapy merges its aliases anyway, so that to check them is extra work."""
         return self.rule in ORDER
 
-    @property
+    @cached_property
     def in_words(self) -> str:
         return tidy(self.rule).describe()
 

@@ -121,7 +121,8 @@ class Skipping:
     def _skip(self, entry: Entry, other: Entry, rules: list[RuleAudit]) -> Decision:
         is_marked = entry.url in self._frontier.sites[entry.site].marks
         cause = Cause.RULE if rules else Cause.MARKED_SAME if is_marked else Cause.SPELLING
-        return State.SKIPPED.because(cause, _original(other), ids=ids_of(rules))
+        told = "; ".join(f"rule {one.record.id}: {one.record.in_words}" for one in rules)
+        return State.SKIPPED.because(cause, _original(other), rules=told)
 
     def _pass_on(self, site: Site, entry: Entry, match: Match) -> None:
         frontier, (_, other, rules) = self._frontier, match

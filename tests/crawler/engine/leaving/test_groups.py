@@ -74,7 +74,9 @@ def test_a_family_that_brings_nothing_is_left(permalink):
         len(crawl.output) == TOPICS + 1 and crawl.states[State.BARREN] > TOPICS * POSTS - AUDIT - 10
     )
     [reason] = {e.reason for e in crawl.entries.values() if e.state is State.BARREN}
-    assert re.fullmatch(r"\d+ other URLs like /go\?post=\* brought nothing new", reason)
+    assert re.fullmatch(
+        r"\d+ other URLs like /go\?post=\* were fetched, and had nothing new", reason
+    )
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -143,7 +145,7 @@ def test_a_rule_file_exempts_a_family_or_names_one():
     assert not crawl(never_barren=("/go?post=*",)).states[State.BARREN]
     named = crawl(barren=("/go",), never_barren=("/go?post=1000",))
     assert [target for target in named.fetched if "go" in target] == ["/go?post=1000"]
-    assert named.entries["/go?post=1001"].reason == "named as barren by /go"
+    assert named.entries["/go?post=1001"].reason.startswith("it matches /go, which")
 
 
 def test_the_next_crawl_checks_other_urls_and_notices_a_family_that_has_come_to_yield(tmp_path):

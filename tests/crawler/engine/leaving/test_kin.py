@@ -107,7 +107,7 @@ def crawled(product, serve):
 def test_a_shared_rule_is_shown_once_and_switched_as_one(product, crawled):
     _, rule, summary = crawled
     assert rule["site"].split() == [f"127.0.3.{n}" for n in (1, 2, 3, 4)]
-    assert f"{rule['id']}  127.0.3.1, 127.0.3.2, 127.0.3.3 and 1 more: drop reply" in summary
+    assert f"{rule['id']}  127.0.3.1, 127.0.3.2, 127.0.3.3 and 1 more: ignore the" in summary
     assert "on sites with this software" in summary
     assert len(product.rows("duplicates", "--reason", rule["id"])) == rule["saved"] > 200
     assert f"Requeued {rule['saved']}" in product.run("rules", "disable", rule["id"]).stdout

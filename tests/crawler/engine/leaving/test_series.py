@@ -42,7 +42,7 @@ def test_a_pager_is_followed_over_gaps_and_ends_when_it_stays_empty():
     crawl = Crawl(pager({*range(200), *range(300, 310)}))
     assert len(crawl.contents) == 211 and len(crawl.fetched) < 210 + 310 + 110
     [trapped] = [entry for entry in crawl.entries.values() if entry.state is State.TRAPPED]
-    assert "brought nothing new" in trapped.reason
+    assert "had nothing new" in trapped.reason
 
 
 @pytest.mark.parametrize(

@@ -183,7 +183,7 @@ def test_a_probe_that_meets_another_page_proves_nothing():
 def test_an_echo_of_the_address_is_noise():
     result = stories(lambda story, target: f"{story}<p>Osoite: {escape(target)}</p>")
     assert kept(result) == Counter(range(30))
-    assert result.reasons == {"differs only in its own address"}
+    assert result.reasons == {"differs only in its own address, which the page shows"}
 
 
 def test_links_that_carry_a_session_on_are_no_difference():

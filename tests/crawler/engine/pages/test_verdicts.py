@@ -33,7 +33,8 @@ def test_rules_are_learned_explained_and_reused(product, serve, database):
     assert titles(kept) == EVERYTHING and first < 2 * POSTS
     assert not any("zx=" in page["url"] for page in kept)
     assert re.search(
-        r"drop zx on /post\n.*support \d+, \d+ checks passed, error below", product.last.stderr
+        r"parameter zx on /post\n.*support \d+, \d+ checks passed, error below",
+        product.last.stderr,
     )
     assert "hunter2" not in product.last.stderr
 
@@ -50,7 +51,10 @@ def test_rules_are_learned_explained_and_reused(product, serve, database):
     assert {(row["reason"], row["similarity"]) for row in table} == {("an exact copy", "1.0")}
 
     story = product.run("why", skipped[0]["url"].removeprefix("http://")).stdout
-    assert f"as an alias of {skipped[0]['original']}" in story and "drop zx on /post" in story
+    assert (
+        f"as an alias of {skipped[0]['original']}" in story
+        and "ignore the parameter zx on /post" in story
+    )
     assert "no crawl has met" in product.run("why", f"{site.origin}/never", status=1).stderr
     assert sorted(product.export(), key=str) == sorted(kept, key=str)
 

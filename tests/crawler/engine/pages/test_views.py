@@ -125,7 +125,7 @@ def test_a_table_sorted_by_each_column_is_kept_once():
 
     result = crawl(pages(8), page, learn=False)
     assert sorted(result.output) == ["/", *pages(8)]
-    assert all("follow from its address" in reason for reason in result.reasons)
+    assert all("its address brings about" in reason for reason in result.reasons)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -144,7 +144,7 @@ def test_a_section_that_stays_walled_is_named_first(product, serve, wall):
         walled(wall, 0, 999, lambda target: target.startswith("/story"), now=time.monotonic)
     )
     product.crawl(site.url)
-    assert re.match(r"PAGES MAY BE MISSING: (7[89]|80) URLs.*\n.*/story\?id=", product.last.stderr)
+    assert re.match(r"PAGES MAY BE MISSING: .* (7[89]|80) URLs.*/story\?id=", product.last.stderr)
     assert len(product.rows("duplicates", "--state", "walled")) >= 78
     assert not [rule for rule in product.rows("rules", "list") if rule["state"] == "active"]
 

@@ -111,7 +111,7 @@ def test_enabling_reaches_a_running_crawl(product, serve):
             for verb in ("disable", "enable"):
                 product.run("rules", verb, rule)
                 next(line for line in crawl.stderr if f"Rule {rule} is {verb}d" in line)
-            next(line for line in crawl.stderr if line.endswith(f"rule {rule}\n"))
+            next(line for line in crawl.stderr if f": rule {rule}: " in line)
         finally:
             stop.set()
             crawl.communicate(timeout=60)

@@ -56,14 +56,14 @@ def test_learn_from_a_log_and_apply(rules):
         "reduction 0.0% 66.7% duplicates avoided 0.0% 100.0% false-positive rate 0.00% 0.00%"
         in report
     )
-    assert "a.example 80 drop s on /p/*" in report
+    assert "a.example 80 ignore the parameter s on /p/*" in report
     assert rules("apply", f"{URL}?s=1") == f"{URL}\n"
     assert "Stored 0 new rules" in rules("learn", "log.tsv")
     assert [row["source"] for row in listed(rules)] == ["log"]
 
 
 def test_a_dry_run_or_a_bad_log_stores_nothing(rules, tmp_path):
-    assert "drop s" in rules("learn", "log.tsv", "--dry-run")
+    assert "ignore the parameter s" in rules("learn", "log.tsv", "--dry-run")
     assert "other.tsv: No such file" in rules("learn", "log.tsv", "other.tsv", status=1)
     (tmp_path / "other.tsv").write_text("url,digest\n/relative,1")
     assert "no record has an http(s):// URL" in rules("learn", "other.tsv", status=1)
@@ -76,7 +76,7 @@ def test_learn_from_the_store(rules):
         crawl = crawls.begin(connection, "site", [URL], 1, None, False)
         entries = [Entry(url, "a.example", state=State.KEPT, cluster=n) for url, n in PAGES]
         urls.save(connection, crawl.id, entries)
-    assert "drop s on /p/*" in rules("learn")
+    assert "ignore the parameter s on /p/*" in rules("learn")
 
 
 def test_apply_prints_one_line_for_each_line(rules):
@@ -100,7 +100,7 @@ def test_list_shows_written_and_learned_rules_with_their_evidence(rules, tmp_pat
         "checks": 59,
         "saved": 400,
         "error_bound": 0.0496,
-        "rule": "drop s",
+        "rule": "ignore the parameter s",
         "notation": '{ drop = ["s"] }',
     }
     assert [row["source"] for row in listed(rules, "--site", "www.B.example")] == ["written"]
@@ -127,7 +127,7 @@ def test_a_crawls_rule_is_listed_and_disabling_it_requeues(serve, product):
 
     product.crawl(serve(app).url)
     (rule,) = [row for row in product.rows("rules", "list") if row["saved"]]
-    assert rule["rule"] == "drop s on /p/*"
+    assert rule["rule"] == "ignore the parameter s on /p/*"
     assert rule["checks"] and 0 < rule["error_bound"] < 1
     assert (
         f"Requeued {rule['saved']} skipped URLs"

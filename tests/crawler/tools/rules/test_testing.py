@@ -23,7 +23,7 @@ def test_a_wrong_rule_is_named_and_harms_no_learned_one(product, serve):
 
     product.write("rules/127.0.0.1.toml", WRONG)
     product.crawl(site.url)
-    assert "PAGES MAY BE MISSING: with your rule" in product.last.stderr
+    assert "PAGES MAY BE MISSING: your rule" in product.last.stderr
     assert [state for state in learned() if state != "superseded"] == ["active"]
     assert "WRONG" in product.run("rules", "test", status=1).stdout
 

@@ -14,7 +14,7 @@ def test_from_a_crawl_through_restoring_a_page_to_the_export(product, site, revi
     page.get_by_role("link", name=copy).click()
     expect(page.locator(".facts")).to_contain_text("Dropped as a duplicate")
     expect(page.locator(".pair mark")).to_have_text(["Two readers have replied."])
-    expect(page.locator(".facts")).to_contain_text("parts that this view leaves out")
+    expect(page.locator(".facts")).to_contain_text("that it leaves out")
     expect(page.locator(".ribbons path.same").first).to_be_visible()
     page.get_by_role("button", name="Not a duplicate").press("Enter")
     page.get_by_role("button", name="Undo").click()

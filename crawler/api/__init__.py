@@ -1,0 +1,1 @@
+"""`crawler.crawl`: a crawl from Python, which runs in a process of its own."""
