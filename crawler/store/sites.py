@@ -100,13 +100,15 @@ def names(connection: Connection, crawl: int, with_work: bool) -> Sequence[str]:
 def stops(connection: Connection, crawl: int) -> dict[str, str]:
     """Return the reason for each unfinished site that was given up."""
     query = select(sites.c.site, sites.c.stop).where(sites.c.crawl == crawl, ~sites.c.settled)
-    return dict(connection.execute(query.where(sites.c.stop.is_not(None))).tuples().all())
+    rows = connection.execute(query.where(sites.c.stop.is_not(None)))
+    return {row.site: row.stop for row in rows}
 
 
 def progress(connection: Connection, crawl: int) -> tuple[int, int]:
     """Count a crawl's finished sites, and all its sites."""
     query = select(func.count().filter(sites.c.settled), func.count())
-    return connection.execute(query.where(sites.c.crawl == crawl)).tuples().one()
+    finished, total = connection.execute(query.where(sites.c.crawl == crawl)).one()
+    return finished, total
 
 
 def _has_work(crawl: int) -> ColumnElement[bool]:

@@ -26,7 +26,7 @@ def application(target):
 
 def test_shells_are_all_kept_and_the_summary_says_what_they_need(product, serve):
     assert titles(product.crawl(serve(application).url)) == ["App", "App", "App", "home"]
-    assert "3  pages that need rendering" in product.last.stderr
+    assert "3  pages whose text scripts would build" in product.last.stderr
 
 
 def test_shells_are_rendered_and_then_judged(product, serve, chromium):

@@ -48,7 +48,9 @@ def test_formats_with_a_head_are_whole_too(product, serve, name, read):
 def test_a_feed_that_cannot_be_rewritten_gets_advice(product, serve):
     command, options = ("crawl", "site", "-o", "-:jsonl"), FAST | {"url": serve(tree).url}
     assert "export" not in product.run(*command, CLOSESPIDER_PAGECOUNT=20, **options).stderr
-    assert "scrapy export --crawl 1" in product.run(*command, DUSTCRAWL_RESUME=1, **options).stderr
+    assert (
+        "dustcrawl export --crawl 1" in product.run(*command, DUSTCRAWL_RESUME=1, **options).stderr
+    )
 
 
 def test_the_demo_can_be_resumed(product):

@@ -162,7 +162,7 @@ def test_no_csv_cell_is_a_formula(product, serve):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "give -a url=URL, -a seeds=FILE"),
+        ({}, "give a URL, -a seeds=FILE"),
         ({"seeds": "none.txt"}, "cannot read the seeds in none.txt"),
         ({"urls": "x"}, "site has no argument urls"),
         ({"url": "http://127.0.0.1/", "DUSTCRAWL_RISC": 1}, "did you mean DUSTCRAWL_RISK?"),
@@ -200,6 +200,6 @@ def test_a_crawl_that_fetched_nothing_says_why(product, serve):
 
 def test_the_demo_learns_rules_and_drops_duplicates(product):
     assert len(product.crawl(spider="demo")) == 90
-    for words in ("drop via on /story/*", "drop back on /sign-in", "/print/", "dropped"):
+    for words in ("parameter via on /story/*", "parameter back on /sign-in", "/print/", "dropped"):
         assert words in product.last.stderr
     assert "Overlap 100.0%: 80 pages the same" in product.run("mirrors").stdout

@@ -74,11 +74,7 @@ def test_what_changes_between_two_fetches_is_noise(noise):
     pick = random.Random(0)
     result = stories(lambda story, _: story + NOISES[noise](pick), risk=0.04)
     assert kept(result) == Counter(range(30)) and result.probes <= 10
-    assert all(
-        "changes between two fetches" in reason
-        for reason in result.reasons
-        if "exact" not in reason
-    )
+    assert all("changes by itself" in reason for reason in result.reasons if "exact" not in reason)
     assert result.states[State.SKIPPED] > 10
 
 
@@ -281,9 +277,9 @@ def test_probes_are_counted_and_why_names_the_proof(product, serve, database):
         n = number(target)
         return html(f"Story {n}", f"{text(n)}<p>Lukijoita {next(views)}</p>", [f"/{n}/also"])
 
-    site = serve(lambda target: None if target == "/robots.txt" else app(target))
+    site = serve(lambda target: None if target in ("/robots.txt", "/sitemap.xml") else app(target))
     assert titles(product.crawl(site.url)) == [*(f"Story {n}" for n in range(4)), "home"]
     probes = len(site.fetched) - len(set(site.fetched))
     assert re.search(rf"fetched +{len(site.fetched)}\n +probes +{probes} ", product.last.stderr)
     story = product.run("why", product.rows("duplicates")[0]["url"]).stdout
-    assert "changes between two fetches" in story and 'It differs in words: "Lukijoita ' in story
+    assert "changes by itself" in story and 'It differs in words: "Lukijoita ' in story
