@@ -15,7 +15,8 @@ ALWAYS = (
     "url",
     "title",
     "text",
-    *("description", "language", "published", "canonical", "content_type", "fetched", "digest"),
+    *("description", "language", "author", "published", "modified", "canonical"),
+    *("content_type", "fetched", "digest"),
     "noindex",
     "soft_404",
 )

@@ -27,7 +27,7 @@ _CHALLENGES = (b"challenge", b"captcha", b"block", b"deny")
 
 
 def other_answer(response: Received, entry: Entry, redirects: bool) -> Answer | None:
-    """None if the response is to be read as a page."""
+    """Return what a response means if it is no page, or None if it is to be read as one."""
     url, status = entry.url, response.status
     if status not in _TEMPORARY and entry.kind is not Kind.GUESS and _is_challenge(response):
         # Whatever its status, it must not pass for word that the page has gone or is unchanged.

@@ -12,25 +12,26 @@ from more_itertools import unique_everseen
 
 from crawler.responses import css
 from dust.url import resolve
+from fingerprints.reading.pictures import candidates, source_of
 
 MAX_ASSETS = 10_000
-"""Of one page or style sheet."""
+"""Files that are taken from one page or style sheet."""
 MAX_CSS = 4 * 2**20
 """Bytes of a style sheet that are searched."""
 
 _SOURCES = ("src", "data-src", "poster", "background")
 _BY_TAG = {"object": ("data",), "image": ("href", "xlink:href"), "use": ("href", "xlink:href")}
 _RELATIONS = re.compile(r"(?i)stylesheet|icon|preload|manifest")
-_CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|[^,]*)")
-"""An address in a `srcset`. Unless it ends in a comma, its size follows."""
 
 
 def in_page(tree: _Element, base: str) -> tuple[str, ...]:
+    """Return the URLs of a page's pictures, scripts, styles and media."""
     return _resolved((href for element in tree.iter() for href in _of_element(element)), base)
 
 
 def in_style_sheet(body: bytes, url: str) -> tuple[str, ...]:
-    """
+    """Return the URLs that a style sheet names.
+
     >>> in_style_sheet(b'@import "b.css"; /* url(c) */ p { x: url( d\\\\ e ) }', "http://a.test/")
     ('http://a.test/b.css', 'http://a.test/d%20e')
     """
@@ -51,7 +52,9 @@ def _of_element(element: _Element) -> Iterator[str]:
         return
     yield from (get(name, "") for name in (*_SOURCES, *_BY_TAG.get(tag, ())))
     for name in ("srcset", "data-srcset", "imagesrcset"):
-        yield from (found[1].rstrip(",") for found in _CANDIDATE.finditer(get(name, "")))
+        yield from (address for address, _ in candidates(get(name, "")))
+    if tag == "img":
+        yield source_of(element)
     if tag == "link" and _RELATIONS.search(get("rel", "")):
         yield get("href", "")
     if "(" in (style := get("style", "")):

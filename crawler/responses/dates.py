@@ -27,16 +27,26 @@ _WRITTEN = [
         r"(?P<d>\d\d)(?P<sign>[/.])(?P<m>\d\d)(?P=sign)(?P<y>[0-3]\d)",
     )
 ]
+_DAY_ALONE = re.compile(
+    r"(\d{4}(?:-\d\d){0,2})(?:Z|[+-]\d\d:\d\d|\+\d\d(?:\d\d)?|(?<=-\d\d)-\d{4})?"
+)
+"""A year, a month or a day. XML Schema allows a zone after it, which gives it no time."""
+_ZONE = re.compile(r"(?i)(?<=\d) ?(?:UTC|GMT|Z)? ?(?:([+-])(\d\d?):?(\d\d)?(?: UTC)?)?(?:\[.*\])?$")
 _HAS_DATE = re.compile(r"\d(?:\d{3}|[./]\d\d[./])")
 
 
 def stated(value: str, language: str | None = None) -> str | None:
-    """A value meant for programs, in ISO 8601, with its time if it has one.
+    """Return a value that is meant for programs in ISO 8601, as precise as it is given.
 
     >>> stated("2024-03-09 10:00Z"), stated("Sat, 09 Mar 2024 10:00:00 +0100"), stated("20240309")
     ('2024-03-09T10:00:00+00:00', '2024-03-09T10:00:00+01:00', '2024-03-09')
     """
     value = value.strip()[:100]
+    if alone := _DAY_ALONE.fullmatch(value):
+        with suppress(ValueError):
+            return alone[1] if _is_past(date.fromisoformat(f"{alone[1]}-01-01"[:10])) else None
+    elif re.match(r"\d{4}[-/]\d\d[-/]\d\d[ Tt]\d\d:", value):
+        value = f"{value[:10].replace('/', '-')}T{_ZONE.sub(_offset, value[11:], count=1)}"
     for read in (date.fromisoformat, datetime.fromisoformat, _mailed):
         with suppress(ValueError, OverflowError):
             moment = read(value)
@@ -46,7 +56,7 @@ def stated(value: str, language: str | None = None) -> str | None:
 
 
 def written(text: str, language: str | None = None) -> str | None:
-    """The earliest date in a text. 03/09/2024 is read only if the language names its country.
+    """Return the earliest date in a text. 03/09/2024 needs a language that shows the order.
 
     >>> written("Am 9. März 2024, geändert 1.4.2024"), written("03/09/2024", "en-US")
     ('2024-03-09', '2024-03-09')
@@ -56,7 +66,16 @@ def written(text: str, language: str | None = None) -> str | None:
 
 
 def is_same(one: str, other: str) -> bool:
-    return datetime.fromisoformat(one) == datetime.fromisoformat(other)
+    """Whether two results of `stated` are times of the same moment."""
+    are_times = "T" in one and "T" in other
+    return are_times and datetime.fromisoformat(one) == datetime.fromisoformat(other)
+
+
+def _offset(zone: re.Match[str]) -> str:
+    """Return a zone such as " GMT+1" as ISO 8601 writes it."""
+    if zone[1]:
+        return f"{zone[1]}{int(zone[2]):02}:{zone[3] or '00'}"
+    return "Z" if zone[0].lstrip()[:1].isalpha() else ""
 
 
 def _mailed(value: str) -> datetime:

@@ -11,8 +11,8 @@ from lxml.etree import _Element
 
 from crawler.engine.frontier.links import without_login
 from crawler.responses import markdown
+from crawler.responses.media_types import HTML_TYPES
 from crawler.responses.received import Received
-from dust.url import resolve
 from fingerprints import Document
 from fingerprints.reading.elements import text_of
 from fingerprints.reading.extraction import main_elements
@@ -25,8 +25,8 @@ LONGEST_LINK_TEXT = 1000
 def of_page(
     tree: _Element, response: Received, base: str, selector: str | None, wanted: Collection[str]
 ) -> dict[str, Any]:
-    """Return the `wanted` large fields of an HTML page. For `markdown`, its tree is normalised."""
-    absolute = partial(_absolute, resolve(base, response.url) or response.url)
+    """Return the `wanted` large fields of a page. For `markdown`, its tree is normalised."""
+    absolute = partial(_absolute, base)
     details: dict[str, Any] = {}
     if "links" in wanted:
         found = ((absolute(a.get("href", "")), a) for a in tree.iter("a", "area"))
@@ -36,7 +36,7 @@ def of_page(
         normalise(tree)
         details["markdown"] = markdown.of_tree(tree, main_elements(tree, selector), absolute)
     if "html" in wanted:
-        details["html"] = response.text
+        details["html"] = response.text if response.kind in HTML_TYPES else None
     return details
 
 

@@ -19,7 +19,7 @@ _NAMED = re.compile(r"\s*([a-z_][\w-]*)\s*:(.*)", re.DOTALL)
 
 
 def agent_of(settings: BaseSettings | Mapping[str, str]) -> str:
-    """The product token, by which sites address a crawler.
+    """Return the product token of the user agent, by which sites address a crawler.
 
     >>> [agent_of({"USER_AGENT": x}) for x in ("Ada/1 (on Bob)", "Mozilla/5 (compatible; Cy/2)")]
     ['ada', 'cy']
@@ -30,7 +30,7 @@ def agent_of(settings: BaseSettings | Mapping[str, str]) -> str:
 
 
 def directives(response: Received, metas: Iterable[_Element], agent: str) -> set[str]:
-    """Those for all robots, and those for the one with this product token."""
+    """Return the directives for all robots, and for the one with this product token."""
     found = {
         one for value in escaped_headers(response, "X-Robots-Tag") for one in _for(agent, value)
     }
@@ -41,7 +41,7 @@ def directives(response: Received, metas: Iterable[_Element], agent: str) -> set
 
 
 def _for(agent: str, value: str) -> Iterator[str]:
-    """A robot's name and a colon address all that follows to that robot.
+    """Yield the directives that apply to an agent. Those after `name:` are for that robot only.
 
     >>> list(_for("ada", "noarchive, max-image-preview:none, bob: nofollow, Ada: noindex"))
     ['noarchive', 'noindex']

@@ -46,7 +46,7 @@ _UNVERIFIED = re.compile(r"certificate verify failed|VerificationError\(|service
 
 
 def failed(url: str, error: BaseException) -> NoPage:
-    """It is a refusal if we turned the page down, rather than the site failing to give it."""
+    """Log and return the answer for a failed request: refused if by us, else failed."""
     words = in_words(error)
     if isinstance(error, Refused):
         answer = NoPage(url, decision=error.decision)
@@ -60,7 +60,7 @@ def failed(url: str, error: BaseException) -> NoPage:
 
 
 def in_words(error: BaseException) -> str:
-    """A message may name the URL or the host, whose words say nothing about the failure."""
+    """Return a short description of a download's error."""
     said = str(error)
     if isinstance(error, IgnoreRequest) and "DOWNLOAD_MAXSIZE" in re.sub(r"\S+://\S+", "", said):
         return "larger than DOWNLOAD_MAXSIZE when unpacked"

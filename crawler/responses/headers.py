@@ -22,12 +22,12 @@ def header(response: Response | Received, name: str) -> str | None:
 
 
 def escaped_headers(response: Response | Received, name: str) -> list[str]:
-    """Each value of a header that holds URLs, with bytes beyond ASCII escaped as a browser does."""
+    """Return each value of a header of URLs, with bytes beyond ASCII escaped as a browser does."""
     return [quote(value, string.punctuation + " ") for value in response.headers.getlist(name)]
 
 
 def retry_after(response: Response) -> float | None:
-    """The seconds that a site asks for, given as a number or as a date by its own clock."""
+    """Return the seconds of `Retry-After`, which is a number or a date by the site's clock."""
     value = header(response, "Retry-After") or ""
     if re.fullmatch(r"\s*[0-9]+(\.[0-9]*)?\s*", value):
         return float(value)
@@ -36,7 +36,7 @@ def retry_after(response: Response) -> float | None:
 
 
 def _seconds(date: str) -> float | None:
-    """An HTTP date is in UTC, also where it does not say so."""
+    """Return an HTTP date as a timestamp. It is in UTC, also where it does not say so."""
     try:
         moment = parsedate_to_datetime(date)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -32,16 +32,19 @@ class Outgoing(NamedTuple):
     """The URL that the response names as its own."""
     translations: tuple[str, ...]
     labels: Mapping[str, str] = {}
+    """The text of the first link with each of `links.hrefs`."""
+    sent_to: str | None = None
+    """The href of a meta tag that sends the visitor on at once."""
 
 
 def refresh(response: Received) -> list[str]:
-    """Where the Refresh header leads."""
+    """Return the URLs to which the Refresh header leads."""
     hrefs = (href for value in escaped_headers(response, "Refresh") for href in _refreshed(value))
     return [url for href in hrefs if (url := resolve(href, response.url))]
 
 
 def in_headers(response: Received) -> Outgoing:
-    """They are resolved at once, since a page's `base` does not hold for them."""
+    """Return the links in headers, resolved, since a page's `base` does not hold for them."""
     related = [
         _parameters(parameters) | {"href": resolve(href, response.url)}
         for value in escaped_headers(response, "Link")
@@ -56,17 +59,17 @@ def in_headers(response: Received) -> Outgoing:
 def in_page(
     tree: etree._Element, response: Received, nofollow: bool, is_logged_in: bool = False
 ) -> Outgoing:
-    """Those in its headers too. `nofollow` leaves out the links that say so."""
+    """Return the links in a page and its headers. `nofollow` leaves out those that say so."""
     headers = in_headers(response)
     hrefs: list[str | None] = [*headers.links.hrefs]
-    base, related, labels = "", [], dict[str, str]()
+    base, related, texts, sent_to = "", [], dict[str, str](), list[str]()
     for element in tree.iter("a", "area", "link", "base", "meta", "frame", "iframe"):
         tag = element.tag
         if tag == "a" or tag == "area":
             if not (nofollow and "nofollow" in element.get("rel", "").lower()):
                 hrefs.append(href := element.get("href"))
-                if href and href not in labels:
-                    labels[href] = element.text or "".join(map(str, element.itertext()))
+                if href and href not in texts:
+                    texts[href] = element.text or "".join(map(str, element.itertext()))
         elif tag == "link":
             related.append(dict(element.items()))
         elif tag == "base":
@@ -74,16 +77,18 @@ def in_page(
         elif tag != "meta":
             hrefs.append(element.get("src"))
         elif element.get("http-equiv", "").lower() == "refresh":
-            hrefs += _refreshed(element.get("content", ""))
+            hrefs += (refreshed := _refreshed(content := element.get("content", "")))
+            sent_to += refreshed if _AT_ONCE.match(content) else ()
     hrefs += _to_pages(related)
     named = _canonical(related)
     canonical = named and resolve(named, resolve(base, response.url) or response.url)
     acting = _acting(tree, response.encoding) if is_logged_in else ()
     links = Links(base, _cleaned(hrefs, response.encoding), acting)
-    guesses = _cleaned(spelled.in_page(tree, labels), response.encoding)
+    guesses = _cleaned(spelled.in_page(tree, texts), response.encoding)
     links = with_guesses(links, guesses, is_logged_in)
     translations = headers.translations + _translations(related, response.encoding)
-    return Outgoing(links, headers.canonical or canonical, translations, labels)
+    labels = {_clean(href, response.encoding): text for href, text in reversed(texts.items())}
+    return Outgoing(links, headers.canonical or canonical, translations, labels, *sent_to[:1])
 
 
 def with_guesses(links: Links, guesses: Iterable[str], is_logged_in: bool) -> Links:
@@ -96,20 +101,12 @@ def with_guesses(links: Links, guesses: Iterable[str], is_logged_in: bool) -> Li
     return Links(links.base, links.hrefs + more, acting)
 
 
-def stub_target(tree: etree._Element, response: Received, links: Links) -> str | None:
+def stub_target(tree: etree._Element, found: Outgoing, page_url: str, base: str) -> str | None:
     """Return the URL to which a page sends its visitor at once, if it links to nothing else."""
-    refreshes = (
-        href
-        for meta in tree.iter("meta")
-        if meta.get("http-equiv", "").lower() == "refresh"
-        and _AT_ONCE.match(meta.get("content", ""))
-        for href in _refreshed(meta.get("content", ""))
-    )
-    if not (href := next(refreshes, None) or spelled.redirect(tree)):
+    if found.links.hrefs[2:] or not (href := found.sent_to or spelled.redirect(tree)):
         return None
-    base = resolve(links.base, response.url) or response.url
-    url, *others = (target(one, base) for one in (href, *links.hrefs))
-    return url[0] if url and url[0] != response.url and {url}.issuperset(others) else None
+    url, *others = (target(one, base) for one in (href, *found.links.hrefs))
+    return url[0] if url and url[0] != page_url and {url}.issuperset(others) else None
 
 
 def _acting(tree: etree._Element, encoding: str) -> tuple[tuple[str, Cause], ...]:
@@ -124,7 +121,8 @@ def _parameters(text: str) -> dict[str, Any]:
 
 
 def _refreshed(value: str) -> list[str]:
-    """
+    """Return the href in a refresh's value, if it has one.
+
     >>> _refreshed("0; url=/o'brien"), _refreshed("5,URL='/a b' x"), _refreshed("60")
     (["/o'brien"], ['/a b'], [])
     """
@@ -135,7 +133,7 @@ def _refreshed(value: str) -> list[str]:
 
 
 def _to_pages(related: Iterable[Mapping[Any, Any]]) -> list[str | None]:
-    """The next and the previous page, and translations."""
+    """Return the hrefs of the next and the previous page, and of translations."""
     return [
         link.get("href") for link in related if _rel(link) & {"next", "prev"} or _translates(link)
     ]
@@ -158,15 +156,19 @@ def _rel(link: Mapping[Any, Any]) -> set[str]:
 
 
 def _cleaned(hrefs: Iterable[str | None], encoding: str) -> tuple[str, ...]:
-    distinct = dict.fromkeys([(without_anchor(h) if "#" in h else h).strip() for h in hrefs if h])
+    distinct = dict.fromkeys([_clean(href, encoding) for href in dict.fromkeys(hrefs) if href])
     distinct.pop("", None)
-    if encoding.startswith("utf"):
-        return tuple(distinct)
-    return tuple(href if href.isascii() else _query_in(encoding, href) for href in distinct)
+    return tuple(distinct)
 
 
-def _query_in(encoding: str, href: str) -> str:
-    """Browsers send a query in the page's encoding, and a path always in UTF-8."""
+def _clean(href: str, encoding: str) -> str:
+    """Return an href without its anchor, and with its query in the page's encoding.
+
+    Browsers send a query so, and a path always in UTF-8.
+    """
+    href = (without_anchor(href) if "#" in href else href).strip()
+    if href.isascii() or encoding.startswith("utf"):
+        return href
     path, asks, query = href.partition("?")
     escaped = re.sub(r"[^\0-~]+", lambda m: quote(m[0], "", encoding, "xmlcharrefreplace"), query)
     return path + asks + escaped

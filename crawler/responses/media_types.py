@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from scrapy.http import Headers
 
 SNIFFED = 1024
-"""Bytes that tell."""
+"""Bytes at the start of a body from which its type is guessed."""
 HTML_TYPES = (HTML, "application/xhtml+xml")
 TEXT_TYPES = (TEXT, "text/markdown")
 
@@ -30,7 +30,7 @@ _BINARY = re.compile(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 def declared(headers: Headers | HeaderValues) -> tuple[str, str]:
-    """The media type and the charset. Of several, the last holds, as in a browser.
+    """Return the media type and the charset. Of several, the last holds, as in a browser.
 
     >>> declared(HeaderValues({"content-type": [b"Text/HTML; charset=koi8-r", b"text/html, */*"]}))
     ('text/html', 'koi8-r')
@@ -51,12 +51,12 @@ def _declared(*values: bytes) -> tuple[str, str]:
 
 @lru_cache(maxsize=256)
 def is_vague(kind: str) -> bool:
-    """Whether only the body can tell."""
+    """Whether a declared type, such as `application/octet-stream`, leaves the real one open."""
     return _VAGUE.fullmatch(kind) is not None
 
 
 def media_type(kind: str, start: bytes, url: str) -> str:
-    """The type to read a body as, which was declared as `kind`."""
+    """Return the type to read a body as, given its declared `kind` and its first bytes."""
     if start.lstrip().startswith(b"%PDF-") or (
         is_vague(kind) and b"%PDF-" in start and not _PAGE.match(start)
     ):

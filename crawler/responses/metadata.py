@@ -1,19 +1,21 @@
-"""What a page says about itself: its description, its language and when it was published."""
+"""What a page says about itself: its description, language, author and dates."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, takewhile
 from urllib.parse import urlsplit
 
 from lxml import etree
 from lxml.etree import _Element
 
 from crawler.responses import dates
+from crawler.responses.entities import MODIFIED, PUBLISHED, Entities, json_ld, microdata
 from fingerprints import Document
 from fingerprints.blocks import Block, Kind, Zone
-from fingerprints.reading.markup import text_of
+from fingerprints.reading.elements import text_of
+from fingerprints.reading.text import clean
 
 LONGEST_BYLINE = 200
 """Characters. A date in a longer line is part of the story."""
@@ -29,77 +31,106 @@ LISTED = 3
 _NAMED_BY = ("name", "property", "http-equiv", "itemprop")
 _DESCRIPTIONS = ("description", "og:description", "twitter:description", "dc.description")
 _LANGUAGES = ("content-language", "dc.language", "language", "og:locale")
-_LANGUAGE = re.compile(r"([a-z]{2,3})((?:[-_][a-z0-9]{2,8})*)", re.IGNORECASE)
+_AUTHORS = ("citation_author", "author", "article:author", "dc.creator", "dcterms.creator")
+_LANGUAGE = re.compile(
+    r"(?:[a-z]{2,3}(?:-[a-z0-9]{2,8})*(?:-[a-wyz0-9](?:-[a-z0-9]{2,8})+)*|i-[a-z]{3,8})"
+    r"(?:-x(?:-[a-z0-9]{1,8})+)?|x(?:-[a-z0-9]{1,8})+"
+)
+"""A tag of BCP 47 in lower case: subtags, extensions and private use."""
+_NO_BYLINE = (Kind.TITLE, Kind.CODE, Kind.PICTURE, Kind.DATA)
+_NO_NAME = re.compile(r"(https?:)?/|#|_:|\W*$")
+_MODIFIED = re.compile(r"modif|updated|update.?(date|time)|revised")
 _PUBLISHED = re.compile(r"publi[sc]|pub.?(date|time)|issued|created|creation|posted|release")
 _DATED = re.compile(r"(^|[^a-z])date$")
 _NOT_PUBLISHED = re.compile(r"publisher|modif|updat|expir|comment")
-_IN_DATA = re.compile(r'"date(Published|Created)"\s*:\s*"([^"]{6,60})"')
+_HAS_FACTS = re.compile(r'"(date|author|creator|uploadDate)')
 _IN_PATH = re.compile(r"[/_-]((?:19|20)\d\d)[/-](\d\d)[/-](\d\d)(?!\d)")
 _LOCAL = re.compile(r"T.*[+-](?!00:00)")
 
 
 class Metadata:
-    """Read from a tree before its text is taken, which uses the tree up."""
+    """A page's metadata, read from its tree before taking the text uses that up.
 
-    def __init__(self, tree: _Element | None, header_language: str | None) -> None:
+    `urls` are the page's own addresses, the one that answered first.
+    """
+
+    def __init__(
+        self, tree: _Element | None, header_language: str | None, urls: Sequence[str]
+    ) -> None:
         tree = etree.Element("html") if tree is None else tree
-        metas: dict[str, str] = {}
         self.tags: list[_Element] = []
         """The `meta` elements."""
         self._times: list[tuple[str, str]] = []
-        for element in tree.iter("meta", "time", "abbr"):
+        scripts = []
+        for element in tree.iter("meta", "time", "abbr", "script"):
             if element.tag == "meta":
                 self.tags.append(element)
-                content = " ".join(element.get("content", "").split())
-                for name in filter(None, map(element.get, _NAMED_BY)) if content else ():
-                    metas.setdefault(name.lower(), content)
+            elif element.tag == "script":
+                scripts += [element.text or ""] * ("ld+json" in element.get("type", ""))
             elif len(self._times) < MAX_TIMES and (
                 value := element.get("datetime" if element.tag == "time" else "title")
             ):
                 self._times.append((text_of(element), value))
-                if element.get("itemprop") == "datePublished":
-                    metas.setdefault("datepublished", value)
-        self.description = next(filter(None, map(metas.get, _DESCRIPTIONS)), None)
-        named = (
-            tree.get("lang"),
-            tree.get("xml:lang"),
-            *map(metas.get, _LANGUAGES),
-            header_language,
-        )
+        self._metas = _by_name(self.tags)
+        self.description = next(self._named(_DESCRIPTIONS), None)
+        named = (tree.get("lang"), tree.get("xml:lang"), *self._named(_LANGUAGES), header_language)
         self.language = next(filter(None, map(_language, named)), None)
-        self._metas = [pair for pair in metas.items() if not _NOT_PUBLISHED.search(pair[0])]
+        roots = (root for text in scripts if _HAS_FACTS.search(text) for root in json_ld(text))
+        self._data = [data := Entities(roots, urls)]
+        if not (data.values(PUBLISHED) and data.authors()):
+            self._data.append(Entities(microdata(tree), urls))
+
+    @property
+    def author(self) -> str | None:
+        """The authors of the main entity, else those in meta tags, joined by commas."""
+        stated = (*(one.authors() for one in self._data), *map(self._metas.get, _AUTHORS))
+        names = ([one for one in listed or () if not _NO_NAME.match(one)] for listed in stated)
+        return clean(", ".join(dict.fromkeys(next(filter(None, names), [])))) or None
+
+    @property
+    def modified(self) -> str | None:
+        """When the main entity was last changed, else what meta tags say of that."""
+        metas = (values[0] for name, values in self._metas.items() if _MODIFIED.search(name))
+        return self._stated(MODIFIED, metas)
 
     def published(self, document: Document) -> str | None:
-        """By what it states for programs, else by its byline, else by its address."""
-        data = (block.text for block in document.blocks if block.kind is Kind.DATA)
-        values = chain(
-            (value for name, value in self._metas if _PUBLISHED.search(name)),
-            (match[2] for text in data for match in _IN_DATA.finditer(text)),
-            (value for name, value in self._metas if _DATED.search(name)),
+        """Return the date of the main entity, else of meta tags, a byline or the address."""
+        names = [name for name in self._metas if not _NOT_PUBLISHED.search(name)]
+        metas = (
+            self._metas[n][0] for kind in (_PUBLISHED, _DATED) for n in filter(kind.search, names)
         )
-        stated = list(islice(filter(None, (dates.stated(v, self.language) for v in values)), 3))
-        # The same moment in the publisher's own time zone has the day that readers see.
-        local = next(
-            (one for one in stated if _LOCAL.search(one) and dates.is_same(one, stated[0])), None
-        )
+        stated = self._stated(PUBLISHED, metas) or ""
+        if len(stated) >= len("2024-03-09"):
+            return stated
         path = _IN_PATH.search(document.url) and _IN_PATH.search(urlsplit(document.url).path)
-        found = chain(
-            [local] if local else stated,
-            self._bylines(document.blocks),
-            [dates.written("-".join(path.groups()))] if path else [],
-        )
-        return next(filter(None, found), None)
+        in_path = [dates.written("-".join(path.groups()))] if path else []
+        found = filter(None, chain(self._bylines(document.blocks), in_path))
+        return next((one for one in found if one.startswith(stated)), stated or None)
+
+    def _named(self, names: Iterable[str]) -> Iterator[str]:
+        return (self._metas[name][0] for name in names if name in self._metas)
+
+    def _stated(self, properties: Sequence[str], metas: Iterable[str]) -> str | None:
+        """Return the first date of these properties and meta tags, in its best spelling."""
+        values = chain((value for one in self._data for value in one.values(properties)), metas)
+        stated = list(islice(filter(None, (dates.stated(v, self.language) for v in values)), 4))
+        # The same moment in the publisher's own time zone has the day that readers see.
+        local = (one for one in stated if _LOCAL.search(one) and dates.is_same(one, stated[0]))
+        exact = (one for one in stated if one.startswith(stated[0]))
+        return next(local, None) or max(exact, key=len, default=None)
 
     def _bylines(self, blocks: Sequence[Block]) -> Iterator[str]:
+        """Yield the date of the likeliest byline, unless it is a comment's or one of a list."""
+        foreign = {value[:10] for one in self._data for value in one.other_dates()}
         for line in _near_heading_and_end(blocks):
-            if found := self._date_of(line):
+            if (found := self._date_of(line)) and found[:10] not in foreign:
                 others = [b for b in blocks if b.place == line.place and not b.zone][:AROUND]
                 if len(set(filter(None, map(self._date_of, others)))) < LISTED:
                     yield found
                 return
 
     def _date_of(self, line: Block) -> str | None:
-        if len(line.text) > LONGEST_BYLINE or line.kind in (Kind.TITLE, Kind.CODE, Kind.PICTURE):
+        if len(line.text) > LONGEST_BYLINE or line.kind in _NO_BYLINE:
             return None
         values = (value for text, value in self._times if text[3:] and text in line.text)
         found = next(filter(None, (dates.stated(value, self.language) for value in values)), None)
@@ -109,7 +140,7 @@ class Metadata:
 
 
 def _near_heading_and_end(blocks: Sequence[Block]) -> list[Block]:
-    """The lines where a byline may stand, the likeliest first."""
+    """Return the lines where a byline may stand, the likeliest first."""
     main = [n for n, block in enumerate(blocks) if not block.zone]
     if not main:
         return []
@@ -127,13 +158,28 @@ def _near_heading_and_end(blocks: Sequence[Block]) -> list[Block]:
     return [*below, *above[::-1], *(block for block in (*end, *further) if block.zone < Zone.FRAME)]
 
 
+def _by_name(tags: Iterable[_Element]) -> dict[str, list[str]]:
+    """Return the contents of meta tags. The dates and authors of microdata belong to its items."""
+    found: dict[str, list[str]] = {}
+    for tag in tags:
+        if content := " ".join(tag.get("content", "").split()):
+            for attribute in _NAMED_BY:
+                name = tag.get(attribute)
+                if name and (attribute != "itemprop" or name == "description"):
+                    found.setdefault(name.lower(), []).append(content)
+    return found
+
+
 def _language(value: str | None) -> str | None:
-    """
+    """Return a language tag in its usual case, or None if the value is not one tag.
+
     >>> _language(" EN_gb "), _language("zh-hant"), _language("English"), _language("de, en")
     ('en-GB', 'zh-Hant', None, None)
     """
-    if not (value and (match := _LANGUAGE.fullmatch(value.strip()))):
+    if not _LANGUAGE.fullmatch(tag := (value or "").strip().lower().replace("_", "-")):
         return None
-    cased = {2: str.upper, 4: str.title}
-    rest = (cased.get(len(part), str.lower)(part) for part in re.split("[-_]", match[2])[1:])
-    return "-".join([match[1].lower(), *rest])
+    first, *rest = parts = tag.split("-")
+    cased = {2: str.upper, 4: str.capitalize}
+    own = takewhile(lambda part: len(part) > 1, rest if len(first) > 1 else ())
+    head = [first, *(cased.get(len(part), str.lower)(part) for part in own)]
+    return "-".join(head + parts[len(head) :])

@@ -20,6 +20,7 @@ from crawler.responses.answers import page_headers
 from crawler.responses.directives import directives
 from crawler.responses.headers import header
 from crawler.responses.hrefs import in_headers, in_page, stub_target, with_guesses
+from crawler.responses.markdown_source import CONTENT, MARKDOWN, MarkdownSource
 from crawler.responses.media_types import HTML_TYPES, is_readable
 from crawler.responses.metadata import Metadata
 from crawler.responses.received import Received
@@ -37,10 +38,12 @@ MAX_LINKS = 100_000
 """Distinct links of one page. A sitemap may list half as many."""
 MAX_TAGS = 1_000_000
 """Opening and closing tags of one page, counted before it is parsed."""
+MAX_MARKDOWN = 4 * 2**20
+"""Bytes. A larger file is read as plain text, since rendering takes seconds for each megabyte."""
 STUB = 200
 """Characters of text from which a page that sends its visitor on has something to say itself."""
 
-_MARKDOWN_FILE = re.compile(r"(?i)(\.md|/llms(-full)?\.txt)(\?|$)")
+_MARKDOWN_FILE = re.compile(r"(?i)(\.md|\.markdown|/llms(-full)?\.txt)(\?|$)")
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,9 @@ class Reading:
     nofollow: bool = False
     fields: Collection[str] = ()
     agent: str = ""
-    """The product token."""
+    """The product token by which robots directives may address the crawler."""
     observe: Callable[[etree._Element], Any] | None = None
-    """It sees the tree before its text is taken, and gives the page's context."""
+    """Called with the tree before its text is taken. Its result is the page's `context`."""
     assets: bool = False
     is_logged_in: bool = False
     follows_stubs: bool = True
@@ -66,35 +69,34 @@ PLAIN = Reading()
 def read_page(
     response: Received, url: str, selector: str | None = None, how: Reading = PLAIN
 ) -> Page | NoPage | Redirect:
+    """Return a response's page, or why it has none. `selector` is CSS for the main text."""
     kind, site, language = response.kind, site_of(url), header(response, "Content-Language")
     context, is_scripted, may_grow = None, False, False
     needed: tuple[str, ...] = ()
-    if kind in HTML_TYPES:
+    if kind in HTML_TYPES or (how.documents and _is_markdown(response, url)):
         if len(response.body) > MAX_TAGS and response.text.count("<") > MAX_TAGS:
             return NoPage.refused(url, response.status, f"more than {MAX_TAGS:,} tags")
-        tree = parse_html(response.text)
-        is_scripted, metadata = has_script(tree), Metadata(tree, language)
-        told = directives(response, metadata.tags, how.agent)
-        links, canonical, translations, labels = in_page(
-            tree, response, how.nofollow, how.is_logged_in
-        )
+        source = None if kind in HTML_TYPES else MarkdownSource(response.text)
+        tree, selector = (source.tree, CONTENT) if source else (parse_html(response.text), selector)
+        found = in_page(tree, response, how.nofollow, how.is_logged_in)
+        links, base = found.links, resolve(found.links.base, response.url) or response.url
         if len(links.hrefs) + len(links.guesses) > MAX_LINKS:
             return NoPage.refused(url, response.status, f"more than {MAX_LINKS:,} links")
-        if how.assets:
-            needed = assets.in_page(tree, resolve(links.base, response.url) or response.url)
+        if kind == TEXT:  # It may be a source file, whose links hold only where it is published.
+            links = with_guesses(in_headers(response).links, links.hrefs, how.is_logged_in)
+        is_scripted = has_script(tree)
+        metadata = Metadata(tree, language, [response.url, found.canonical or url])
+        needed = assets.in_page(tree, base) if how.assets else ()
         may_grow = is_scripted and spelled.has_growing_list(tree)
-        may_be_stub = how.follows_stubs and not links.hrefs[2:]
-        sent_to = stub_target(tree, response, links) if may_be_stub else None
+        sent_to = stub_target(tree, found, response.url, base) if how.follows_stubs else None
         context = how.observe(tree) if how.observe else None
-        large = (
-            details.of_page(tree, response, links.base, selector, how.fields) if how.fields else {}
-        )
+        large = details.of_page(tree, response, base, selector, how.fields)
         document = Document.from_tree(tree, url=url, site=site, selector=selector)
+        document = source.completed(document) if source else document
         if sent_to and _says_nothing(document):
             return Redirect(url, response.status, target=sent_to)
     elif is_readable(kind, how.documents):
-        links, canonical, translations, labels = in_headers(response)
-        told, metadata = directives(response, (), how.agent), Metadata(None, language)
+        found, metadata = in_headers(response), Metadata(None, language, [url])
         if kind in (PDF, WORD):
             document = Document.from_file(response.body, media_type=kind, url=url, site=site)
         else:
@@ -102,15 +104,13 @@ def read_page(
         in_file = dict.fromkeys(
             filter(None, (resolve(href, response.url) for href in document.hrefs[:MAX_LINKS]))
         )
-        links = Links("", (*links.hrefs, *in_file))
-        if kind == "text/markdown" or (kind == TEXT and _MARKDOWN_FILE.search(url)):
-            guesses = spelled.in_markdown(response.text)[:MAX_LINKS]
-            links = with_guesses(links, guesses, how.is_logged_in)
+        links = Links("", (*found.links.hrefs, *in_file))
         large = details.of_file(document, links.hrefs, how.fields)
     else:
         return NoPage.refused(
             url, response.status, f"no page: {header(response, 'Content-Type') or 'no type'}"
         )
+    told = directives(response, metadata.tags, how.agent)
     links = Links() if how.nofollow and "nofollow" in told else links
     if document.unreadable:
         return NoPage.refused(url, response.status, document.unreadable)
@@ -118,7 +118,7 @@ def read_page(
         base = resolve(links.base, reached[0]) or ""
         links = links._replace(base=base, hrefs=(*links.hrefs, reached[0]))
     varies = header(response, "No-Vary-Search")
-    original = target(canonical) if canonical else None
+    original = target(found.canonical) if found.canonical else None
     document = replace(document, canonical=original and original[0])
     # A shell stays the same while its content changes, so its validators say nothing.
     validators = [
@@ -129,8 +129,8 @@ def read_page(
         response.status,
         document=document,
         links=links,
-        labels=labels,
-        translations=translations,
+        labels=found.labels,
+        translations=found.translations,
         size=len(response.body),
         canonical=original[0] if original else None,
         etag=validators[0],
@@ -141,7 +141,9 @@ def read_page(
         details={
             "description": metadata.description,
             "language": metadata.language,
+            "author": metadata.author,
             "published": metadata.published(document),
+            "modified": metadata.modified,
             "canonical": original[0] if original else None,
             "content_type": kind,
             "digest": digest_of(document),
@@ -154,6 +156,11 @@ def read_page(
         may_grow=may_grow,
         is_sparse=is_scripted and len(document.text) < NOTICE and is_sparse(tree, document.blocks),
     )
+
+
+def _is_markdown(response: Received, url: str) -> bool:
+    is_named = response.kind == TEXT and bool(_MARKDOWN_FILE.search(url))
+    return (is_named or response.kind == MARKDOWN) and len(response.body) <= MAX_MARKDOWN
 
 
 def _says_nothing(document: Document) -> bool:

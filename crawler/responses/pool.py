@@ -43,7 +43,7 @@ class ReadingPool:
         self._excess = self._read_at = 0.0
 
     async def read(self, body: bytes, read: Read) -> Answer:
-        """`read` must be one that can be pickled."""
+        """Return the result of `read`, which may run in another process and so must pickle."""
         if (process := self._process_for(body)) is not None:
             return await asyncio.wrap_future(process.submit(read, len(body)))
         is_timed = len(body) >= WORTH_SENDING and self._excess <= BUSY_SECONDS
@@ -78,7 +78,7 @@ class ReadingPool:
 
 
 def _with_room(processes: list[ReadingProcess], most: int, backlog: int) -> ReadingProcess | None:
-    """The least busy of so many, unless it has that backlog. A new one takes a while to start."""
+    """Return the least busy process below `backlog`, else a new one if fewer than `most` run."""
     free = [one for one in processes[:most] if one.is_ready and one.backlog < backlog]
     if not free and len(processes) < most:
         processes.append(ReadingProcess())

@@ -35,7 +35,7 @@ class _Call(NamedTuple):
 
 
 class ReadingProcess:
-    """What it fails to read is read on a thread of the crawl, so that no page is lost for that.
+    """A child process that reads responses. If it fails, a thread of the crawl reads them.
 
     Its threads are daemons, so a crawl that is stopped by force does not wait for its backlog.
     """
@@ -69,7 +69,7 @@ class ReadingProcess:
         return call.answer
 
     def close(self) -> None:
-        """Calls that were submitted still get their answers."""
+        """End the process. Calls that were submitted still get their answers."""
         self._to_send.put(None)
         self._end()
 
@@ -145,7 +145,7 @@ def _started() -> subprocess.Popen[bytes]:
 
 
 def _prepared(read: Read) -> Answer:
-    """Also hash and pack the page, or the engine would hand out no URL while it did."""
+    """Read a response, and hash and pack its page, which would otherwise hold up the engine."""
     if isinstance(answer := read(), Page):
         answer.document.prepare()
     return answer

@@ -14,7 +14,7 @@ def received(response: Response) -> Received:
 
 
 def typed(response: Response) -> tuple[Received, Response]:
-    """The response as plain data, and in the class and the encoding that go with its real type."""
+    """Return a response as plain data, and in the class and encoding of its real type."""
     headers = HeaderValues(
         (name.decode("latin-1").lower(), values) for name, values in response.headers.items()
     )

@@ -17,7 +17,8 @@ _HIGH = re.compile(rb"%([89A-Fa-f][0-9A-Fa-f])|[\x80-\xff]")
 
 
 class RobotsFile:
-    """
+    """The rules, delay and sitemaps that a robots.txt gives to one agent.
+
     >>> file = RobotsFile(b"User-agent: Ada/2\\nDisallow: /\\xe9", "ada")
     >>> file.allows("http://a.test/%e9"), file.allows("http://a.test/%E8")
     (False, True)
@@ -44,5 +45,5 @@ class RobotsFile:
 
 
 def _in_ascii(text: bytes) -> str:
-    """Octets are compared, but Protego would read escapes as UTF-8. So they are escaped twice."""
+    """Escape bytes beyond ASCII twice, so that Protego compares them and does not decode them."""
     return _HIGH.sub(lambda m: b"%25" + (m[1] or m[0].hex().encode()).upper(), text).decode()

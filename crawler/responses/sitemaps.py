@@ -85,7 +85,7 @@ def _in_lines(body: bytes) -> Iterator[tuple[str, str, str]]:
 
 
 def _in_xml(body: bytes) -> Iterator[tuple[str, str, str]]:
-    """Each entry's kind, URL and time. Its translations are listed with it."""
+    """Yield the kind, URL and time of each entry, and of each of its translations."""
     mended = _AMPERSAND.sub(_well_formed, body).translate(None, _CONTROLS)
     tags = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
     for _, entry in etree.iterparse(
@@ -106,7 +106,7 @@ def _in_xml(body: bytes) -> Iterator[tuple[str, str, str]]:
 
 
 def _well_formed(match: re.Match[bytes]) -> bytes:
-    """A bare ampersand, or an entity of HTML, would make the parser drop all later entities."""
+    """Return a bare ampersand or an HTML entity as XML, or the parser would drop later entities."""
     name = (match[1] or b"").decode()
     if not match[0].startswith(b"&") or re.fullmatch(r"#\d+|#x[0-9a-fA-F]+", name):
         return match[0]
@@ -116,7 +116,7 @@ def _well_formed(match: re.Match[bytes]) -> bytes:
 
 
 def _latest(lastmod: str) -> float | None:
-    """The last moment that it can mean: a day ends, and a time may be anywhere on earth."""
+    """Return the latest timestamp that a `lastmod` can mean, in any time zone if it names none."""
     try:
         moment = datetime.fromisoformat(lastmod)
         slack = 0 if moment.tzinfo else 12 * 3600 if lastmod[10:] else 36 * 3600

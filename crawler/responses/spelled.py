@@ -21,11 +21,8 @@ _REDIRECT = re.compile(f"(?:{_GO}){_STRING}")
 _HANDLER = re.compile(rf"(?:{_GO}|\b(?:open|navigate)\(\s*){_STRING}")
 _ADDRESS = re.compile(r"(?:https?://|\.{0,2}/)[^\s<>{}]*|[\w./-]+\.(?:html?|php|aspx?|pdf)(\?\S*)?")
 _CONDITION = re.compile(r"\?\s|=>|&&|\b(if|function|switch|setTimeout|setInterval)\b")
-_MARKDOWN = re.compile(
-    r"(?m)(?<!!)\[[^\[\]\n]*\]\(<?([^\s()<>]+)>?(?: [^()\n]*)?\)|^ {0,3}\[[^\[\]\n]+\]: +(\S+)"
-)
 _IN_DATA = ("data-href", "data-url", "data-link")
-_ATTRIBUTES: Any = etree.XPath(" | ".join(f"//@{name}" for name in ("onclick", *_IN_DATA)))
+_ATTRIBUTES: Any = etree.XPath(" | ".join(f"descendant::*/@{n}" for n in ("onclick", *_IN_DATA)))
 _ASKS_MORE = etree.XPath(
     "count(.//select) > 1 or boolean(.//textarea"
     " | .//input[not(@type='hidden' or @type='submit' or @type='image')])"
@@ -67,11 +64,6 @@ def redirect(tree: _Element) -> str | None:
 def has_growing_list(tree: _Element) -> bool:
     """Whether a list of links ends in a lone button, which may load more of it."""
     return bool(_BUTTON_AFTER_LIST(tree))
-
-
-def in_markdown(text: str) -> list[str]:
-    """Return the targets of the links in a Markdown text."""
-    return [inline or named for inline, named in _MARKDOWN.findall(text)]
 
 
 def _destinations(script: _Element) -> Iterable[str]:

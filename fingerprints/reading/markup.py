@@ -44,6 +44,7 @@ UNREAD = (
     "rt",
 )
 _IN_LINE = {"a", "img", "video", "audio", "source", "iframe", "frame", "embed", "object", ICON}
+_NO_PLACE = re.compile(r"\d+|\s.*", re.DOTALL)
 _FIGURES = re.compile(r"[0-9+\-−]+")
 _SCRIPTS = {
     "sup": str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"),
@@ -252,7 +253,7 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
 def _at(tag: str, names: str, parent: str, place: int, kind: Kind) -> tuple[int, Kind]:
     """The place and kind of an element, from those of its parent."""
     # Further classes, numbers, and the body's classes tend to name the page, not the place.
-    name = "" if tag == "body" else re.sub(r"\d+|\s.*", "", names.strip(), flags=re.DOTALL)
+    name = "" if tag == "body" else _NO_PLACE.sub("", names.strip())
     if kind not in (Kind.CODE, Kind.TITLE) and (kind, tag) != (Kind.HEADING, "button"):
         kind = Kind.STEP if (parent, tag) == ("ol", "li") else _KINDS.get(tag, Kind.LINE)
     return crc32(f"/{tag}.{name}".encode(), place), kind

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from functools import lru_cache
+from itertools import filterfalse, islice
 
 from lxml.etree import _Element
 
@@ -12,11 +13,13 @@ _CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,+(?!\S)|((?:[^,(]|\([^)]*\)?)*))
 _DESCRIPTOR = re.compile(
     r"(?:([0-9]{1,9})w(?:\s+[0-9]+h)?|([0-9]*\.?[0-9]+(?:[eE][+-]?[0-9]+)?)x)?"
 )
-_LAZY = re.compile(r"data-(src|original|lazy|echo|lazyload)|.*(lazy|original|delay|defer).*src")
+_LAZY = re.compile(
+    r"data-(src|original|lazy|echo|lazyload)|[\w-]*(lazy|original|delay|defer)[\w-]*src"
+)
 """Attributes that a script copies to `src`, whatever stands there."""
 _PLACEHOLDER = re.compile(
-    r"(?i)^(data:|about:|#)|(?<![a-z])(blank|spacer|placeholder|pixel|1x1|loading|lazy|lazyload"
-    r"|preloader|transparent|gr[ae]y|empty)\.(gif|png|svg|jpg)"
+    r"(?<![a-z])(blank|spacer|placeholder|pixel|1x1|loading|lazy|lazyload|preloader|transparent"
+    r"|gr[ae]y|empty)\.(gif|png|svg|jpg)"
 )
 _ADDRESS = re.compile(r"(?!data:)(?=.*/|.*\.\w{3,4}(\?|$))[^\s{}<>\"'][^{}<>\"]*")
 _PICTURE_FILE = re.compile(r"(?i)\.(jpe?g|png|webp|gif|avif|svg)([?#]|$)")
@@ -27,33 +30,49 @@ _STANDS_IN = re.compile(
 
 def source_of(media: _Element) -> str:
     """Return the address of what an `img` or another embedding element shows, or ""."""
-    attributes = [(str(name), str(value).strip()) for name, value in media.items()]
-    for name, value in attributes:
-        if "-" in name and _LAZY.fullmatch(name) and _ADDRESS.fullmatch(value):
+    for name in filter(_is_lazy, media.keys()):
+        if _ADDRESS.fullmatch(value := media.get(name, "").strip()):
             return value
     source = (media.get("src") or media.get("data-src") or media.get("data") or "").strip()
-    if source[:5] not in ("", "#", "data:", "about") and not _PLACEHOLDER.search(source[-24:]):
+    if not _is_placeholder(source):
         return source
-    others = filter(None, (*_others(media, attributes), source))
-    return min(others, key=lambda address: bool(_PLACEHOLDER.search(address)), default="")
+    found = next(filterfalse(_is_placeholder, _others(media)), None)
+    return found or source or next(filter(None, _others(media)), "")
+
+
+def candidates(srcset: str) -> Iterator[tuple[str, str]]:
+    """Yield each address in a `srcset` with its descriptor, as the HTML standard parses them."""
+    start = 0
+    while match := _CANDIDATE.match(srcset, start):
+        yield match[1], (match[2] or "").strip()
+        start = match.end()
 
 
 def largest(srcset: str) -> str:
-    """Return the widest or densest picture of a `srcset`, which is parsed as in the HTML standard.
+    """Return the widest or densest picture of a `srcset`.
 
     >>> largest("a,1.png 400w,b,2.png 800w"), largest(" a.png, b.png 2x, c.png 3q")
     ('b,2.png', 'b.png')
     """
-    sizes, start = {}, 0
-    while match := _CANDIDATE.match(srcset, start):
-        if size := _DESCRIPTOR.fullmatch((match[2] or "").strip()[:40]):
-            sizes[match[1]] = float(size[1] or size[2] or 1)
-        start = match.end()
+    matches = ((address, _DESCRIPTOR.fullmatch(size[:40])) for address, size in candidates(srcset))
+    sizes = {address: float(size[1] or size[2] or 1) for address, size in matches if size}
     return max(sizes, key=sizes.__getitem__, default="")
 
 
-def _others(media: _Element, attributes: list[tuple[str, str]]) -> Iterator[str]:
+@lru_cache(maxsize=1024)
+def _is_lazy(name: str) -> bool:
+    return _LAZY.fullmatch(name) is not None
+
+
+def _is_placeholder(address: str) -> bool:
+    if not address or address.startswith(("data:", "about:", "#")):
+        return True
+    return bool(_PLACEHOLDER.search(address[-16:].lower()))
+
+
+def _others(media: _Element) -> Iterator[str]:
     """Yield what may be the address of a picture that lacks a real `src`, the likeliest first."""
+    attributes = [(str(name), str(value).strip()) for name, value in media.items()]
     sets = [value for name, value in attributes if "srcset" in name]
     for name, value in attributes:
         is_single = "srcset" not in name and not _STANDS_IN.search(name)

@@ -19,10 +19,10 @@ from fingerprints.judging.differences import Difference
 from fingerprints.judging.spots import Spot
 from fingerprints.judging.versions import changes
 
-READER = 1
+READER = 2
 """Raise it when a release makes something else of the same response: pages are then read anew."""
-_COMPARED = ("description", "language", "canonical", "noindex")
-"""Not `published`, which some sites set to the time of the request."""
+_COMPARED = ("description", "language", "author", "canonical", "noindex")
+"""Not `published` and `modified`, which some sites set to the time of the request."""
 
 
 class Version(NamedTuple):

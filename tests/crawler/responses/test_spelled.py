@@ -4,11 +4,14 @@ import gzip
 import random
 
 import pytest
+from scrapy.http import HtmlResponse
 
 from crawler.engine.causes import Cause
 from crawler.engine.url import Links, State
 from crawler.responses import spelled
 from crawler.responses.hrefs import with_guesses
+from crawler.responses.page import read_page
+from crawler.responses.responses import received
 from crawler.store import responses
 from fingerprints.reading.markup import parse_html
 from product import titles
@@ -135,3 +138,9 @@ def test_an_answer_with_a_wrong_length_is_read_only_if_it_is_whole(product, serv
     site = serve(pages | {"/": article("home", list(pages))})
     assert titles(product.crawl(site.url)) == ["home", "whole"]
     assert "the answer broke off" in product.last.stderr
+
+
+def test_a_link_s_text_is_found_by_its_href_without_the_anchor():
+    body = b"<a href=' /post#comments'>3 comments</a><a href=/post#top>Top</a>"
+    page = read_page(received(HtmlResponse("http://a.test/", body=body)), "http://a.test/")
+    assert [page.labels[href] for href in page.links.hrefs] == ["3 comments"]
