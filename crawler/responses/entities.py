@@ -32,8 +32,9 @@ _READ = {*_FACTS, "name", "givenName", "familyName", "url", "mainEntityOfPage"}
 _NO_PARTS = {"mainEntity", "mainEntityOfPage", "isPartOf", "about", "@graph", "@id"}
 """Properties that do not make their value a mere part or source of the node that has them."""
 _ARTICLE = re.compile(r"Article$|Posting$|^(Report|Recipe|Question)$")
+_THREAD = re.compile("Forum")
 _PAGE = re.compile(r"Page$")
-_ATTACHMENT = re.compile(r"^(Video|Audio|Media)Object$|Review$")
+_EMBEDDED = re.compile(r"^(Video|Audio|Media)Object$|Review$")
 _NO_SUBJECT = re.compile(
     r"^(ImageObject|Comment|UserComments|Answer|Person|WebSite|Blog|WP\w+|SiteNavigationElement)$"
     r"|(Organization|List|ListItem|Rating)$"
@@ -66,37 +67,44 @@ class Entities:
                     if key not in _NO_PARTS and not _is(node, _PAGE):
                         self._parts.update(map(self._id, inner))
         self._parts.discard("")
-        self.main = self._main()
-        """The main entity and the page itself, as far as they are described."""
+        self._entity, self._page = self._main()
 
-    def values(self, names: Iterable[str]) -> list[str]:
-        """Return the texts that the main entity, and then the page, have for these properties."""
-        return [text for node in self.main for name in names for text in _texts(node.get(name))]
+    def nodes(self, are_embedded: bool = False) -> list[Node]:
+        """Return the main entity and the page itself, as far as they are described.
 
-    def authors(self) -> list[str]:
-        """Return the names of the main entity's authors, or else of the page's."""
-        credited = (node.get(name) for node in self.main for name in AUTHOR)
-        named = (
-            [name for one in _listed(value) if (name := self._name(one))] for value in credited
-        )
+        A film or a review may be merely embedded, and is returned only if that is asked for.
+        """
+        described = (node for node in (self._entity, self._page) if node)
+        return [node for node in described if _is(node, _EMBEDDED) is are_embedded]
+
+    def dates(self, names: Iterable[str], are_embedded: bool = False) -> list[str]:
+        """Return the values of these properties of `nodes`, unless they are those of a list."""
+        values = (_texts(node.get(name)) for node in self.nodes(are_embedded) for name in names)
+        return [text for texts in values if len(set(texts)) < LISTED for text in texts]
+
+    def authors(self, are_embedded: bool = False) -> list[str]:
+        """Return the names of the authors of the first of `nodes` that has any."""
+        credited = (node.get(name) for node in self.nodes(are_embedded) for name in AUTHOR)
+        named = (list(filter(None, map(self._name, _listed(value)))) for value in credited)
         return next(filter(None, named), [])
 
     def other_dates(self) -> list[str]:
         """Return when comments, sources and the like were published, if there is a main entity."""
-        others = self._dated if any(_is(node, _ARTICLE) for node in self.main) else []
+        others = self._dated if any(_is(node, _ARTICLE) for node in self.nodes()) else []
         return [text for node in others for name in PUBLISHED for text in _texts(node.get(name))]
 
-    def _main(self) -> list[Node]:
+    def _main(self) -> tuple[Node | None, Node | None]:
+        """Return the main entity, and the node that describes the page itself."""
         tops = list({self._id(one) or id(one): self._whole(one) for one in self._tops}.values())
         pages = [node for node in tops if _is(node, _PAGE)]
         named = (_listed(page.get("mainEntity")) for page in tops)
         declared = [self._whole(only[0]) for only in named if len(only) == 1]
         free = [n for n in tops if not (self._id(n) in self._parts or _is(n, _NO_SUBJECT))]
         works = [n for n in free if _is(n, _ARTICLE) or not (_is(n, _PAGE) or "@graph" in n)]
-        subjects = [node for node in works if not _is(node, _ATTACHMENT)]
+        subjects = [node for node in works if not _is(node, _EMBEDDED)]
         articles = [node for node in subjects if _is(node, _ARTICLE)]
         here = [node for node in articles if self._is_own(node) is not False]
-        is_thread = any(_is(node, re.compile("Forum")) for node in articles)
+        is_thread = any(_is(node, _THREAD) for node in articles)
         ranked = (
             filter(_has_facts, declared),
             (node for node in tops if _is(node, _ARTICLE) and self._is_own(node)),
@@ -107,9 +115,7 @@ class Entities:
             (n for n in subjects or works if _has_facts(n) and not (articles or declared)),
         )
         entity = next((node for nodes in ranked for node in nodes), None)
-        page = next((node for node in pages if _has_facts(node)), None)
-        order = (page, entity) if entity and _is(entity, _ATTACHMENT) and page else (entity, page)
-        return [node for node in order if node]
+        return entity, next(filter(_has_facts, pages), None)
 
     def _is_own(self, node: Node) -> bool | None:
         """Whether a node has the page's address, or None if it has none."""

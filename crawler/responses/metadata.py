@@ -31,14 +31,15 @@ LISTED = 3
 _NAMED_BY = ("name", "property", "http-equiv", "itemprop")
 _DESCRIPTIONS = ("description", "og:description", "twitter:description", "dc.description")
 _LANGUAGES = ("content-language", "dc.language", "language", "og:locale")
-_AUTHORS = ("citation_author", "author", "article:author", "dc.creator", "dcterms.creator")
+_AUTHORS = ("author", "article:author", "dc.creator", "dcterms.creator")
 _LANGUAGE = re.compile(
     r"(?:[a-z]{2,3}(?:-[a-z0-9]{2,8})*(?:-[a-wyz0-9](?:-[a-z0-9]{2,8})+)*|i-[a-z]{3,8})"
     r"(?:-x(?:-[a-z0-9]{1,8})+)?|x(?:-[a-z0-9]{1,8})+"
 )
 """A tag of BCP 47 in lower case: subtags, extensions and private use."""
 _NO_BYLINE = (Kind.TITLE, Kind.CODE, Kind.PICTURE, Kind.DATA)
-_NO_NAME = re.compile(r"(https?:)?/|#|_:|\W*$")
+_NO_NAME = re.compile(r"(https?:)?/|#|_:|[\W\d]*$")
+_BY = re.compile(r"^[Bb]y:? ")
 _MODIFIED = re.compile(r"modif|updated|update.?(date|time)|revised")
 _PUBLISHED = re.compile(r"publi[sc]|pub.?(date|time)|issued|created|creation|posted|release")
 _DATED = re.compile(r"(^|[^a-z])date$")
@@ -77,14 +78,22 @@ class Metadata:
         self.language = next(filter(None, map(_language, named)), None)
         roots = (root for text in scripts if _HAS_FACTS.search(text) for root in json_ld(text))
         self._data = [data := Entities(roots, urls)]
-        if not (data.values(PUBLISHED) and data.authors()):
+        if not (data.dates(PUBLISHED) and data.authors()):
             self._data.append(Entities(microdata(tree), urls))
 
     @property
     def author(self) -> str | None:
         """The authors of the main entity, else those in meta tags, joined by commas."""
-        stated = (*(one.authors() for one in self._data), *map(self._metas.get, _AUTHORS))
-        names = ([one for one in listed or () if not _NO_NAME.match(one)] for listed in stated)
+        cited = [
+            " ".join(name.split(", ")[::-1]) for name in self._metas.get("citation_author", ())
+        ]
+        stated = (
+            *(one.authors() for one in self._data),
+            cited,  # as "Belin, Ruta"
+            *(self._metas.get(name, ()) for name in _AUTHORS),
+            *(one.authors(are_embedded=True) for one in self._data),
+        )
+        names = ([_BY.sub("", one) for one in some if not _NO_NAME.match(one)] for some in stated)
         return clean(", ".join(dict.fromkeys(next(filter(None, names), [])))) or None
 
     @property
@@ -112,7 +121,11 @@ class Metadata:
 
     def _stated(self, properties: Sequence[str], metas: Iterable[str]) -> str | None:
         """Return the first date of these properties and meta tags, in its best spelling."""
-        values = chain((value for one in self._data for value in one.values(properties)), metas)
+        own, embedded = (
+            chain(*(one.dates(properties, are_embedded) for one in self._data))
+            for are_embedded in (False, True)
+        )
+        values = chain(own, metas, embedded)
         stated = list(islice(filter(None, (dates.stated(v, self.language) for v in values)), 4))
         # The same moment in the publisher's own time zone has the day that readers see.
         local = (one for one in stated if _LOCAL.search(one) and dates.is_same(one, stated[0]))

@@ -136,6 +136,7 @@ def facts(head):
         script(STORY | {"author": {"givenName": "Ruta", "familyName": "Belin"}}),
         script([{"@type": "Product"}, OTHER | {"@type": "Review"}, STORY | {"@type": "ItemPage"}]),
         script(STORY | {"@type": ["schema:VideoObject"]}),
+        script(OTHER | {"@type": "VideoObject"}) + item("Article", 2024, "By Ruta Belin"),
         script(STORY | {"@type": None}),
         script(STORY).replace(">{", ">//<![CDATA[\n{").replace("}}", "},}//]]>"),
         "<meta name=author content=Site><meta name=pubdate content=2001-01-01>" + script(STORY),
@@ -172,8 +173,8 @@ def test_those_of_other_entities_are_not_the_page_s(head):
 
 
 def test_several_authors_are_joined():
-    metas = "".join(f"<meta name=citation_author content={name}>" for name in "ABA")
-    assert facts(metas)[2] == "A, B"
+    metas = "".join(f"<meta name=citation_author content='{name}, X'>" for name in "ABA")
+    assert facts(metas)[2] == "X A, X B"
     assert facts(script(STORY | {"author": ["A &amp; B", {"name": "C"}]}))[2] == "A & B, C"
 
 
