@@ -1,13 +1,15 @@
-"""Pages per CPU second of whole crawls, against stock Scrapy."""
+"""Pages per CPU second of whole crawls, against stock Scrapy and against Crawlee."""
 
 import argparse
 import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.rig.crawlers import OURS, STOCK, crawl
+from benchmarks.rig.crawlers import CRAWLEE, OURS, STOCK, crawl
 from benchmarks.rig.pages import manual, small_pages
 from tests.web import Site
+
+PEERS = STOCK, CRAWLEE
 
 
 def cost(crawler, url):
@@ -20,13 +22,12 @@ def cost(crawler, url):
 
 def compare(name, pages, start, rounds):
     site = Site(pages)
-    costs = [[cost(one, site.origin + start) for one in (STOCK, OURS)] for _ in range(rounds)]
+    costs = [[cost(one, site.origin + start) for one in (OURS, *PEERS)] for _ in range(rounds)]
     site.shutdown()
-    stock, ours = (median(ms for ms, _ in column) for column in zip(*costs, strict=True))
-    print(
-        f"{name}: {stock / ours:.2f} times stock Scrapy's pages per CPU second "
-        f"({ours:.1f} ms a page against {stock:.1f}); {costs[0][1][1]:,.0f} bytes stored for each"
-    )
+    ours, *others = (median(ms for ms, _ in column) for column in zip(*costs, strict=True))
+    print(f"{name}: {ours:.1f} ms and {costs[0][0][1]:,.0f} stored bytes a page")
+    for peer, theirs in zip(PEERS, others, strict=True):
+        print(f"  {theirs / ours:.2f} times the pages per CPU second of {peer} ({theirs:.1f} ms)")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
 DEFAULT_RELEVANCE = 0.5
-"""From which a topic crawl keeps a page, unless it has been given another threshold."""
+"""The relevance from which a topic crawl keeps a page, unless it has another threshold."""
 
 _PREFIX = "DUSTCRAWL_"
 _FORMS: dict[str, tuple[Callable[[str], float], float, str]] = {
@@ -92,7 +92,7 @@ class Options:
         return replace(options, fields=_optional(options.fields), families=families)
 
     def rule_files(self) -> list[SiteRules]:
-        """The default folder need not exist, but one that the user names must."""
+        """Read the rule files. The default folder need not exist, but any other must."""
         if self.rules == Options.rules and not Path(self.rules).exists():
             return []
         try:

@@ -32,9 +32,9 @@ class DuplicatePipeline(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._fates: dict[int, deque[tuple[object, asyncio.Future[Fate]]]] = {}
-        """By the id of an item that is on its way here."""
+        """The fates of the items that are on their way here, by the id of the item."""
         self._held: dict[str, Sequence[Any]] = {}
-        """A spider's own items stay in memory. The usual item is made again from the store."""
+        """A spider's own items for each held page. The usual item is made again from the store."""
         self._releases: set[asyncio.Task[None]] = set()
         self._too_narrow: set[tuple[type, str]] = set()
         self._batches.listeners.append(self._release)
@@ -66,7 +66,7 @@ class DuplicatePipeline(Component):
         return item
 
     async def flush(self) -> None:
-        """Wait for the pipelines. What is still held now will get no verdict."""
+        """Output the items that are still held, and wait for the pipelines."""
         while self._held:
             self._send(self._held.popitem()[1], self._extension.run.unjudged)
         await asyncio.gather(*self._releases)
@@ -92,7 +92,7 @@ class DuplicatePipeline(Component):
 
 
 class Pipelines(ItemPipelineManager):
-    """Before any pipeline closes, held pages pass, and errbacks hear of the final skips."""
+    """Outputs held pages and calls the errbacks of skipped requests before pipelines close."""
 
     async def close_spider_async(self) -> None:
         crawler = self.crawler
@@ -109,10 +109,7 @@ class Pipelines(ItemPipelineManager):
 
 
 class QuietFormatter(LogFormatter):
-    """The engine logs each drop in a line; Scrapy would add the whole item as a warning.
-
-    Scrapy also makes its debug records for each page when no handler takes them.
-    """
+    """Logs a dropped page without its item, and makes debug records only if they are shown."""
 
     def crawled(self, request: Request, response: Any, spider: Spider) -> Any:
         return super().crawled(request, response, spider) if _is_debugged("engine") else None

@@ -54,7 +54,7 @@ class Fetch:
     error: str = ""
     lets_in: bool = False
     page: Page | None = None
-    """Once it is read. It is reported when the spider has made its items."""
+    """The page, once it is read. The engine gets it when the spider has made its items."""
 
     @property
     def entry(self) -> Entry:
@@ -67,7 +67,7 @@ class Fetch:
 
 
 class Scheduler(Component, BaseScheduler):
-    """The project's own scheduler lies beneath it, and filters and keeps the spider's requests."""
+    """Hands out the frontier's URLs. It wraps the project's scheduler, for a spider's requests."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -91,7 +91,7 @@ class Scheduler(Component, BaseScheduler):
         return getattr(self._inner, "open", lambda _: None)(spider)
 
     def close(self, reason: str) -> Any:
-        """Requests that may yet be wanted go back, so that JOBDIR or a shared queue has them."""
+        """Return the unsent requests to the project's scheduler, for JOBDIR or a shared queue."""
         for entry in self._extension.run.unsent():
             if entry.state in PENDING or not self._batches.is_done:
                 request = entry.request.replace(dont_filter=True)
@@ -103,7 +103,7 @@ class Scheduler(Component, BaseScheduler):
         return bool(self._ready or self._inner.has_pending_requests())
 
     def enqueue_request(self, request: Request) -> bool:
-        """A copy of a request that is under way is a retry, a redirect or a middleware's doing."""
+        """Take a request. A copy of one that is under way is reported as a retry or a redirect."""
         fetch = self._fetches.get(request.meta.pop(_TICKET, 0))
         if fetch and fetch.page is None:
             url, before, after = fetch.entry.url, fetch.request.meta, request.meta
@@ -136,7 +136,7 @@ class Scheduler(Component, BaseScheduler):
         return None
 
     def fetch_of(self, request: Request | None) -> Fetch | None:
-        """None for a request that had no turn, such as a POST or that for robots.txt."""
+        """Return a request's fetch, or None if it had no turn, like a POST or robots.txt."""
         fetch = request and self._fetches.get(request.meta.get(_TICKET, 0))
         return fetch if fetch and fetch.request is request else None
 
@@ -149,7 +149,7 @@ class Scheduler(Component, BaseScheduler):
             self._batches.report(Answered(fetch.entry, answer))
 
     def _withdraw(self, outcome: Outcome) -> None:
-        """The URLs that were handed out ahead go back to the frontier when their site is paused.
+        """Return to the frontier the URLs of paused sites that still wait in the downloader.
 
         One that has had an answer, and is on a further hop, goes on.
         """
@@ -207,7 +207,7 @@ class Scheduler(Component, BaseScheduler):
             self.end(fetch, failed(fetch.entry.url, failure.value or Exception()))
 
     def _end_the_lost(self) -> None:
-        """A middleware or a callback may end a request in a way that no hook hears of."""
+        """Report the requests that a middleware or a callback has ended without any signal."""
         under_way = compat.in_progress(self._crawler)
         for fetch in [one for one in self._fetches.values() if one.request not in under_way]:
             self.end(

@@ -1,6 +1,7 @@
 """Run dustcrawl or a peer from a cold start, all with the same concurrency and no delay."""
 
 import os
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from benchmarks.rig.timing import Usage, usage_of
 from dust.audit import DEFAULT_RISK
 from tests.product import FAST, ROOT, scrapy_command
 
-STOCK, OURS = "stock Scrapy", "dustcrawl"
+STOCK, OURS, CRAWLEE = "stock Scrapy", "dustcrawl", "Crawlee with trafilatura"
 PEERS = {
     STOCK: {},
     "MaybeDont": {
@@ -42,6 +43,8 @@ def crawl(crawler, folder, env=(), preexec_fn=None, **options):
         else (["runspider", peer], {})
     )
     command = scrapy_command(*spider, "-O", output, **COMMON | PEERS.get(crawler, {}) | options)
+    if crawler == CRAWLEE:
+        command = [sys.executable, peer.with_name("crawlee_peer.py"), options["url"], output]
     env = os.environ | project | dict(env)
     usage = usage_of(command, cwd=folder, env=env, preexec_fn=preexec_fn)
     return Run(output, output.read_bytes().count(b"\n"), usage)

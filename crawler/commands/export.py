@@ -25,7 +25,7 @@ from crawler.tools.command import SHARED_OPTIONS, name_program, report, silence_
 
 
 class _Replay(Spider):
-    """Scrapy's feeds, with all their formats and storages, take items only from a spider."""
+    """Sends stored items to Scrapy's feeds, which take them only from a spider."""
 
     name = "export"
     items: Iterator[dict[str, Any]]
@@ -45,7 +45,7 @@ class _Replay(Spider):
 
 
 def _fail(crawler: Crawler, cause: str, error: BaseException) -> None:
-    """A reader that has seen enough, such as `head`, is no failure."""
+    """Stop the export. A closed pipe, as after `head`, is not reported as an error."""
     assert isinstance(crawler.spider, _Replay)
     crawler.spider.failure = error if isinstance(error, BrokenPipeError) else UserError(cause)
 

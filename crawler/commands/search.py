@@ -9,7 +9,7 @@ from crawler.output.terminal import note, printable, write_rows
 from crawler.tools import command
 
 MAX_LIMIT = 1000
-"""Each result loads its page for a snippet, and is compared with all those before it."""
+"""The most results. Each loads its page, and is compared with all those before it."""
 
 
 class Command(command.Command):

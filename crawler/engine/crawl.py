@@ -41,7 +41,7 @@ from dust.rules.ruleset import RuleSet
 from dust.url import site_of
 
 _SOON = 0.02
-"""Seconds until the next look at a study that is under way."""
+"""Seconds between checks of whether the learner has finished."""
 
 
 class Crawl:
@@ -58,15 +58,15 @@ class Crawl:
 
     def begin(self, known: Iterable[Entry]) -> None:
         """Store the seeds, after the `known` pages of an earlier crawl, and take up sites."""
-        self.leases.sow(known)
+        self.leases.add_starts(known)
         seeds, reachable = self._job.seeds, self._job.scope.reachable
-        self.leases.sow(Entry(reachable(url), site_of(url), Kind.SEED) for url in seeds)
-        self.leases.sow(Entry(url, site_of(url)) for url in seeds if reachable(url) != url)
+        self.leases.add_starts(Entry(reachable(url), site_of(url), Kind.SEED) for url in seeds)
+        self.leases.add_starts(Entry(url, site_of(url)) for url in seeds if reachable(url) != url)
         self.leases.balance()
         self._store.commit()
 
     def decide(self, entries: Sequence[Entry]) -> Outcome:
-        """Decide on URLs that have had their turn. A skip that a crash forgets is decided again."""
+        """Decide whether to fetch these URLs. Nothing is stored, so a crash only repeats that."""
         outcome = Outcome(dict.fromkeys(entries, POSTPONED))
         for entry in self._turns.confirm(entries, self._clock()):
             outcome.replies[entry] = decision = self._gates.decide(entry)
@@ -166,9 +166,9 @@ class Crawl:
         )
 
     def _settle(self, outcome: Outcome, is_dry: bool) -> None:
-        """Finish the sites that have run dry: last verdicts, last studies, and so on.
+        """Finish the sites that have no URL waiting: judge held pages, learn rules and audit.
 
-        Until the spider is idle, it may yet ask for more of a site whose links it follows itself.
+        A site whose links the spider follows itself is finished only once the spider is idle.
         """
         worker, leases, is_followed = self.worker, self.leases, self._job.scope.is_fetched
         dry = [site for site in worker.sites.values() if not (site.pending or site.settled)]

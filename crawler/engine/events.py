@@ -43,7 +43,7 @@ class Page(Answer):
     modified: str | None = None
     hints: Sequence[Rule] = ()
     context: Any = None
-    """What the crawl's focus has observed in it."""
+    """What a topic crawl has noted about its links."""
     items: str | None = None
     """What the spider made of it, as JSON. None stands for the usual item."""
     details: Mapping[str, Any] = field(default_factory=dict)
@@ -78,9 +78,9 @@ class Redirect(Answer):
 class NoPage(Answer):
     decision: Decision
     may_pass: bool = False
-    """Whether it is a failure of the network."""
+    """Whether it is a failure of the network, which may be temporary."""
     digest: int | None = None
-    """Of a body that only the spider can read, such as JSON."""
+    """A hash of a body that only the spider can read, such as JSON."""
     pages: Sequence[str] = ()
     sitemaps: Sequence[str] = ()
     """What it lists, if it is a sitemap."""
@@ -115,7 +115,7 @@ class Robots(NamedTuple):
     delay: float = 0
     sitemaps: Sequence[str] = ()
     likeness: int | None = None
-    """If the file was a page."""
+    """The likeness of the answer, if it was an HTML page instead of a robots.txt."""
 
 
 class Busy(NamedTuple):
@@ -160,7 +160,7 @@ class KnownShells(NamedTuple):
     """What a site has shown about its shells, as far as it concerns one URL."""
 
     likenesses: frozenset[int] = frozenset()
-    """Those of the pages that are shells although their markup does not say so."""
+    """The likenesses of pages that are shells although their markup does not say so."""
     has_full_siblings: bool = False
     """Whether the URL is a further page of a series that the server fills."""
 
@@ -214,22 +214,22 @@ class Progress(NamedTuple):
 
 @dataclass
 class Outcome:
-    """What the engine made of a batch. Fates are in the store by now."""
+    """The engine's reply to a batch of events, once that is stored."""
 
     replies: dict[Entry, Decision | Fate] = field(default_factory=dict)
     turns: list[Turn] = field(default_factory=list)
     released: list[Release] = field(default_factory=list)
     tally: Counter[State] = field(default_factory=Counter)
     progress: Progress | None = None
-    """Once a second."""
+    """The figures for the progress line, which are counted once a second."""
     backlog: int = 0
-    """The spider's own requests that will have their turn soon."""
+    """The number of the spider's own requests that will have their turn soon."""
     paused: Container[str] = ()
     """The sites whose URLs have had their turn, and that are not to be asked just now."""
     done: bool = False
-    """Nothing is left to do, unless more events come."""
+    """Whether nothing is left to do, unless more events come."""
     wake_in: float = 1
     batch: int = 1
-    """Events that are worth waiting for, since enough requests stay under way meanwhile."""
+    """The number of events to collect for the next batch, while other requests are under way."""
     is_ahead: bool = False
     """Whether every site has been handed URLs ahead, so that none waits for the batch."""

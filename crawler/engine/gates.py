@@ -1,4 +1,4 @@
-"""The ways to leave a URL, as gates in one order. The first decision stands."""
+"""The tests that decide whether a URL is fetched, in order. The first decision stands."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ FETCH = Decision(State.FETCHING)
 
 class Gate(NamedTuple):
     decide: Callable[[Site, Entry], Decision | None]
-    """It changes no URL."""
+    """Returns a decision, or None to ask the next gate. It changes no URL."""
     then: Callable[[Site, Entry, Decision], None] = lambda site, entry, decision: None
-    """What follows for other URLs, once the decision is applied."""
+    """Updates other URLs, once the decision is applied."""
 
 
 class Gates:

@@ -22,8 +22,7 @@ MAX_FOCUSED_SITES = 1000
 """Priority holds among the sites in memory, so a focused crawl has more."""
 POLL = 1.0
 """Seconds between looks at what other workers and the user have written."""
-SOWN = 5000
-"""Seeds in one transaction."""
+SEEDS_A_COMMIT = 5000
 
 
 class Leases:
@@ -33,7 +32,7 @@ class Leases:
         self._store, self._worker, self._verdicts, self._clock = store, worker, verdicts, clock
         self._most = MAX_FOCUSED_SITES if job.focus else MAX_SITES
         self._scope, self._is_followed = job.scope, job.scope.is_fetched
-        """Only a site whose links the frontier follows can be shared, or wait in the store."""
+        """Whether the frontier follows a site's links. Only then can workers share the site."""
         self._leases: dict[str, Lease] = {}
         self._polled_at = self._rules_saved_at = 0.0
         self._may_claim, self._has_polled, self._followed = True, False, 0
@@ -45,14 +44,14 @@ class Leases:
         return self._followed > 2 * self._most
 
     def site(self, name: str) -> Site:
-        """Return a site, taken without a lock, as a spider's request stays with its worker."""
+        """Return the site of a spider's request, without locking it against other workers."""
         if name not in self._leases:
             self._take_up(self._store.lease(name))
         return self._worker.sites[name]
 
-    def sow(self, entries: Iterable[Entry]) -> None:
+    def add_starts(self, entries: Iterable[Entry]) -> None:
         """Put the URLs that a crawl starts from into the store, however many they are."""
-        for batch in chunked(entries, SOWN):
+        for batch in chunked(entries, SEEDS_A_COMMIT):
             self._worker.frontier.changed.update(batch)
             self.commit()
 

@@ -15,6 +15,7 @@ class Policy:
     least_delay: float = 0
     """Seconds between two requests to a site, which the downloader keeps."""
     may_run_ahead: bool = False
+    """Whether a site without duplicates may be handed more URLs than it fetches at a time."""
     starts_slowly: bool = False
     """Whether a site gets more requests at a time only as its pages grow in number."""
     risk: float = DEFAULT_RISK
@@ -36,6 +37,6 @@ class Policy:
     flagging: bool = False
     """Whether items have the field `duplicate_of`."""
     fields: frozenset[str] = frozenset()
-    """The optional ones that items have."""
+    """The optional fields of the items."""
     reading: tuple[object, ...] = ()
     """The settings that decide what is made of a response."""

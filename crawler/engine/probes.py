@@ -1,4 +1,4 @@
-"""Second fetches of a page, whatever they are for."""
+"""Probes: second fetches of a page, and fetches of made-up URLs."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from crawler.engine.url import Entry, Kind, State
 
 class Purpose(Enum):
     COMPARISON = auto()
-    """What changes between two fetches? The judge, the rules and an incremental crawl all hear."""
+    """What changes between two fetches?"""
     SUSPECT = auto()
     """Does a URL still give the answer that may have come from a wall?"""
     CONTROL = auto()
@@ -28,7 +28,7 @@ class Probe(Entry):
     suspected: int = 0
     """The likeness of the answer that may have come from a wall."""
     aliases: list[Entry] = field(default_factory=list)
-    """Those that differ from the page, and count against their rules unless it has changed."""
+    """Aliases that differ from the page. They refute their rules unless it has changed."""
 
     @property
     def tests_wall(self) -> bool:

@@ -24,14 +24,14 @@ class State(StrEnum):
     HELD = "held"
     OFF_TOPIC = "off topic"
     READ = "read"
-    """Fetched, and no page: a sitemap, or data that a spider asked for."""
+    """Fetched, but not a page: a sitemap, or data that a spider asked for."""
     REDIRECTED = "redirected"
     SKIPPED = "skipped"
     TRAPPED = "trapped"
     BARREN = "barren"
     """Never fetched, since a sample of its family brought nothing new."""
     REFUSED = "refused"
-    """By robots.txt, by a limit, or for being no page."""
+    """Turned down by robots.txt or a limit, or for not being a page."""
     FAILED = "failed"
     WALLED = "walled"
     """It gave only what many other URLs gave, such as a login page or a notice."""
@@ -42,7 +42,7 @@ class State(StrEnum):
 
 
 UNFETCHED = (State.SKIPPED, State.TRAPPED, State.BARREN)
-"""Left out on our own judgement, which a user can overrule."""
+"""The states of URLs that the crawl chose not to fetch. A user can overrule that."""
 PAGES = (State.KEPT, State.DROPPED, State.FLAGGED, State.HELD, State.OFF_TOPIC)
 OUTPUT = (State.KEPT, State.FLAGGED)
 ALIASES = (State.DROPPED, State.FLAGGED, State.SKIPPED, State.REDIRECTED)
@@ -97,9 +97,9 @@ class Kind(StrEnum):
 
 SITEMAPS = (Kind.SITEMAP, Kind.GUESS)
 ACCESSORIES = (*SITEMAPS, Kind.ASSET)
-"""They may be on any host, and no gate concerns them."""
+"""The kinds that may be on any host, and are never skipped."""
 UNLINKED = (Kind.GUESS, Kind.ASSET)
-"""No link leads to them, so their answers say nothing about the site's pages."""
+"""The kinds that no link leads to, so that their answers say nothing about the site's pages."""
 
 
 class News(IntEnum):
@@ -127,7 +127,7 @@ class Entry:
     roles: Sequence[int] | None = None
     """Hashes of the place and the text of the first few links to it."""
     sitemap: str | None = None
-    """One that lists it."""
+    """The URL of a sitemap that lists it."""
     lastmod: float | None = None
     """The latest time at which a sitemap says that it may have changed."""
     is_translation: bool | None = None
@@ -146,7 +146,7 @@ class Entry:
     """For display only."""
     original: str | None = None
     rules: str | None = None
-    """The ids of those that skipped it, or that it checked."""
+    """The ids of the rules that skipped it, or that it was fetched to check."""
     output: int | None = None
     """The document that this crawl has output for it, even if that has been taken back since."""
 
@@ -160,12 +160,13 @@ class Entry:
     """Entries with one cluster have one content. None until that is known."""
     similarity: float | None = None
     gist: int | None = None
+    """A hash of its text without headings, or of its data."""
     news: int | None = None
     """A value of `News`, if it is known."""
     likeness: int | None = None
-    """Of pages, only a shell has none."""
+    """A hash that answers share if they look the same. A shell has none."""
     length: int | None = None
-    """Of its main text, in characters."""
+    """The characters of its main text."""
     is_notice: bool | None = None
     """Whether its page is the site's answer for pages that it does not give."""
     may_grow: bool | None = None
@@ -193,7 +194,7 @@ class Entry:
 
     @property
     def is_repeat(self) -> bool:
-        """Whether its URL has another entry, which is the one in the store."""
+        """Whether it is a second request for a URL. Only the first entry is stored."""
         return self.kind is Kind.PROBE or self.kind is Kind.REPEAT
 
     @property
@@ -231,7 +232,7 @@ class Entry:
 
     @property
     def acts(self) -> bool:
-        """Whether it is left as a link that acts."""
+        """Whether it was refused since its link may change something on the site."""
         return self.cause in ACTING
 
 
@@ -247,5 +248,6 @@ class Links(NamedTuple):
 
     @property
     def harmless(self) -> Links:
+        """The links without those that act."""
         acting = dict(self.acting)
         return Links(self.base, tuple(h for h in self.hrefs if h not in acting)) if acting else self

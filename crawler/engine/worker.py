@@ -75,7 +75,7 @@ class Worker:
         self.walls = Walls(frontier, self.probes, self.evidence, aside.groups, store.document)
 
     def take_up(self, lease: Lease, pace: Pace, entries: Iterable[Entry]) -> None:
-        """Take up a site as the store has it."""
+        """Load a site into memory, with its stored URLs, rules and marks."""
         store, name, known = self._store, lease.site, dict[str, Entry]()
         groups, marks = self.aside.open(name, known), store.marks([name])[name]
         queue = Queue(groups.rank, partial(lot, seed=self._policy.seed))
@@ -132,7 +132,7 @@ class Worker:
             site.forced.add(entry)
 
     def heed(self, event: Robots | Busy | Stopped) -> None:
-        """Do as a site asks."""
+        """Apply a site's robots.txt, pause it while it is busy, or give it up."""
         if (site := self.sites.get(site_of(event.url))) is None:
             return
         watch = self.walls.watch(site)
@@ -183,7 +183,7 @@ class Worker:
         if not (entry.is_repeat or isinstance(answer, Page)):
             self.aside.note(entry)
         if answer.lets_in:
-            self._redirects.pass_gate(entry, self.sent)
+            self._redirects.cookie_set(entry, self.sent)
 
     def judged(self, entry: Entry, decision: Decision, cluster: int) -> None:
         """Apply a page's verdict, or a new one."""
@@ -201,11 +201,12 @@ class Worker:
             self.aside.groups[site.name].trails.note(entry)
 
     def follow(self, entry: Entry, page: Page, rating: Rating | None = None) -> None:
-        """Take in a page's links, and what the focus now thinks of the URLs that wait."""
+        """Queue a page's links, and apply the priorities of a topic crawl."""
         frontier, priorities = self.frontier, rating.priorities if rating else {}
         found = frontier.add_links(entry, page.links, entry.is_copy, priorities)
         self._sitemaps.guess(self.sites[entry.site], entry)
-        for url in targets(Links(page.links.base, tuple(page.translations)), entry.url):
+        translations = Links(page.links.base, tuple(page.translations))
+        for url in targets(translations, entry.url) if page.translations else ():
             if (other := frontier.find(url)) and not other.is_translation:
                 other.is_translation = True
                 frontier.changed.add(other)

@@ -10,7 +10,7 @@ _ESCAPES = re.compile(r"(?i)(?<=[/.])(xn--[a-z\d-]+)(?=[.:/])|(?:%[89a-f][\da-f]
 
 
 def displayed(url: str) -> str:
-    """A URL as a browser shows it. Escapes of delimiters, and those that are not UTF-8, stay.
+    """Return a URL as a browser shows it. Escaped delimiters and invalid UTF-8 stay.
 
     >>> displayed("http://xn--bcher-kva.test/caf%C3%A9%20noir%2F?q=%E9")
     'http://bücher.test/café noir%2F?q=%E9'
@@ -26,7 +26,7 @@ def _unescaped(match: re.Match[str]) -> str:
 
 
 def searchable(*texts: str | None) -> str:
-    """What a search compares: the same for a URL as it is sent, shown or typed.
+    """Return a form for searching, which is the same for a URL as it is sent, shown or typed.
 
     >>> searchable("/Caf%C3%A9+noir") == searchable("/CAFÉ noir")
     True

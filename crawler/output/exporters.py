@@ -32,7 +32,7 @@ class JsonLinesExporter(JsonLinesItemExporter):
     def get_serialized_fields(
         self, item: Any, *args: Any, **kwargs: Any
     ) -> Iterable[tuple[str, Any]]:
-        """A dict has no serializers, and looking for them takes as long as writing it."""
+        """Return a dict's items as they are. It has no serializers, and looking is slow."""
         if type(item) is dict and self.fields_to_export is None:
             return item.items()
         return super().get_serialized_fields(item, *args, **kwargs)
@@ -44,7 +44,7 @@ class SafeCsvExporter(CsvItemExporter):
         self.csv_writer: Any = _SafeCsvWriter(self.csv_writer)
 
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
-        """Our lists are JSON, since a URL may have a comma."""
+        """Write our lists as JSON, since a URL may have a comma."""
         if name in ("links", "aliases") and isinstance(value, list) and "serializer" not in field:
             return printable_json(json.dumps(value, ensure_ascii=False, default=str))
         return super().serialize_field(field, name, value)

@@ -17,7 +17,7 @@ NAMED = 3
 
 @dataclass(eq=False)
 class SharedRule(RuleRecord):
-    """Its `site` names them all, and its figures are their sums."""
+    """One rule's records on several sites. Its `site` names them all, and its figures are sums."""
 
     members: Sequence[RuleRecord] = ()
 

@@ -4,6 +4,6 @@ from scrapy.statscollectors import MemoryStatsCollector
 
 
 class StatsCollector(MemoryStatsCollector):
-    """Scrapy's own looks for a deprecated argument at each access, dozens of times a page."""
+    """Scrapy's collector without its check for a deprecated argument at each access."""
 
     __getattribute__ = object.__getattribute__

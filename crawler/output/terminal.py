@@ -24,7 +24,7 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
 def printable(value: object) -> str:
-    r"""One line of text, with control characters spelled out.
+    r"""Return one line of text, with control characters spelled out.
 
     >>> print(printable("red\x1b[31m"))
     red\x1b[31m
@@ -33,7 +33,7 @@ def printable(value: object) -> str:
 
 
 def printable_lines(text: str) -> str:
-    r"""Text with control characters spelled out, but for tabs and line breaks.
+    r"""Return text with control characters spelled out, except for tabs and line breaks.
 
     >>> printable_lines("a\tb\r\nc\rd\n")
     'a\tb\r\nc\\rd\n'
@@ -42,7 +42,7 @@ def printable_lines(text: str) -> str:
 
 
 def printable_json(text: str) -> str:
-    r"""JSON of the same value, with an escape for each control character in its strings.
+    r"""Return JSON of the same value, with an escape for each control character in its strings.
 
     >>> print(printable_json('"caf\xe9\x9b"'))
     "café\u009b"
@@ -57,7 +57,7 @@ def _spelled_out(match: re.Match[str]) -> str:
 
 
 def as_text(value: object) -> object:
-    """`printable` for a template's values, in which control characters could reorder a URL."""
+    """Return a template's value as `printable` does, unless it is markup."""
     return value if hasattr(value, "__html__") else printable(value)
 
 
@@ -66,7 +66,7 @@ def rounded_down(share: float) -> float:
 
 
 def at_least(share: float) -> str:
-    """A percentage that is rounded down, so that it reaches no threshold which the value misses.
+    """Return a percentage, rounded down so that it reaches no threshold that the value misses.
 
     >>> at_least(0.8999), at_least(0.57), at_most(0.0121)
     ('89.9%', '57.0%', '1.3%')
@@ -79,7 +79,7 @@ def at_most(share: float) -> str:
 
 
 def inert(cell: object) -> object:
-    """A cell that no spreadsheet takes for a formula.
+    """Return a cell in a form that no spreadsheet takes for a formula.
 
     >>> inert("=1+1"), inert(-1)
     ("'=1+1", -1)
@@ -116,7 +116,7 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def with_progress(items: Iterable[_T], label: str, total: int | None = None) -> Iterator[_T]:
-    """The items, counted in a bar while standard error is a terminal."""
+    """Yield the items, and count them in a bar while standard error is a terminal."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

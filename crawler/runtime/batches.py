@@ -53,18 +53,18 @@ class Batches:
         self._events: list[Event] = []
         self._undecided: list[Entry] = []
         self._replies: dict[Entry, tuple[asyncio.Future[Any], Decision | Fate]] = {}
-        """Each with what holds if the engine fails."""
+        """The replies that are awaited, each with the value to give if the engine fails."""
         self._wake, self._batch = asyncio.Event(), 1
         self._wave, self._in_wave, self._is_ahead = asyncio.Event(), 0, False
         self._loop: asyncio.Task[None] | None = None
 
     def start(self, first: Callable[[], Awaitable[None]] | None) -> None:
-        """`first` ends before the engine hands out a URL."""
+        """Start to serve the engine, after awaiting `first`."""
         self._call_engine()
         self._loop = asyncio.ensure_future(self._serve(first))
 
     def may_close(self) -> bool:
-        """Whether an idle spider may. If not, the engine looks for more to do."""
+        """Return whether an idle spider may close. If not, have the engine look for work."""
         if not (may := self.is_done or bool(self.failure)):
             self._call_engine()
         return may
@@ -176,7 +176,7 @@ class Batches:
         return outcome
 
     async def on_thread(self, work: Callable[..., _T], *args: object) -> _T | None:
-        """After a failure nothing is run, and the result is None."""
+        """Call a function on the engine's thread. Return None once any has failed."""
         if self.failure:
             return None
         try:

@@ -26,7 +26,7 @@ _FEEDS = "scrapy.extensions.feedexport"
 
 
 def is_crawl(crawler: Crawler) -> bool:
-    """`scrapy shell` never starts its crawler; `fetch`, `parse` and `check` replace `start`."""
+    """Whether a crawler runs a real crawl, unlike under `shell`, `fetch`, `parse` and `check`."""
     return crawler.crawling and not crawler.spidercls.start.__module__.startswith("scrapy.commands")
 
 
@@ -41,7 +41,7 @@ def wake_engine(crawler: Crawler) -> None:
 
 
 def in_progress(crawler: Crawler) -> Container[Request]:
-    """The requests that are in the downloader, or whose outcome is with the spider."""
+    """Return the requests that are in the downloader, or whose outcome is with the spider."""
     return slot.inprogress if (slot := crawler.engine._slot) else ()
 
 
@@ -50,7 +50,7 @@ async def call_errback(crawler: Crawler, request: Request, error: Exception) -> 
 
 
 async def send_to_pipelines(crawler: Crawler, item: object) -> None:
-    """For an item that comes from no response."""
+    """Pass an item that comes from no response through the pipelines and to the feeds."""
     scraper = crawler.engine.scraper
     await scraper.start_itemproc_async(item, response=None)
     # A scraper that began to close meanwhile looks again only when a response ends: perhaps never.
@@ -59,14 +59,14 @@ async def send_to_pipelines(crawler: Crawler, item: object) -> None:
 
 
 def set_concurrency(crawler: Crawler, request: Request, concurrency: int) -> None:
-    """For the request's slot, as DOWNLOAD_SLOTS would if it took patterns."""
+    """Set the concurrency of a request's slot, as DOWNLOAD_SLOTS would if it took patterns."""
     downloader = crawler.engine.downloader
     slots = downloader.per_slot_settings
     slots.setdefault(downloader.get_slot_key(request), {})["concurrency"] = concurrency
 
 
 def keep_concurrency(crawler: Crawler) -> None:
-    """Scrapy counts a download only once its task runs, and so starts all that wait at once."""
+    """Count each download as it starts. Scrapy counts it later, and so exceeds the limit."""
     downloader = crawler.engine.downloader
     start = downloader._wait_for_download
 
@@ -78,7 +78,7 @@ def keep_concurrency(crawler: Crawler) -> None:
 
 
 def withdraw(crawler: Crawler, request: Request, error: Exception) -> bool:
-    """End a request with an error if it still waits in the downloader. Returns whether it did."""
+    """End a request with an error if it still waits in the downloader. Return whether it did."""
     downloader = crawler.engine.downloader
     slot = downloader.slots.get(downloader.get_slot_key(request))
     queued = next((one for one in slot.queue if one[0] is request), None) if slot else None
@@ -96,18 +96,18 @@ def with_pool(handler: HTTP11DownloadHandler, wrap: Callable[[Any], Any]) -> HTT
 
 
 def import_downloader() -> None:
-    """That searches all modules for each frame of the stack, so it is far quicker early on."""
+    """Import the downloader early. Its import searches all loaded modules many times."""
     import_module("scrapy.core.downloader.contextfactory")
 
 
 def spare_remote_control(settings: BaseSettings) -> None:
-    """Scrapy imports that extension even when it is off, which takes a tenth of the start."""
+    """Keep Scrapy from importing that extension when it is off, which slows the start."""
     if not settings.getbool("REMOTE_CONTROL_ENABLED"):
         settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
 
 
 def on_feed_failure(tell: Callable[[str, BaseException], None]) -> None:
-    """Scrapy only logs a traceback for each item, and exits as if all were well."""
+    """Call `tell` when a feed cannot be written. Scrapy would only log that, and exit with 0."""
 
     def intercept(record: logging.LogRecord) -> bool:
         error = record.exc_info[1] if record.exc_info else None
@@ -121,13 +121,13 @@ def on_feed_failure(tell: Callable[[str, BaseException], None]) -> None:
 
 
 def log_to_stderr() -> None:
-    """A live line replaces sys.stderr, so that log lines scroll above it."""
+    """Point Scrapy's log at the current sys.stderr, which the progress line replaces."""
     if type(handler := get_scrapy_root_handler()) is logging.StreamHandler:
         handler.setStream(sys.stderr)
 
 
 def log_user_errors_plainly() -> None:
-    """Scrapy's own commands leave a crawl that could not start to the event loop's log."""
+    """Log a UserError without its traceback, where Scrapy leaves it to the event loop's log."""
     for name in ("asyncio", "twisted"):
         logging.getLogger(name).addFilter(_without_traceback)
 

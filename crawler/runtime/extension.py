@@ -57,7 +57,7 @@ class Extension:
             self._is_rewound = feeds.rewind(crawler, self.run, options.resume)
         self._crawler, self.batches = crawler, Batches(crawler, self.run)
         self.last_steps: list[Callable[[], None]] = []
-        """They run before the store says that the crawl has ended, and may make it fail."""
+        """Functions to call before the crawl is recorded as ended. They may raise UserError."""
         self._reason: str | None = None
         self.summary: Summary | None = None
         self.summary_text = ""
@@ -119,7 +119,7 @@ class Extension:
             self._crawler.stats.set_value(f"dustcrawl/{state.name.lower()}", count)
 
     def _end(self) -> None:
-        """Only now are the feeds closed, so only now may the store say that the crawl has ended."""
+        """Record the end of the crawl, now that its feeds are closed, and make its summary."""
         self.batches.close()
         run = self.run
         try:
@@ -138,7 +138,7 @@ class Extension:
 
 
 class Component:
-    """A part of Scrapy's side, which Scrapy builds for each crawl."""
+    """The base of our middlewares, scheduler and pipeline, which need the extension."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler, self._extension = crawler, Extension.of(crawler)

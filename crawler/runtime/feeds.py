@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 def rewind(crawler: Crawler, run: Run, resume: bool) -> bool:
-    """Note where each feed begins, or cut it back to there. Returns whether to write them anew."""
+    """Note where each feed begins, or cut it back to there. Return whether to write them anew."""
     feeds = crawler.settings.getdict("FEEDS")
     batches = crawler.settings.getint("FEED_EXPORT_BATCH_ITEM_COUNT")
     local = {
@@ -51,7 +51,7 @@ def rewind(crawler: Crawler, run: Run, resume: bool) -> bool:
 
 
 async def write_again(crawler: Crawler, item: Any) -> None:
-    """Pipelines shape the item as before, but it does not count as scraped a second time."""
+    """Pass a stored item through the pipelines to the feeds, without counting it as scraped."""
     if exporter := crawler.get_extension(FeedExporter):
         try:
             item = await crawler.engine.scraper.itemproc.process_item_async(item)

@@ -31,7 +31,7 @@ _LEFT = Fate(State.WAITING, False, "the store failed, and the next crawl would n
 
 
 class Run:
-    """`pace` has what Scrapy's own settings say. The rest of the policy comes from `options`."""
+    """A crawl's engine and store. `pace` is the part of the policy that Scrapy's settings give."""
 
     def __init__(
         self,

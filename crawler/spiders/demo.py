@@ -30,7 +30,7 @@ class DemoSpider(SiteSpider):
         return super()._make_job({"url": f"http://127.0.0.1:{self._server.server_port}/"})
 
     def _last_port(self) -> int:
-        """That of the demo which is to be resumed, since its URLs name it; else 0, for any."""
+        """Return the port of the demo that is to be resumed, since its URLs name it, or else 0."""
         from crawler.store import crawls
         from crawler.store.database import is_missing, opened
 

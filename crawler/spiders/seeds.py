@@ -26,7 +26,7 @@ from dust.rules.values import NotationError, host_pattern, url_pattern
 from dust.url import resolve, site_named, site_of
 
 MAX_FILE_BYTES = 256 * 2**20
-"""Of a file of seeds, which is read into memory: a few million URLs."""
+"""The largest file of seeds, which is read into memory: a few million URLs."""
 
 _HOST = re.compile(r"(?:[\w-]+\.)+[^\W\d][\w-]+|localhost|\d+(?:\.\d+){3}|\[[\da-fA-F:.]+\]")
 _LINE = re.compile(r"([^\r\n]*)\r?\n?")
@@ -40,7 +40,7 @@ _FURTHER_FILES = {"gz", "json", "xml", "woff2", "atom", "rdf", "csv", "ics"}
 
 
 def job_of(given: Mapping[str, str], settings: BaseSettings) -> Job:
-    """From the arguments of a site spider."""
+    """Return the job that a site spider's arguments describe."""
     try:
         hosts, sites = (
             [host_pattern(f"-a {name}", h) for h in given.get(name, "").replace(",", " ").split()]
@@ -72,7 +72,7 @@ def job_of(given: Mapping[str, str], settings: BaseSettings) -> Job:
 
 
 def _chosen(patterns: list[str], settings: BaseSettings) -> list[SiteRules]:
-    """The rule files with seeds whose hosts match."""
+    """Return the rule files that have seeds, and whose hosts match the patterns."""
     options = Options.from_settings(settings)
     files = [file for file in options.rule_files() if file.seeds] if patterns else []
     chosen: dict[SiteRules, None] = {}
@@ -108,7 +108,7 @@ def _without_port(host: str) -> str:
 
 
 class Seeds:
-    """URLs without their passwords, which go into a header for their origin alone."""
+    """The seeds without their passwords, and the header that gives each to its origin."""
 
     def __init__(self, url: str | None, file: str | None, written: Sequence[str] = ()) -> None:
         self.urls: list[str] = []
@@ -127,7 +127,7 @@ class Seeds:
 
 
 def _read(path: Path) -> Iterator[str]:
-    """One URL a line. Comments, a heading, and a spreadsheet's other cells are passed over."""
+    """Yield the URL of each line. Comments, a heading and a table's other cells are ignored."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UserError(f"{path} is larger than {MAX_FILE_BYTES // 2**20} MiB")

@@ -21,9 +21,9 @@ from crawler.spiders.seeds import job_of
 
 
 class SiteSpider(Spider):
-    """Arguments: url, seeds, and patterns separated by spaces in sites, hosts, include and exclude.
+    """Crawls the sites of its seeds, and makes an item of each page.
 
-    A subclass may set them as attributes, and overrides `parse` to make items of its own.
+    A subclass may set its `arguments` as attributes, and override `parse` to make other items.
     """
 
     name = "site"
@@ -39,7 +39,7 @@ class SiteSpider(Spider):
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
-        """In another project, it is as polite and safe as that project's settings allow."""
+        """Apply our polite and safe defaults, wherever the project does not set its own."""
         settings.setdict(DEFAULTS, "addon")
         super().update_settings(settings)
         compat.log_user_errors_plainly()
@@ -54,7 +54,7 @@ class SiteSpider(Spider):
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
-        """The seeds are in the frontier already, `start_urls` among them."""
+        """Yield nothing, since the seeds are in the frontier already, `start_urls` among them."""
         Extension.of(self.crawler)  # It says so if the add-on is turned off.
         return
         yield

@@ -30,7 +30,7 @@ ASSUMED_BUDGET = 10_000
 
 
 class TopicSpider(SiteSpider):
-    """Arguments: those of `site`, and topic, examples (URLs, files or folders) and avoid."""
+    """Crawls towards a topic, given in words or by examples, and keeps only its pages."""
 
     name = "topic"
     arguments = (*SiteSpider.arguments, "topic", "examples", "avoid")
@@ -52,7 +52,7 @@ class TopicSpider(SiteSpider):
         return replace(job, focus=self._focus, aim="\n".join([topic, examples, avoid]))
 
     async def _learn_examples(self) -> None:
-        """The examples come first, since no page can be rated without them."""
+        """Fetch and learn the examples, before any page has to be rated."""
         try:
             fetched = [await self._fetch_example(url) for url in self._example_urls]
         except UserError as error:

@@ -35,7 +35,7 @@ class Command(ScrapyCommand):
     requires_crawler_process = False
     usage = "[options]"
     shared_options: tuple[str, ...] = ()
-    """Of those in SHARED_OPTIONS, the ones that it takes."""
+    """The keys of SHARED_OPTIONS that it takes."""
 
     @abstractmethod
     def work(self, args: list[str], opts: Namespace) -> None:

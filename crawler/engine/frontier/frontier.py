@@ -39,13 +39,13 @@ class Frontier:
         self._acting = acting.ActingLinks(scope, self.sites)
         self.fetching: set[Entry] = set()
         self.changed: set[Entry] = set()
-        """Entries that the store has yet to hear of."""
+        """The entries that have changed since they were last stored."""
         self.precedence: Callable[[Entry], float] | None = None
-        """A priority for a URL whatever its link, or 0."""
+        """Returns the priority that a repeated crawl gives a URL, or 0."""
         self.aliases: dict[str, set[str]] | None = (
             defaultdict(set) if "aliases" in policy.fields else None
         )
-        """The URLs that name each one as their original."""
+        """The aliases of each original, if items have that field."""
         self.tally: Counter[State] = Counter()
         self._followers: dict[Entry, list[Entry]] = {}
         self._sent: set[str] = set()
@@ -131,13 +131,14 @@ class Frontier:
     ) -> Entry | None:
         """Take in a URL of the named site. Return its entry, if this worker has the site.
 
-        `sign` is what says that this link to it acts.
+        `sign` is the evidence that this link to it acts. Of a route that no browser will show,
+        the entry is that of its page.
         """
-        if (page := self.scope.reachable(url)) != url:
-            self.add(page, name, parent, depth, kind, priority, late, sign, is_guess)
-            if kind is not Kind.LINK:
-                return self.find(page)
         site = self.sites.get(name)
+        if (page := self.scope.reachable(url)) != url:
+            if site and parent and kind is Kind.LINK and url not in site.entries:
+                self.admit(site, Entry(url, name, kind, parent.url, depth))  # To be refused.
+            url = page
         priority -= depth * self.policy.depth_priority
         if site and (entry := site.entries.get(url)):
             if kind is Kind.ASSET:
@@ -216,7 +217,7 @@ class Frontier:
             self.sites[entry.site].queue.push(entry)
 
     def hurry(self, entry: Entry, force: bool = False, first: bool = False) -> None:
-        """Have an entry taken next; if forced, whatever the rules say."""
+        """Put an entry at the front of its queue. With `force`, no rule may skip it."""
         site = self.sites[entry.site]
         self._wait(entry)
         site.queue.push_urgent(entry, first)
@@ -254,7 +255,7 @@ class Frontier:
                         self.apply(entry, failure)
 
     def wait_for(self, entry: Entry, leader: Entry) -> None:
-        """Let an entry wait until another has come to an end."""
+        """Keep an entry out of the queue until another has been answered or skipped."""
         self._wait(entry)
         self._followers.setdefault(leader, []).append(entry)
         if leader.state not in PENDING:
@@ -326,7 +327,7 @@ class Frontier:
             self._queue_link(entry)
 
     def _confirm(self, entry: Entry) -> None:
-        """Take a guess for an ordinary link from now on."""
+        """Treat a guessed URL as an ordinary one, now that a page links to it."""
         entry.is_guess = None
         self.changed.add(entry)
         if entry.state is State.WAITING or entry.cause in (Cause.LIKE_GUESSES, Cause.WRONG_GUESS):

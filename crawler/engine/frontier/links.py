@@ -11,7 +11,7 @@ from crawler.engine.url import Entry, Links
 from dust.url import resolve, site_of, without_route
 
 _PARAMETERS_TRIED = 8
-"""Of a URL, each left out in turn. More would cost time on every link with a long query."""
+"""Parameters that `extended` leaves out in turn. More cost time on each link with a long query."""
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|[/\\]")
 _USERINFO = re.compile(r"^(https?://)[^/?]*@")
 

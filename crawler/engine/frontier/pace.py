@@ -9,7 +9,7 @@ MAX_PAUSE = 900.0
 FIRST_BACKOFF, MAX_BACKOFF = 0.5, 15.0
 """Seconds of a pause, which doubles. Longer is gentler, and notices later that a site is back."""
 MIN_BACKOFFS = 3
-"""A site is given up on after no fewer, however long they were."""
+"""The fewest pauses before a site is given up, however long they were."""
 IN_TRANSIT = 1.0
 """Seconds that a dead worker's request is given to arrive."""
 
@@ -17,7 +17,7 @@ IN_TRANSIT = 1.0
 @dataclass(slots=True)
 class Pace:
     delay: float = 0
-    """Between an answer and the next request, as robots.txt asks."""
+    """Seconds between an answer and the next request, as robots.txt asks."""
     ready_at: float = 0
     fetching: int = 0
     backoffs: int = 0

@@ -17,8 +17,8 @@ logger = logging.getLogger(__name__)
 
 ASKED_AGAIN = 2
 """Times that a URL which redirected is asked again, since a cookie may now let it answer."""
-GATES = 3
-"""Times that a site lets us in with a new cookie, and URLs are asked again for that."""
+COOKIE_ROUNDS = 3
+"""Times that a new cookie of one site has the URLs that redirected to it fetched again."""
 
 
 class Redirects:
@@ -27,9 +27,9 @@ class Redirects:
         self._sources: dict[str, list[Entry]] = {}
         self._hops: dict[Entry, int] = {}
         self._asked_again: Counter[Entry] = Counter()
-        self._gates: Counter[str] = Counter()
+        self._cookies: Counter[str] = Counter()
         self._without_cookie: dict[Entry, set[str]] = defaultdict(set)
-        """For a URL that was requested before gates had set their cookies, those gates."""
+        """For each URL under way, the URLs that have set a cookie since it was requested."""
 
     def sources(self, entry: Entry) -> list[Entry]:
         """Return the entries that redirect to one."""
@@ -79,16 +79,16 @@ class Redirects:
         if target.state is State.WAITING:
             self._hops[target] = hops
 
-    def pass_gate(self, gate: Entry, under_way: Iterable[Entry]) -> None:
+    def cookie_set(self, setter: Entry, under_way: Iterable[Entry]) -> None:
         """Ask again for the URLs that redirected to one which has now set a cookie."""
-        self._gates[gate.site] += 1
-        if self._gates[gate.site] > GATES:
+        self._cookies[setter.site] += 1
+        if self._cookies[setter.site] > COOKIE_ROUNDS:
             return
-        for source in self.sources(gate):
+        for source in self.sources(setter):
             if source.status not in PERMANENT and source.site in self._frontier.sites:
                 self._ask_again(source)
         for entry in under_way:
-            self._without_cookie[entry].add(gate.url)
+            self._without_cookie[entry].add(setter.url)
 
     def let_go(self, site: Site) -> None:
         for entry in site.entries.values():

@@ -31,9 +31,9 @@ class Fetched(NamedTuple):
 
     urls: Collection[str] = ()
     kept: Collection[str] = ()
-    """Those that were kept when last fetched."""
+    """The URLs that were kept when last fetched."""
     broken: Mapping[str, str] = {}
-    """Those that then ended in an error, each with its reason."""
+    """The URLs that then ended in an error, each with its reason."""
 
 
 class Revisits:

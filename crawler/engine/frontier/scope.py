@@ -36,7 +36,7 @@ class Scope:
     """Other sites, of which only sitemaps and assets are fetched."""
 
     def is_fetched(self, site: str) -> bool:
-        """Whether the frontier has URLs of its own there."""
+        """Whether the frontier fetches pages, sitemaps or assets of a site by itself."""
         return site in self.visited or self.has_site(site)
 
     def depth_of(self, site: str) -> int:

@@ -10,7 +10,7 @@ from crawler.engine.frontier.queue import Queue
 from crawler.engine.url import Entry
 
 FREE, SHARE = 4, 0.03
-"""Extra fetches that a site gets: so many, and this share of its pages."""
+"""A site's allowance of extra fetches: a fixed number, plus a share of its pages."""
 
 
 @dataclass(eq=False)
@@ -20,7 +20,7 @@ class Site:
     queue: Queue
     entries: dict[str, Entry]
     leads_into_trap: Callable[[str | None], bool]
-    """Whether the links of a page are suspect, so that another way to their URLs is news."""
+    """Returns whether a page's links may be part of an endless series."""
     leading_away: set[Entry]
     """Pages that were the first to link to a URL of another site."""
     marks: dict[str, str | None]
@@ -34,23 +34,23 @@ class Site:
     forced: set[Entry] = field(default_factory=set)
     """Waiting entries that are fetched whatever the rules say."""
     pending: int = 0
-    """Entries that wait or are being fetched."""
+    """The number of entries that wait or are being fetched."""
     extra: int = 0
-    """Fetches that a crawler which learns nothing would not have made, and that taught nothing."""
+    """The number of fetches that stock Scrapy would not have made, and that showed nothing."""
     requested: set[Entry] = field(default_factory=set)
     """Pending entries that have a spider's request."""
     model_request: object = None
     """A spider's latest request for a page. Probes take its headers, cookies and meta."""
     has_sitemap: bool = False
-    """Whether one has been named or tried."""
+    """Whether a sitemap has been named or tried."""
     listed: list[Entry] = field(default_factory=list)
     """Sitemaps and the URLs that they list, at least as long as they are pending."""
     novel: int = 0
-    """Pages in a row that were no duplicates."""
+    """The number of pages since the last duplicate."""
     settled: bool = False
-    """Nothing is pending, and the rules are audited."""
+    """Whether nothing is pending, and the audit is complete."""
     leaving: bool = False
-    """It goes to another worker once its requests are answered."""
+    """Whether it goes to another worker once its requests are answered."""
     stop: str | None = None
     """Why it was given up, so that its URLs are left for a resumed crawl."""
     turn: int = -1

@@ -30,7 +30,7 @@ class Sitemaps:
             self._add([f"{origin_of(page.url)}/sitemap.xml"], Kind.GUESS, None)
 
     def read(self, site: Site, entry: Entry, answer: NoPage) -> None:
-        """Take in what an answer lists."""
+        """Queue the pages and further sitemaps that a sitemap lists."""
         listed = self._add(answer.pages, Kind.LINK, entry)
         dated = {listed[href]: when for href, when in answer.lastmods.items() if href in listed}
         for page, when in dated.items():

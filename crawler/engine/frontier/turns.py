@@ -75,7 +75,7 @@ class Turns:
         return sum(len(site.requested) for site in brisk if now >= site.pace.ready_at)
 
     def batch(self) -> tuple[int, bool]:
-        """Return the `batch` and the `is_ahead` of an outcome."""
+        """Return how many events to collect for a batch, and whether all sites can wait for it."""
         frontier, in_hand = self._frontier, ROUNDS_IN_HAND * self._policy.concurrency
         under_way, sites = len(frontier.fetching), {entry.site for entry in frontier.fetching}
         if sites and all(frontier.sites[name].pace.fetching >= 2 * in_hand for name in sites):

@@ -22,7 +22,7 @@ from crawler.engine.leaving.rules.rulebook import Rulebook
 from crawler.engine.url import Decision, Entry, Kind, Links, News, State
 from dust.audit import gap_followed
 from dust.rules.patterns import url_matches
-from dust.url import split
+from dust.url import split, without_route
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class Aside:
         self._frontier, self._book, self._links_of = frontier, book, links_of
         self._policy, self._written = frontier.policy, book.rules.written
         self.groups: dict[str, Groups] = {}
-        """By site."""
+        """The groups of each site."""
 
     def open(self, name: str, entries: Mapping[str, Entry]) -> Groups:
         extensions = frozenset() if self._policy.archives else self._frontier.scope.media
@@ -77,7 +77,7 @@ class Aside:
             self._reopen(site)
 
     def followed(self, entry: Entry, page: Page, found: list[Entry]) -> None:
-        """Take in the URLs that a page links to."""
+        """Note how a page links to the URLs that were found on it."""
         groups = self.groups[entry.site]
         if entry.brings(News.CONTENT):
             for other in found:
@@ -97,7 +97,7 @@ class Aside:
         return None
 
     def before_rules(self, site: Site, entry: Entry) -> Decision | None:
-        """Do as `decide`, for any group but a family."""
+        """Put aside a URL of a series, a filter or a file type before any rule sees it."""
         is_family = isinstance(self.groups[site.name].of(entry), Family)
         return None if is_family else self.decide(site, entry)
 
@@ -169,6 +169,7 @@ def _give_roles(entries: list[Entry], page: Page) -> None:
     """Note the role of each entry's link: the place of its line and its text, in 16 bits each."""
     pairs = zip(page.links.hrefs, each_target(page.links, page.url), strict=True)
     hrefs = {to[0]: href for href, to in pairs if to}
+    hrefs = {without_route(url): href for url, href in hrefs.items() if "#" in url} | hrefs
     places = {href: b.place & 0x7FFF for b in page.document.blocks if b.hrefs for href in b.links}
     for entry in entries:
         roles, href = entry.roles or (), hrefs.get(entry.url, "")

@@ -41,11 +41,11 @@ from dust.url import split
 logger = logging.getLogger(__name__)
 
 OWN_CHECKS = 3
-"""Of each rule and group, beyond the fetches that had it put aside, which were not random."""
+"""Checks of each rule and group, beyond the fetches that had it put aside."""
 MOST_DOUBT = 4
-"""Each kin site that has refuted it asks for as many again, up to this many times."""
+"""The most that OWN_CHECKS is multiplied by when like sites have refuted a rule or group."""
 FEWEST = 1.0
-"""The risk at which each kind of URL gets the fewest checks, as it does where kin vouch for it."""
+"""The risk that gives each kind of URL the fewest checks. It holds where like sites agree."""
 FIRST_ROUND = 8
 """Checks that are queued together at first. The rest wait, since these may change the pool."""
 STEPS = 1
@@ -59,7 +59,7 @@ class _Part(NamedTuple):
     key: int
     rule: Rule | None
     entries: Collection[Entry]
-    """Those that it leaves, and those that have borne it out."""
+    """The URLs that it leaves unfetched, and those that were fetched and agreed with it."""
     least_checks: int
     stressed: Callable[[Entry], Iterable[Facet]]
 
@@ -78,7 +78,7 @@ class Audit:
         self._fetched_before = fetched_before
         self._aside, self._evidence, self._skipping = aside, evidence, skipping
         self._steps: dict[str, dict[str | None, int]] = {}
-        """By site and URL of a check, the checks on the way to it and itself."""
+        """For each site and checked URL, the number of checks on the way to it, itself included."""
 
     def let_go(self, site: Site) -> None:
         self._steps.pop(site.name, None)

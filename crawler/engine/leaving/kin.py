@@ -20,7 +20,7 @@ from fingerprints.words import signed_hash
 WITNESSES = 2
 """Other sites that must have a rule or family before a site takes over their evidence on it."""
 LEAST_PLACES, MOST_PLACES = 3, 64
-"""Of a structure. With fewer, unlike programs look alike; more are slower to compare."""
+"""Places in a page's tree that identify its software. Fewer confuse programs; more are slower."""
 
 
 class Report(NamedTuple):
@@ -29,7 +29,7 @@ class Report(NamedTuple):
     key: int
     rule: Rule | None
     size: int
-    """Its URLs in the site's pool."""
+    """The number of its URLs in the site's pool."""
     is_refuted: bool = False
     is_audited: bool = False
     is_shared: bool = False
@@ -79,7 +79,7 @@ class Kin:
         return [r for r, n in passed.items() if r and n >= WITNESSES + refuted[key_of(r)]]
 
     def shares(self, site: Site, own: Iterable[Report]) -> Mapping[int, Share]:
-        """Return by key what the kin add to a site's audit: nothing, if it has differed."""
+        """Return the like sites' evidence by key, or none if this site has refuted any of it."""
         by_key: dict[int, list[Report]] = defaultdict(list)
         for report in self._reports(site):
             by_key[report.key].append(report)
@@ -91,7 +91,7 @@ class Kin:
         return {} if any(one.is_refuted and one.key in shares for one in own) else shares
 
     def report(self, site: Site, reports: Sequence[Report]) -> list[str]:
-        """Tell the kin how a site fares. Return those that rely on what it has now refuted."""
+        """Store a site's reports. Return the like sites that rely on what it has now refuted."""
         before, self._sent[site.name] = self._sent.get(site.name, []), reports
         if (program := self._program(site)) is None or reports == before:
             return []

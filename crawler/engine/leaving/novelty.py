@@ -14,7 +14,7 @@ from fingerprints.document import HTML
 from fingerprints.words import words
 
 REMEMBERED = 200_000
-"""Things of one site that are surely remembered. One that is forgotten only seems new again."""
+"""The fewest hashes that a site remembers. A forgotten line only seems new again."""
 ENOUGH = 8
 """New lines after which the rest of a page is remembered as it stands, which is far quicker."""
 COUNTS = 3

@@ -12,7 +12,7 @@ from fingerprints.words import signed_hash, words
 SHORT = 1000
 """Characters of main text below which a page may be a notice."""
 DOWN = 0
-"""The likeness of failures that pass. Other failures have their status as their likeness."""
+"""The likeness of temporary failures. Other failures have their status as their likeness."""
 
 
 def likeness_of(answer: Answer) -> int | None:

@@ -22,7 +22,7 @@ class Looks:
         self.slight: set[Entry] = set()
         """Pages with far less main text than is usual here, or short before that is known."""
         self.bare: set[Entry] = set()
-        """Those of them that also lack the site's frame."""
+        """The slight pages that also lack the site's header and menus."""
         self.sparse: set[Entry] = set()
         """Pages that may be shells, if unlike URLs all give them."""
         self.odd: set[Entry] = set()

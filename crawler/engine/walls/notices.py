@@ -19,7 +19,7 @@ from crawler.engine.walls.suspects import section
 from crawler.engine.walls.watch import Watch
 
 MADE_UP = 3
-"""URLs that one site is asked for."""
+"""The most made-up URLs that one site is asked for."""
 
 
 class Notices:

@@ -10,7 +10,7 @@ from crawler.engine.walls.likeness import DOWN
 STREAK = 5
 """Answers of one likeness, close together, that call for a control."""
 BUNCH = 3
-"""So many are asked again at the end, however long their page."""
+"""The length from which a streak is fetched again at the end, however long its page."""
 
 
 class Streaks:

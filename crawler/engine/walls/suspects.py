@@ -69,7 +69,7 @@ def section(url: str) -> str:
 
 
 def is_variant(site: Site, entry: Entry) -> bool:
-    """Whether a URL only adds parameters to one that gave the like."""
+    """Whether a URL only adds parameters to one that gave the same answer."""
     shorter = extended(entry.url, site.entries)
     return shorter is not None and shorter.likeness == entry.likeness
 
@@ -94,7 +94,7 @@ def behind_lasting_walls(watch: Watch) -> Iterator[Group]:
 
 
 def are_buttons(group: Group) -> bool:
-    """Whether URLs are linked with one text from many pages, as "Reply" is and no article."""
+    """Whether URLs are linked from many pages with at most three texts, as "Reply" is."""
     linked = [entry for entry in group if entry.roles]
     texts = Counter(entry.roles[0] & 0xFFFF for entry in linked if entry.roles)
     is_one_text = sum(count for _, count in texts.most_common(3)) >= 0.9 * len(linked)

@@ -45,7 +45,7 @@ logger = logging.getLogger(__name__)
 PATIENCE = 5.0
 """Seconds between a suspect answer and asking again."""
 LATE_PROBES, LATE_SHARE = 8, 0.005
-"""A site's probes for small groups: so many, and this share of its pages."""
+"""A site's probes for small groups of like answers: a number, plus a share of its pages."""
 
 
 class Walls:

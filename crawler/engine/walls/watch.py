@@ -1,4 +1,4 @@
-"""What one site has shown of walls."""
+"""One site's evidence of walls and outages."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Watch:
         self.site, self.groups = site, groups
         self.streaks, self.looks, self.shells = Streaks(), Looks(), Shells()
         self.wall: int | None = None
-        """The likeness of the wall that stands."""
+        """The likeness of the wall for which the site is paused."""
         self.has_lifted = False
         self.lasting: set[int] = set()
         """Likenesses that URLs still had when they were asked again."""

@@ -19,7 +19,7 @@ from fingerprints import Document
 from fingerprints.blocks import Zone
 
 WIDE, OFFSPRING = 150, 4
-"""They are endless once they have offered so many of their kind, and so many for each fetch."""
+"""A set is endless once its pages link to so many further members, in all and for each fetch."""
 
 
 @dataclass(eq=False)
@@ -30,7 +30,7 @@ class Combinations(Group):
     answered: int = 0
     offspring: int = 0
     is_endless: bool = False
-    """Until then, each member belongs to the family of its shape."""
+    """Until it is endless, each member belongs to the family of its shape."""
     constant: set[str] | None = None
     """The lines that all its pages have."""
 

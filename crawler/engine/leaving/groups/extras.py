@@ -20,7 +20,7 @@ TRIES = 3
 
 @dataclass(eq=False)
 class Extras(Group):
-    """One site's. A pattern leaves it once it has given a page; that of a guess, a new page."""
+    """One site's files and guesses. A pattern leaves the group once it has given a page."""
 
     state = State.REFUSED
     least_news = News.CONTENT
@@ -34,7 +34,7 @@ class Extras(Group):
 
     @property
     def rank(self) -> int:
-        """They go last, so that a page is met under its linked address first."""
+        """The last rank, so that a page is met under its linked address first."""
         return LAST + 1
 
     def has(self, entry: Entry) -> bool:

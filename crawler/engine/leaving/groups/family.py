@@ -32,20 +32,20 @@ class Family(Group):
     parts: dict[Facet, Family] = field(default_factory=dict)
     """The families that were split off. Their URLs are no longer this one's."""
     chosen_on: int = 0
-    kin_yield: float = 1
-    """Its fetches at its last split, and the yield of the whole that was split."""
+    whole_yield: float = 1
+    """The yield of the family that was split; `chosen_on` is this part's fetches by then."""
 
     @property
     def patience(self) -> int:
-        """A family is finite, so the more it has brought, the further it is fetched."""
+        """The fetches that may bring nothing. A family is finite, so each find adds more."""
         return max(BARREN_FETCHES, max(2, len(self.finds)) * self.last_find)
 
     @property
     def least_checks(self) -> int:
-        """A part that was split off must stay barren beyond the luck that may have chosen it."""
-        if self.kin_yield >= 1:
+        """The checks that show a split-off part to be barren beyond the luck that chose it."""
+        if self.whole_yield >= 1:
             return 0
-        return self.chosen_on + math.ceil(math.log(DEFAULT_RISK, 1 - self.kin_yield))
+        return self.chosen_on + math.ceil(math.log(DEFAULT_RISK, 1 - self.whole_yield))
 
     def part_for(self, entry: Entry) -> Family:
         family, has = self, set(facets_of(entry)) if self.parts else set()

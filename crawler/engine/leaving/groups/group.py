@@ -21,17 +21,17 @@ LAST = 5
 @dataclass(eq=False)
 class Group:
     state: ClassVar[State] = State.BARREN
-    """That of the URLs which it leaves."""
+    """The state of the URLs that it leaves unfetched."""
     least_news: ClassVar[News] = News.ARRANGEMENT
     """What a page must bring to be a find."""
 
     shape: str
     fetched: dict[Entry, None] = field(default_factory=dict)
     finds: dict[Entry, int] = field(default_factory=dict)
-    """Those that brought something, each with the number of fetches by then."""
+    """The fetched URLs that brought something, each with the number of fetches by then."""
     left: set[Entry] = field(default_factory=set)
     put_off: list[Entry] = field(default_factory=list)
-    """Waiting URLs that were ranked low, and the worst rank of those."""
+    """Waiting URLs that were ranked low. `worst` is the lowest of their ranks."""
     worst: int = 0
     was_barren: bool = False
     """Whether the last crawl has left it."""

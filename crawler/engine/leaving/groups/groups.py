@@ -42,7 +42,7 @@ class Groups:
         self.combiner, self.novelty = Combiner(entries, links_of), Novelty()
         self.assigned: dict[Entry, Group] = {}
         self.improved: set[Group] = set()
-        """Those with a find that their waiting and left URLs have yet to profit from."""
+        """The groups with a new find, whose left and put-off URLs are still to be queued again."""
         self.leading_away: set[Entry] = set()
         """Pages that were the first to link to a URL of another site, whose fate we may not see."""
         self._led_to: dict[Entry, set[Entry]] = defaultdict(set)
@@ -167,11 +167,11 @@ class Groups:
         facet = telling_facet(rows, [entry for entry in rows if entry in family.finds])
         if facet is None or facet in family.parts:
             return
-        kin_yield, part = min(family.kin_yield, family.rate), family.part(facet)
+        whole_yield, part = min(family.whole_yield, family.rate), family.part(facet)
         for entry in (*family.fetched, *family.left):
             self.of(entry)
         for side in (part, family):
-            side.chosen_on, side.kin_yield = len(side.fetched), kin_yield
+            side.chosen_on, side.whole_yield = len(side.fetched), whole_yield
             side.renumber()
             self.improved.add(side)
             self._review(side)

@@ -29,12 +29,12 @@ to the second number. Higher spares fetches where every page has a calendar."""
 
 @dataclass(eq=False)
 class Series(Group):
-    """Each URL is known only from the one before, so none can be drawn for the audit."""
+    """A chain of URLs, each known only from the one before, so that the audit cannot sample it."""
 
     state = State.TRAPPED
 
     start: str | None = None
-    """The page that it hangs from. A maze has none, as it is one fault of the whole site."""
+    """The page from which it starts. A maze has none, since a site has only one."""
     gap: int = 0
     alike: Counter[str] = field(default_factory=Counter)
 
@@ -56,7 +56,7 @@ class _Trail(NamedTuple):
     gists: tuple[int | None, ...]
     echoes: int = 0
     shapes: frozenset[str] = frozenset()
-    """Those of the echoes."""
+    """The shapes of the echoes' URLs."""
 
 
 class Trails:

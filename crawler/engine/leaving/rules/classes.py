@@ -34,7 +34,7 @@ class Match(NamedTuple):
     representative: Entry | None
     """Another member, which has arrived or is being fetched."""
     rules: list[RuleAudit]
-    """Those without which the two would not be in one class."""
+    """The rules without which the two would not be in one class."""
 
 
 class Classes:
@@ -113,7 +113,7 @@ class Classes:
         return upheld
 
     def _excuse(self, alias: Entry, other: Entry, rules: list[RuleAudit]) -> bool:
-        """Have a representative probed, unless it is known not to have changed. Say which.
+        """Probe a representative that may have changed. Return whether the alias awaits that.
 
         An audit comes hours after the first fetches, so on a live site the page may have changed.
         """

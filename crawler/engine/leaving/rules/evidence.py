@@ -120,7 +120,7 @@ class RuleEvidence:
     def to_audit(self, site: Site) -> Iterator[tuple[RuleAudit, int]]:
         """Yield the rules whose skips need checks, each with the fewest that it needs.
 
-        What made a narrowed rule look pure cannot also be its test.
+        A narrowed rule needs more, since the URLs that it was chosen on cannot also test it.
         """
         evidence = cache(self._learner.evidence(site.name))
         for audit in self._book.of_site(site.name):

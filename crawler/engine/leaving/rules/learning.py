@@ -22,11 +22,11 @@ from dust.rules.ruleset import RuleSet
 from dust.url import Url, split
 
 MIN_SUPPORT = 3
-"""Low, since a young rule only puts URLs off. They are skipped for good after its audit."""
+"""Pairs of pages that a rule needs. Few do, since no skip is final before the audit."""
 MAX_PAGES = 20_000
 """The latest pages of a site that the learner sees, which bounds the time of a study."""
 MIRRORS = 3
-"""Other sites whose pages it also sees: those that share the most with the site."""
+"""Other sites whose pages the learner sees too: those that share the most with the site."""
 REST = 3
 """After a study that found nothing, the learner rests this many times as long as it took."""
 STUDY_WAIT = 0.2
@@ -56,7 +56,7 @@ class Learner:
         return site in self._due or (self._study is not None and self._study[0] == site)
 
     def note(self, entry: Entry, form: Form, propose: bool) -> None:
-        """Take in a page that no rule foretold."""
+        """Add a page that no rule has predicted to its cluster, and perhaps propose rules."""
         if entry.cluster is None or not self._is_on:
             return
         members = self._clusters.setdefault(entry.cluster, [])
@@ -94,7 +94,7 @@ class Learner:
         self._due[site] = None
 
     def studies(self, rested: bool) -> Iterator[tuple[str, Study]]:
-        """Start the studies that are due, and give those that have ended."""
+        """Start the studies that are due, and yield those that have ended."""
         to_wait = 0.0
         while self.is_busy:
             if self._study is None:

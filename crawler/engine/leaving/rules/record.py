@@ -30,9 +30,9 @@ class RuleState(StrEnum):
     ACTIVE = "active"
     SUPERSEDED = "superseded"
     RETIRED = "retired"
-    """By a counter-example."""
+    """A counter-example has refuted it."""
     DISABLED = "disabled"
-    """By the user."""
+    """The user has turned it off."""
     OFF = "off"
     """Only in lists: it is active, but learned rules are turned off for its site."""
 
@@ -72,5 +72,5 @@ class RuleRecord:
 
     @cached_property
     def id(self) -> str:
-        """The same in every store."""
+        """A hash of the site and the rule, which is the same in every store."""
         return xxh3_64_hexdigest(json.dumps([self.site, to_table(self.rule)]).encode())[:10]

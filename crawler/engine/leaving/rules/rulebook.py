@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 FORMS_TRIED = 3
 """Normal forms that answer before a hint rewrites, or fail before a written rule stops."""
 MAX_ADOPTIONS = 3
-"""A rule may be blamed for another's fault, so it can be learned again; but not without end."""
+"""Times that a rule is learned in a crawl. It may have been retired for another's fault."""
 MAX_HINTS = 200
 """Rules of a site beyond which its hints are ignored, so that it cannot slow a crawl down."""
 

@@ -20,7 +20,7 @@ from dust.url import split
 logger = logging.getLogger(__name__)
 
 SPOT_CHECKS_PER_ROOT = 1 / 3
-"""They only end a false rule early. Safety comes from the audit."""
+"""Early checks for each square root of a rule's skips. They only end a false rule sooner."""
 
 
 class Skipping:

@@ -254,3 +254,9 @@ def test_normal_forms_that_bring_nothing_are_left_like_links(monkeypatch):
     rules = [SiteRules(("a.test",), rules=(from_table({"drop": ["via"]}),))]
     crawl = Simulation(lambda target: pages["/"], rules=rules)
     assert crawl.output == ["/"] and len(crawl.fetched) < AUDIT + 20
+
+
+def test_a_link_with_a_route_counts_as_a_link_to_its_page():
+    result = Simulation({"/": article("home", ["/app#/setup"]), "/app": article("app")})
+    assert result.entries["/app"].roles and result.entries["/app"].is_direct
+    assert result.entries["/app#/setup"].state == "refused"
