@@ -207,7 +207,7 @@ def test_without_a_browser_routes_are_named_first_and_their_page_is_fetched(prod
     site = serve({"/": article("home", ["#/a", "/app#!b", "#top"]), "/app": app})
     assert titles(product.crawl(f"{site.url}#/start")) == ["app", "home"]
     assert product.last.stderr.startswith("PAGES MAY BE MISSING: 127.0.0.1 shows 3 routes")
-    assert "on 1 page, a list ends in a button" in product.last.stderr
+    assert "has 1 page whose list ends in a button" in product.last.stderr
 
 
 LIST = """<title>List</title><main><p>{text}</p><ul id="list"></ul>{end}</main><script>
