@@ -173,7 +173,7 @@ def _give_roles(entries: list[Entry], page: Page) -> None:
     places = {href: b.place & 0x7FFF for b in page.document.blocks if b.hrefs for href in b.links}
     for entry in entries:
         roles, href = entry.roles or (), hrefs.get(entry.url, "")
-        if len(roles) < MAX_ROLES and href in places:
+        if len(roles) < MAX_ROLES and (place := places.get(href.partition("#")[0])) is not None:
             text = crc32(page.labels.get(href, "").encode(errors="replace"))
-            if all(role >> 16 != places[href] for role in roles):
-                entry.roles = (*roles, places[href] << 16 | text & 0xFFFF)
+            if all(role >> 16 != place for role in roles):
+                entry.roles = (*roles, place << 16 | text & 0xFFFF)
