@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from itemadapter import ItemAdapter
+from itemadapter import ItemAdapter, is_item
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
@@ -16,7 +16,8 @@ from scrapy.logformatter import LogFormatter, LogFormatterResult
 from scrapy.pipelines import ItemPipelineManager
 
 from crawler.engine.events import Fate, Outcome, Page
-from crawler.engine.url import PENDING, State
+from crawler.engine.omission import revised
+from crawler.engine.url import PENDING
 from crawler.responses.failures import Skipped
 from crawler.runtime import compat
 from crawler.runtime.extension import Component, Extension
@@ -55,7 +56,10 @@ class DuplicatePipeline(Component):
             del self._fates[id(item)]
         if not (fate := await asyncio.shield(future)).is_output:
             raise NotOutput(f"{fate.state}, {fate.reason}")
-        for name, value in fate.fields.items():
+        changed = (
+            revised(ItemAdapter(item), fate.revisions) if fate.revisions and is_item(item) else {}
+        )
+        for name, value in (*fate.fields.items(), *changed.items()):
             try:
                 ItemAdapter(item)[name] = value
             except (KeyError, AttributeError, TypeError, ValueError):
@@ -72,7 +76,7 @@ class DuplicatePipeline(Component):
         await asyncio.gather(*self._releases)
 
     def _forget(self, url: str, items: Sequence[Any], fate: Fate) -> None:
-        if fate.state is not State.HELD and self._held.get(url) is items:
+        if not fate.is_pending and self._held.get(url) is items:
             del self._held[url]
 
     def _release(self, outcome: Outcome) -> None:

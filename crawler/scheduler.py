@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
@@ -210,9 +210,8 @@ class Scheduler(Component, BaseScheduler):
         """Report the requests that a middleware or a callback has ended without any signal."""
         under_way = compat.in_progress(self._crawler)
         for fetch in [one for one in self._fetches.values() if one.request not in under_way]:
-            self.end(
-                fetch, fetch.page or NoPage.failed(fetch.entry.url, None, "a middleware ignored it")
-            )
+            page = fetch.page and replace(fetch.page, items="[]")
+            self.end(fetch, page or NoPage.failed(fetch.entry.url, None, "a middleware ignored it"))
 
 
 def scheduler_of(crawler: Crawler) -> Scheduler:

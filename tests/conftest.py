@@ -109,3 +109,9 @@ def page(chromium):
         page.on("request", lambda r: r.url.startswith("http://127.0.0.") or problems.append(r.url))
         yield page
     assert not problems
+
+
+@pytest.fixture
+def no_samples(monkeypatch):
+    """In a simulated crawl, no item waits for other pages of its site."""
+    monkeypatch.setattr("crawler.engine.pages.samples.SAMPLE", 1)

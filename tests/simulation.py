@@ -44,7 +44,7 @@ class Simulation:
     """`app` is as for `web.Site`. Answers arrive in a seeded random order.
 
     `stop` is a number of fetches, and the reason for which the crawl then ends. None kills it.
-    `robots` is a page that robots.txt gave.
+    `robots` is a page that robots.txt gave. `fed` says after how many fetches a page was output.
     """
 
     def __init__(
@@ -61,7 +61,7 @@ class Simulation:
     ):
         limit, reason = stop or (inf, "finished")
         self.fetched, self.unchanged, self.output = [], [], []
-        self.turns = {}
+        self.turns, self.fed = {}, {}
         self._selector = RuleSet(rules).written("a.test").content
         self._app, pick = app.get if isinstance(app, dict) else app, random.Random(seed)
         job = Job([ORIGIN + start], Scope(frozenset({"a.test"})))
@@ -99,14 +99,17 @@ class Simulation:
         self.reasons = {e.reason for e in entries.values() if e.state is State.DROPPED}
 
     def _feed(self, outcome):
-        self.output += [e.url for e, fate in outcome.replies.items() if fate.is_output]
-        self.output += [one.url for one in outcome.released if one.fate.is_output]
+        urls = [e.url for e, fate in outcome.replies.items() if fate.is_output]
+        urls += [one.url for one in outcome.released if one.fate.is_output]
+        self.output += urls
+        self.fed |= {url.removeprefix(ORIGIN): len(self.fetched) for url in urls}
 
     def _read_store(self, connection, crawl):
         before, self.is_finished = crawls.before(connection, crawl), crawl.outcome == "finished"
         found = (
             listing.between(connection, before, crawl) if crawls.earlier(connection, crawl) else ()
         )
+        self.change_reasons = {change.reason for change in found}
         self.changes = {" ".join(filter(None, c[:3])).replace(ORIGIN, "") for c in found}
         items = responses.output(connection, crawl, (), print)
         self.items = {item["url"].removeprefix(ORIGIN): item for item in items}

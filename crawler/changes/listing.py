@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ from fingerprints.storing.store import load_document
 
 CANDIDATES = 5
 """Added pages that a removed one is compared with, to see if it has moved."""
+OTHER_RELEASE = "read by another release of dustcrawl, which may find other text in the same page"
+OTHER_SETTINGS = "read with other settings, which may give other text for the same page"
 
 
 class Kind(StrEnum):
@@ -37,6 +40,8 @@ class Change(NamedTuple):
     """Of a move."""
     document: int | None = None
     old_document: int | None = None
+    reason: str | None = None
+    """Why a page may be listed as changed although the site has not changed it."""
 
 
 def between(connection: Connection, before: Crawl | None, after: Crawl) -> list[Change]:
@@ -53,7 +58,8 @@ def between(connection: Connection, before: Crawl | None, after: Crawl) -> list[
             if reported and reported.is_added:
                 found.append(Change(Kind.ADDED, new.url, document=new.document))
             elif reported or (old.version != new.version and versions.differ(new, old)):
-                found.append(Change(Kind.CHANGED, new.url, None, new.document, old.document))
+                ids, reason = (new.document, old.document), versions.reason(new, old)
+                found.append(Change(Kind.CHANGED, new.url, None, *ids, reason))
         elif old:
             again.pop(old.url, None)
             absent.append(old)
@@ -141,10 +147,16 @@ class _Comparer:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._filed: dict[object, list[Had]] = defaultdict(list)
+        self._version = lru_cache(maxsize=2)(self._load)
 
     def differ(self, new: Had, old: Had) -> bool:
-        ours, theirs = (self._version(one) for one in (new, old))
-        return ours.has_other_fields(theirs) or bool(ours.differences(theirs))
+        return self._version(new.document).differs(self._version(old.document))
+
+    def reason(self, new: Had, old: Had) -> str | None:
+        ours, theirs = self._version(new.document), self._version(old.document)
+        if ours.reading == theirs.reading:
+            return None
+        return OTHER_SETTINGS if ours.has_other_settings(theirs) else OTHER_RELEASE
 
     def file(self, page: Had) -> None:
         for key in self._keys(page):
@@ -155,8 +167,7 @@ class _Comparer:
         for key in self._keys(page) if self._filed else ():
             yield from self._filed.get(key, [])[: 4 * CANDIDATES]
 
-    def _version(self, page: Had) -> Version:
-        id_ = page.document
+    def _load(self, id_: int) -> Version:
         return Version(load_document(self._connection, id_), responses.load(self._connection, id_))
 
     def _keys(self, page: Had) -> tuple[object, ...]:

@@ -31,4 +31,5 @@ class Command(command.Command):
             note(f"Crawl {crawl.id} is unfinished, so more may have changed")
         if before is None:
             note(f"Crawl {crawl.id} is the first of its seeds, so all its pages are added")
-        write_rows(("change", "url", "old_url"), (change[:3] for change in found), opts.format)
+        rows = ((*change[:3], change.reason) for change in found)
+        write_rows(("change", "url", "old_url", "reason"), rows, opts.format)

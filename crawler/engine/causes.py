@@ -64,6 +64,7 @@ class Cause(Enum):
     # Pages
     VERDICT = "{verdict}"
     WITHHELD = "{verdict}; it may be an error or block page, or have changed only in a counter"
+    AWAITS_SAMPLE = "{verdict}; its item waits until more of the site's pages are known"
     UNCHANGED = "{verdict}; unchanged since the last crawl"
     MAY_BE_OFF_TOPIC = "{verdict}; it may be off the topic"
     IRRELEVANT = "its relevance is below {least:g} (DUSTCRAWL_RELEVANCE)"
@@ -79,4 +80,6 @@ BARRED = (Cause.ROBOTS, Cause.EXCLUDED, Cause.NOT_INCLUDED)
 """Refusals that are the will of the site or of the user, and so no accident."""
 MAY_BE_PAGES = (Cause.NO_SITEMAP, Cause.READABLE_ASSET)
 """Such an answer was not read as a page, since nothing had linked to its URL."""
+NOT_IN_FEED = (Cause.UNCHANGED, Cause.AWAITS_SAMPLE)
+"""Such a page is kept, but its crawl has not output it."""
 TOPIC_MARKS = {True: Cause.MARKED_ON_TOPIC, False: Cause.MARKED_OFF_TOPIC}

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crawler.engine.causes import Cause
+from crawler.engine.omission import Revision
 from crawler.engine.url import Decision, Entry, Links, State
 
 if TYPE_CHECKING:
@@ -190,6 +191,10 @@ class Fate(NamedTuple):
     is_output: bool
     reason: str = ""
     fields: Mapping[str, Any] = {}
+    revisions: Sequence[Revision] = ()
+    """For the items that were made before the page's omission was known."""
+    is_pending: bool = False
+    """Whether a `Release` will bring the items' last fate."""
 
 
 UNJUDGED = Fate(State.KEPT, True)

@@ -11,6 +11,7 @@ from crawler.engine.frontier.revisits import Fetched, Last
 from crawler.engine.leaving.groups.family import FamilyRecord
 from crawler.engine.leaving.kin import Ledger
 from crawler.engine.leaving.rules.record import RuleRecord
+from crawler.engine.omission import NOTHING, Omission, Revision, revised, revisions_of
 from crawler.engine.url import Entry, Links
 
 if TYPE_CHECKING:
@@ -30,11 +31,26 @@ class Stored(NamedTuple):
     details: Mapping[str, Any] = {}
     fetched: float | None = None
     version: int | None = None
+    omission: Omission | None = None
+    """None until it is decided."""
 
     def items_of(self, document: Document, wanted: Collection[str]) -> list[dict[str, Any]]:
         if self.items is None:
-            return [usual_item(document, self.details, self.fetched, wanted)]
-        return json.loads(self.items)  # type: ignore[no-any-return]
+            items = [usual_item(document, self.details, self.fetched, wanted)]
+        else:
+            items = json.loads(self.items)
+        revisions = self.revisions(document, wanted)
+        return [item | revised(item, revisions) for item in items]
+
+    def revisions(self, document: Document, wanted: Collection[str]) -> list[Revision]:
+        return revisions_of(document, self.details, self.omission or NOTHING, wanted)
+
+    def has_text(self, document: Document) -> bool:
+        """Whether an item has the page's usual text or Markdown."""
+        if self.items is None:
+            return True
+        usual = filter(None, (document.text, self.details.get("markdown")))
+        return any(json.dumps(text) in self.items for text in usual)
 
 
 class Lease(NamedTuple):
@@ -78,6 +94,7 @@ class Store(Ledger, Protocol):
     def latest_pages(self, most: int) -> Iterable[Entry]: ...
     def save_responses(self, stored: Iterable[Stored]) -> None: ...
     def set_version(self, id: int, version: int) -> None: ...
+    def set_omission(self, stored: Stored) -> None: ...
 
     # What earlier crawls have found
     def last_crawl(self, site: str) -> Mapping[str, Last]: ...

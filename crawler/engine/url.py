@@ -111,7 +111,9 @@ class News(IntEnum):
     CONTENT = 2
 
 
-FROM_ANSWER = ("document", "cluster", "gist", "likeness", "is_notice", "similarity", "size")
+FROM_ANSWER = (
+    *("document", "cluster", "gist", "likeness", "is_notice", "similarity", "size", "template"),
+)
 """The fields of an entry that are forgotten when its URL is to be fetched anew."""
 
 
@@ -172,6 +174,8 @@ class Entry:
     may_grow: bool | None = None
     """Whether its page has a list that ends in a button, and was not rendered."""
     relevance: float | None = None
+    template: int | None = None
+    """That of its page, if the page is in the template's sample."""
 
     def forget_answer(self) -> None:
         for name in (*FROM_ANSWER, "status", "rules"):
@@ -229,6 +233,16 @@ class Entry:
     def is_withheld(self) -> bool:
         """Whether it is held although its verdict is to output it."""
         return self.cause is Cause.WITHHELD
+
+    @property
+    def awaits_sample(self) -> bool:
+        """Whether it is kept, and its item waits to be compared with the site's other pages."""
+        return self.cause is Cause.AWAITS_SAMPLE
+
+    @property
+    def was_released(self) -> bool:
+        """Whether its items are past waiting: they are output, or known to be unchanged."""
+        return self.state in OUTPUT and not self.awaits_sample
 
     @property
     def acts(self) -> bool:

@@ -152,6 +152,8 @@ class Summary:
             kinds = Counter(change.kind for change in changes)
             told = ", ".join(f"{kinds[kind]:,} {kind}" for kind in listing.Kind)
             yield f"Since crawl {earlier.id}: {told}; `dustcrawl changes` lists them"
+            for reason, count in Counter(c.reason for c in changes if c.reason).items():
+                yield f"  {count:,} of the changed: {reason}"
 
     def _ours(self, cause: Cause) -> ColumnElement[bool]:
         return (urls.c.crawl == self.crawl.id) & has_cause(cause)

@@ -50,7 +50,9 @@ def what_holds(
 
     def is_stored(url: str, fate: object) -> bool:
         stored = urls.find(connection, crawl, url)
-        return isinstance(fate, Fate) and stored is not None and stored.state is fate.state
+        if not (isinstance(fate, Fate) and stored and stored.state is fate.state):
+            return False
+        return fate.is_pending or not stored.awaits_sample
 
     answered = (event.entry for event in events if isinstance(event, Answered))
     outcome = Outcome(dict.fromkeys(answered, FETCHED_AGAIN), wake_in=0)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, or_, select
 
+from crawler.engine.causes import Cause
 from crawler.engine.frontier.revisits import KEPT, Fetched, Last
 from crawler.engine.statuses import INCONCLUSIVE, PAUSING
 from crawler.engine.url import OUTPUT, PENDING, Entry, Kind, State
@@ -24,13 +25,15 @@ def of_site(connection: Connection, last: Crawl, site: str) -> Iterator[tuple[st
         aliases = select(_url.url, _url.original).where(_url.crawl == crawl.id, _url.site == site)
         for url, original in connection.execute(aliases.where(_url.state.in_(_ALIASES))):
             yield url, Last(False, original=original)
-    query = select(*_url["url", "state", "document", "original", "lastmod"], responses.c.fetched)
+    columns = _url["url", "state", "cause", "document", "original", "lastmod"]
+    query = select(*columns, responses.c.fetched)
     query = query.outerjoin_from(urls, responses, responses.c.document == _url.document)
     query = query.where(_url.crawl == last.id, _url.site == site, _url.state.not_in(PENDING))
-    for url, state, document, original, *times in connection.execute(query).all():
+    for url, state, cause, document, original, *times in connection.execute(query).all():
         original = original if state in _ALIASES else None
         document = None if state == State.WALLED else document
-        yield url, Last(state in OUTPUT, state == State.REDIRECTED, document, original, *times)
+        is_output = state in OUTPUT and cause != Cause.AWAITS_SAMPLE.name
+        yield url, Last(is_output, state == State.REDIRECTED, document, original, *times)
     stale = stale_pages.c
     kept_on = select(stale.url, stale.document).where(stale.crawl == last.id, stale.site == site)
     for url, document in connection.execute(kept_on).all():

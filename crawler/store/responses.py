@@ -12,8 +12,9 @@ from more_itertools import map_reduce
 from sqlalchemy import ColumnElement, Connection, bindparam, insert, null, select
 from sqlalchemy.exc import NoResultFound
 
-from crawler.engine.causes import Cause
+from crawler.engine.causes import NOT_IN_FEED, Cause
 from crawler.engine.fields import aliases_of
+from crawler.engine.omission import NOTHING, Omission
 from crawler.engine.storage import Stored
 from crawler.engine.url import ALIASES, OUTPUT, Links, State
 from crawler.store import topics
@@ -21,12 +22,14 @@ from crawler.store.crawls import Crawl
 from crawler.store.database import explained
 from crawler.store.schema import responses, stale_pages, urls
 from crawler.store.urls import has_cause
+from fingerprints import Document
 from fingerprints.storing.statements import insert_rows
-from fingerprints.storing.store import load_document
+from fingerprints.storing.store import load_document, load_documents
 
-WAS_OUTPUT = urls.c.state.in_(OUTPUT) & ~has_cause(Cause.UNCHANGED)
+WAS_OUTPUT = urls.c.state.in_(OUTPUT) & ~has_cause(*NOT_IN_FEED)
 """Whether a URL's page has gone to its crawl's feed."""
 _INSERT = insert(responses)
+_UPDATE = responses.update().where(responses.c.document == bindparam("id"))
 _in_order = itemgetter(*responses.c.keys())
 _SELECT = select(responses).where(responses.c.document == bindparam("document"))
 
@@ -39,13 +42,33 @@ def _row(one: Stored, crawl: int) -> tuple[Any, ...]:
     fields = None if one.fields is None else json.dumps(one.fields)
     details = zlib.compress(json.dumps(one.details).encode(), 1)
     row = one._asdict() | {"crawl": crawl, "links": _packed(one.links)}
+    row["omission"] = one.omission and json.dumps(one.omission)
     return _in_order(row | {"fields": fields, "details": details})  # type: ignore[no-any-return]
 
 
 def load(connection: Connection, document: int) -> Stored:
     row = connection.execute(_SELECT, {"document": document}).one()._mapping
     stored = Stored._make(row[name] for name in Stored._fields)
-    return stored._replace(links=unpacked(row["links"]), details=details_of(row["details"]))
+    links, details = unpacked(row["links"]), details_of(row["details"])
+    return stored._replace(links=links, details=details, omission=_omission(row["omission"]))
+
+
+def shown(connection: Connection, ids: Collection[int]) -> dict[int, Document]:
+    """Return pages as their items show them."""
+    query = select(responses.c.document, responses.c.omission).where(responses.c.document.in_(ids))
+    omissions = {id_: _omission(value) for id_, value in connection.execute(query)}
+    pages = load_documents(connection, ids).items()
+    return {id_: (omissions.get(id_) or NOTHING).shown(page) for id_, page in pages}
+
+
+def _omission(value: list[Any] | None) -> Omission | None:
+    return Omission(tuple(value[0]), value[1]) if value else None
+
+
+def set_omission(connection: Connection, stored: Stored) -> None:
+    """Store a page's omission, and its version, which may follow from that."""
+    values = {"id": stored.document, "omission": stored.omission, "version": stored.version}
+    connection.execute(_UPDATE, values)
 
 
 def set_version(connection: Connection, document: int, version: int) -> None:

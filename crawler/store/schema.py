@@ -91,6 +91,7 @@ urls = Table(
     Column("is_translation", Boolean),
     Column("is_guess", Boolean),
     Column("may_grow", Boolean),
+    Column("template", BigInteger),  # of a page that is in its template's sample
     Index("urls_by_state", "crawl", "state", "site"),
 )
 
@@ -112,6 +113,7 @@ responses = Table(
     Column("details", LargeBinary),  # the usual item's other fields, as compressed JSON
     Column("fetched", Double),
     Column("version", BigInteger),  # an earlier document of the URL that it is known to equal
+    Column("omission", JSON(none_as_null=True)),  # what its items leave out; NULL until decided
 )
 
 stale_pages = Table(

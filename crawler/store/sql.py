@@ -115,6 +115,9 @@ class SqlStore:
     def set_version(self, id: int, version: int) -> None:
         responses.set_version(self._connection, id, version)
 
+    def set_omission(self, stored: Stored) -> None:
+        responses.set_omission(self._connection, stored)
+
     def last_crawl(self, site: str) -> Mapping[str, Last]:
         return dict(earlier.of_site(self._connection, self._last, site)) if self._last else {}
 

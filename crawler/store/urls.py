@@ -24,7 +24,7 @@ from sqlalchemy import (
     update,
 )
 
-from crawler.engine.causes import Cause
+from crawler.engine.causes import NOT_IN_FEED, Cause
 from crawler.engine.url import FROM_ANSWER, OUTPUT, PENDING, Decision, Entry, Kind, State
 from crawler.engine.walls.likeness import DOWN
 from crawler.store.crawls import FINISHED, REOPENED
@@ -181,7 +181,7 @@ def entry_of(row: Row[Any]) -> Entry:
     entry = Entry(**{name: row._mapping[name] for name in _FIELDS})
     entry.kind, entry.state = Kind(entry.kind), State(entry.state)
     entry.cause = row.cause and Cause[row.cause]
-    if entry.state in OUTPUT and entry.cause is not Cause.UNCHANGED:
+    if entry.state in OUTPUT and entry.cause not in NOT_IN_FEED:
         entry.output = entry.document
     return entry
 

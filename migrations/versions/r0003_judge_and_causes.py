@@ -66,6 +66,8 @@ def upgrade() -> None:
     for name in ("is_translation", "is_guess", "may_grow"):
         op.add_column("urls", sa.Column(name, sa.Boolean(), nullable=True))
     op.add_column("sites", sa.Column("stop", sa.Text(), nullable=True))
+    op.add_column("urls", sa.Column("template", sa.BigInteger(), nullable=True))
+    op.add_column("responses", sa.Column("omission", sa.JSON(none_as_null=True), nullable=True))
     _add_programs()
     add_bases(op.get_bind())
 

@@ -20,7 +20,7 @@ ENOUGH = 8
 COUNTS = 3
 """Lines of a list that may have new numbers, such as "17 results". A table of figures has more."""
 
-_FILE = re.compile(r"(?i).*\.(?!html?\b|php|[aj]sp|cgi)[a-z][a-z\d]{1,4}(?=[?&]|$)")
+FILE = re.compile(r"(?i).*\.(?!html?\b|php|[aj]sp|cgi)[a-z][a-z\d]{1,4}(?=[?&]|$)")
 """An href up to the name of a file."""
 
 
@@ -108,6 +108,6 @@ def _things(document: Document, lines: Sequence[Block]) -> Iterator[tuple[str, b
             is_away = "//" in href[:8] and document.site not in href.partition("?")[0]
             if is_away or (line.kind is Kind.PICTURE and not n):
                 yield href, line.kind is Kind.PICTURE
-            elif "." in href and (file := _FILE.match(href)):
+            elif "." in href and (file := FILE.match(href)):
                 yield file[0], True
     yield from ((f"{name} {value}", True) for name, value in document.fields)

@@ -65,6 +65,11 @@ class Fates:
                 Cause.WITHHELD, decision.original, verdict=decision.reason
             )
             self._withheld[entry.site][entry], is_output = None, False
+        elif is_output and version.stored.omission is None and not entry.was_released:
+            decision = state.because(
+                Cause.AWAITS_SAMPLE, decision.original, verdict=decision.reason
+            )
+            is_output = False
         elif is_output and self._is_no_news(entry, version):
             decision = state.because(Cause.UNCHANGED, decision.original, verdict=decision.reason)
             is_output = False
@@ -85,7 +90,9 @@ class Fates:
         fields |= {"relevance": entry.relevance} if self._ratings else {}
         fields |= {"duplicate_of": entry.original} if self._policy.flagging else {}
         fields |= {"soft_404": True} if entry.is_notice else {}
-        return Fate(entry.state, is_output, reason, fields)
+        revisions = version.stored.revisions(version.document, self._policy.fields)
+        is_pending = entry.state is State.HELD or entry.awaits_sample
+        return Fate(entry.state, is_output, reason, fields, revisions, is_pending)
 
     def overdue(self, site: str) -> Iterator[Entry]:
         """Yield the pages beyond MAX_WITHHELD, unless a probe may yet speak against them."""

@@ -10,13 +10,14 @@ from crawler.engine.focus import Focus, Rating
 from crawler.engine.frontier.site import Site
 from crawler.engine.pages.comparisons import Comparisons
 from crawler.engine.pages.fates import Fates
+from crawler.engine.pages.omissions import Omissions
 from crawler.engine.pages.ratings import Ratings
 from crawler.engine.pages.ties import Ties
 from crawler.engine.pages.versions import Version, Versions
 from crawler.engine.probes import Probe, Purpose
 from crawler.engine.statuses import MISSING
 from crawler.engine.storage import Store, Stored
-from crawler.engine.url import OUTPUT, Entry, State
+from crawler.engine.url import Entry, State
 from crawler.engine.walls.likeness import has_notice, is_one_page
 from crawler.engine.worker import Worker
 from fingerprints import Verdict
@@ -34,16 +35,19 @@ class Verdicts:
         self._ratings = Ratings(store, worker.frontier, focus) if focus else None
         self._comparisons = Comparisons(store, versions, worker.frontier, worker.probes)
         self._fates = Fates(worker, self._index, versions, self._comparisons, self._ratings)
+        self._omissions = Omissions(store, versions, worker.book.rules)
         self._compared: list[Entry] = []
         """Pages of which a probe has shown whether they have changed."""
 
     def take_up(self, site: Site) -> None:
         self._fates.take_up(site)
+        self._omissions.take_up(site)
 
     def let_go(self, site: Site) -> None:
         self._index.sites.forget(site.name)
         self._comparisons.let_go(site)
         self._fates.let_go(site)
+        self._omissions.let_go(site)
 
     def judge(
         self, pages: Sequence[tuple[Entry, Page]], outcome: Outcome
@@ -103,6 +107,8 @@ class Verdicts:
         self.rerate(outcome)
         compared, self._compared = self._compared + self._comparisons.ask(), []
         self._review(outcome, [page for page in compared if page.is_withheld])
+        for samples in self._omissions.samples.values():
+            self._review(outcome, samples.due())
         for id_, url in self._index.take_probes():
             page = self._frontier.find(url)
             if page and page.document == id_ and self._frontier.sites[page.site].is_served:
@@ -126,7 +132,10 @@ class Verdicts:
             outcome.released.append(Release(entry.url, Fate(State.WALLED, False), ()))
 
     def release(self, outcome: Outcome, site: Site) -> None:
-        """Output a site's withheld pages, which have not turned out to be notices."""
+        """Output a site's pages that wait. Those withheld have not turned out to be notices."""
+        samples = self._omissions.samples[site.name]
+        samples.rest()
+        self._review(outcome, samples.due())
         self._review(outcome, [p for p in site.pages if p.is_withheld], is_last=True)
 
     def conclude(self, outcome: Outcome) -> None:
@@ -169,10 +178,13 @@ class Verdicts:
         entry = self._frontier.find(verdict.url)
         if entry is None or entry.document != verdict.id:
             return
-        was_output = entry.state in OUTPUT
-        document, stored = version = Version.load(self._store, verdict.id)
-        fate = self._fates.apply(entry, verdict, version, is_last)
-        if fate.state is not State.HELD and not was_output:
+        was_released = entry.was_released
+        document, stored = self._omissions.document(verdict.id), self._store.response(verdict.id)
+        if not was_released:
+            stored = self._omissions.decided(entry, verdict, Version(document, stored))
+            self._store.set_omission(stored)
+        fate = self._fates.apply(entry, verdict, Version(document, stored), is_last)
+        if not (fate.is_pending or was_released):
             items = stored.items_of(document, self._policy.fields)
             outcome.released.append(Release(entry.url, fate, items))
 
@@ -188,7 +200,9 @@ class Verdicts:
     def _stored(self, entry: Entry, page: Page, verdict: Verdict, rating: Rating | None) -> Stored:
         head = verdict.id, page.links, page.etag, page.modified, rating.fields if rating else None
         stored = Stored(*head, page.items, page.details, page.fetched)
-        return self._comparisons.compared(entry, Version(page.document, stored))
+        stored = self._comparisons.compared(entry, Version(page.document, stored))
+        self._omissions.samples[entry.site].count()
+        return self._omissions.decided(entry, verdict, Version(page.document, stored))
 
     def _is_protected(self, entry: Entry) -> bool:
         is_restored = self._frontier.sites[entry.site].is_restored(entry.url)

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from crawler.engine.events import Answer, NoPage, Page, Retry, Unchanged
 from crawler.engine.fields import LARGE
 from crawler.engine.frontier.revisits import Revisits
+from crawler.engine.omission import NOTHING
 from crawler.engine.policy import Policy
 from crawler.engine.storage import Store, Stored
 from crawler.engine.url import Entry, Links
 from crawler.engine.walls.likeness import SHORT, is_stand_in
 from dust.rules.ruleset import RuleSet
 from fingerprints import Document
-from fingerprints.judging.differences import Difference
+from fingerprints.judging.differences import Aspect, Difference
 from fingerprints.judging.spots import Spot
 from fingerprints.judging.versions import changes
 
@@ -38,14 +39,30 @@ class Version(NamedTuple):
         """The id of the first document of those in which the page has stayed the same."""
         return self.stored.version or self.stored.document
 
+    @property
+    def reading(self) -> list[object]:
+        """The release's READER and the settings that it was read with. Old stores lack them."""
+        return list(self.stored.details.get("reading", ()))
+
+    @property
+    def shown(self) -> Version:
+        """The page as its item shows it."""
+        return self._replace(document=(self.stored.omission or NOTHING).shown(self.document))
+
+    def differs(self, before: Version) -> bool:
+        """Whether the page has changed, other than in what its items leave out."""
+        is_alike = self.reading == before.reading
+        new, old = (self.shown, before.shown) if is_alike else (self, before)
+        return new.has_other_fields(old) or bool(new.differences(old))
+
     def has_other_fields(self, before: Version) -> bool:
         """Whether the spider's items differ, or a field other than the text.
 
-        Of versions that were read in different ways, the whole items are compared.
+        Of versions that were read with other settings, the whole items are compared.
         """
         ours, theirs = self.stored.details, before.stored.details
         names: tuple[str, ...] = _COMPARED if self.document.url == before.document.url else ()
-        if not self._is_read_like(before):
+        if self.has_other_settings(before):
             new, old = self.document, before.document
             if (new.title, new.text) != (old.title, old.text):
                 return True
@@ -54,15 +71,22 @@ class Version(NamedTuple):
             ours[name] != theirs[name] for name in names if name in ours and name in theirs
         )
 
+    def has_other_settings(self, before: Version) -> bool:
+        return bool(self.reading and before.reading) and self.reading[1:] != before.reading[1:]
+
     def differences(self, before: Version, noise: Collection[Spot] = ()) -> list[Difference]:
-        """Return the differences in as much of the page as the item holds."""
-        if not self._is_read_like(before):
+        """Return the differences in as much of the page as the item holds.
+
+        It is none that a release takes other lines for the main text, or breaks them elsewhere.
+        """
+        if self.has_other_settings(before):
             return []
         has_all = "html" in self.stored.details or "links" in self.stored.details
-        return changes(self.document, before.document, noise, has_all)
-
-    def _is_read_like(self, other: Version) -> bool:
-        return self.stored.details.get("reading") == other.stored.details.get("reading")
+        found = changes(self.document, before.document, noise, has_all)
+        if self.reading and not before.reading:  # Format 0002 has no icons, and 0001 no links.
+            unknown = (Aspect.ICONS,) if before.stored.details else (Aspect.ICONS, Aspect.LINK)
+            return [one for one in found if one.aspect not in unknown]
+        return found
 
 
 class Versions:

@@ -17,6 +17,7 @@ from sqlalchemy import Connection, delete, func, select, update
 
 from crawler.engine.url import State
 from crawler.output.terminal import with_progress
+from crawler.store import responses
 from crawler.store.crawls import Crawl
 from crawler.store.database import key_of
 from crawler.store.schema import marks, postings, segments, topic_marks, urls
@@ -24,7 +25,6 @@ from crawler.tools.search.grains import grains_of
 from fingerprints import Document
 from fingerprints.phrases import Vector
 from fingerprints.storing.statements import insert
-from fingerprints.storing.store import load_documents
 
 SEARCHED = (State.KEPT, State.HELD)
 """An original stands for its duplicates. Held pages count as kept, as they do in an export."""
@@ -117,7 +117,7 @@ class SearchIndex:
 
     def _load(self, ids: Sequence[int]) -> Iterator[tuple[int, Document]]:
         for batch in chunked(ids, _BATCH):
-            yield from sorted(load_documents(self.connection, batch).items())
+            yield from sorted(responses.shown(self.connection, batch).items())
 
     def _save(self, documents: Iterable[tuple[int, Document]]) -> bool:
         """Write one segment. Returns whether there were any documents for it."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import delete, select
 from sqlalchemy.exc import DBAPIError
 
+from crawler.store import responses
 from crawler.store.database import key_of, name_of
 from crawler.store.schema import queries
 from crawler.tools.search.index import SearchIndex
@@ -16,7 +17,6 @@ from crawler.tools.search.merging import merged
 from crawler.tools.search.ranking import ranked
 from crawler.tools.search.snippets import snippet
 from fingerprints.storing.statements import insert
-from fingerprints.storing.store import load_document
 
 REMEMBERED = 1000
 """Queries that are remembered for a crawl, in the first of the stores. More take more room."""
@@ -53,10 +53,12 @@ def _find(indexes: Sequence[SearchIndex], sought: Sequence[int], most: int) -> l
     results = []
     for best, *others in merged(indexes, ranked(indexes, sought), most):
         score, store, document, _ = best.candidate
-        passage = snippet(load_document(indexes[store].connection, document), sought)
+        page = responses.shown(indexes[store].connection, [document])[document]
         copies = [*dict.fromkeys(other.url for other in others if other.url != best.url)]
         name = _name(indexes[store])
-        results.append(Result(best.url, best.title, round(score, 4), passage, name, copies))
+        results.append(
+            Result(best.url, page.title, round(score, 4), snippet(page, sought), name, copies)
+        )
     return results
 
 

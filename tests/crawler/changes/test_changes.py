@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from crawler.changes.listing import OTHER_RELEASE
 from crawler.engine.fields import ALWAYS
 from crawler.store.crawls import UNAVAILABLE
 from dust.rules.files import parse_rules
@@ -227,6 +228,19 @@ def test_a_page_that_was_read_in_another_way_is_fetched_again(crawl, monkeypatch
     assert not night.unchanged and not night.output
 
 
+def test_another_release_changes_a_page_only_if_it_finds_other_words(crawl, monkeypatch):
+    """The site's edits stand for what another release would make of the same pages."""
+    pages = linked(stories(4)) | {"/p/1": article(1) + f"<footer>{prose('note')}</footer>"}
+    crawl(pages)
+    monkeypatch.setattr("crawler.engine.pages.versions.READER", 0)
+    pages["/p/0"] = article(0).replace(". ", ".</p><p>", 1)
+    pages["/p/1"] = article(1).replace("</main>", f"<p>{prose('note')}</p></main>")
+    pages["/p/2"] = article(2).replace("</p>", " x^2</p>", 1)
+    night = crawl(pages, incremental=True)
+    assert night.output == ["/p/2"] and night.changes == {"changed /p/2"}
+    assert night.change_reasons == {OTHER_RELEASE}
+
+
 class Mapped:
     """A site whose sitemap dates its pages."""
 
@@ -299,6 +313,7 @@ def test_an_index_that_follows_feed_and_changes_equals_the_export(crawl, seed):
 
 
 @pytest.mark.parametrize("reason", [None, "shutdown", UNAVAILABLE])
+@pytest.mark.usefixtures("no_samples")
 def test_what_a_failed_night_has_reported_is_reported_once_more(crawl, reason):
     crawl(site := linked(pages := stories(4)), incremental=True)
     edited = pages | {"/p/0": article("x"), "/p/1": article("y"), "/p/2": None}

@@ -83,6 +83,7 @@ def test_a_shell_is_output_once():
 
 
 @pytest.mark.parametrize("comes_back", [True, False])
+@pytest.mark.usefixtures("no_samples")
 def test_an_incremental_crawl_replaces_a_notice_that_it_has_output(tmp_path, comes_back):
     options = {"db": f"sqlite:///{tmp_path}/db", "incremental": True, "wait": 0.5}
     Simulation(PAGES, **options)
@@ -103,6 +104,7 @@ def test_a_withheld_page_is_output_although_it_fails_when_asked_again():
     assert Simulation(at_first(dict(copies), pages), wait=0.2).output.count(STORIES[20]) == 1
 
 
+@pytest.mark.usefixtures("no_samples")
 def test_ordinary_pages_do_not_wait():
     crawl = Simulation(PAGES, stop=(30, None))
     assert len(crawl.output) > 25 and not crawl.states[State.HELD]

@@ -78,7 +78,7 @@ def test_night_after_night(product, serve, database):
     assert "0 added, 0 changed, 0 removed, 1 moved" in product.last.stderr
     assert re.search(r"stale +1", product.last.stderr)
     move = {"change": "moved", "url": f"{site.origin}/c", "old_url": f"{site.origin}/b"}
-    assert product.rows("changes") == [move]
+    assert product.rows("changes") == [move | {"reason": None}]
 
     pages["/robots.txt"] += "\nUser-agent: *\nDisallow: /d/19"
     assert night() == []

@@ -74,6 +74,7 @@ def test_a_wall_around_the_site_is_waited_out(kind):
     assert len(crawl.fetched) < 1.6 * len(TARGETS)
 
 
+@pytest.mark.usefixtures("no_samples")
 def test_a_wall_that_looks_like_an_article_is_output_once_and_then_replaced():
     crawl = Simulation(walled(WALLS["long"], 20, 0.8, least=6), wait=30)
     assert set(crawl.output) == TARGETS and len(crawl.output) == len(TARGETS) + 1
