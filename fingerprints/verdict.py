@@ -20,6 +20,8 @@ class Basis(StrEnum):
     OTHER_ITEMS = "other items"
     """It is kept only since a spider has made other items of it."""
     RESTORED = "restored"
+    PROTECTED = "protected"
+    """It is kept unjudged, since the user has asked for that."""
 
 
 @dataclass(frozen=True)

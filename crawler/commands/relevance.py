@@ -32,7 +32,7 @@ class Command(command.Command):
         with self.store() as connection:
             crawl = crawls.find(connection, opts.crawl)
             least = topics.require(crawl)
-            told = f"The threshold is {least:g}; `scrapy relevance 0.3` sets another"
+            told = f"The threshold is {least:g}; `dustcrawl relevance 0.3` sets another"
             if args:
                 least = typed_threshold(args[0], may_be_zero=True)
                 told = steering.set_threshold(connection, crawl.id, least).text

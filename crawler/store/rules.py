@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -80,8 +80,8 @@ def requeue_skips(connection: Connection, record: RuleRecord, crawl: int | None)
     return url_rows.requeue(connection, crawl, *skipped) if crawl else 0
 
 
-def skip_again(connection: Connection, record: RuleRecord) -> int:
-    """Undo `requeue_skips` where no crawl, mark or other rule has stepped in. Return how many."""
+def skip_again(connection: Connection, record: RuleRecord) -> Sequence[int]:
+    """Undo `requeue_skips` where no crawl, mark or rule has stepped in. Return each URL's crawl."""
     row = urls.c
     is_marked = select(marks.c.key).where(marks.c.site == row.site, marks.c.key == row.key).exists()
     others = (~row.rules.contains(other) for other in disabled_ids(connection))
@@ -95,7 +95,7 @@ def skip_again(connection: Connection, record: RuleRecord) -> int:
     ).all()
     for crawl in set(changed):
         url_rows.close_again(connection, crawl)
-    return len(changed)
+    return changed
 
 
 def set_state(connection: Connection, record: RuleRecord, state: RuleState) -> None:

@@ -158,11 +158,11 @@ class SqlStore:
         return rules.disabled_ids(self._connection)
 
     def topic_marks(self) -> dict[str, bool]:
-        marked = topics.marks_for(self._connection, self._topic)
-        return {url: mark.is_on for url, mark in marked.items()}
+        return {mark.url: mark.is_on for mark in topics.marks_for(self._connection, self._topic)}
 
     def marked_page(self, url: str) -> Document:
-        return topics.marked_page(self._connection, self._topic, url)
+        mark = topics.marks_of(self._connection, url, self._topic)[-1]
+        return Document.from_text(mark.text, url=url, title=mark.title)
 
     def least_relevance(self) -> float:
         return topics.require(crawls.by_id(self._connection, self._crawl))

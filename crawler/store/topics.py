@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, case, delete, or_, select, update
@@ -33,16 +34,29 @@ class TopicMark(NamedTuple):
     url: str
     is_on: bool
     topic: str
+    at: float
+    title: str = ""
+    text: str = ""
+    """Of the page, which later crawls take for an example."""
+
+    @classmethod
+    def of(cls, url: str, is_on: bool, topic: str, page: Document) -> TopicMark:
+        return cls(url, is_on, topic, time.time(), page.title, page.text[:KEPT_OF_A_MARK])
 
     @property
     def key(self) -> int:
         return key_of(f"{self.topic} {self.url}")
 
+    @property
+    def in_words(self) -> str:
+        topic = self.topic[:100] + "…" * (len(self.topic) > 100)
+        return f"{'on' if self.is_on else 'off'} the topic “{topic}”"
+
 
 def require(crawl: Crawl) -> float:
     """Return the threshold of a crawl. Raises UserError if it has no topic."""
     if crawl.relevance is None:
-        raise UserError(f"crawl {crawl.id} has no topic; see `scrapy crawls` and --crawl")
+        raise UserError(f"crawl {crawl.id} has no topic; see `dustcrawl crawls` and --crawl")
     return crawl.relevance
 
 
@@ -97,7 +111,7 @@ def judge_by_mark(connection: Connection, crawl: int, url: str, is_on: bool) -> 
 
 
 def judge_by_relevance(connection: Connection, crawl: Crawl, url: str) -> None:
-    """Undo `judge_by_mark`."""
+    """Have a page go by its relevance again, after `judge_by_mark`."""
     page = _url.crawl == crawl.id, is_url(url)
     connection.execute(
         update(urls).where(*page).values(state=State.OFF_TOPIC, cause=Cause.IRRELEVANT.name)
@@ -105,37 +119,24 @@ def judge_by_relevance(connection: Connection, crawl: Crawl, url: str) -> None:
     _decide(connection, require(crawl), *page)
 
 
-def marks_for(connection: Connection, topic: str | None) -> dict[str, TopicMark]:
-    """Return by URL the marks that hold for a topic. None gives those of all topics."""
-    return {mark.url: mark for mark in _marks(connection, topic)}
+def marks_for(connection: Connection, topic: str | None = None) -> list[TopicMark]:
+    """Return the marks that hold for a topic, or for any, oldest first and without their pages."""
+    return _holding(connection, select(*_mark["url", "is_on", "topic", "at"]), topic)
 
 
-def marked_page(connection: Connection, topic: str | None, url: str) -> Document:
-    mark = _marks(connection, topic, _mark.url == url)[-1]
-    query = select(_mark.title, _mark.text).where(_mark.key == mark.key)
-    title, text = connection.execute(query).one()
-    return Document.from_text(text, url=mark.url, title=title)
+def marks_of(connection: Connection, url: str, topic: str | None = None) -> list[TopicMark]:
+    """Return the marks of a URL that hold for a topic, or for any. The last one decides."""
+    return _holding(connection, select(*_mark[TopicMark._fields]).where(_mark.url == url), topic)
 
 
-def mark(connection: Connection, new: TopicMark, page: Document) -> None:
-    unmark(connection, new.url, new.topic)
-    row = {"key": new.key, "at": time.time(), "title": page.title}
-    connection.execute(
-        topic_marks.insert(), row | new._asdict() | {"text": page.text[:KEPT_OF_A_MARK]}
-    )
+def exchange(connection: Connection, old: Sequence[TopicMark], new: Sequence[TopicMark]) -> None:
+    connection.execute(delete(topic_marks).where(_mark.key.in_([m.key for m in (*old, *new)])))
+    for mark in new:
+        connection.execute(topic_marks.insert(), {"key": mark.key, **mark._asdict()})
 
 
-def unmark(connection: Connection, url: str, topic: str | None) -> None:
-    for mark in _marks(connection, topic, _mark.url == url):
-        connection.execute(delete(topic_marks).where(_mark.key == mark.key))
-
-
-def _marks(
-    connection: Connection, topic: str | None, *where: ColumnElement[bool]
-) -> list[TopicMark]:
-    """Return the marks that hold for a topic, the oldest first."""
-    query = select(_mark.url, _mark.is_on, _mark.topic).where(*where).order_by(_mark.at)
-    found = map(TopicMark._make, connection.execute(query))
+def _holding(connection: Connection, query: Select[Any], topic: str | None) -> list[TopicMark]:
+    found = (TopicMark(**row) for row in connection.execute(query.order_by(_mark.at)).mappings())
     return [mark for mark in found if topic is None or _is_akin(mark.topic, topic)]
 
 

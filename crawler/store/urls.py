@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 from operator import attrgetter, itemgetter
 from typing import Any
@@ -125,6 +125,26 @@ def requeue(connection: Connection, crawl: int, *where: ColumnElement[bool]) -> 
         finished = and_(crawls.c.id == crawl, crawls.c.outcome == FINISHED)
         connection.execute(update(crawls).where(finished).values(outcome=REOPENED))
     return count
+
+
+def rewrite(connection: Connection, crawl: int, url: str, values: Mapping[str, Any]) -> None:
+    """Set columns of a URL's row. Its redirects and skipped aliases follow it into its cluster."""
+    ours = update(urls).where(urls.c.crawl == crawl)
+    connection.execute(ours.where(is_url(url)).values(values))
+    if values.get("cluster"):
+        sources = ours.where(urls.c.state == State.REDIRECTED, urls.c.original == url)
+        connection.execute(sources.values(cluster=values["cluster"]))
+    if values.get("cluster") and values["original"]:
+        aliases = ours.where(urls.c.state == State.SKIPPED, urls.c.original == url)
+        connection.execute(aliases.values(original=values["original"]))
+    close_again(connection, crawl)
+
+
+def has_copies(connection: Connection, crawl: int, original: Entry) -> bool:
+    """Whether a crawl has dropped or flagged a page as a duplicate of this one."""
+    is_copy = urls.c.state.in_((State.DROPPED, State.FLAGGED))
+    query = select(urls.c.key).where(urls.c.crawl == crawl, is_copy)
+    return connection.scalar(query.where(urls.c.cluster == original.document).limit(1)) is not None
 
 
 def close_again(connection: Connection, crawl: int) -> None:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
-RESUME = "A running crawl does the fetching; otherwise crawl again with -s DUSTCRAWL_RESUME=1"
+from sqlalchemy import Connection
 
-Action = Mapping[str, str]
-"""The name of an `action`, and its arguments."""
+RESUME = "A running crawl does the fetching; otherwise crawl again with -s DUSTCRAWL_RESUME=1"
 
 
 class Done(NamedTuple):
     text: str
-    undo: Action | None = None
-    """None if nothing has changed."""
+    undo: Callable[[Connection], Done] | None = None
+    """Reverses the change in just the crawls that it has touched. None if nothing has changed."""

@@ -116,7 +116,8 @@ class Index:
             buckets = self._buckets(chunk)
             for record in chunk:
                 if record.url in protected:
-                    record.decision, record.reason = Decision.KEPT, "protected"
+                    record.decision, record.reason = Decision.KEPT, "kept at your request"
+                    record.basis = Basis.PROTECTED
                 else:
                     self._judge(record, buckets, may_hold=True)
                 _file(record, buckets)

@@ -36,6 +36,7 @@ def add_bases(connection: Connection) -> None:
     basis = case(
         (reason == "an exact copy", Basis.EXACT_COPY.value),
         (reason == "restored by a user", Basis.RESTORED.value),
+        (reason == "protected", Basis.PROTECTED.value),
         (reason.startswith("the same page, but its items differ in"), Basis.OTHER_ITEMS.value),
     )
     connection.execute(update(documents).where(basis.is_not(None)).values(basis=basis))

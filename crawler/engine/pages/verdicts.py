@@ -150,7 +150,9 @@ class Verdicts:
         """Act on what the user has marked while the crawl runs."""
         for name, marked in self._store.marks(self._frontier.sites).items():
             site = self._frontier.sites[name]
+            gone = [site.entries.get(url) for url, _ in site.marks.items() - marked.items()]
             fresh, site.marks = marked.items() - site.marks.items(), marked
+            self._review(outcome, [page for page in gone if page and page.document])
             for entry in (site.entries.get(url) for url, same_as in fresh if same_as is None):
                 if entry and entry.is_copy:
                     self._revise(outcome, self._index.restore(entry.document or 0))

@@ -68,7 +68,7 @@ def _in_sitemaps(survey: Survey) -> Iterator[Finding]:
 
 
 def _is_lesser(survey: Survey, alias: Entry) -> bool:
-    """Whether the site itself prefers the original. Which copy a crawl keeps is chance."""
+    """Whether the site prefers the original to this alias. The crawl's own choice is chance."""
     original = survey.entries.get(alias.original or "")
     if alias.state is State.REDIRECTED or original is None:
         return True

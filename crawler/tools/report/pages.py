@@ -57,7 +57,7 @@ def _soft_404s(survey: Survey, clusters: Clusters) -> Iterator[Finding]:
 
 
 def _are_unlike(urls: list[str]) -> bool:
-    """Whether URLs of one folder name different things. A folder's own page may catch them all."""
+    """Whether URLs are in one folder and have unrelated names, as those of a soft 404 do."""
     paths = {url.partition("?")[0].rstrip("/").lower() for url in urls}
     names = {path.rpartition("/")[2].partition(".")[0].partition(";")[0] for path in paths}
     common = min(names, key=len)

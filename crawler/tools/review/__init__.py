@@ -1,1 +1,1 @@
-"""Telling why a URL met its fate, and overruling that, for commands and the web application."""
+"""Explaining and overruling a crawl's decisions, for commands and the web application."""

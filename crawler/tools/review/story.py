@@ -1,4 +1,4 @@
-"""One URL's story, in sentences."""
+"""`dustcrawl why`: what became of one URL, in sentences."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from fingerprints.storing.store import load_document
 MAX_HOPS = 5
 """Originals and redirects that a story follows."""
 SHOWN = 5
-"""Differences, and aliases, that it lists."""
+"""Differences, and aliases, that are listed."""
 
 _FOUND = {
     Kind.SEED: "A seed",
@@ -54,7 +54,7 @@ _EXEMPTIONS = {State.TRAPPED: "never_trap", State.BARREN: "never_barren"}
 
 
 def story(connection: Connection, url: str, crawl: int | None, files: RuleSet) -> Iterator[str]:
-    """What a crawl did with a URL, by default the last that met it; then what the others did."""
+    """Yield lines on what a crawl did with a URL (by default the last), and what others did."""
     history = urls.history(connection, url)
     told = next((one for one in history if crawl in (None, one[0])), None)
     if told is None:
@@ -94,7 +94,7 @@ def _in_crawl(connection: Connection, crawl: int, entry: Entry, files: RuleSet) 
     if key := _EXEMPTIONS.get(entry.state):
         yield f"To follow it, list it under {key} in the site's rule file"
     if entry.acts:
-        yield "If it is only a page, `scrapy overrule restore` has it fetched"
+        yield "If it is only a page, `dustcrawl overrule restore` has it fetched"
     marked = marks.of_sites(connection, [entry.site])[entry.site]
     if entry.url in marked:
         same_as = marked[entry.url]
@@ -103,7 +103,7 @@ def _in_crawl(connection: Connection, crawl: int, entry: Entry, files: RuleSet) 
         copies = urls.standing_for(connection, crawl, entry, SHOWN + 1)
         yield from (f"It stands for {copy.url} ({copy.state})" for copy in copies[:SHOWN])
         if len(copies) > SHOWN:
-            yield "… and for more, which `scrapy duplicates` lists"
+            yield "… and for more, which `dustcrawl duplicates` lists"
 
 
 def _differences(connection: Connection, entry: Entry) -> Iterator[str]:

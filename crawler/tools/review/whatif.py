@@ -13,9 +13,11 @@ from sqlalchemy import Connection, Select, func, select
 from fingerprints import Decision
 from fingerprints.storing.schema import documents
 
+USUAL = 0.9
+
 
 class Changes(NamedTuple):
-    """Queries for the pages that would change sides, those most at odds with it first."""
+    """Queries for the pages that would change sides, the furthest from the threshold first."""
 
     kept: Select[Any]
     dropped: Select[Any]
@@ -30,6 +32,14 @@ def changes(crawl: int, threshold: float) -> Changes:
         kept.order_by(row.similarity, row.id),
         dropped.order_by(row.similarity.desc(), row.id.desc()),
     )
+
+
+def suggested(connection: Connection, crawl: int) -> float:
+    """Return the threshold nearest to the usual one that would change a page, if one would."""
+    for threshold in sorted((n / 20 for n in range(1, 21)), key=lambda t: abs(t - USUAL)):
+        if any(connection.scalar(q.order_by(None).limit(1)) for q in changes(crawl, threshold)):
+            return threshold
+    return USUAL
 
 
 def count(connection: Connection, pages: Select[Any]) -> int:

@@ -1,1 +1,1 @@
-"""The work of `scrapy rules`, kept out of `crawler.commands`, which every start imports."""
+"""The work of `dustcrawl rules`, kept out of `crawler.commands`, which every start imports."""

@@ -1,4 +1,4 @@
-"""`scrapy rules apply`: the normal forms of URLs."""
+"""`dustcrawl rules apply`: the normal forms of URLs."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from crawler.tools.rules import known
 
 
 def apply(options: Options, urls: list[str]) -> None:
-    """One line out for each line in, at once, so that another program can wait for it."""
+    """Print each URL's normal form, line by line, so that another program can wait for it."""
     rules = known.rule_set(options)
     if options.db != Options.db and is_missing(options.db):
         note("The store does not exist, so only rule files apply.")

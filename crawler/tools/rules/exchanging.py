@@ -1,4 +1,4 @@
-"""`scrapy rules export` and `scrapy rules import`"""
+"""`dustcrawl rules export` and `dustcrawl rules import`"""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def export(options: Options, site: str | None, format: str, folder: str | None) 
 
 
 def import_files(options: Options, names: list[str]) -> None:
-    """All the files are read before any is written."""
+    """Make rule files from exported or foreign ones. Nothing is written unless all can be read."""
     files: _Files = defaultdict(list)
     own = []
     for path in map(Path, names):
@@ -65,7 +65,7 @@ def import_files(options: Options, names: list[str]) -> None:
 
 
 def _is_trusted(record: RuleRecord) -> bool:
-    """A hint that no crawl has checked is only a claim."""
+    """Whether a rule is in force, and is written or has evidence, unlike an unchecked hint."""
     tested = record.source is Source.WRITTEN or record.support or record.checks
     return record.state is RuleState.ACTIVE and bool(tested)
 

@@ -1,4 +1,4 @@
-"""The rules that the rule files and the store hold together."""
+"""Finding rules in the rule files and the store."""
 
 from __future__ import annotations
 
@@ -15,13 +15,14 @@ from crawler.store import rules as stored
 from crawler.store.database import is_missing, opened
 from crawler.tools.typed import typed_site
 from dust import RuleSet
+from dust.rules.hints import ORDER, TRACKERS
 from dust.rules.ruleset import SiteRules
 from dust.rules.wording import tidy
 from dust.url import site_named
 
 
 def records(options: Options, site: str | None = None) -> list[RuleRecord]:
-    """By site, the written rules first. Those have the evidence that the store has on them."""
+    """Return the rules of a site, or of all. A site's written rules go first, with any evidence."""
     written = RuleSet(options.rule_files())
     if site is None:
         pairs = [(site_named(h), f.rules) for f in written.files for h in f.hosts]
@@ -49,11 +50,24 @@ def records(options: Options, site: str | None = None) -> list[RuleRecord]:
 
 
 def listed(options: Options, site: str | None = None) -> list[RuleRecord]:
-    """As `records`, with each rule once. For one `site`, a learned rule has its own evidence."""
+    """Return `records` with a rule of several sites as one, unless one `site` is asked for."""
     if site is None:
         return merged(records(options))
     files = RuleSet(options.rule_files())
     return [as_written(files, record) for record in records(options, site)]
+
+
+def in_force(options: Options, site: str) -> list[RuleRecord]:
+    """Return the rules that a crawl of a site would begin with, the built-in ones included."""
+    found = records(options, site)
+    unmet = [rule for rule in (TRACKERS, *ORDER) if all(one.rule != rule for one in found)]
+    found += [RuleRecord(site, rule, Source.BUILT_IN) for rule in unmet if options.learn]
+    return [record for record in found if record.state is RuleState.ACTIVE]
+
+
+def standing(record: RuleRecord) -> str:
+    """Return a rule's state, or "pinned" for a written rule that was learned first."""
+    return "pinned" if record.source is Source.WRITTEN and record.support else record.state
 
 
 def file_of(files: RuleSet, record: RuleRecord) -> SiteRules | None:
@@ -71,17 +85,17 @@ def as_written(files: RuleSet, record: RuleRecord) -> RuleRecord:
 
 
 def find(among: Iterable[RuleRecord], id: str) -> RuleRecord:
-    """A rule by its id, or by a start of it that no other has. It may be several sites' rule."""
+    """Return the one rule whose id starts with `id`. It may be a rule of several sites."""
     among, start = list(among), id.lower()
     found = [record for record in among if record.id.startswith(start)]
-    for group in map_reduce(among, shared_id).values():
-        if shared_id(group[0]).startswith(start) and (group[1:] or shared_id(group[0]) == start):
+    for shared, group in map_reduce(among, shared_id).items():
+        if shared.startswith(start) and (group[1:] or shared == start):
             active = [record for record in group if record.state is RuleState.ACTIVE]
             disabled = [record for record in group if record.state is RuleState.DISABLED]
             found.append(joined(active + disabled or group))
     if len(found) != 1:
         problem = "several rules have ids that start with" if found else "no rule has the id"
-        raise UserError(f"{problem} {id}; see `scrapy rules list`")
+        raise UserError(f"{problem} {id}; see `dustcrawl rules list`")
     return found[0]
 
 
@@ -93,7 +107,7 @@ def stored_records(options: Options) -> list[RuleRecord]:
 
 
 def rule_set(options: Options) -> RuleSet:
-    """The rules in force. Rule files work without a store."""
+    """Return the written rules, and the active ones of the store if that exists."""
     if is_missing(options.db):
         return RuleSet(options.rule_files())
     with opened(options.db) as connection:

@@ -1,4 +1,4 @@
-"""`scrapy rules learn`: rules from logs or from a stored crawl."""
+"""`dustcrawl rules learn`: rules from logs or from a stored crawl."""
 
 from __future__ import annotations
 

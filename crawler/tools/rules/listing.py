@@ -1,4 +1,4 @@
-"""`scrapy rules list`: each rule with its evidence."""
+"""`dustcrawl rules list`: each rule with its evidence."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ COLUMNS = (
 def show(options: Options, site: str | None, format: str) -> None:
     records = known.listed(options, site)
     if not records:
-        note("No rules yet. A crawl learns them, and so does `scrapy rules learn LOG`.")
+        note("No rules yet. A crawl learns them, and so does `dustcrawl rules learn LOG`.")
     write_rows(COLUMNS, (row(r, format) for r in records), format)
 
 

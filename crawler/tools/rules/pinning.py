@@ -9,7 +9,6 @@ from crawler.engine.leaving.rules.record import RuleRecord, RuleState
 from crawler.errors import UserError
 from crawler.options import Options
 from crawler.output.shared_rules import in_brief, members_of
-from crawler.tools.done import Done
 from dust import RuleFileError, RuleSet
 from dust.exchange import transfer
 from dust.rules.files import format_rule, format_rules, parse_rules
@@ -17,14 +16,15 @@ from dust.rules.wording import tidy
 from dust.url import site_named
 
 
-def pin(options: Options, record: RuleRecord) -> Done:
-    """Append it to the file that is for its sites alone, or write such a file."""
+def pin(options: Options, record: RuleRecord) -> Path | None:
+    """Append a rule to the file that is for its sites alone, or write one. Return the file."""
     files, rule = options.rule_files(), tidy(record.rule)
-    if _is_pinned(RuleSet(files), record):
-        return Done(f"Rule {record.id} is in a rule file already.")
     if record.state is not RuleState.ACTIVE:
         raise UserError(f"rule {record.id} is {record.state}, and only a rule in force is pinned")
-    sites = sorted(one.site for one in members_of(record) if one.state is RuleState.ACTIVE)
+    members = [one for one in members_of(record) if one.state is RuleState.ACTIVE]
+    if any(one.is_unproven for one in members):
+        raise UserError(f"rule {record.id} is from an earlier release; a crawl must check it first")
+    sites = sorted(one.site for one in members)
     own = (f.file for f in files if set(map(site_named, f.hosts)) == set(sites))
     try:
         if path := next(own, None):
@@ -37,17 +37,15 @@ def pin(options: Options, record: RuleRecord) -> Done:
             path = transfer.save(Path(options.rules), sites, text.encode())
     except OSError as error:
         raise UserError(f"cannot write {error.filename}: {error.strerror}") from None
-    return Done(f"Pinned rule {record.id} in {path}.", {"action": "unpin", "rule": record.id})
+    return path
 
 
-def unpin(options: Options, record: RuleRecord) -> Done:
-    """Cut out what `pin` has written. A file that it made goes if nothing else is left."""
+def unpin(options: Options, record: RuleRecord) -> Path:
+    """Cut out what `pin` has written, and return the file. That is deleted if it is left empty."""
     lines = format_rule(tidy(record.rule)).strip().split("\n")
     written = re.compile(r"\r?\n".join(["", f"# {record.id}: .*", *map(re.escape, lines), ""]))
-    if not _is_pinned(RuleSet(files := options.rule_files()), record):
-        return Done(f"Rule {record.id} is in no rule file.")
     try:
-        for path, hosts in ((file.file, file.hosts) for file in files if file.file):
+        for path, hosts in ((file.file, file.hosts) for file in options.rule_files() if file.file):
             rest, count = written.subn("", path.read_bytes().decode())
             if count and rest == format_rules(hosts, []) and Path(options.rules).is_dir():
                 path.unlink()
@@ -55,9 +53,7 @@ def unpin(options: Options, record: RuleRecord) -> Done:
                 parse_rules(rest.removeprefix("\ufeff"), path)
                 path.write_bytes(rest.encode())
             if count:
-                return Done(
-                    f"Took rule {record.id} out of {path}.", {"action": "pin", "rule": record.id}
-                )
+                return path
     except OSError as error:
         raise UserError(f"cannot write {error.filename}: {error.strerror}") from None
     except RuleFileError:
@@ -65,13 +61,14 @@ def unpin(options: Options, record: RuleRecord) -> Done:
     raise UserError(f"rule {record.id} was written or changed by hand; remove it from its file")
 
 
-def _is_pinned(rules: RuleSet, record: RuleRecord) -> bool:
+def is_pinned(options: Options, record: RuleRecord) -> bool:
+    rules = RuleSet(options.rule_files())
     written = (rules.written(one.site).rules for one in members_of(record))
     return all(tidy(record.rule) in map(tidy, own) for own in written)
 
 
 def _append(path: Path, text: str) -> None:
-    """What the file has stays byte for byte."""
+    """Append to a rule file, whose content stays byte for byte."""
     before = path.read_bytes().decode("utf-8-sig")
     try:
         parse_rules(before + text, path)

@@ -1,4 +1,4 @@
-"""`scrapy rules test`: the written rules, tried on the pages that crawls have stored."""
+"""`dustcrawl rules test`: the written rules, tried on the pages that crawls have stored."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class _Result:
 
 
 class _Results:
-    """By file and rule, since a rule may be right for one site and wrong for another."""
+    """The results by file and rule, since a rule may be right for one site and not another."""
 
     def __init__(self, files: Sequence[SiteRules]) -> None:
         self._files = files
@@ -46,7 +46,7 @@ class _Results:
         self._by_step: dict[Step, list[_Result]] = {}
 
     def of(self, step: Step) -> list[_Result]:
-        """One for each of the site's files that has the rule."""
+        """Return the rule's result in each of the site's files that has it."""
         if step not in self._by_step:
             files = (f for f in self._files if step.rule in f.rules and _is_for(f, step.site))
             self._by_step[step] = [self.by_rule[file.file, step.rule] for file in files]

@@ -201,7 +201,12 @@ class RuleEvidence:
                 self._frontier.hurry(entry)
 
     def _attribute(self, entry: Entry, rules: list[RuleAudit]) -> None:
-        if entry.state not in PENDING and entry.rules != (ids := ids_of(rules)):
+        """Record the rules that a URL has checked. It stays a check of a rule that is disabled."""
+        if entry.state in PENDING or entry.rules == ids_of(rules):
+            return
+        disabled = self._book.of_site(entry.site, RuleState.DISABLED) if entry.rules else ()
+        past = [audit for audit in disabled if audit.record.id in (entry.rules or "")]
+        if entry.rules != (ids := ids_of(rules + past)):
             entry.rules = ids
             self._frontier.changed.add(entry)
 

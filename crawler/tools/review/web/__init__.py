@@ -1,1 +1,1 @@
-"""`scrapy review`: a local web application on the store."""
+"""`dustcrawl review`: a local web application on the store."""

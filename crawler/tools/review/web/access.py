@@ -14,7 +14,7 @@ _HOSTS = ("127.0.0.1", "localhost")
 
 
 class _SessionForEachPort(SecureCookieSessionInterface):
-    """A host's ports share their cookies, so with one name two reviews would evict each other."""
+    """Names the cookie after the port, so that two reviews on one host can both be open."""
 
     def get_cookie_name(self, app: Flask) -> str:
         port = request.host.rpartition(":")[2]
@@ -40,7 +40,7 @@ def query(app: Flask) -> str:
 
 
 def _refuse_other_sites() -> None:
-    """Another site can neither read these pages under its own name nor post to them."""
+    """Refuse requests under another host name, and changes that come from another site's page."""
     if request.host.partition(":")[0] not in _HOSTS:
         abort(403, "This application answers only at 127.0.0.1 and localhost.")
     if request.method == "POST" and request.origin != f"http://{request.host}":
@@ -48,9 +48,9 @@ def _refuse_other_sites() -> None:
 
 
 def _refuse_other_users() -> None:
-    """The style sheet is open to all, since the refusal is shown with it."""
+    """Refuse requests without the secret, but for the style sheet that the refusal needs."""
     given = request.args.get(TOKEN, "")
     if secrets.compare_digest(given.encode(), current_app.config["TOKEN"].encode()):
         session["admitted"] = True
     elif not session.get("admitted") and request.endpoint != "static":
-        abort(403, "Open the whole address that `scrapy review` printed. Each start has a new one.")
+        abort(403, "Open the whole address that `dustcrawl review` printed at its start.")

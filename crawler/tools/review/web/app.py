@@ -15,7 +15,6 @@ from crawler.options import Options
 from crawler.output.addresses import displayed
 from crawler.output.terminal import as_text, at_least, at_most, counted
 from crawler.store import crawls
-from crawler.tools.done import Done
 from crawler.tools.review.web import (
     access,
     actions,
@@ -27,8 +26,9 @@ from crawler.tools.review.web import (
     rule_views,
     site_views,
 )
-from crawler.tools.review.web.context import Review, review, store
+from crawler.tools.review.web.context import Note, Review, as_sentence, review, store
 from crawler.tools.review.web.refresher import NotReady
+from crawler.tools.rules import known
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; "
@@ -49,6 +49,7 @@ def create_app(options: Options) -> Flask:
         charts=charts,
         here=paging.here,
         counted=counted,
+        standing=known.standing,
         UNFETCHED=UNFETCHED,
         notes=app.extensions["review"].notes,
     )
@@ -60,7 +61,7 @@ def create_app(options: Options) -> Flask:
     app.url_value_preprocessor(_take_crawl)
     app.url_defaults(_give_crawl)
     app.before_request(_refuse_nul)
-    app.after_request(_protect)
+    app.after_request(_finish)
     app.register_error_handler(NotReady, _wait)
     app.register_error_handler(paging.PastTheEnd, _back_to_the_start)
     app.register_error_handler(UserError, _explain)
@@ -71,9 +72,7 @@ def create_app(options: Options) -> Flask:
 def _latest() -> ResponseReturnValue:
     with store() as connection:
         if not (every := crawls.every(connection)):
-            advice = (
-                "Run `scrapy crawl site -a url=…` or `scrapy crawl demo`; this page will follow."
-            )
+            advice = "Run `dustcrawl crawl URL` or `dustcrawl crawl demo`; this page will follow."
             return _message("This store holds no crawl yet", advice, refresh=3)
     return redirect(url_for("sites.overview", crawl=every[-1].id))
 
@@ -92,7 +91,9 @@ def _refuse_nul() -> None:
         abort(400, "Text cannot contain a NUL character.")
 
 
-def _protect(response: Response) -> Response:
+def _finish(response: Response) -> Response:
+    if "mistake" in g and response.status_code == 200:
+        response.status_code = 400
     response.headers.update(_HEADERS)
     response.headers.setdefault("Cache-Control", "no-store")  # Back shows what the address says.
     return response
@@ -103,7 +104,7 @@ def _wait(_: NotReady) -> ResponseReturnValue:
 
 
 def _back_to_the_start(error: paging.PastTheEnd) -> ResponseReturnValue:
-    flash(review().note(Done("The list has no such page, or none any more. This is its first.")))
+    flash(review().note(Note("The list has no such page, or none any more. This is its first.")))
     return redirect(request.path + paging.here(**{error.args[0]: None}))
 
 
@@ -111,8 +112,8 @@ def _explain(error: UserError | HTTPException) -> ResponseReturnValue:
     if isinstance(error, HTTPException):
         return _message(error.name, error.description or ""), error.code or 500
     if isinstance(error, StoreError):
-        return _message("The store cannot be used", str(error)), 503
-    return _message("That did not work", str(error)), 400
+        return _message("The store cannot be used", as_sentence(error)), 503
+    return _message("That did not work", as_sentence(error)), 400
 
 
 def _message(title: str, text: str, refresh: int = 0) -> str:

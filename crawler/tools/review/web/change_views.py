@@ -13,7 +13,7 @@ from crawler.errors import UserError
 from crawler.output.addresses import searchable
 from crawler.store import crawls
 from crawler.tools.review.web import paging
-from crawler.tools.review.web.context import review, store
+from crawler.tools.review.web.context import asked, review, store
 from crawler.tools.review.web.page_views import sections_of
 from fingerprints.storing.store import load_document
 
@@ -55,7 +55,8 @@ def change() -> str:
 
 
 def _changes(connection: Connection) -> tuple[crawls.Crawl | None, list[Change]]:
-    if (before := crawls.before(connection, g.crawl, request.args.get("since") or None)) is None:
+    earlier = partial(crawls.before, connection, g.crawl)
+    if (before := asked("since", earlier) or earlier()) is None:
         return None, []
     return before, review().remembered(
         (before.id, before.ended), partial(between, connection, before, g.crawl)

@@ -37,7 +37,7 @@ _GROUPS: dict[str, str] = {
 
 class Bar(NamedTuple):
     group: str
-    number: int
+    number: float
     x: float
     width: float
 
@@ -53,8 +53,8 @@ def group_of(state: str) -> str:
     return _GROUPS.get(state, "other")
 
 
-def stack(states: Mapping[str, int], whole: int = 0) -> Iterator[Bar]:
-    """A bar of the groups, side by side."""
+def stack(states: Mapping[str, float], whole: float = 0) -> Iterator[Bar]:
+    """Yield the parts of a stacked bar: one for each group of states, from left to right."""
     x, whole = 0.0, whole or sum(states.values())
     for group in GROUPS:
         if number := sum(n for state, n in states.items() if group_of(state) == group):
@@ -63,7 +63,7 @@ def stack(states: Mapping[str, int], whole: int = 0) -> Iterator[Bar]:
 
 
 def timeline(seconds: Mapping[tuple[int, str], int]) -> Timeline:
-    """How many URLs had met each fate, as the crawl went on."""
+    """Return the stacked areas that show how many URLs were in each state over time."""
     moments = sorted({second for second, _ in seconds})
     steps = (min(b - a, LONGEST_PAUSE) for a, b in pairwise(moments))
     elapsed = dict(zip(moments, accumulate(steps, initial=1), strict=False))
@@ -88,16 +88,16 @@ def timeline(seconds: Mapping[tuple[int, str], int]) -> Timeline:
 def icicle(
     branch: Branch, x: float = 0, width: float = 100, depth: int = 0
 ) -> Iterator[tuple[Branch, float, float, int]]:
-    """Each branch with its x, its width and its row, below its parent."""
+    """Yield each branch with its x, its width and its row, below its parent."""
     yield branch, round(x, 2), round(width, 2), depth
     for child in branch.children if depth + 1 < MAP_DEPTH else ():
-        if (share := width * len(child.leaves) / len(branch.leaves)) >= _NARROWEST:
+        if (share := width * child.size / branch.size) >= _NARROWEST:
             yield from icicle(child, x, share, depth + 1)
             x += share
 
 
 def ribbons(pair: SideBySide) -> Iterator[tuple[str, str]]:
-    """The kind and the SVG path of a band from each run of one page to its match in the other."""
+    """Yield the kind and the SVG path of a band for each run of sentences that both pages have."""
     upper, lower = (list(accumulate(map(len, side), initial=0)) for side in (pair.left, pair.right))
     scale = 100 / max(upper[-1], lower[-1], 1)
     for kind, i, k, size in sorted(pair.links(), key=lambda run: -run.size)[:_RIBBONS]:
@@ -108,6 +108,6 @@ def ribbons(pair: SideBySide) -> Iterator[tuple[str, str]]:
 
 
 def lengths(pair: SideBySide) -> list[float]:
-    """The widths of the two pages that the ribbons join."""
+    """Return the widths of the two pages that the ribbons join."""
     sizes = [sum(map(len, side)) for side in (pair.left, pair.right)]
     return [round(100 * size / max(*sizes, 1), 2) for size in sizes]

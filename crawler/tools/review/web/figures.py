@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from crawler.engine.causes import Cause
@@ -13,7 +13,7 @@ DROPS = (State.DROPPED, State.FLAGGED)
 BINS = 20
 """Bars in the histogram of similarities."""
 
-_MISSED = (State.BARREN, State.TRAPPED, State.WALLED, State.FAILED, State.REFUSED)
+MISSED = (State.BARREN, State.TRAPPED, State.WALLED, State.FAILED, State.REFUSED)
 
 
 class Url(NamedTuple):
@@ -34,22 +34,24 @@ class Url(NamedTuple):
     basis: str | None
 
     def checked_rules(self) -> list[str]:
-        """The rules that it was fetched to check."""
+        """Return the ids of the rules that it was fetched to check."""
         if not self.rules or self.state == State.SKIPPED or self.state in PENDING:
             return []
         return self.rules.split()
 
 
-@dataclass
-class Tally:
-    states: Counter[str] = field(default_factory=Counter)
-    answers: int = 0
+class Reason(NamedTuple):
+    state: str
+    reason: str
+    urls: int
 
 
 class Figures:
     def __init__(self) -> None:
-        self.total = Tally()
-        self.sites: dict[str, Tally] = defaultdict(Tally)
+        self.states: Counter[str] = Counter()
+        self.sites: dict[str, Counter[str]] = defaultdict(Counter)
+        """Each site's URLs by state."""
+        self.answers = 0
         self.sizes: Counter[str] = Counter()
         """Bytes by state."""
         self.unchanged = 0
@@ -58,10 +60,8 @@ class Figures:
         """URLs by the second in which they came into their state."""
         self.similarities: Counter[tuple[int, bool]] = Counter()
         """Pages by bin, and by whether they were dropped."""
-        self.reasons: Counter[str | None] = Counter()
-        """Dropped pages by their reason."""
-        self.missed: Counter[tuple[str, str]] = Counter()
-        """URLs that were left unfetched or gave no page, by state and reason."""
+        self._reasons: Counter[tuple[str, str]] = Counter()
+        """URLs by state and reason."""
         self.skips: Counter[str] = Counter()
         """Skipped URLs by rule."""
         self.checked: Counter[str] = Counter()
@@ -71,23 +71,26 @@ class Figures:
 
     @property
     def bytes_saved(self) -> float:
-        """An estimate: skipped pages are taken to be as large as fetched ones."""
-        return self.total.states[State.SKIPPED] * self.sizes.total() / (self._sized or 1)
+        """The size of the skipped pages, if they are as large as the fetched ones."""
+        return self.states[State.SKIPPED] * self.sizes.total() / (self._sized or 1)
+
+    def reasons(self, states: Container[str]) -> Iterator[Reason]:
+        """Yield the reasons of the URLs in these states, the commonest first."""
+        return (Reason(*key, count) for key, count in self._reasons.items() if key[0] in states)
 
     def add(self, row: Url) -> None:
         state, reason = row.state, row.reason
-        for tally in (self.total, self.sites[row.site]):
-            tally.states[state] += 1
-            tally.answers += row.status is not None
+        self.states[state] += 1
+        self.sites[row.site][state] += 1
+        self.answers += row.status is not None
         if row.size:
             self.sizes[state] += row.size
             self._sized += 1
         self.unchanged += row.cause == Cause.UNCHANGED.name
         self.seconds[int(row.at), state] += 1
-        if is_drop := state in DROPS:
-            self.reasons[reason] += 1
-        elif state in _MISSED:
-            self.missed[state, reason or ""] += 1
+        if reason:
+            self._reasons[state, reason] += 1
+        is_drop = state in DROPS
         if row.similarity is not None and (is_drop or state == State.KEPT):
             self.similarities[min(int(row.similarity * BINS + 1e-9), BINS - 1), is_drop] += 1
         if row.rules and state == State.SKIPPED:
@@ -96,5 +99,6 @@ class Figures:
             self.checked.update(row.checked_rules())
 
     def close(self) -> None:
-        """All URLs are added. The largest site now comes first."""
-        self.sites = dict(sorted(self.sites.items(), key=lambda pair: -pair[1].states.total()))
+        """Sort the sites and the reasons by their URLs, once all are added."""
+        self.sites = dict(sorted(self.sites.items(), key=lambda pair: -pair[1].total()))
+        self._reasons = Counter(dict(self._reasons.most_common()))

@@ -22,7 +22,7 @@ routes = Blueprint("lists", __name__)
 
 @routes.get("/urls")
 def every_url() -> ResponseReturnValue:
-    """The box in the header goes straight to a URL that is given whole."""
+    """List the URLs. A whole URL in the header's search box leads straight to its page."""
     wanted = asked_selection()
     with store() as connection:
         if "go" in request.args and "://" in wanted.search:
@@ -49,7 +49,7 @@ def site_report() -> ResponseReturnValue:
 @routes.get("/topic")
 def topic() -> str:
     with store() as connection:
-        least, states = topics.require(g.crawl), snapshot().figures.total.states
+        least, states = topics.require(g.crawl), snapshot().figures.states
         sides = {
             side: paging.of_query(connection, topics.ranked(g.crawl.id, side == "kept"), side)
             for side in ("missed", "kept")

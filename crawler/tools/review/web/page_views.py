@@ -11,11 +11,10 @@ from sqlalchemy import Connection, select
 from crawler.engine.url import Entry, State
 from crawler.errors import UserError
 from crawler.store import marks, rules, topics, urls
-from crawler.store.schema import marks as mark_table
 from crawler.store.schema import rules as rule_table
 from crawler.tools.review import story, whatif
 from crawler.tools.review.web import paging
-from crawler.tools.review.web.context import snapshot, store
+from crawler.tools.review.web.context import asked, snapshot, store
 from crawler.tools.review.web.figures import BINS
 from crawler.tools.review.web.side_by_side import Row, SideBySide
 from crawler.tools.review.web.site_views import asked_selection
@@ -48,7 +47,7 @@ def duplicates() -> str:
     return render_template(
         "duplicates.html",
         wanted=wanted,
-        states=[state for state in COPIES if taken.figures.total.states[state]],
+        states=[state for state in COPIES if taken.figures.states[state]],
         clusters=clusters,
         titles=titles,
         copies=copies,
@@ -69,15 +68,14 @@ def cluster() -> str:
 @routes.get("/url")
 def url() -> str:
     with store() as connection:
-        address = typed_url(connection, request.args.get("url", ""), g.crawl.id)
-        if (entry := urls.find(connection, g.crawl.id, address)) is None:
-            raise UserError(f"crawl {g.crawl.id} never met {address}")
-        other = _counterpart(connection, entry)
+        entry = _entry(connection, request.args.get("url", ""))
+        address, chosen = entry.url, asked("with", partial(_entry, connection))
+        other = chosen or _counterpart(connection, entry)
         ids = [one.document for one in (entry, other) if one and one.document is not None]
         documents = [load_document(connection, id) for id in ids]
         used = rules.load(connection, rule_table.c.id.in_((entry.rules or "").split()))
         mark = marks.find(connection, address)
-        topic_mark = topics.marks_for(connection, g.crawl.topic or "").get(address)
+        said = topics.marks_of(connection, address, g.crawl.topic) if g.crawl.topic else []
         history = urls.history(connection, address)
     others = [(crawl, one) for crawl, _, one in history if crawl != g.crawl.id]
     sections = sections_of(documents) if entry.document is not None else []
@@ -86,19 +84,20 @@ def url() -> str:
         entry=entry,
         fate=story.fate_in_words(entry),
         other=other,
+        is_chosen=chosen is not None,
         documents=documents if sections else [],
         sections=sections,
         rules=used,
         mark=mark,
-        topic_mark=topic_mark,
+        topic_mark=said[-1] if said else None,
         others=[(crawl, story.fate_in_words(one)) for crawl, one in others[:SHOWN]],
     )
 
 
 @routes.get("/whatif")
 def what_if() -> str:
-    threshold = typed_threshold(request.args.get("threshold", "0.9"))
     with store() as connection:
+        threshold = asked("threshold", typed_threshold) or whatif.suggested(connection, g.crawl.id)
         similarities = snapshot().figures.similarities
         sides = {
             side: (whatif.count(connection, query), paging.of_query(connection, query, side))
@@ -111,13 +110,18 @@ def what_if() -> str:
 @routes.get("/marks")
 def marked() -> str:
     with store() as connection:
-        page = paging.of_query(connection, select(*mark_table.c["url", "same_as"]).order_by("url"))
-        said = paging.of_list([*topics.marks_for(connection, None).values()][::-1], key="topics")
-    return render_template("marks.html", marks=page, said=said)
+        found, said = marks.every(connection), topics.marks_for(connection)[::-1]
+    return render_template(
+        "marks.html",
+        marks=paging.of_list(found, row=lambda mark: {"url": mark.url, "same_as": mark.same_as}),
+        said=paging.of_list(
+            said, key="topics", row=lambda m: {"url": m.url, "is_on": m.is_on, "topic": m.topic}
+        ),
+    )
 
 
 def sections_of(documents: Sequence[Document]) -> list[tuple[SideBySide, paging.Page[Row]]]:
-    """The main text and the rest of one document, or of two side by side."""
+    """Return the main text and the rest of one document, or of two side by side."""
     sections = []
     for key, is_main in (("text", True), ("frame", False)):
         pair = SideBySide(documents[0], documents[-1], is_main)
@@ -138,12 +142,15 @@ def _title(connection: Connection, url: str) -> str:
     return connection.scalar(query) or ""
 
 
+def _entry(connection: Connection, typed: str) -> Entry:
+    url = typed_url(connection, typed, g.crawl.id)
+    if (entry := urls.find(connection, g.crawl.id, url)) is None:
+        raise UserError(f"crawl {g.crawl.id} never met {url}")
+    return entry
+
+
 def _counterpart(connection: Connection, entry: Entry) -> Entry | None:
-    """What to show beside a URL: the one asked for, its original, or its nearest look-alike."""
-    if asked := request.args.get("with", "").strip():
-        if other := urls.find(connection, g.crawl.id, typed_url(connection, asked, g.crawl.id)):
-            return other
-        raise UserError(f"crawl {g.crawl.id} never met {asked}")
+    """Return a URL's original, or the page that is most like it."""
     url = entry.original
     if entry.state is State.KEPT and entry.document and entry.similarity is not None:
         method = METHODS["default"]

@@ -34,7 +34,7 @@ class Page(Generic[_T]):
 
 
 class PastTheEnd(Exception):
-    """Its argument is the parameter that has the page's number."""
+    """A list has no such page. The argument names the parameter with the page's number."""
 
 
 def page(
@@ -43,7 +43,7 @@ def page(
     key: str = "page",
     rows: Callable[[], Iterable[Any]] | None = None,
 ) -> Page[_T]:
-    """The page that the request asks for, unless it asks to download the whole list.
+    """Return the page that the request asks for, or abort with a download of the whole list.
 
     `fetch` takes a limit and an offset. `rows` gives the download, if that is not the items.
     """
@@ -70,7 +70,7 @@ def of_query(connection: Connection, query: Select[Any], key: str = "page") -> P
 
 
 def _download(found: Iterable[Any]) -> Response:
-    """Through a file, since the store is closed before the response is sent."""
+    """Return rows as a download. They go through a file, as the store is closed before sending."""
     format = "jsonl" if request.args.get("format") == "jsonl" else "csv"
     rows = peekable(row._asdict() if hasattr(row, "_asdict") else dict(row) for row in found)
     text = TextIOWrapper(TemporaryFile(), "utf-8-sig" if format == "csv" else "utf-8", newline="")  # noqa: SIM115
@@ -81,7 +81,7 @@ def _download(found: Iterable[Any]) -> Response:
 
 
 def here(**changes: object) -> str:
-    """This view's address, with some parameters changed, or removed by None."""
+    """Return this view's query string with some parameters changed, or removed by None."""
     changes[TOKEN] = None  # A link that is passed on must not hold the secret.
     kept = [pair for pair in request.args.items(multi=True) if pair[0] not in changes]
     given = [pair for pair in changes.items() if pair[1] is not None]

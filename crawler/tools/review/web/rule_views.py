@@ -11,9 +11,10 @@ from sqlalchemy import Connection
 
 from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
 from crawler.output.shared_rules import SharedRule, in_brief, members_of
-from crawler.store import rules, urls
+from crawler.store import marks, urls
+from crawler.store.marks import Mark
 from crawler.tools.review.web import paging
-from crawler.tools.review.web.context import review, snapshot, store
+from crawler.tools.review.web.context import asked, review, snapshot, store
 from crawler.tools.review.web.site_views import asked_site
 from crawler.tools.rules import known
 from crawler.tools.rules import listing as rule_list
@@ -42,18 +43,15 @@ class Tracing(NamedTuple):
     url: str
     form: str
     steps: list[RuleRecord]
+    mark: Mark | None
     is_met: bool
 
 
 @routes.get("/rules")
 def listing() -> str:
-    options, typed = review().options, request.args.get("url", "").strip()
-    records, shows_all = known.listed(options, asked_site() or None), "all" in request.args
+    records, shows_all = known.listed(review().options, asked_site() or None), "all" in request.args
     with store() as connection:
-        skips, written = snapshot().figures.skips, RuleSet(options.rule_files())
-        tracing = (
-            _try(connection, written, typed_url(connection, typed, g.crawl.id)) if typed else None
-        )
+        skips, tracing = snapshot().figures.skips, asked("url", partial(_try, connection))
     in_force = [record for record in records if record.state is RuleState.ACTIVE]
     shown = sorted(
         records if shows_all else in_force,
@@ -84,14 +82,8 @@ def rule(id: str) -> str:
 
 @routes.app_template_filter()
 def summed(counts: Mapping[str, int], record: RuleRecord) -> int:
-    """A rule's figure, over all its sites."""
+    """Add up a rule's counts over all its sites."""
     return sum(counts[one.id] for one in members_of(record))
-
-
-@routes.app_template_filter()
-def standing(record: RuleRecord) -> str:
-    """Its state, or "pinned": a written rule has support only if it was learned first."""
-    return "pinned" if record.source is Source.WRITTEN and record.support else record.state
 
 
 @routes.app_template_filter()
@@ -102,7 +94,7 @@ def in_words(record: RuleRecord) -> str:
 
 @routes.app_template_filter()
 def aligned(addresses: Sequence[str]) -> list[list[tuple[str, str]]]:
-    """For each URL, its token in each column and the column's kind. Like columns are joined."""
+    """Align URLs in columns. Return for each its text in each column, and that column's kind."""
     origins = {split(url).origin for url in addresses}
     shared = origins.pop() if len(origins) == 1 else ""
     sequences = [tokenize(url.removeprefix(shared)) for url in addresses]
@@ -116,16 +108,18 @@ def aligned(addresses: Sequence[str]) -> list[list[tuple[str, str]]]:
     return rows
 
 
-def _try(connection: Connection, in_force: RuleSet, url: str) -> Tracing:
-    """Only the sites that the URL passes through are loaded."""
+def _try(connection: Connection, typed: str) -> Tracing:
+    """Trace a URL as a crawl would: its mark, then the rules of each site that it leads to."""
+    options, url = review().options, typed_url(connection, typed, g.crawl.id)
+    marked = marks.of_sites(connection, [site_of(url)])[site_of(url)]
+    in_force, start = RuleSet(options.rule_files()), split(marked.get(url) or url)
     records: dict[str, list[RuleRecord]] = {}
-    site = site_of(url)
-    while site not in records:
-        records[site] = rules.of_site(connection, site)
-        active = (one for one in records[site] if one.state is RuleState.ACTIVE)
-        in_force.set_learned(site, (one.rule for one in active if one.source is not Source.WRITTEN))
-        form, steps = in_force.trace(split(url))
-        site = form.site
+    form = start
+    while (site := form.site) not in records:
+        records[site] = known.in_force(options, site)
+        in_force.set_learned(site, (r.rule for r in records[site] if r.source != Source.WRITTEN))
+        form, steps = in_force.trace(start)
     stored = {(one.site, one.rule): one for ones in records.values() for one in ones}
     applied = [stored.get(step) or RuleRecord(*step, Source.WRITTEN) for step in steps]
-    return Tracing(url, str(form), applied, urls.find(connection, g.crawl.id, url) is not None)
+    is_met = urls.find(connection, g.crawl.id, url) is not None
+    return Tracing(url, str(form), applied, marks.find(connection, url), is_met)

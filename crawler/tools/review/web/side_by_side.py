@@ -13,7 +13,7 @@ from fingerprints import Document
 from fingerprints.blocks import Kind, Zone
 
 MAX_SENTENCES = 20_000
-"""Of a page that are compared: some five hundred printed pages."""
+"""The sentences of a page that are compared: some five hundred printed pages."""
 CONTEXT = 2
 """Matching sentences that are shown on either side of a difference."""
 ALIKE = 0.5
@@ -34,7 +34,7 @@ class Row(NamedTuple):
 
 
 class SideBySide:
-    """Either the main text of two pages, or all that stands around it."""
+    """The aligned sentences of two pages: of their main text, or of all that is around it."""
 
     def __init__(self, left: Document, right: Document, main: bool) -> None:
         self.left, self.right = _sentences(left, main), _sentences(right, main)
@@ -53,7 +53,7 @@ class SideBySide:
         return rows
 
     def links(self) -> list[Row]:
-        """The runs of sentences that both pages have, wherever they have them."""
+        """Return the runs of sentences that both pages have, in whatever order."""
         runs: list[Row] = []
         for kind, left, right, _ in self.rows:
             if kind == "moved" and left is not None:
@@ -68,7 +68,7 @@ class SideBySide:
         return runs
 
     def pieces(self, row: Row) -> list[list[tuple[str, bool]]]:
-        """For each side, its text in pieces, and whether the other side lacks the piece."""
+        """Return each side of a row in pieces of text, each with whether the other side lacks it."""
         sides = (self.left, row.left), (self.right, row.right)
         texts = ["" if place is None else sentences[place] for sentences, place in sides]
         if row.kind != "changed":

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import islice
 
 from flask import Blueprint, g, render_template, request
-from sqlalchemy import select
 
 from crawler.changes import stale
 from crawler.engine.url import State
 from crawler.store import crawls
-from crawler.store.schema import urls
 from crawler.tools.review.web import paging, urlmap
-from crawler.tools.review.web.context import snapshot, store
+from crawler.tools.review.web.context import asked, snapshot, store
+from crawler.tools.review.web.figures import DROPS, MISSED
 from crawler.tools.review.web.snapshot import Selection
 from crawler.tools.typed import typed_site
 from dust.url import site_of
+
+REASONS = 8
+"""Rows of each of the overview's lists of reasons."""
 
 routes = Blueprint("sites", __name__)
 
@@ -26,11 +29,16 @@ def overview() -> str:
         figures, old = snapshot().figures, stale.count(connection, g.crawl)
     sites = paging.of_list(
         list(figures.sites),
-        row=lambda name: {"site": name} | {str(s): figures.sites[name].states[s] for s in State},
+        row=lambda name: {"site": name} | {str(s): figures.sites[name][s] for s in State},
     )
-    ranked = [{"state": s, "reason": r, "urls": n} for (s, r), n in figures.missed.most_common()]
-    missed = paging.of_list(ranked, size=8, key="missed")
-    return render_template("overview.html", figures=figures, sites=sites, stale=old, missed=missed)
+    return render_template(
+        "overview.html",
+        figures=figures,
+        sites=sites,
+        stale=old,
+        drops=list(islice(figures.reasons(DROPS), REASONS)),
+        missed=paging.of_list(list(figures.reasons(MISSED)), size=REASONS, key="missed"),
+    )
 
 
 @routes.get("/map")
@@ -38,28 +46,29 @@ def url_map() -> str:
     with store() as connection:
         sites = snapshot().figures.sites
         site = asked_site() or next(iter(sites), "")
-        # Keys are hashes, so the first ones are a fair sample.
-        query = select(urls.c.url, urls.c.state).order_by(urls.c.key).limit(urlmap.SAMPLE)
-        tree = urlmap.grow(
-            connection.execute(query.where(urls.c.crawl == g.crawl.id, urls.c.site == site))
-        )
+        tree = urlmap.of_site(connection, g.crawl.id, site, sites.get(site, {}))
     branch = tree.find(request.args.getlist("at"))
     while len(branch.children) == 1 and len(branch.children[0].leaves) == len(branch.leaves):
         branch = branch.children[0]
     below = snapshot().below(branch.prefix) if branch.leaves else ()
     within = (row for row in below if branch.has(row["url"]) and site_of(row["url"]) == site)
-    is_sample = len(tree.leaves) == urlmap.SAMPLE and site in sites
+    sampled = {leaf.state in urlmap.WASTED for leaf in tree.leaves if leaf.weight > 1}
+    size = partial(urlmap.figure, is_estimate=bool(sampled))
+    wasted = partial(urlmap.figure, is_estimate=True in sampled)
     return render_template(
         "map.html",
         site=site,
         branch=branch,
-        scale=sites[site].states.total() / urlmap.SAMPLE if is_sample else 1,
+        size=size,
+        wasted=wasted,
+        is_sample=bool(sampled),
         forks=paging.of_list(
             sorted(branch.forks(), key=lambda fork: -fork.wasted),
             row=lambda fork: {
                 "branch": "".join(fork.path),
-                "urls": len(fork.leaves),
-                "wasted": fork.wasted,
+                "urls": round(fork.size),
+                "wasted": round(fork.wasted),
+                "estimated": bool(sampled),
             },
         ),
         leaves=paging.page(lambda limit, at: islice(within, at, at + limit), size=15, key="urls"),
@@ -78,8 +87,7 @@ def others() -> str:
 
 
 def asked_site() -> str:
-    typed = request.args.get("site", "").strip()
-    return typed and typed_site(typed)
+    return asked("site", typed_site) or ""
 
 
 def asked_selection() -> Selection:

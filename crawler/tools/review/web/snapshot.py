@@ -8,14 +8,16 @@ from __future__ import annotations
 
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Executable
 
 from crawler.engine.url import PENDING, UNFETCHED, State
 from crawler.output.addresses import searchable
+from crawler.store import rules as stored_rules
 from crawler.store import urls
+from crawler.store.crawls import Crawl
 from crawler.tools.review.web.figures import DROPS, Figures, Url
 from fingerprints.verdict import Basis
 
@@ -42,7 +44,7 @@ _COPIES = "copies CROSS JOIN found ON found.rowid = id CROSS JOIN clusters USING
 
 
 class Selection(NamedTuple):
-    """Empty fields match all."""
+    """The filters of a list of URLs. Empty fields match all."""
 
     site: str = ""
     state: str = ""
@@ -51,7 +53,7 @@ class Selection(NamedTuple):
     search: str = ""
 
     def sql(self, search: str = "instr(found.text, :search)") -> str:
-        """A condition on the table `found`, whose parameters `values` gives."""
+        """Return a condition on the table `found`, whose parameters `values` gives."""
         tests = Selection(
             "site = :site", "state = :state", "reason = :reason", "instr(rules, :rule)", search
         )
@@ -60,7 +62,7 @@ class Selection(NamedTuple):
         )
 
     def of_copies(self) -> str:
-        """The same, but a search also matches a copy whose original has the text."""
+        """Return that condition for copies, which a search also finds by their original."""
         return self.sql("(instr(found.text, :search) OR instr(clusters.text, :search))")
 
     def values(self, **more: object) -> dict[str, object]:
@@ -68,12 +70,12 @@ class Selection(NamedTuple):
 
 
 class Snapshot:
-    def __init__(self, connection: Connection, crawl: int) -> None:
-        self.taken, self.figures = time.time(), Figures()
+    def __init__(self, connection: Connection, crawl: Crawl) -> None:
+        self.crawl, self.taken, self.figures = crawl, time.time(), Figures()
         self._db = sqlite3.connect("", check_same_thread=False, cached_statements=0)
         self._db.row_factory = sqlite3.Row
         self._db.executescript(_TABLES)
-        self._read(connection, crawl)
+        self._read(connection, crawl.id)
         self._db.executescript(_SORT)
 
     def urls(self, wanted: Selection, limit: int, offset: int) -> Iterable[sqlite3.Row]:
@@ -88,7 +90,7 @@ class Snapshot:
         return self._db.execute(query, (prefix, f"{prefix}\U0010ffff"))
 
     def clusters(self, wanted: Selection, limit: int, offset: int) -> Iterable[sqlite3.Row]:
-        """Those with a copy that matches, the least certain drops first."""
+        """Return the clusters that have a matching copy, the least certain drops first."""
         matches = "SELECT 1 FROM copies CROSS JOIN found ON found.rowid = id"
         matches += f" WHERE copies.rank = clusters.rank AND {wanted.of_copies()}"
         # One pass in the table's own order is ten times as fast as a look at each cluster's copies.
@@ -101,7 +103,7 @@ class Snapshot:
     def copies(
         self, original: str | None, wanted: Selection, limit: int, offset: int
     ) -> Iterable[sqlite3.Row]:
-        """The copies of an original, or with None of all. Trapped and barren URLs are under ''."""
+        """Return the copies of an original, or of all. Trapped and barren URLs are those of ''."""
         rank = "copies.rank = (SELECT rank FROM clusters WHERE original = :original)"
         shown = _SHOWN.replace("original", "found.original")
         where = wanted.of_copies() if original is None else f"{rank} AND {wanted.of_copies()}"
@@ -120,10 +122,11 @@ class Snapshot:
         return self._db.execute(f"{query} LIMIT {limit:d} OFFSET {offset:d}", values)
 
     def _read(self, connection: Connection, crawl: int) -> None:
+        words = {record.id: record.in_words for record in stored_rules.load(connection)}
         query = urls.with_titles(crawl)
         chosen: Executable = query.with_only_columns(*query.selected_columns[Url._fields])
         for batch in connection.execute(chosen.execution_options(yield_per=2000)).partitions():
-            rows = list(map(Url._make, batch))
+            rows = [_with_words(Url._make(row), words) for row in batch]
             for row in rows:
                 self.figures.add(row)
             checks = ((rule, row.url, row.state) for row in rows for rule in row.checked_rules())
@@ -132,8 +135,15 @@ class Snapshot:
         self.figures.close()
 
 
+def _with_words(row: Url, words: Mapping[str, str]) -> Url:
+    """Give a skipped URL the words of its rules for its reason."""
+    if row.state != State.SKIPPED or not row.rules:
+        return row
+    return row._replace(reason="; ".join(words.get(id_, id_) for id_ in row.rules.split()))
+
+
 def _found(row: Url) -> tuple[object, ...]:
-    """A row of the table `found`."""
+    """Return a URL's row of the table `found`."""
     site, state, url, title, original, reason, similarity, rules, status, *_ = row
     original = "" if state in PENDING else original or ""
     rules = rules if state == State.SKIPPED else None
@@ -142,7 +152,7 @@ def _found(row: Url) -> tuple[object, ...]:
 
 
 def _certainty(row: Url) -> float | None:
-    """What copies are sorted by: near copies, then exact ones, then URLs that were not fetched."""
+    """Return a copy's sort key: near copies, then exact ones, then URLs that were not fetched."""
     if row.state in DROPS:
         return (row.similarity or 0) + (row.basis == Basis.EXACT_COPY)
     return 3 if row.state in UNFETCHED else None

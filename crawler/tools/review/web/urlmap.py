@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
+from sqlalchemy import Connection, select
+
 from crawler.engine.url import State
+from crawler.store.schema import urls
 
 WASTED = (State.DROPPED, State.FLAGGED, State.WALLED)
 """Fetched, for a page that the crawl had already."""
 SAMPLE = 5000
-"""URLs of a site that the map is drawn from. Shares are then right to within 1.5 points."""
+"""The map is drawn from so many wasted fetches, and so many other URLs. More take longer."""
 MAX_VALUES = 16
 """A folder or parameter with more values than this names individuals, which share a branch."""
 OWN_SHARE = 0.04
-"""Among those, one with this share of the URLs still gets its own."""
+"""Among those, one with this share of the URLs, or of the wasted fetches, still gets its own."""
 TRUNK_SHARE = 0.9
 """A branch with this share of its parent's URLs says little, so its children are listed instead."""
 
@@ -27,6 +30,8 @@ class Leaf(NamedTuple):
     url: str
     state: str
     steps: tuple[str, ...]
+    weight: float
+    """The URLs of the site that it stands for in the sample."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Branch:
 
     @property
     def prefix(self) -> str:
-        """What all its URLs begin with."""
+        """The text that all its URLs begin with."""
         return "".join(takewhile(lambda step: "*" not in step and step[0] != "&", self.path))
 
     def has(self, url: str) -> bool:
@@ -50,20 +55,27 @@ class Branch:
         )
 
     @cached_property
-    def states(self) -> Counter[str]:
-        return Counter(leaf.state for leaf in self.leaves)
+    def states(self) -> dict[str, float]:
+        found: dict[str, float] = defaultdict(float)
+        for leaf in self.leaves:
+            found[leaf.state] += leaf.weight
+        return dict(found)
 
     @property
-    def wasted(self) -> int:
-        return sum(self.states[state] for state in WASTED)
+    def size(self) -> float:
+        return sum(self.states.values())
+
+    @property
+    def wasted(self) -> float:
+        return sum(self.states.get(state, 0) for state in WASTED)
 
     @property
     def waste(self) -> float:
-        return self.wasted / (len(self.leaves) or 1)
+        return self.wasted / (self.size or 1)
 
     @cached_property
     def children(self) -> list[Branch]:
-        """The largest first."""
+        """The branches one step further down, the largest first."""
         depth = len(self.path)
         steps: dict[str, list[Leaf]] = defaultdict(list)
         for leaf in self.leaves:
@@ -72,38 +84,57 @@ class Branch:
         values = Counter(map(_wildcard, steps))
         merged: dict[str, list[Leaf]] = defaultdict(list)
         for step, leaves in steps.items():
-            is_common = len(leaves) >= max(2, OWN_SHARE * len(self.leaves))
-            is_own = is_common or values[_wildcard(step)] <= MAX_VALUES
+            is_few = values[_wildcard(step)] <= MAX_VALUES
+            is_own = is_few or (len(leaves) > 1 and self._is_notable(Branch((), leaves)))
             merged[step if is_own else _wildcard(step)] += leaves
         branches = (
             Branch((*self.path, step), leaves, (*self.taken, merged.keys()))
             for step, leaves in merged.items()
         )
-        return sorted(branches, key=lambda branch: (-len(branch.leaves), branch.path))
+        return sorted(branches, key=lambda branch: (-branch.size, branch.path))
+
+    def _is_notable(self, part: Branch) -> bool:
+        has_waste = part.wasted >= max(2, OWN_SHARE * self.wasted)
+        return has_waste or part.size >= OWN_SHARE * self.size
 
     def forks(self) -> list[Branch]:
-        """The children, less a trunk that has nearly all: its forks stand in for it."""
+        """Return the children. One that has nearly all the URLs is replaced by its own forks."""
         trunk, *others = self.children or [self]
-        if trunk.children and len(trunk.leaves) >= TRUNK_SHARE * len(self.leaves):
+        if trunk.children and trunk.size >= TRUNK_SHARE * self.size:
             return trunk.forks() + others
         return self.children
 
     def find(self, path: Iterable[str]) -> Branch:
-        """The branch at a path, or as far along it as there is one."""
+        """Return the branch at a path, or as far along it as there is one."""
         branch = self
         for step in path:
             branch = next((child for child in branch.children if child.path[-1] == step), branch)
         return branch
 
 
-def grow(urls: Iterable[Sequence[str]]) -> Branch:
-    """The tree of some URLs, each with its state.
+def of_site(connection: Connection, crawl: int, site: str, states: Mapping[str, int]) -> Branch:
+    """Return the tree of a site's URLs. Wasted fetches get a sample of their own.
 
-    >>> urls = [(f"http://a.test/w?id={n}&do=edit", "kept") for n in range(99)]
-    >>> grow(urls).children[0].children[0].children[0].children[0].path
-    ('http://a.test', '/w', '?id=*', '&do=edit')
+    `states` counts the site's URLs by state.
     """
-    return Branch((), [Leaf(url, state, _steps(url)) for url, state in urls])
+    # Keys are hashes, so the first ones are a fair sample.
+    query = select(urls.c.url, urls.c.state).order_by(urls.c.key).limit(SAMPLE)
+    query, leaves = query.where(urls.c.crawl == crawl, urls.c.site == site), []
+    for stratum in (WASTED, [state for state in State if state not in WASTED]):
+        weight = max(1, sum(states.get(state, 0) for state in stratum) / SAMPLE)
+        # The expression keeps SQLite from the index by state, after which it would have to sort.
+        rows = connection.execute(query.where((urls.c.state + "").in_(stratum)))
+        leaves += [Leaf(url, state, _steps(url), weight) for url, state in rows]
+    return Branch((), leaves)
+
+
+def figure(number: float, is_estimate: bool) -> str:
+    """Format a count. An estimate keeps two digits.
+
+    >>> figure(1234, False), figure(1234.5, True)
+    ('1,234', 'about 1,200')
+    """
+    return f"about {float(f'{number:.2g}'):,.0f}" if is_estimate else f"{number:,.0f}"
 
 
 def _steps(url: str) -> tuple[str, ...]:

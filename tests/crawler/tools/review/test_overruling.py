@@ -1,5 +1,9 @@
 import threading
+from functools import partial
 
+from crawler.engine.url import State
+from crawler.store import sites
+from crawler.store import urls as url_rows
 from crawler.store.database import opened
 from crawler.tools.review import overruling
 from product import FAST, read_jsonl
@@ -31,9 +35,10 @@ def test_a_restored_page_is_exported_and_later_crawls_keep_it(product, database,
     assert copy in urls(product.crawl(site.url))
 
     assert product.rows("overrule", "list") == [
-        {"url": copy, "mark": "no duplicate", "original": None}
+        {"url": copy, "mark": "no duplicate", "original": None, "topic": None}
     ]
     product.run("overrule", "unmark", copy)
+    assert copy not in urls(product.export()) | urls(product.export("--crawl", 1))
     assert len(product.crawl(site.url)) == 2
 
 
@@ -46,7 +51,7 @@ def test_a_skipped_url_is_fetched_after_all_and_its_rule_stays(product, serve):
     assert skipped["url"] in urls(product.export())
     states = {rule["id"]: rule["state"] for rule in product.rows("rules", "list")}
     assert states[skipped["rules"]] == "active"
-    assert "was fetched for the mark" in product.run("overrule", "unmark", skipped["url"]).stdout
+    assert "now leaves it out" in product.run("overrule", "unmark", skipped["url"]).stdout
 
 
 def test_a_restored_page_retires_no_rule(product, serve):
@@ -161,6 +166,46 @@ def test_a_running_crawl_outputs_a_restored_page(product, serve):
             threading.Timer(1.5, stop.set).start()
             crawl.communicate(timeout=60)
     assert copy in urls(read_jsonl((product.folder / "out.jsonl").read_text()))
+
+
+def test_overruling_reaches_two_workers_on_postgresql(product, postgresql, serve):
+    product.db, stop = postgresql, threading.Event()
+
+    def endless(host, target):
+        number = target.partition("?")[0].strip("/") or "0"
+        if not number.isdigit():
+            return None
+        more = [] if stop.is_set() else ["", "?via=a", "?via=b"]
+        return article((host, number), [f"/{int(number) + 1}{query}" for query in more])
+
+    def stored(state):
+        """Returns an entry in that state of each site, once both have one."""
+        with opened(product.db, create=True) as connection:
+            found = {entry.site: entry for entry in url_rows.in_state(connection, 1, state)}
+            return sites.workers(connection, 1) == len(found) == 2 and list(found.values())
+
+    hosts = [serve(partial(endless, n), f"127.0.0.{n}") for n in (1, 2)]
+    options = FAST | {"url": " ".join(site.url for site in hosts), "DUSTCRAWL_CRAWL": "shared"}
+    stored(State.KEPT)
+    workers = [
+        product.start("crawl", "site", "-O", f"{n}.jsonl", **options | {"DOWNLOAD_DELAY": 0.1})
+        for n in range(2)
+    ]
+    try:
+        skipped, dropped = (wait_until(partial(stored, s)) for s in (State.SKIPPED, State.DROPPED))
+        assert "still checking" in product.run("rules", "pin", skipped[0].rules, status=1).stderr
+        restored = [entry.url for entry in (*skipped, *dropped)]
+        product.run("overrule", "restore", *restored)
+        product.run("rules", "disable", skipped[0].rules)
+        wait_until(lambda: urls(product.export()).issuperset(restored))
+        product.run("overrule", "unmark", taken_back := dropped[1].url)
+    finally:
+        stop.set()
+        assert all(worker.communicate(timeout=120) and not worker.returncode for worker in workers)
+    feeds = [urls(product.feed(f"{n}.jsonl")) for n in range(2)]
+    assert all(feeds) and (feeds[0] | feeds[1]).issuperset(restored)
+    assert urls(product.export()) == (feeds[0] | feeds[1]) - {taken_back}
+    assert not product.rows("duplicates", "--state", "skipped", "--site", skipped[0].site)
 
 
 def test_mistakes_change_nothing_and_chained_marks_stay_as_given(product, serve):

@@ -3,6 +3,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from crawler.options import Options
+from crawler.tools.review.web import access
+from crawler.tools.review.web.app import create_app
 from web import article, html, prose
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"><b>bold</b>"
@@ -34,6 +37,16 @@ def pages(target):
 @pytest.fixture
 def site(serve):
     return serve(pages)
+
+
+@pytest.fixture
+def client(product):
+    def admitted():
+        app = create_app(Options(product.db, rules=str(product.write("rules/.keep", "").parent)))
+        (client := app.test_client()).get(f"/{access.query(app)}")
+        return client
+
+    return admitted
 
 
 @pytest.fixture

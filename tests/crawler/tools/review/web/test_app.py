@@ -1,7 +1,6 @@
 import csv
 import io
 import re
-import time
 from html import unescape
 from urllib.parse import parse_qs, quote, urljoin, urlsplit
 
@@ -9,32 +8,12 @@ import lxml.html
 import pytest
 
 from crawler.engine.url import Entry, State
-from crawler.options import Options
 from crawler.output.terminal import at_least, at_most
 from crawler.store import crawls, urls
 from crawler.store.database import opened
 from crawler.tools.review.web import access, urlmap
-from crawler.tools.review.web.app import create_app
+from reviewing import OURS, figures, post, press, read
 from web import article, redirect
-
-OURS = {"Origin": "http://localhost"}
-
-
-@pytest.fixture
-def client(product):
-    def admitted():
-        app = create_app(Options(product.db, rules=str(product.write("rules/.keep", "").parent)))
-        (client := app.test_client()).get(f"/{access.query(app)}")
-        return client
-
-    return admitted
-
-
-def read(client, address):
-    while (response := client.get(address, follow_redirects=True)).status_code == 202:
-        time.sleep(0.05)
-    assert response.status_code == 200, (address, response.text)
-    return lxml.html.fromstring(response.text)
 
 
 def listed(client, query):
@@ -44,18 +23,6 @@ def listed(client, query):
 
 def download(client, address):
     return list(csv.DictReader(io.StringIO(client.get(address).data.decode("utf-8-sig"))))
-
-
-def post(client, action, crawl=1, **form):
-    """Returns what the next page says of it, and its Undo."""
-    done = client.post(f"/crawls/{crawl}/{action}", data=form, headers=OURS)
-    (note,) = read(client, done.location).cssselect(".note[role=status]")
-    return note.text_content(), next(iter(note.cssselect("form")), None)
-
-
-def figures(client, crawl=1):
-    boxes = read(client, f"/crawls/{crawl}/").cssselect(".figures div")
-    return {box[0].text: (box[1].text or box[1][0].text) for box in boxes}
 
 
 def test_every_kind_of_link_leads_to_a_page(product, database, site, client):
@@ -126,7 +93,7 @@ def test_without_the_secret_nothing_is_shown_or_changed(product, site, client):
             refusal = stranger.get(path + query)
             assert refusal.status_code == 403 and site.origin not in refusal.text, path
         refusal = stranger.post(f"/crawls/1/restore{query}", data=form, headers=OURS)
-        assert refusal.status_code == 403 and "address that `scrapy review` printed" in refusal.text
+        assert refusal.status_code == 403 and "`dustcrawl review` printed" in refusal.text
     assert not product.rows("overrule", "list")
 
     script = app.test_client(use_cookies=False)
@@ -260,7 +227,7 @@ def test_actions_concern_the_crawl_shown_and_a_stale_one_says_so(product, site, 
     _, undo = post(client, "disable", rule=rule)
     assert figures(client, 1)["Skipped"] == "0" and figures(client, 2) == before[1]
     assert "Nothing was changed" in post(client, "disable", rule=rule)[0]
-    client.post(undo.action, data=dict(undo.fields), headers=OURS)
+    press(client, undo)
     assert figures(client, 1) == before[0]
     for action, form in [
         ("pin", {"rule": rule}),
@@ -307,7 +274,7 @@ def test_a_threshold_of_zero_can_be_had_back(product, serve, client):
     client = client()
     _, undo = post(client, "relevance", threshold="0.9")
     assert not product.export()
-    assert "The threshold is now 0." in post(client, "relevance", **undo.fields)[0]
+    assert "The threshold is now 0." in press(client, undo)[0]
     assert len(product.export()) == 1
 
 

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from product import FAST, titles
+from tls import secure
 from web import article, html, prose
 
 
@@ -21,7 +22,7 @@ def test_from_a_crawl_through_restoring_a_page_to_the_export(product, site, revi
     expect(page.locator(".facts")).to_contain_text("Dropped as a duplicate")
     expect(page.locator("main")).to_contain_text("No rule changes")
     page.get_by_role("button", name="Not a duplicate").click()
-    expect(page.get_by_role("status")).to_contain_text("Restored")
+    expect(page.get_by_role("status")).to_contain_text("now includes it")
     expect(page.locator(".facts")).to_contain_text("restored by a user")
     assert [item["title"] for item in product.export() if item["url"] == copy] == ["Notice"]
 
@@ -119,6 +120,27 @@ def test_a_crawl_of_several_workers_and_hosts_on_postgresql(
     page.get_by_label("as an alias of").fill("/2")
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_contain_text("its site is unclear")
+
+
+def test_an_https_site(product, site, review, page):
+    product.crawl(secure(site, product.folder).url, DOWNLOAD_VERIFY_CERTIFICATES=False)
+    page.goto(review())
+    page.get_by_role("link", name="URL map").click()
+    expect(page.get_by_label("Branch")).to_contain_text(site.origin)
+    page.get_by_role("link", name="Rules").click()
+    page.get_by_label("Try a URL").fill(f"{site.origin.removeprefix('https://')}/story/3?via=a")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text(f"form is {site.origin}/story/3")
+    page.get_by_role("link", name="Marks").click()
+    page.get_by_label("Skip this URL").fill("/story/1")
+    page.get_by_label("as an alias of").fill("/story/2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text(f"same as {site.origin}/story/2")
+    page.get_by_label("Search URLs and titles").fill(copy := f"{site.origin}/notice?again")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Not a duplicate").click()
+    expect(page.get_by_role("status")).to_contain_text("now includes it")
+    assert copy in [item["url"] for item in product.export()]
 
 
 def test_steering_a_topic(product, serve, review, page):

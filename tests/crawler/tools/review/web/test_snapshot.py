@@ -3,7 +3,7 @@ import random
 import pytest
 
 from crawler.engine.url import Entry, State
-from crawler.store import urls
+from crawler.store import crawls, urls
 from crawler.store.database import opened
 from crawler.tools.review.web.snapshot import Selection, Snapshot
 
@@ -26,7 +26,7 @@ def test_clusters_come_least_certain_first_with_the_copies_that_match(product, s
         urls.save(
             connection, 1, copies + [Entry(url, "a.test", state=State.KEPT) for url in originals]
         )
-        snapshot = Snapshot(connection, 1)
+        snapshot = Snapshot(connection, crawls.begin(connection, "site", [], 1, None, False))
 
     expected = {}
     for copy in sorted(copies, key=lambda copy: copy.similarity):
