@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, and_, case, func, or_, select,
 
 from crawler.engine.causes import Cause
 from crawler.engine.leaving.kin import key_of
-from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
+from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source, cited
 from crawler.engine.url import State
 from crawler.store import urls as url_rows
 from crawler.store.schema import crawls, marks, reports, rules, urls
@@ -85,14 +85,14 @@ def skip_again(connection: Connection, record: RuleRecord) -> Sequence[int]:
     row = urls.c
     is_marked = select(marks.c.key).where(marks.c.site == row.site, marks.c.key == row.key).exists()
     others = (~row.rules.contains(other) for other in disabled_ids(connection))
-    again = update(urls).where(
-        row.crawl.in_(select(crawls.c.id)), row.state == State.NEW, row.rules.contains(record.id)
-    )
-    again = again.where(row.original.is_not(None), row.status.is_(None), ~is_marked, *others)
-    skipped = url_rows.columns_of(State.SKIPPED.because(Cause.RULE, ids=""))
-    changed = connection.scalars(
-        again.values(skipped | {"reason": skipped["reason"] + row.rules}).returning(row.crawl)
-    ).all()
+    requeued = row.crawl.in_(select(crawls.c.id)), row.state == State.NEW, row.status.is_(None)
+    where = *requeued, row.rules.contains(record.id), row.original.is_not(None), ~is_marked, *others
+    changed: list[int] = []
+    for ids in connection.scalars(select(row.rules).where(*where).distinct()).all():
+        used = sorted(load(connection, rules.c.id.in_(ids.split())), key=lambda r: ids.find(r.id))
+        skipped = url_rows.columns_of(State.SKIPPED.because(Cause.RULE, rules=cited(used)))
+        again = update(urls).where(*where, row.rules == ids).values(skipped)
+        changed += connection.scalars(again.returning(row.crawl))
     for crawl in set(changed):
         url_rows.close_again(connection, crawl)
     return changed

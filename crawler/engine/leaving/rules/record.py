@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -74,3 +74,8 @@ class RuleRecord:
     def id(self) -> str:
         """A hash of the site and the rule, which is the same in every store."""
         return xxh3_64_hexdigest(json.dumps([self.site, to_table(self.rule)]).encode())[:10]
+
+
+def cited(records: Iterable[RuleRecord]) -> str:
+    """Return the ids and words of rules, as the reason for which they skip a URL."""
+    return "; ".join(f"rule {record.id}: {record.in_words}" for record in records)

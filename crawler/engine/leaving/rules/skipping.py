@@ -13,6 +13,7 @@ from crawler.engine.frontier.site import Site
 from crawler.engine.leaving.groups.groups import Groups
 from crawler.engine.leaving.rules.classes import Classes, Form, Match
 from crawler.engine.leaving.rules.inheritance import Inheritance
+from crawler.engine.leaving.rules.record import cited
 from crawler.engine.leaving.rules.rulebook import RuleAudit, ids_of
 from crawler.engine.url import PENDING, Decision, Entry, Kind, State
 from dust.url import split
@@ -121,7 +122,7 @@ class Skipping:
     def _skip(self, entry: Entry, other: Entry, rules: list[RuleAudit]) -> Decision:
         is_marked = entry.url in self._frontier.sites[entry.site].marks
         cause = Cause.RULE if rules else Cause.MARKED_SAME if is_marked else Cause.SPELLING
-        told = "; ".join(f"rule {one.record.id}: {one.record.in_words}" for one in rules)
+        told = cited(one.record for one in rules)
         return State.SKIPPED.because(cause, _original(other), rules=told)
 
     def _pass_on(self, site: Site, entry: Entry, match: Match) -> None:

@@ -68,7 +68,7 @@ class SideBySide:
         return runs
 
     def pieces(self, row: Row) -> list[list[tuple[str, bool]]]:
-        """Return each side of a row in pieces of text, each with whether the other side lacks it."""
+        """Return each side of a row in pieces, each with whether the other side lacks it."""
         sides = (self.left, row.left), (self.right, row.right)
         texts = ["" if place is None else sentences[place] for sentences, place in sides]
         if row.kind != "changed":

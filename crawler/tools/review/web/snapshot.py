@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import sqlite3
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Executable
 
 from crawler.engine.url import PENDING, UNFETCHED, State
 from crawler.output.addresses import searchable
-from crawler.store import rules as stored_rules
 from crawler.store import urls
 from crawler.store.crawls import Crawl
 from crawler.tools.review.web.figures import DROPS, Figures, Url
@@ -122,24 +121,16 @@ class Snapshot:
         return self._db.execute(f"{query} LIMIT {limit:d} OFFSET {offset:d}", values)
 
     def _read(self, connection: Connection, crawl: int) -> None:
-        words = {record.id: record.in_words for record in stored_rules.load(connection)}
         query = urls.with_titles(crawl)
         chosen: Executable = query.with_only_columns(*query.selected_columns[Url._fields])
         for batch in connection.execute(chosen.execution_options(yield_per=2000)).partitions():
-            rows = [_with_words(Url._make(row), words) for row in batch]
+            rows = list(map(Url._make, batch))
             for row in rows:
                 self.figures.add(row)
             checks = ((rule, row.url, row.state) for row in rows for rule in row.checked_rules())
             self._db.executemany("INSERT OR IGNORE INTO checks VALUES (?, ?, ?)", checks)
             self._db.executemany(_INSERT, map(_found, rows))
         self.figures.close()
-
-
-def _with_words(row: Url, words: Mapping[str, str]) -> Url:
-    """Give a skipped URL the words of its rules for its reason."""
-    if row.state != State.SKIPPED or not row.rules:
-        return row
-    return row._replace(reason="; ".join(words.get(id_, id_) for id_ in row.rules.split()))
 
 
 def _found(row: Url) -> tuple[object, ...]:

@@ -33,6 +33,10 @@ class Leaf(NamedTuple):
     weight: float
     """The URLs of the site that it stands for in the sample."""
 
+    @classmethod
+    def of(cls, url: str, state: str, weight: float = 1) -> Leaf:
+        return cls(url, state, _steps(url), weight)
+
 
 @dataclass(frozen=True)
 class Branch:
@@ -124,7 +128,7 @@ def of_site(connection: Connection, crawl: int, site: str, states: Mapping[str, 
         weight = max(1, sum(states.get(state, 0) for state in stratum) / SAMPLE)
         # The expression keeps SQLite from the index by state, after which it would have to sort.
         rows = connection.execute(query.where((urls.c.state + "").in_(stratum)))
-        leaves += [Leaf(url, state, _steps(url), weight) for url, state in rows]
+        leaves += [Leaf.of(url, state, weight) for url, state in rows]
     return Branch((), leaves)
 
 

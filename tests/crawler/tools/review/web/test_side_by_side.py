@@ -35,7 +35,8 @@ def test_sentences_are_the_same_moved_changed_or_own():
 def test_the_map_names_the_parameter_that_makes_the_waste():
     fates = {"": "kept", "&do=edit": "kept", "&do=login": "dropped"}
     urls = [(f"http://a.test/w?id={n}{end}", fates[end]) for n in range(50) for end in fates]
-    forks = {fork.path[2:]: fork.waste for fork in urlmap.grow(urls).forks()}
+    tree = urlmap.Branch((), [urlmap.Leaf.of(url, state) for url, state in urls])
+    forks = {fork.path[2:]: fork.waste for fork in tree.forks()}
     assert forks == {("?id=*", "&do=edit"): 0, ("?id=*", "&do=login"): 1}
 
 

@@ -81,7 +81,7 @@ def test_each_reason_that_a_filter_offers_finds_urls(crawled):
         assert reasons[1:], view
         for reason in reasons[1:]:
             assert read(crawled, f"/crawls/1/{view}&reason={reason}").cssselect(".copies .badge")
-    assert any(reason.startswith("drop via") for reason in reasons)
+    assert any("via" in reason for reason in reasons)
 
 
 def test_a_mistyped_value_is_told_above_its_form(crawled):
