@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from more_itertools import chunked
 
@@ -50,17 +49,24 @@ class Filter:
             add_simhashes(connection)
 
     def judge(self, documents: Iterable[Document]) -> Iterator[Verdict]:
-        """One verdict a document, kept or dropped. Those on doubtful documents come last.
+        """Yield one verdict a document, kept or dropped. Those that depend on the rest come last.
 
         Of copies that come close together, the one with the shortest URL is kept.
         """
-        for batch in chain(chunked(documents, _BATCH), [[]]):
+        postponed: dict[int, Verdict] = {}
+        for batch in chunked(documents, _BATCH):
+            order = sorted(range(len(batch)), key=lambda n: len(batch[n].url))
             with self._connection.begin():
-                places = sorted(range(len(batch)), key=lambda n: len(batch[n].url))
-                judged = self._index.add([batch[n] for n in places])
-                verdicts = [verdict for _, verdict in sorted(zip(places, judged, strict=True))]
-                verdicts += [] if batch else self._index.rejudge(final=True)
-            yield from (verdict for verdict in verdicts if verdict.decision is not Decision.HELD)
+                verdicts = self._index.add([batch[n] for n in order])
+            self._index.sites.forget_blank(document.site for document in batch)
+            for _, verdict in sorted(zip(order, verdicts, strict=True)):
+                if verdict.is_provisional:
+                    postponed[verdict.id] = verdict
+                elif verdict.decision is not Decision.HELD:
+                    yield verdict
+        with self._connection.begin():
+            postponed |= {verdict.id: verdict for verdict in self._index.rejudge(final=True)}
+        yield from (one for one in postponed.values() if one.decision is not Decision.HELD)
 
     def close(self) -> None:
         self._connection.close()

@@ -52,3 +52,5 @@ class Verdict:
     only_here: tuple[str, ...] = ()
     only_there: tuple[str, ...] = ()
     basis: Basis | None = None
+    is_provisional: bool = False
+    """Whether this is a drop that later pages of the site may take back."""

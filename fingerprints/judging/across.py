@@ -57,6 +57,11 @@ class _Text:
         """Whether the document has these very words somewhere."""
         return b" %s " % b" ".join(said) in self._whole
 
+    def has_nearly(self, said: list[bytes]) -> bool:
+        """Whether the document has these words; of a short line, it may leave one out."""
+        gaps = range(len(said)) if 2 < len(said) <= CREDIT_WORDS else ()
+        return self.has(said) or any(self.has(said[:n] + said[n + 1 :]) for n in gaps)
+
     def has_like(self, said: list[bytes]) -> bool:
         """Whether it has a good part of a line's runs of words."""
         runs = list(_runs(said))
@@ -119,25 +124,20 @@ def _passage(own: list[tuple[Block, list[bytes]]], ours: _Text, theirs: _Text) -
     shared = [n for n, (_, said) in enumerate(own) if theirs.has_like(said)]
     body = [n for n in shared if len(own[n][1]) > CREDIT_WORDS] or shared or [0]
     for edge in (own[: body[0]], own[body[-1] + 1 :]):
-        credits = (one for one in edge if not (theirs.has(one[1]) or _is_restored(one[1], theirs)))
+        credits = (one for one in edge if not theirs.has_nearly(one[1]))
         for n, (line, said) in enumerate(credits):
             if n >= CREDIT_LINES or len(said) > CREDIT_WORDS or _FIGURE.search(line.text):
                 return line.text
     lines, replaced = own[body[0] : body[-1] + 1], 0
+    may_replace = 1 + EDITED_SHARE * sum(len(said) for _, said in lines)
     for added, lacking, _ in _edits(lines, [one for one in theirs.lines if ours.has_like(one[1])]):
         if b"".join(added) == b"".join(lacking) or (len(added) > 1 and theirs.has(added)):
             continue
         replaced += len(added) * bool(lacking)
         is_figure = has_digit(_shown(added)) and has_digit(_shown(lacking))
-        is_edited = replaced > 1 + EDITED_SHARE * sum(len(said) for _, said in lines)
-        if len(added) >= PHRASE or is_figure or is_edited:
+        if len(added) >= PHRASE or is_figure or replaced > may_replace:
             return _shown(added)
     return None
-
-
-def _is_restored(said: list[bytes], theirs: _Text) -> bool:
-    """Whether the other text has a line, but for one word that it leaves out."""
-    return len(said) > 2 and any(theirs.has(said[:n] + said[n + 1 :]) for n in range(len(said)))
 
 
 def _edits(

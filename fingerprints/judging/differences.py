@@ -6,7 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from itertools import zip_longest
+from operator import attrgetter
 from typing import NamedTuple
+
+from more_itertools import map_reduce
 
 from fingerprints.blocks import TITLE_PLACE, Block, Kind, Zone
 from fingerprints.judging.edits import changes, tokens
@@ -66,13 +69,18 @@ def differences(ours: Sequence[Block], theirs: Sequence[Block]) -> list[Differen
         if a and b and _are_rebroken(a, b):
             pairs.append((_joined(a), _joined(b)))
             continue
-        for here, there in _by_place(a, b):
+        for here, there in _paired(a, b):
             texts = [_key(line) if line else "" for line in (here, there)]
             if not (here and there and _are_rebroken([here], [there])):
                 found.append(Difference(Aspect.WORDS, here, there, *texts))
             if here and there:
                 pairs.append((here, there))
     return found + [one for a, b in pairs if a != b for one in _beyond_words(a, b)]
+
+
+def by_place(lines: Sequence[Block]) -> dict[int, list[Block]]:
+    """Group lines by their place in the page's tree."""
+    return map_reduce(lines, attrgetter("place"))
 
 
 def _key(line: Block) -> str:
@@ -158,13 +166,15 @@ def _joined(lines: list[Block]) -> Block:
     return lines[0]._replace(text=text, hrefs=hrefs, icons=icons)
 
 
-def _by_place(a: list[Block], b: list[Block]) -> Iterator[tuple[Block | None, Block | None]]:
-    """Pair the lines at each place. If one page has more of them, the likest are paired."""
-    for place in dict.fromkeys(line.place for line in a + b):
-        ours, theirs = ([line for line in lines if line.place == place] for lines in (a, b))
+def _paired(a: list[Block], b: list[Block]) -> Iterator[tuple[Block | None, Block | None]]:
+    """Pair the lines at each place. A single line is paired with the most similar of several."""
+    here, there = by_place(a), by_place(b)
+    for place in here | there:
+        ours, theirs = here.get(place, []), there.get(place, [])
         if len(ours) != len(theirs) and min(len(ours), len(theirs)) == 1:
             (only,), others = sorted((ours, theirs), key=len)
-            others.sort(key=lambda line: -len(set(line.text.split()) & set(only.text.split())))
+            said = set(only.text.split())
+            others.sort(key=lambda line: -len(said.intersection(line.text.split())))
         yield from zip_longest(ours, theirs)
 
 

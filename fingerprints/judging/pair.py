@@ -37,9 +37,8 @@ class Pair:
             return None
         found_on = [address_of(url) for url in self._referrers(self.here.url)]
         if self.ours.adds_to(self.theirs):
-            if any(one is self.theirs or one.adds_to(self.theirs) for one in found_on):
-                return self.theirs
-            if self._is_linked():
+            is_reached = any(on.url == self.there.url or on.adds_to(self.theirs) for on in found_on)
+            if is_reached or self._is_linked():
                 return self.theirs
         elif found_on[1:] and found_on[1].url == self.there.url and self.ours.adds_to(found_on[0]):
             return found_on[0]

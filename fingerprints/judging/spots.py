@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from fingerprints.blocks import Block
 from fingerprints.judging.addresses import pieces_of
+from fingerprints.judging.differences import by_place
 from fingerprints.judging.edits import TOKEN, changes, has_digit, normalized, tokens
 
 MASK = "\x01"
@@ -51,7 +52,7 @@ Match = tuple[int, int, int]
 
 def spots_between(old: Sequence[Block], new: Sequence[Block]) -> set[Spot]:
     """Return the spots at which two fetches of a page differ."""
-    before, after = _by_place(old), _by_place(new)
+    before, after = by_place(old), by_place(new)
     sides = ((place, before.get(place, []), after.get(place, [])) for place in before | after)
     return {spot for place, a, b in sides if a != b for spot in _spots(place, a, b)}
 
@@ -203,13 +204,6 @@ def _mask(block: Block, spans: list[tuple[Shape, int, int]]) -> Block:
         hrefs="\n".join(map("".join, links)),
         icons="" if Shape.ICONS in shapes else block.icons,
     )
-
-
-def _by_place(lines: Sequence[Block]) -> dict[int, list[Block]]:
-    found: dict[int, list[Block]] = {}
-    for line in lines:
-        found.setdefault(line.place, []).append(line)
-    return found
 
 
 def _is_number(old: list[str], new: list[str]) -> bool:

@@ -27,6 +27,10 @@ class Fingerprint(NamedTuple):
     reserve: Sequence[int] = ()
     """Further keys, which are stored only if look-alikes have filled one of the others."""
 
+    @property
+    def all_keys(self) -> list[int]:
+        return [*self.keys, *self.reserve]
+
 
 class Candidate(NamedTuple):
     """What is known of a candidate before it is loaded."""

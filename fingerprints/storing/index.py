@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from typing import Protocol
 
 from cachetools import LRUCache
@@ -109,9 +109,7 @@ class Index:
         Of copies, the first is kept. Documents whose URL is in `protected` are always kept.
         """
         records = [self._record(document) for document in documents]
-        store.lock(
-            self._connection, self._corpus, (key for record in records for key in record.keys)
-        )
+        store.lock(self._connection, self._corpus, records)
         for chunk in chunked(records, _CHUNK):
             buckets = self._buckets(chunk)
             for record in chunk:
@@ -120,7 +118,7 @@ class Index:
                     record.basis = Basis.PROTECTED
                 else:
                     self._judge(record, buckets, may_hold=True)
-                _file(record, buckets)
+                _put_in_buckets(record, buckets)
             store.insert_records(self._connection, self._corpus, self._method.identity, chunk)
             self._follow_up(chunk)
             for record in chunk:
@@ -134,11 +132,9 @@ class Index:
         was_sent = id == next(iter(self.sites.probing(stored.site).awaited), None)
         if self.sites.observe(id, stored, usable):
             sizes = store.latest(self._connection, self._corpus, stored.site, REKEYED)
-            for ids in constrained_batches(
-                sorted(sizes), _LOADED, _CHUNK, sizes.__getitem__, False
-            ):
-                documents = store.load_documents(self._connection, ids)
-                self._refile({id_: documents[id_] for id_ in ids})
+            oldest_first = sorted(sizes)
+            for ids in constrained_batches(oldest_first, _LOADED, _CHUNK, sizes.__getitem__, False):
+                self._rekey(ids)
         if was_sent:
             self._probe_next(stored.site)
 
@@ -147,24 +143,19 @@ class Index:
 
         After a `final` call, only what waits for a probe is held of these sites, by default of any.
         """
-        waits = self.sites.waits
         if not self._resumed:
             self._resumed = True
-            for site, ids in self._held(None, claim=False).items():
-                for id_ in ids:
-                    waits[site].hold(id_)
+            for id_, (site, _) in self._held(None, claim=False).items():
+                self.sites.waits[site].hold(id_)
+        due = self.sites.due(sites)
+        if final:
+            due |= {site for site, _ in self._held(sites, claim=False).values()}
         changed: dict[int, Verdict] = {}
-        due = None if final else self.sites.due(sites)
-        while due is None or due:  # A verdict may take back a drop, which makes its site due again.
-            held = self._held(due or sites, claim=True)
-            for site in dict.fromkeys([*held, *(due or ())]):
-                if final:  # Each pair's evidence is recorded before any verdict is final.
-                    verdicts = self._rejudge_site(site, held.get(site, {}), False)
-                    changed |= {verdict.id: verdict for verdict in verdicts}
-                    held |= {site: {}} | self._held([site], claim=True)
-                verdicts = self._rejudge_site(site, held.get(site, {}), final)
-                changed |= {verdict.id: verdict for verdict in verdicts}
-            due = self.sites.due(sites)
+        while due:
+            changed |= self._judge_held(due, final=False)
+            if final:  # The first round has recorded the evidence of every pair.
+                changed |= self._judge_held(due, final=True)
+            due = self.sites.due(sites)  # Taking back a drop makes its site due again.
         return list(changed.values())
 
     def take_probes(self) -> Iterator[tuple[int, str]]:
@@ -202,49 +193,52 @@ class Index:
         record = Record(document.url, document.site, b"", id, Decision.HELD, document=document)
         if not exemption(document) and self._method.accepts(document):
             noise = self.sites.probing(document.site).volatility.on(document)
-            found = self._method.fingerprint_with(document, noise)
-            record.keys, record.sketch, exact, record.headline_key, record.reserve = found
-            record.exact_keys = record.keys[:exact]
+            record.fingerprint = self._method.fingerprint_with(document, noise)
+            record.sketch = record.fingerprint.sketch
         return record
 
     def _buckets(self, records: Iterable[Record]) -> Buckets:
-        keys = {key for record in records for key in (*record.keys, *record.reserve)}
+        keys = {key for record in records for key in record.fingerprint.all_keys}
         return store.buckets(self._connection, self._corpus, self._method.identity, keys)
 
-    def _held(self, sites: Collection[str] | None, claim: bool) -> dict[str, dict[int, int | None]]:
+    def _held(self, sites: Collection[str] | None, claim: bool) -> dict[int, store.Held]:
         return store.held(self._connection, self._corpus, self._method.identity, sites, claim)
 
-    def _refile(self, documents: dict[int, Document]) -> tuple[list[Record], Buckets]:
-        """Store documents under the keys that they have by now, in addition to the old ones."""
-        records = {id_: self._record(one, id_) for id_, one in documents.items()}
-        buckets, added = self._buckets(records.values()), []
+    def _rekey(self, ids: Sequence[int]) -> tuple[list[Record], Buckets]:
+        """Fingerprint stored documents again, without the noise now known, and add the new keys."""
+        documents = store.load_documents(self._connection, ids)
+        records = {id_: self._record(documents[id_], id_) for id_ in ids}
+        buckets = self._buckets(records.values())
         for bucket in buckets.values():  # so that each verdict counts for the next
             bucket[:] = [records.get(record.id, record) for record in bucket]
         for record in records.values():
-            _file(record, buckets)
-            added += [(key, record.id) for key in record.filed]
-        store.insert_keys(self._connection, self._corpus, added)
+            _put_in_buckets(record, buckets)
+        store.insert_keys(self._connection, self._corpus, records.values())
         return list(records.values()), buckets
 
-    def _rejudge_site(
-        self, site: str, guesses: dict[int, int | None], final: bool
-    ) -> Iterator[Verdict]:
-        """`guesses` has the id of each held document, with that of its likely original."""
-        wait = self.sites.waits[site]
-        wait.is_urgent, concluded = False, wait.held_since.keys() - guesses.keys()
-        for ids in chunked(guesses, _CHUNK):
-            documents, changed = store.load_documents(self._connection, ids), []
-            records, buckets = self._refile({id_: documents[id_] for id_ in ids})
+    def _judge_held(self, sites: Collection[str], final: bool) -> dict[int, Verdict]:
+        """Judge the held documents of some sites again, and return the changed verdicts by id.
+
+        The oldest goes first, whatever its site, since its copies wait for its verdict.
+        """
+        held, waits, verdicts = self._held(sites, claim=True), self.sites.waits, {}
+        for site in sites:
+            waits[site].start_round(held)
+        for ids in chunked(held, _CHUNK):
+            records, buckets = self._rekey(ids)
             for record in records:
-                self._judge(record, buckets, not final and wait.may_go_on(record.id))
-                if not (is_held := record.decision is Decision.HELD):
-                    concluded.add(record.id)
-                if not is_held or record.verdict().original_id != guesses[record.id]:
-                    changed.append(record)
+                self._judge(record, buckets, not final and waits[record.site].may_go_on(record.id))
+            changed = []
+            for record in records:
+                if record.decision is not Decision.HELD:
+                    waits[record.site].release(record.id)
+                elif record.original_id == held[record.id].original_id:
+                    continue
+                changed.append(record)
             store.update_records(self._connection, changed)
             self._follow_up(records)
-            yield from (record.verdict() for record in changed)
-        wait.rejudged(concluded)
+            verdicts |= {record.id: record.verdict() for record in changed}
+        return verdicts
 
     def _judge(self, record: Record, buckets: Buckets, may_hold: bool) -> None:
         """Set the record's verdict. Only a kept document can make it a duplicate."""
@@ -253,7 +247,7 @@ class Index:
         is_awaiting, results = may_hold and self._relations.awaits(document), []
         (self._awaiting.add if is_awaiting else self._awaiting.discard)(record.url)
         for other, similarity in self._candidates(record, buckets):
-            original = other.document or self._load(other)
+            original = self._load(other)
             found = self._compare(document, original, similarity, other.id)
             if found.duplicate and other.decision is Decision.KEPT:
                 record.conclude(Decision.DROPPED, found, other)
@@ -275,12 +269,9 @@ class Index:
             record.decision = Decision.HELD
 
     def _compare(
-        self,
-        document: Document,
-        original: Document,
-        similarity: float,
-        original_id: int,
+        self, document: Document, original: Document, similarity: float, original_id: int
     ) -> Finding:
+        """Compare a document with a stored one and its second fetch. Unlike items keep both."""
         compare = partial(
             self._method.compare,
             document,
@@ -315,7 +306,7 @@ class Index:
                     chosen = [record.original, record]
             elif record.asks and found and not probing.awaited:
                 pair = [record.asks, record]
-                documents = [one.document or self._load(one) for one in pair]
+                documents = [self._load(one) for one in pair]
                 chosen = list(compress(pair, probing.choose(found.questions, documents)))
             is_busy = bool(probing.awaited)
             for one in chosen if self._may_probe else ():
@@ -331,31 +322,30 @@ class Index:
 
     def _candidates(self, record: Record, buckets: Buckets) -> list[tuple[Record, float]]:
         """Kept documents that share a key, and held ones that came earlier; the likeliest first."""
-        exact = Counter(other for key in record.exact_keys for other in buckets.get(key, ()))
-        whole = buckets.get(record.exact_keys[0], ()) if record.exact_keys else ()
-        exact.update([o for o in (*exact, *whole, *whole) if o.site == record.site])
-        with_headline = buckets.get(record.headline_key or 0, ())
-        found, threshold = [], self._relations.threshold(record.site)
-        keys, address = (*record.keys, *record.reserve), address_of(record.url)
-        for other in dict.fromkeys(other for key in keys for other in buckets.get(key, ())):
+        ours, address = record.fingerprint, address_of(record.url)
+        threshold = self._relations.threshold(record.site)
+        exact = [buckets.get(key, ()) for key in ours.keys[: ours.exact]]
+        rank = Counter(chain(*exact))
+        # The page's own site goes first, and there an equal page before an equal main text.
+        rank.update([one for one in chain(rank, *exact[:1], *exact[:1]) if one.site == record.site])
+        with_headline, found = buckets.get(ours.headline or 0, ()), []
+        for other in dict.fromkeys(one for key in ours.all_keys for one in buckets.get(key, ())):
             is_earlier = not record.id or other.id < record.id
             if other.decision is Decision.KEPT or (is_earlier and other.decision is Decision.HELD):
                 similarity = self._method.similarity(record.sketch, other.sketch)
-                has_headline = other in with_headline
+                has_headline, is_one_site = other in with_headline, other.site == record.site
                 is_extended = has_headline and address.adds_to(address_of(other.url))
-                candidate = Candidate(
-                    similarity, other.site == record.site, has_headline, is_extended
-                )
-                exact[other] += is_extended
-                if exact[other] > is_extended or self._method.is_promising(candidate, threshold):
+                candidate = Candidate(similarity, is_one_site, has_headline, is_extended)
+                if rank[other] or self._method.is_promising(candidate, threshold):
                     found.append((other, similarity))
+                rank[other] += is_extended
         near = partial(self._method.nearness, record.sketch)
-        found.sort(key=lambda p: (-exact[p[0]], -near(p[0].sketch), p[0].id or math.inf))
+        found.sort(key=lambda p: (-rank[p[0]], -near(p[0].sketch), p[0].id or math.inf))
         return found[: self._method.candidates]
 
     def _load(self, record: Record) -> Document:
         key = record.id, record.url  # an id alone may be given out again after a rollback
-        if (document := self._originals.get(key)) is None:
+        if (document := record.document or self._originals.get(key)) is None:
             document = store.load_document(self._connection, record.id)
             if _size(document) <= _CACHED_CHARACTERS:
                 self._originals[key] = document
@@ -366,16 +356,13 @@ def _size(document: Document) -> int:
     return sum(len(block.text) + 50 for block in document.blocks)
 
 
-def _file(record: Record, buckets: Buckets) -> None:
+def _put_in_buckets(record: Record, buckets: Buckets) -> None:
     """Put a record under those of its keys that have room, unless it is dropped."""
-    is_crowded = any(
-        len(buckets[key]) >= BUCKET_SIZE and record not in buckets[key] for key in record.keys
-    )
-    keys = (
-        ()
-        if record.decision is Decision.DROPPED
-        else (*record.keys, *(record.reserve if is_crowded else ()))
-    )
-    record.filed = [k for k in keys if len(buckets[k]) < BUCKET_SIZE and record not in buckets[k]]
-    for key in record.filed:
+    if record.decision is Decision.DROPPED:
+        return
+    keys = [key for key in record.fingerprint.keys if record not in buckets[key]]
+    if any(len(buckets[key]) >= BUCKET_SIZE for key in keys):
+        keys += [key for key in record.fingerprint.reserve if record not in buckets[key]]
+    record.new_keys = [key for key in keys if len(buckets[key]) < BUCKET_SIZE]
+    for key in record.new_keys:
         buckets[key].append(record)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -110,6 +110,12 @@ class Sites:
         """Free a site's memory. What is needed again is learned again."""
         for table in (self._templates, self._sites, self.waits):
             table.pop(site, None)
+
+    def forget_blank(self, sites: Iterable[str]) -> None:
+        """Free the memory of the sites that have no evidence. Only for an index without probes."""
+        for name in sites:
+            if not (self.evidence(name).families or self.evidence(name).relinked):
+                del self._sites[name]
 
     def _site(self, name: str) -> _Site:
         if name not in self._sites:

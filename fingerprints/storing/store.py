@@ -4,28 +4,30 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from more_itertools import chunked
 from sqlalchemy import Connection, Executable, Insert, bindparam, delete, func, select, text, update
 
 from fingerprints.document import Document
 from fingerprints.judging.judge import Finding
+from fingerprints.methods.base import Fingerprint
 from fingerprints.storing.schema import contents, document_keys, documents
 from fingerprints.storing.statements import among, insert, insert_rows
 from fingerprints.verdict import Basis, Decision, Verdict
 
 _MAX_VALUES = 1000  # in one statement
+_NO_FINGERPRINT = Fingerprint([], b"")
 _row, _key = documents.c, document_keys.c
 
 _CANDIDATES = (
     select(_key.key, _row.id, _row.url, _row.site, _row.decision, _row.sketch, _row.original_id)
     .join_from(document_keys, documents, _key.document_id == _row.id)
-    .where(_key.corpus == bindparam("corpus"))
     .add_columns(_row.method)
+    .where(_key.corpus == bindparam("corpus"))
 )
 _DOCUMENTS = select(_row.id, _row.url, _row.site, contents.c.body).join_from(
     documents, contents, _row.content == contents.c.address
@@ -56,14 +58,16 @@ class Record:
     basis: Basis | None = None
     comparison: Finding | None = None
     document: Document | None = None
-    keys: list[int] = field(default_factory=list)
-    exact_keys: list[int] = field(default_factory=list)
-    reserve: Sequence[int] = ()
-    headline_key: int | None = None
-    filed: Sequence[int] = ()
+    fingerprint: Fingerprint = _NO_FINGERPRINT
+    """Empty unless the record is being judged."""
+    new_keys: Sequence[int] = ()
     """The keys that it is yet to be stored under."""
     asks: Record | None = None
     """The look-alike that is to be fetched again with it, to see if they differ by noise."""
+
+    @property
+    def original_id(self) -> int | None:
+        return self.original.id if self.original else None
 
     def conclude(self, decision: Decision, found: Finding, original: Record | None) -> None:
         self.decision, self.original = decision, original
@@ -76,28 +80,35 @@ class Record:
             self.url,
             self.decision,
             self.reason,
-            original_id=original.id if original else None,
+            original_id=self.original_id,
             original_url=original.url if original else None,
             similarity=found.similarity if found else None,
             only_here=found.only_here if found else (),
             only_there=found.only_there if found else (),
             basis=self.basis,
+            is_provisional=self.decision is Decision.DROPPED and bool(found and found.grounds),
         )
 
     def outcome(self) -> dict[str, Any]:
         return {
             "decision": self.decision.value,
-            "original_id": self.original.id if self.original else None,
+            "original_id": self.original_id,
             "reason": self.reason,
             "basis": self.basis and self.basis.value,
             "similarity": self.comparison.similarity if self.comparison else None,
         }
 
 
-def lock(connection: Connection, corpus: int, keys: Iterable[int]) -> None:
+class Held(NamedTuple):
+    site: str
+    original_id: int | None
+
+
+def lock(connection: Connection, corpus: int, records: Iterable[Record]) -> None:
     """Make other transactions with one of these keys wait. SQLite has one writer anyway."""
     if connection.dialect.name == "postgresql":
-        connection.execute(_LOCK, {"keys": sorted({key ^ corpus for key in keys})})
+        keys = {key ^ corpus for record in records for key in record.fingerprint.keys}
+        connection.execute(_LOCK, {"keys": sorted(keys)})
 
 
 def buckets(
@@ -146,11 +157,12 @@ def insert_records(
         record.id = id_
     insert_rows(connection, _INSERT, [(r.id, *row) for r, row in zip(records, rows, strict=True)])
     update_records(connection, waiting)
-    insert_keys(connection, corpus, [(key, one.id) for one in records for key in one.filed])
+    insert_keys(connection, corpus, records)
 
 
-def insert_keys(connection: Connection, corpus: int, pairs: Sequence[tuple[int, int]]) -> None:
-    insert_rows(connection, _INSERT_KEYS, [(corpus, key, id_) for key, id_ in pairs])
+def insert_keys(connection: Connection, corpus: int, records: Iterable[Record]) -> None:
+    rows = [(corpus, key, record.id) for record in records for key in record.new_keys]
+    insert_rows(connection, _INSERT_KEYS, rows)
 
 
 def _new_ids(connection: Connection, count: int) -> Sequence[int]:
@@ -173,8 +185,8 @@ def update_records(connection: Connection, records: Sequence[Record]) -> None:
 
 def held(
     connection: Connection, corpus: int, method: int, sites: Collection[str] | None, claim: bool
-) -> dict[str, dict[int, int | None]]:
-    """By site, the ids of held documents, oldest first, each with that of its guessed original.
+) -> dict[int, Held]:
+    """Return the held documents by id, oldest first.
 
     To `claim` them makes other transactions wait for their verdicts.
     """
@@ -185,11 +197,8 @@ def held(
         # The expression keeps SQLite from scanning each site, of which few documents are held.
         query = query.where((_row.site + "").in_(sites))
     query = query.order_by(_row.id)
-    found: dict[str, dict[int, int | None]] = {}
-    for site, id_, guess in connection.execute(query.with_for_update() if claim else query):
-        if sites is None or site in sites:
-            found.setdefault(site, {})[id_] = guess
-    return found
+    rows = connection.execute(query.with_for_update() if claim else query)
+    return {id_: Held(site, guess) for site, id_, guess in rows if sites is None or site in sites}
 
 
 def load_documents(connection: Connection, ids: Collection[int]) -> dict[int, Document]:

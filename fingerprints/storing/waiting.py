@@ -34,6 +34,11 @@ class Wait:
         patience = HELD_PAGES * (10 if len(self.held_since) <= FEW_HELD else 1)
         return self.pages - self.held_since.get(id, self.pages) < patience
 
-    def rejudged(self, concluded: Container[int]) -> None:
-        self.held_since = {id: at for id, at in self.held_since.items() if id not in concluded}
+    def release(self, id: int) -> None:
+        self.held_since.pop(id, None)
+
+    def start_round(self, held: Container[int]) -> None:
+        """Note that the documents are being judged again, and forget those no longer `held`."""
+        self.held_since = {id: at for id, at in self.held_since.items() if id in held}
         self.due_at = self.pages + max(FIRST_WAIT, min(self.pages, HELD_PAGES // 4))
+        self.is_urgent = False

@@ -1,8 +1,10 @@
 import random
 import threading
+import tracemalloc
 from collections import Counter
 
 import pytest
+from more_itertools import consume
 from sqlalchemy import create_engine, event, func, select
 
 from fingerprints import Decision, Document, Filter
@@ -293,3 +295,44 @@ def test_a_template_is_learned_from_no_more_of_the_store_than_its_bound(connecti
         monkeypatch.setattr(sites, "TEMPLATE_BYTES", bound)
         learned.append(Index(connection).sites.evidence("a.test").template().pages)
     assert learned == [1, 10, 30]
+
+
+def test_a_filter_gives_no_verdict_that_later_documents_take_back(monkeypatch):
+    def shirt(n):
+        url, main = f"http://a.test/{n}", f"{story(n, 2)}<a href='/{n}?size=xl'>XL</a>"
+        return [page(main, url), page("<p>Sold out</p>" * (n < 6) + main, f"{url}?size=xl")]
+
+    monkeypatch.setattr("fingerprints.filter._BATCH", 2)
+    for shirts, dropped in (6, 6), (7, 1):
+        verdicts = list(Filter().judge(one for n in range(shirts) for one in shirt(n)))
+        assert Counter(decisions(verdicts)) == {DROPPED: dropped, KEPT: 2 * shirts - dropped}
+
+
+def test_a_copy_of_another_sites_held_page_gets_its_last_verdict():
+    def text(site, *parts):
+        return Document.from_text("\n\n".join(prose(part, 3) for part in parts), site=site)
+
+    originals = [text("a", 1, 2, 3), text("a", 4, 5, 6)]
+    longer = [text("b", 1, 2, 3, 7), text("c", 4, 5, 6, 8), text("b", 4, 5, 6, 8)]
+    assert decisions(Filter().judge(originals + longer)) == [KEPT] * 4 + [DROPPED]
+
+
+def test_the_held_pages_of_many_sites_are_looked_up_together(sqlite):
+    texts = [f"{prose(n // 2, 6)}\n\n{prose(-n, 2) * (n % 2)}" for n in range(40)]
+    with sqlite.begin() as connection:
+        index, statements = Index(connection), []
+        index.add([Document.from_text(text, site=str(n)) for n, text in enumerate(texts)])
+        event.listen(connection, "before_execute", lambda *args: statements.append(args[1]))
+        assert decisions(index.rejudge(final=True)) == [KEPT] * 20
+    assert sum("documents.decision = " in str(statement) for statement in statements) <= 4
+
+
+def test_a_filters_memory_does_not_grow_with_sites_of_one_document():
+    verdicts = Filter().judge(Document.from_text(str(n), site=str(n)) for n in range(1000))
+    consume(verdicts, 64)
+    tracemalloc.start()
+    consume(verdicts, 128)
+    snapshot = tracemalloc.take_snapshot()
+    tracemalloc.stop()
+    of_sites = snapshot.filter_traces([tracemalloc.Filter(True, sites.__file__)])
+    assert sum(trace.size for trace in of_sites.traces) < 20_000
