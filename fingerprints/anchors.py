@@ -18,20 +18,22 @@ from fingerprints.words import UNSPACED, Hashes, distinct, hashes, shingles, wor
 WIDTH = 8
 """Words in a row that count as shared. Fewer would find stock phrases."""
 PASSAGE = 25
-"""Words from which a shared passage is sure to be found. Fewer need a larger index."""
+"""A shared passage of this many words is always found. Fewer would need a larger index."""
 
 _PIECE = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 
 class Shared(NamedTuple):
+    """What a text has in common with another."""
+
     share: float
-    """Of the text's words."""
+    """The share of the text's words that are in these passages."""
     passages: list[str]
     """The longest first."""
 
 
 def anchors(terms: Hashes) -> list[int]:
-    """About a tenth of a text's fingerprints, signed for SQL."""
+    """Return the fingerprints to index a text by, about a tenth of all, signed for SQL."""
     if len(terms) < WIDTH:
         return []
     runs = shingles(terms, WIDTH)
@@ -53,6 +55,7 @@ class Text:
         self.terms = hashes([word for word, _ in spelled])
 
     def shared_with(self, other: Hashes) -> Shared:
+        """Return the passages that also occur in the text with these word hashes."""
         if min(len(self.terms), len(other)) < WIDTH:
             return Shared(0, [])
         starts = np.isin(shingles(self.terms, WIDTH), shingles(other, WIDTH))

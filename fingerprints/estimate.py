@@ -1,4 +1,4 @@
-"""About how many near-duplicate pairs a collection has, in one pass and fixed memory.
+"""Estimate how many near-duplicate pairs a collection has, in one pass and fixed memory.
 
 After Deng and Rafiei: each document becomes a few MinHash samples, and the number of pairs that
 agree in at least so many of them follows from the self-join sizes of all their projections, without
@@ -20,17 +20,17 @@ from fingerprints.sketches import minhashes
 from fingerprints.words import Hashes
 
 SAMPLES = 10
-"""A document's samples. Each further one sharpens the thresholds, and doubles the projections."""
+"""MinHash samples of each document. One more sharpens the thresholds, and doubles the work."""
 
 FEWEST_AGREEING = 6
-"""Of the samples. Fewer would also count less similar pairs, for many more joins."""
+"""Samples in which a counted pair agrees. Fewer would count less similar pairs, with more work."""
 
 CAPACITY = 100_000
 """Documents sampled, at 80 bytes each."""
 
 
 def estimate_pairs(documents: Iterable[Document], capacity: int = CAPACITY) -> dict[float, int]:
-    """For each of five thresholds, about how many pairs are at least that similar.
+    """Return, for each of five thresholds, about how many pairs are at least that similar.
 
     The thresholds are soft: a pair right at one is counted there half of the time.
 
@@ -52,7 +52,7 @@ def estimate_pairs(documents: Iterable[Document], capacity: int = CAPACITY) -> d
     joins = {size: _equal_projections(sample, size) for size in levels}
 
     def pairs(least: int) -> int:
-        """By inclusion and exclusion: a pair that agrees in n samples is in many joins."""
+        """Count the pairs that agree in at least so many samples, by inclusion and exclusion."""
         sizes = range(least, SAMPLES + 1)
         return sum((-1) ** (n - least) * comb(n - 1, least - 1) * joins[n] for n in sizes)
 
@@ -61,7 +61,7 @@ def estimate_pairs(documents: Iterable[Document], capacity: int = CAPACITY) -> d
 
 
 def _equal_projections(sample: Hashes, size: int) -> int:
-    """Over every choice of `size` columns, the pairs of rows that are equal in them."""
+    """Count the pairs of rows that are equal in `size` columns, over every choice of those."""
     total = 0
     for columns in combinations(range(SAMPLES), size):
         _, counts = np.unique(sample[:, columns].sum(axis=1), return_counts=True)

@@ -1,4 +1,4 @@
-"""An index with a database of its own."""
+"""The duplicate filter for use without a crawl: an index with a database of its own."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Filter:
         threshold: float | None = None,
         database: str = "sqlite://",
     ) -> None:
-        # Not with the package, so that a process which only reads documents is spared SQLAlchemy.
+        # Imported here, so that a process which only reads documents does not load SQLAlchemy.
         from sqlalchemy import create_engine
 
         from fingerprints.storing.index import Index, Unrelated

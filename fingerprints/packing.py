@@ -19,11 +19,12 @@ _KINDS, _ZONES = list(Kind), list(Zone)
 
 class Packed(NamedTuple):
     address: bytes
-    """Equal contents have one address, and are stored once."""
+    """A hash of the content, so that equal contents are stored once."""
     body: bytes
 
 
 def pack(fields: Sequence[object], blocks: Sequence[Block]) -> Packed:
+    """Return a document's JSON fields and its blocks in their stored form."""
     texts, kinds, zones, *columns, hrefs, icons = list(zip(*blocks, strict=True)) or [()] * 7
     numbers = [*bytes(kinds)], [*bytes(zones)]  # JSON is slow on the members of an enum.
     head = json.dumps([*fields, *numbers, *columns], separators=(",", ":"))
@@ -32,6 +33,7 @@ def pack(fields: Sequence[object], blocks: Sequence[Block]) -> Packed:
 
 
 def unpack(body: bytes) -> tuple[list[Any], tuple[Block, ...]]:
+    """Return the fields and the blocks that `pack` was given."""
     head, *texts = zlib.decompress(body).decode().split("\0")
     *fields, kinds, zones, places, linked = json.loads(head)
     count = len(kinds)

@@ -31,7 +31,7 @@ _FALSE_SPACE = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
 
 
 def stem(word: str) -> str:
-    """What the forms of a word mostly share: its first letters, less accents and a weak ending.
+    """Return a word's first letters, without accents and a final vowel or s.
 
     >>> [stem(word) for word in ("birds", "medical", "medicine", "птицы", "vögel", "1234567")]
     ['bird', 'medic', 'medic', 'птиц', 'vogel', '1234567']
@@ -44,7 +44,7 @@ def stem(word: str) -> str:
 
 
 def stems(said: Sequence[bytes]) -> Hashes:
-    """The hash of each word's stem."""
+    """Return the hash of each word's stem."""
     return np.fromiter(map(_stem_hash, said), np.uint64, len(said))
 
 
@@ -54,19 +54,19 @@ def _stem_hash(word: bytes) -> int:
 
 
 def phrases(terms: Hashes) -> Hashes:
-    """A hash for each run of one to three terms: the shortest runs first, each length in order."""
+    """Return a hash for each run of one to three terms, ordered by length and then position."""
     widths = range(1, min(MAX_WIDTH, len(terms)) + 1)
     return np.concatenate([terms[:0], *(shingles(terms, width) for width in widths)])
 
 
 def possible_words(text: str) -> Hashes:
-    """The hashes of a text's stems. In a script without spaces, each two letters count too."""
+    """Return the hashes of a text's stems, and of letter pairs in scripts without spaces."""
     terms = stems(words(text))
     return np.concatenate([terms, shingles(terms, 2)]) if _UNSPACED.search(text) else terms
 
 
 class Vector(NamedTuple):
-    """A page's words, and those of its longer phrases that recur or lead it."""
+    """A page's words with their counts, and the longer phrases that recur or are in its lead."""
 
     hashes: Hashes
     counts: NDArray[np.int64]
@@ -90,14 +90,14 @@ class Vector(NamedTuple):
 
 
 def _among(features: Hashes, some: Hashes) -> NDArray[np.bool_]:
-    """Which of the sorted features are some of them; `numpy.isin` would sort them again."""
+    """Return a mask of the sorted `features` that are in `some`, a subset of them."""
     found = np.zeros(len(features), bool)
     found[features.searchsorted(some)] = True
     return found
 
 
 def keywords(text: str) -> dict[int, str]:
-    """The units of typed text by their hashes: words, or pairs of letters where none are spaced.
+    """Return a query's words by their hashes; in scripts without spaces, its letter pairs.
 
     >>> list(keywords("Rare birds, 渡り鳥 鷹").values())
     ['rare', 'birds', '渡り', 'り鳥', '鷹']
@@ -115,10 +115,10 @@ def keywords(text: str) -> dict[int, str]:
 
 
 def spelled(said: Sequence[bytes]) -> str:
-    """Words as text again, without spaces in the scripts that have none."""
+    """Join words into text, without spaces in the scripts that have none."""
     return _FALSE_SPACE.sub("", b" ".join(said).decode())
 
 
 def substance(word: bytes) -> float:
-    """A guess at how much a word says, before any page is seen: short words are common ones."""
+    """Guess from its length how informative a word is, from 0 to 1. Short words are common."""
     return min(1, len(word) / 6) ** 2

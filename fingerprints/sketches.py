@@ -1,4 +1,4 @@
-"""Small stand-ins for sets and bags of hashes, from which their similarity can be told."""
+"""Small summaries of sets and bags of hashes, from which their similarity is estimated."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from fingerprints.words import Hashes
 
 SAMPLES = 64
-"""In a stored sketch. More tell similarity more closely; a change needs a migration."""
+"""MinHash samples in a stored sketch. More are more exact; a change needs a migration."""
 
 
 def minhashes(features: Hashes, count: int = SAMPLES) -> Hashes:
-    """Samples of a sorted set. Two sets agree in each as often as their Jaccard similarity.
+    """Return samples of a sorted set. Two sets agree in each as often as their Jaccard index.
 
     Each is the first hash from one of `count` points on, around the ring of all hashes. That takes
     one permutation instead of `count`, and leaves no sample of a small set empty.
@@ -32,14 +32,17 @@ def _points(count: int) -> Hashes:
 
 
 def bands(samples: Hashes, count: int = 12, rows: int = 2) -> list[bytes]:
-    """Sets of similarity s share one of these with a chance of 1 - (1 - s ** rows) ** count."""
+    """Return locality-sensitive keys for MinHash samples.
+
+    Sets of similarity s share one with a chance of 1 - (1 - s ** rows) ** count.
+    """
     # Samples far apart on the ring are independent even in a small set.
     table = samples[: len(samples) // rows * rows].reshape(rows, -1).T
     return [band.tobytes() for band in table[:: len(table) // count][:count]]
 
 
 def agreement(a: bytes, b: bytes, dtype: type[np.unsignedinteger] = np.uint8) -> float:
-    """The share of positions in which two sketches hold the same value."""
+    """Return the share of positions in which two sketches hold the same value."""
     same = np.frombuffer(a, dtype) == np.frombuffer(b, dtype)
     return int(np.count_nonzero(same)) / len(same)
 
@@ -56,7 +59,7 @@ def simhash(features: Hashes) -> int:
 
 
 def blocks(value: int, distance: int = 3) -> list[bytes]:
-    """SimHashes within `distance` bits share one of these (Manku, Jain and Das Sarma, 2007)."""
+    """Return keys of which SimHashes within `distance` bits share one (Manku et al., 2007)."""
     return [(value & mask).to_bytes(8) for mask in _masks(distance)]
 
 
@@ -69,6 +72,7 @@ def _masks(distance: int) -> list[int]:
 
 
 def equal_bits(a: bytes, b: bytes) -> float:
+    """Return the share of bits in which two hashes agree."""
     return 1 - (int.from_bytes(a) ^ int.from_bytes(b)).bit_count() / (8 * len(a))
 
 
@@ -91,7 +95,7 @@ class Bag(NamedTuple):
         return self.features.tobytes() + self.weights.tobytes()
 
     def jaccard(self, other: Bag) -> float:
-        """The weighted Jaccard, or Tanimoto, coefficient."""
+        """Return the weighted Jaccard, or Tanimoto, coefficient."""
         shared = np.minimum(*self._shared(other)).sum()
         return float(shared / (self.weights.sum() + other.weights.sum() - shared))
 

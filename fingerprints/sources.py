@@ -36,7 +36,7 @@ class InputError(Exception):
 
 
 def read(path: str | PathLike[str]) -> Iterator[Document]:
-    """The documents in a folder, a WARC or ARC file, a JSON Lines file, or a single file."""
+    """Yield the documents in a folder, a WARC or ARC file, a JSON Lines file, or one file."""
     path = Path(path)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
@@ -57,7 +57,7 @@ def read(path: str | PathLike[str]) -> Iterator[Document]:
 
 
 def _document(body: bytes, content_type: str, url: str, site: str | None) -> Document:
-    media_type = _MEDIA_TYPES[_essence(content_type)]
+    media_type = _MEDIA_TYPES[_media_type(content_type)]
     if len(body) > MAX_BYTES:
         return Document.without_text(f"larger than {MAX_BYTES:,} bytes", url=url, site=site)
     if media_type in (PDF, WORD):
@@ -67,12 +67,12 @@ def _document(body: bytes, content_type: str, url: str, site: str | None) -> Doc
     return make(text, url=url, site=site)
 
 
-def _essence(content_type: str) -> str:
+def _media_type(content_type: str) -> str:
     return content_type.partition(";")[0].strip().lower()
 
 
 def _file(path: Path) -> Document:
-    """All files count as one site, so they are judged strictly."""
+    """Read one file. All files count as one site, so they are judged strictly."""
     try:
         with path.open("rb") as file:
             body = file.read(MAX_BYTES + 1)
@@ -82,7 +82,7 @@ def _file(path: Path) -> Document:
 
 
 def _archive(path: Path) -> Iterator[Document]:
-    """The successful responses and the resources. A revisit record has no content of its own."""
+    """Yield an archive's resources and responses with status 200, but not its revisit records."""
     from warcio.archiveiterator import ArchiveIterator
     from warcio.exceptions import ArchiveLoadFailed
 
@@ -93,7 +93,7 @@ def _archive(path: Path) -> Iterator[Document]:
                 content_type = http.get_header("Content-Type") if http else record.content_type
                 if record.rec_type not in ("response", "resource"):
                     continue
-                if _essence(content_type or "") not in _MEDIA_TYPES:
+                if _media_type(content_type or "") not in _MEDIA_TYPES:
                     continue
                 if not http or http.get_statuscode() == "200":
                     url = record.rec_headers.get_header("WARC-Target-URI", "")
@@ -109,7 +109,7 @@ def _archive(path: Path) -> Iterator[Document]:
 
 
 def _body(record: Any) -> bytes | None:
-    """warcio knows neither brotli nor zstd, but it takes a body as it is if its framing is gone."""
+    """Return a record's decoded body, or None if its compression is broken."""
     from urllib3 import HTTPResponse
     from urllib3.exceptions import DecodeError
 
@@ -119,7 +119,7 @@ def _body(record: Any) -> bytes | None:
     coding = (http and http.get_header("Content-Encoding", "").lower()) or ""
     if not re.search("br|zstd|,", coding):
         return record.content_stream().read(MAX_BYTES + 1)  # type: ignore[no-any-return]
-    http.remove_header("Content-Encoding")
+    http.remove_header("Content-Encoding")  # warcio cannot decode these, so urllib3 does.
     packed = record.content_stream().read(MAX_BYTES + 1)
     response = HTTPResponse(BytesIO(packed), {"Content-Encoding": coding}, preload_content=False)
     try:
@@ -134,9 +134,9 @@ def _is_cut_off(record: Any) -> bool:
 
 
 def _json_lines(path: Path) -> Iterator[Document]:
-    """Objects with `text` or `html`, and perhaps `url` or `id`, `title` and `site`.
+    """Yield a document for each object with `text` or `html`.
 
-    Objects that name no site, by a host in `url` either, each count as a site of their own.
+    It may have `url` or `id`, `title` and `site`. Without a site or a host, it is its own site.
     """
     with _opened(path) as file:
         encoding = json.detect_encoding(file.peek(4)[:4])
@@ -161,7 +161,7 @@ def _record(line: str, where: str) -> Document:
 
 
 def _opened(path: Path) -> BufferedReader | gzip.GzipFile:
-    """Browsers unpack a download without renaming it, so the content decides."""
+    """Open a file, and unpack it if its content is gzip, whatever its name."""
     with path.open("rb") as file:
         is_packed = file.read(2) == b"\x1f\x8b"
     return gzip.GzipFile(path) if is_packed else path.open("rb")

@@ -14,7 +14,7 @@ class Decision(StrEnum):
 
 
 class Basis(StrEnum):
-    """The grounds of a verdict that programs ask about. Its reason is for people."""
+    """The kinds of reason that code needs to tell apart. `Verdict.reason` is for people."""
 
     EXACT_COPY = "exact copy"
     OTHER_ITEMS = "other items"
@@ -40,6 +40,8 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Verdict:
+    """The decision on one stored document, with its reason."""
+
     id: int
     url: str
     decision: Decision
@@ -48,7 +50,7 @@ class Verdict:
     """What a dropped document duplicates. For a held one, the best guess if there is one."""
     original_url: str | None = None
     similarity: float | None = None
-    """To the original, or else to the nearest look-alike if there is one."""
+    """The similarity to the original, or else to the nearest look-alike if there is one."""
     only_here: tuple[str, ...] = ()
     only_there: tuple[str, ...] = ()
     basis: Basis | None = None

@@ -29,7 +29,7 @@ _ASCII = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in ran
 
 @lru_cache(maxsize=16_384)
 def _spelled(run: bytes) -> bytes:
-    """A run of characters beyond ASCII in lower case, with spaces where words end."""
+    """Return a run of non-ASCII characters in lower case, with spaces where words end."""
     return unicodedata.normalize("NFKC", run.decode()).translate(_SPELLING).encode()
 
 
@@ -55,7 +55,7 @@ _SPELLING = _Spelling()
 
 
 def words(text: str) -> list[bytes]:
-    """The words of a text in lower case, as UTF-8.
+    """Return the words of a text in lower case, as UTF-8.
 
     >>> [word.decode() for word in words("Crème, BRÛLÉE: 東京 2!")]
     ['crème', 'brûlée', '東', '京', '2']
@@ -64,7 +64,7 @@ def words(text: str) -> list[bytes]:
 
 
 def vocabulary(text: str) -> set[bytes]:
-    """The set of a text's words. Only those beyond ASCII are looked at closely, and once each."""
+    """Return `set(words(text))`, but faster, since each non-ASCII word is normalized once."""
     found = set(_spaced(text).split())
     beyond = set(filterfalse(bytes.isascii, found))
     found -= beyond
@@ -89,7 +89,7 @@ def hashes(terms: Collection[bytes]) -> Hashes:
 
 
 def word_hashes(text: str) -> Hashes:
-    """A long text is taken in pieces, between which other threads get their turn."""
+    """Return the hash of each word. A long text goes in pieces, so that other threads can run."""
     pieces, start = [], 0
     while (end := text.find("\n", start + _PIECE)) > 0:
         pieces.append(hashes(words(text[start:end])))
@@ -98,7 +98,7 @@ def word_hashes(text: str) -> Hashes:
 
 
 def shingles(terms: Hashes, width: int = SHINGLE_WIDTH) -> Hashes:
-    """One hash for each run of `width` terms, in order. A shorter text is a single shingle."""
+    """Return a hash for each run of `width` terms, in order. A shorter text is one shingle."""
     width = min(width, len(terms))
     count = len(terms) - width + 1
     runs = terms[:count]
@@ -108,7 +108,7 @@ def shingles(terms: Hashes, width: int = SHINGLE_WIDTH) -> Hashes:
 
 
 def distinct(values: Hashes) -> Hashes:
-    """Sorted and without repeats; several times as fast as `numpy.unique`."""
+    """Return the values sorted and without repeats, several times as fast as `numpy.unique`."""
     values = np.sort(values)
     first = np.ones(len(values), bool)
     first[1:] = values[1:] != values[:-1]
@@ -116,7 +116,7 @@ def distinct(values: Hashes) -> Hashes:
 
 
 def without(values: Hashes, unwanted: Hashes) -> Hashes:
-    """A sorted set less some values; several times as fast as `numpy.setdiff1d`.
+    """Return a sorted set less some values, several times as fast as `numpy.setdiff1d`.
 
     >>> without(np.array([1, 3, 5], np.uint64), np.array([6, 3, 0], np.uint64)).tolist()
     [1, 5]
@@ -129,7 +129,7 @@ def without(values: Hashes, unwanted: Hashes) -> Hashes:
 
 
 def overlap(a: Hashes, b: Hashes) -> int:
-    """How many values two sets share."""
+    """Count the values that two sets share."""
     return len(np.intersect1d(a, b, assume_unique=True))
 
 
@@ -139,5 +139,5 @@ def jaccard(a: Hashes, b: Hashes) -> float:
 
 
 def signed_hash(data: bytes, seed: int = 0) -> int:
-    """A hash that fits an SQL BIGINT."""
+    """Return a hash that fits an SQL BIGINT."""
     return xxh3_64_intdigest(data, seed) - 2**63

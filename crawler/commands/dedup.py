@@ -73,7 +73,7 @@ class Command(command.Command):
 
 
 def _read(paths: list[str]) -> Iterator[Document]:
-    """The documents, with a progress bar on a terminal and a warning for each without text."""
+    """Yield the documents, with a progress bar on a terminal and a warning if one is unreadable."""
     from fingerprints import read
 
     count = 0

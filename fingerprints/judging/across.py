@@ -8,19 +8,19 @@ from itertools import accumulate
 
 from fingerprints.blocks import Block, Kind, Zone
 from fingerprints.document import HTML, TEXT, Document
-from fingerprints.judging.edits import changes, has_digit
+from fingerprints.judging.edits import differing_ranges, has_digit
 from fingerprints.judging.evidence import Evidence
 from fingerprints.judging.template import UNLIKE_PAGES
 from fingerprints.words import SHINGLE_WIDTH, overlap, words
 
 MIN_WORDS = 30
-"""Shorter texts on two sites are no evidence of copying: error pages and forms look alike."""
+"""Words that a copy from another site must have. Error pages and forms look alike anyway."""
 
 MIN_SHARE = 0.2
 """How much of another site's text a copy must have. With less, it is one story of a digest."""
 
 HEADLINE_WORDS = 3
-"""Shorter headings, such as "Privacy policy", stand over unrelated pages."""
+"""Words from which a shared heading suggests a copy. "Privacy policy" heads unrelated pages."""
 
 CREDIT_LINES, CREDIT_WORDS = 2, 12
 """What a copy may add before the text, and again after it: a byline, a date, a credit."""
@@ -35,6 +35,9 @@ _FIGURE = re.compile(r"[$€£¥%]|(?<![:\d])\d+ ?[A-Z]{3}\b|\b(?!19\d\d|20\d\d)
 """A price or an amount, which no byline has."""
 _FRONT_MATTER = ("---", "+++")
 _MARKDOWN = re.compile(r"(?<=\])\([^()\s]*\)|```\w*")
+
+_Line = tuple[Block, list[bytes]]
+"""A line and its words."""
 
 Answer = tuple[bool | None, str]
 """Whether a document is a copy, and why. None says that more of its site may yet show that."""
@@ -63,13 +66,13 @@ class _Text:
         return self.has(said) or any(self.has(said[:n] + said[n + 1 :]) for n in gaps)
 
     def has_like(self, said: list[bytes]) -> bool:
-        """Whether it has a good part of a line's runs of words."""
+        """Whether the document has over a third of a line's shingles."""
         runs = list(_runs(said))
         return 3 * sum(map(self._runs.__contains__, runs)) > len(runs) if runs else self.has(said)
 
 
 def share_frame(a: Document, b: Document) -> bool:
-    """Whether two hosts serve one site. A mirror may differ in a detail, and details then count."""
+    """Whether two pages have one frame, as on mirrors, which are judged as strictly as one site."""
     if not a.media_type == b.media_type == HTML:
         return False
     ours, theirs = (
@@ -82,7 +85,7 @@ def share_frame(a: Document, b: Document) -> bool:
 
 
 def across_sites(document: Document, other: Document, evidence: Evidence) -> Answer:
-    """A copy has no passage of its own, beyond a byline or a credit and its site's frame."""
+    """Tell whether a page copies another site's: it may add only a byline, a credit or a frame."""
     if min(len(document.terms), len(other.terms)) < MIN_WORDS:
         return False, "too short to be sure that it is a copy"
     a, b = document.headline, other.headline
@@ -101,7 +104,7 @@ def across_sites(document: Document, other: Document, evidence: Evidence) -> Ans
 
 
 def across_formats(document: Document, other: Document, evidence: Evidence) -> Answer:
-    """Formats break lines and number lists in their own ways, so only the words are compared."""
+    """Tell whether two formats have the same words. Line breaks and list numbers may differ."""
     ours, theirs = _Text(document), _Text(other)
     if 2 * overlap(document.shingles, other.shingles) < MIN_SHARE * len(other.shingles):
         return False, f"most of its text differs from {other.url or 'the other'}"
@@ -119,7 +122,7 @@ def across_formats(document: Document, other: Document, evidence: Evidence) -> A
     return True, "the same text in another format"
 
 
-def _passage(own: list[tuple[Block, list[bytes]]], ours: _Text, theirs: _Text) -> str | None:
+def _passage(own: list[_Line], ours: _Text, theirs: _Text) -> str | None:
     """Return a passage of these lines that the other text lacks, if it is more than a credit."""
     shared = [n for n, (_, said) in enumerate(own) if theirs.has_like(said)]
     body = [n for n in shared if len(own[n][1]) > CREDIT_WORDS] or shared or [0]
@@ -141,21 +144,22 @@ def _passage(own: list[tuple[Block, list[bytes]]], ours: _Text, theirs: _Text) -
 
 
 def _edits(
-    ours: list[tuple[Block, list[bytes]]], theirs: list[tuple[Block, list[bytes]]]
+    ours: list[_Line], theirs: list[_Line]
 ) -> Iterator[tuple[list[bytes], list[bytes], bool]]:
     """Yield our words and theirs where they differ, and whether that is at the start of lines."""
     a, b = ([word for _, said in lines for word in said] for lines in (ours, theirs))
     starts = [{0, *accumulate(len(said) for _, said in lines)} for lines in (ours, theirs)]
-    for i, j, k, m in changes(a, b, in_place=False):
+    for i, j, k, m in differing_ranges(a, b, in_place=False):
         yield a[i:j], b[k:m], (i == j or i in starts[0]) and (k == m or k in starts[1])
 
 
 def _is_frame(line: Block, document: Document, evidence: Evidence) -> bool:
+    """Whether unlike pages of the document's site have this line too."""
     return evidence.template().others_with(line, document) >= UNLIKE_PAGES - 1
 
 
 def _after_front_matter(lines: list[Block]) -> list[Block]:
-    """Front matter is to Markdown what the head is to HTML."""
+    """Return the lines after a Markdown file's front matter."""
     if not lines or not lines[0].text.startswith(_FRONT_MATTER):
         return lines
     ends = (n for n, line in enumerate(lines) if line.text[3 * (not n) :].endswith(_FRONT_MATTER))

@@ -29,7 +29,7 @@ class Parts(NamedTuple):
 
     @property
     def extension(self) -> str:
-        """That of a file's name at the end of the path. A page's, such as `.html`, is none."""
+        """The extension of a file, such as `.zip`. That of a page, such as `.html`, gives ""."""
         found = _FILE.search(self.segments[-1].lower())
         return found[0] if found else ""
 
@@ -43,7 +43,7 @@ def parts_of(url: str) -> Parts:
 
 
 def pieces_of(href: str) -> list[tuple[str, str]]:
-    """A link cut up, each piece with its parameter's name or else its position.
+    """Split a link into pieces, each with its parameter's name or else its position.
 
     >>> [name for name, _ in pieces_of("/a/b;s=1?p=2")[::2]]
     ['0', '2', '4', 's', 'p']
@@ -63,12 +63,14 @@ def are_one_identifier(a: str, b: str) -> bool:
 
 
 class Address:
+    """A page's URL, with the ways in which a text may repeat it."""
+
     def __init__(self, url: str) -> None:
         match = _URL.match(url)
         assert match
         self.url, self._path, self._target = url, match[2], url[len(match[1]) :]
-        self._sign = max(_PLAIN_RUN.findall(self._path), key=len, default="")
-        """Every spelling of the address has it, and most texts do not."""
+        self._marker = max(_PLAIN_RUN.findall(self._path), key=len, default="")
+        """A part of every spelling of the address, which rules out most texts quickly."""
 
     @cached_property
     def parts(self) -> Parts:
@@ -76,18 +78,17 @@ class Address:
 
     @cached_property
     def section(self) -> str:
-        """Pages of one section are taken to have one template."""
+        """The first folder of the path. Pages of one section are taken to have one template."""
         segments = self.parts.segments
         folder = segments[1:2] if len(segments) > 2 or self._path != self._target else []
         return re.sub(r"\w*\d\w*", "0", "/" + "".join(folder))
 
     @cached_property
-    def _forms(self) -> list[str]:
+    def _spellings(self) -> list[str]:
+        """The spellings of the URL, of its path and query, and of its path, longest first."""
         texts = (self.url, self._target, self._path) if len(self._target) > 1 else ()
         wholes = {text for text in texts if len(text) > 1}
-        spelled = {
-            f for text in wholes for f in (text, unquote(text), quote(text, ""), quote(text))
-        }
+        spelled = {s for one in wholes for s in (one, unquote(one), quote(one, ""), quote(one))}
         return sorted(spelled, key=len, reverse=True)
 
     @cached_property
@@ -96,16 +97,17 @@ class Address:
 
     @cached_property
     def cores(self) -> list[str]:
-        """Every spelling of the address has one of these."""
-        return [f for n, f in enumerate(self._forms, 1) if not any(o in f for o in self._forms[n:])]
+        """The shortest spellings of the address. Every other one contains one of them."""
+        all_ = self._spellings
+        return [one for n, one in enumerate(all_, 1) if not any(short in one for short in all_[n:])]
 
     def masked(self, text: str) -> str:
-        """The text with ECHO wherever it has the whole address, or its whole path.
+        """Return the text with ECHO wherever it has the whole address, or its whole path.
 
         >>> Address("http://a.test/p?x=1").masked("At /p?x=1, not /print").split(ECHO)
         ['At ', ', not /print']
         """
-        for form in self._forms if self._sign in text else ():
+        for form in self._spellings if self._marker in text else ():
             if form in text:
                 first, *others = text.split(form)
                 goes_on = (rest[:1].isalnum() or rest[:1] in tuple("/-_") for rest in others)
@@ -130,15 +132,17 @@ class Address:
         [('by', 'year'), ('/', 'print')]
         """
         params = [param.partition("=")[::2] for param in self.parts.params - other.parts.params]
-        return sorted(params) + [("/", word) for word in sorted(self._steps - other._steps)]
+        return sorted(params) + [
+            ("/", word) for word in sorted(self._path_words - other._path_words)
+        ]
 
     def adds_to(self, other: Address) -> bool:
         """Whether this address has all that the other has, and more."""
-        has_all = other.parts.params <= self.parts.params and other._steps <= self._steps
+        has_all = other.parts.params <= self.parts.params and other._path_words <= self._path_words
         return has_all and other.is_local(self.parts) and bool(self.beyond(other))
 
     @cached_property
-    def _steps(self) -> set[str]:
+    def _path_words(self) -> set[str]:
         """The words of the path, without the extension of a page."""
         path = "/".join(self.parts.segments)
         return set(tokens(re.sub(r"(/index)?\.(html?|php)$", "", path))) - set("/.-")

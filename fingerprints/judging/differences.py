@@ -12,7 +12,7 @@ from typing import NamedTuple
 from more_itertools import map_reduce
 
 from fingerprints.blocks import TITLE_PLACE, Block, Kind, Zone
-from fingerprints.judging.edits import changes, tokens
+from fingerprints.judging.edits import differing_ranges, tokens
 
 
 class Aspect(Enum):
@@ -26,7 +26,7 @@ class Aspect(Enum):
 
 
 class Difference(NamedTuple):
-    """A line of each page, or of one, and what they show in the aspect in which they differ."""
+    """A line of each page, or of only one, and the two values that differ in one aspect."""
 
     aspect: Aspect
     here: Block | None
@@ -47,7 +47,7 @@ class Difference(NamedTuple):
         """Each run of our tokens, with the run of theirs that it replaces. One may be empty."""
         split = tokens if self.aspect is Aspect.WORDS and self.line.text else str.splitlines
         a, b = split(self.ours), split(self.theirs)
-        return [(a[i:j], b[k:m]) for i, j, k, m in changes(a, b)]
+        return [(a[i:j], b[k:m]) for i, j, k, m in differing_ranges(a, b)]
 
 
 def differences(ours: Sequence[Block], theirs: Sequence[Block]) -> list[Difference]:
@@ -57,15 +57,15 @@ def differences(ours: Sequence[Block], theirs: Sequence[Block]) -> list[Differen
     >>> [(one.ours, one.theirs) for one in differences(*pages)]
     [('2 EUR', '3  EUR'), ('New', '')]
     """
-    twins, stretches = _aligned(ours, theirs)
+    matched, stretches = _aligned(ours, theirs)
     moved = _moved(ours, theirs, stretches)
-    pairs = [(ours[i], theirs[k]) for i, k in twins + moved]
-    found = list(_of_order(ours, theirs, twins, moved))
+    pairs = [(ours[i], theirs[k]) for i, k in matched + moved]
+    found = list(_order_difference(ours, theirs, matched, moved))
     gone = {i for i, _ in moved}, {k for _, k in moved}
     said = set(map(_key, ours[1:])), set(map(_key, theirs[1:]))
     for stretch in stretches:
-        a = _own([ours[i] for i in stretch[0] if i not in gone[0]], said[1])
-        b = _own([theirs[k] for k in stretch[1] if k not in gone[1]], said[0])
+        a = _without_repeats([ours[i] for i in stretch[0] if i not in gone[0]], said[1])
+        b = _without_repeats([theirs[k] for k in stretch[1] if k not in gone[1]], said[0])
         if a and b and _are_rebroken(a, b):
             pairs.append((_joined(a), _joined(b)))
             continue
@@ -75,7 +75,7 @@ def differences(ours: Sequence[Block], theirs: Sequence[Block]) -> list[Differen
                 found.append(Difference(Aspect.WORDS, here, there, *texts))
             if here and there:
                 pairs.append((here, there))
-    return found + [one for a, b in pairs if a != b for one in _beyond_words(a, b)]
+    return found + [one for a, b in pairs if a != b for one in _link_and_icon_differences(a, b)]
 
 
 def by_place(lines: Sequence[Block]) -> dict[int, list[Block]]:
@@ -84,32 +84,32 @@ def by_place(lines: Sequence[Block]) -> dict[int, list[Block]]:
 
 
 def _key(line: Block) -> str:
-    """A picture is known by its address."""
+    """Return what a line is matched by: its text, or a picture's address."""
     return line.text or line.hrefs.partition("\n")[0]
 
 
-def _own(lines: list[Block], elsewhere: set[str]) -> list[Block]:
-    """Beside the text, it does not matter how often a page says a thing."""
+def _without_repeats(lines: list[Block], elsewhere: set[str]) -> list[Block]:
+    """Leave out the lines beside the main text that the other page has somewhere too."""
     return [b for b in lines if b.is_text or b.place == TITLE_PLACE or _key(b) not in elsewhere]
 
 
 def _aligned(
     ours: Sequence[Block], theirs: Sequence[Block]
 ) -> tuple[list[tuple[int, int]], list[tuple[range, range]]]:
-    """Return the numbers of the lines that match in order, and the stretches between them."""
+    """Return the indexes of the lines that match in order, and the stretches between them."""
     a, b = ([(_key(line), line.place < 0) for line in lines] for lines in (ours, theirs))
-    twins, stretches, done = list[tuple[int, int]](), [], (0, 0)
-    for i, j, k, m in [*changes(a, b, in_place=False), (len(a), len(a), len(b), len(b))]:
-        twins += zip(range(done[0], i), range(done[1], k), strict=True)
+    matched, stretches, done = list[tuple[int, int]](), [], (0, 0)
+    for i, j, k, m in [*differing_ranges(a, b, in_place=False), (len(a), len(a), len(b), len(b))]:
+        matched += zip(range(done[0], i), range(done[1], k), strict=True)
         stretches.append((range(i, j), range(k, m)))
         done = j, m
-    return twins, stretches
+    return matched, stretches
 
 
 def _moved(
     ours: Sequence[Block], theirs: Sequence[Block], stretches: list[tuple[range, range]]
 ) -> list[tuple[int, int]]:
-    """Return the numbers of the lines that both pages have, but out of order."""
+    """Return the indexes of the lines that both pages have, but out of order."""
     waiting = defaultdict(list)
     for k in reversed([k for _, own in stretches for k in own if k]):
         waiting[_key(theirs[k])].append(k)
@@ -117,10 +117,10 @@ def _moved(
     return [(i, same.pop()) for i in left if (same := waiting.get(_key(ours[i])))]
 
 
-def _of_order(
+def _order_difference(
     ours: Sequence[Block],
     theirs: Sequence[Block],
-    twins: list[tuple[int, int]],
+    matched: list[tuple[int, int]],
     moved: list[tuple[int, int]],
 ) -> Iterator[Difference]:
     """Yield a difference if lines stand in another order, other than a menu's."""
@@ -129,9 +129,9 @@ def _of_order(
         is_menu = a.linked and a.zone >= Zone.FRAME
         return (a.is_text and b.is_text) or (a.place == b.place and not is_menu)
 
-    common = sorted((i, k) for i, k in twins + moved if counts(ours[i], theirs[k]))
+    common = sorted((i, k) for i, k in matched + moved if counts(ours[i], theirs[k]))
     a = [ours[i] for i, _ in common]
-    b = [ours[i] for i, _ in sorted(common, key=lambda twin: twin[1])]
+    b = [ours[i] for i, _ in sorted(common, key=lambda both: both[1])]
     if unlike := [n for n in range(len(a)) if _key(a[n]) != _key(b[n])]:
         first, within = unlike[0], a[unlike[0] : unlike[-1] + 1]
         places = {line.place for line in within}
@@ -153,7 +153,7 @@ def _rows(lines: list[Block], places: set[int]) -> list[list[str]]:
 
 
 def _are_rebroken(a: list[Block], b: list[Block]) -> bool:
-    """Whether lines have the same tokens. In code, white space counts too."""
+    """Whether lines differ only in line breaks and white space. In code, those count."""
     if any(line.kind in (Kind.CODE, Kind.PICTURE) or line.place < 0 for line in a + b):
         return False
     return tokens(_joined(a).text) == tokens(_joined(b).text)
@@ -178,10 +178,10 @@ def _paired(a: list[Block], b: list[Block]) -> Iterator[tuple[Block | None, Bloc
         yield from zip_longest(ours, theirs)
 
 
-def _beyond_words(here: Block, there: Block) -> Iterator[Difference]:
+def _link_and_icon_differences(here: Block, there: Block) -> Iterator[Difference]:
     """Yield the differences between the links and the icons of two lines."""
     a, b = (line.links[not line.text :] for line in (here, there))
-    for i, j, k, m in changes(a, b):
+    for i, j, k, m in differing_ranges(a, b):
         for targets in zip_longest(a[i:j], b[k:m], fillvalue=""):
             yield Difference(Aspect.LINK, here, there, *targets)
     if here.icons != there.icons:

@@ -40,7 +40,7 @@ def has_digit(text: str) -> bool:
     return _DIGIT.search(text) is not None
 
 
-def changes(
+def differing_ranges(
     a: Sequence[Hashable], b: Sequence[Hashable], in_place: bool = True
 ) -> Iterator[tuple[int, int, int, int]]:
     """Yield each stretch `a[i:j]` that stands in place of a different `b[k:m]`, as `i, j, k, m`.

@@ -1,4 +1,4 @@
-"""What a site has shown of itself. Only `Evidence.record` and its parts' own methods write."""
+"""What the pages of a site have shown so far, for the explanations to read."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from fingerprints.judging.template import UNLIKE_PAGES, Template, Witnesses, wit
 from fingerprints.judging.volatility import Volatility
 
 MAX_FAMILIES = 5000
-"""Of one site. Views of further families are dropped only if they add no words."""
+"""Families remembered for one site. Views of any others are dropped only if they add no words."""
 
 Word = tuple[int, bool, str]
 """A place, whether a view adds something there or lacks it, and that token."""
@@ -24,27 +24,32 @@ class Family:
     """The views whose addresses add one thing to their pages', such as `sort=` or `/print`."""
 
     words: set[Word]
-    """What all of them add or lack."""
+    """The words that all of them add or lack."""
     urls: set[str] = field(default_factory=set)
-    """The first few."""
+    """The URLs of the first few members."""
     witnesses: Witnesses = ()
 
-    def vouches_for(self, word: Word) -> bool | None:
-        """Whether all members have a word; None while they are few. A number needs unlike ones."""
+    def always_has(self, word: Word) -> bool | None:
+        """Whether all members have a word, or None while they are too few to tell.
+
+        For a number, only members that are unlike each other count.
+        """
         members = self.witnesses if has_digit(word[2]) else self.urls
         return word in self.words and (len(members) >= UNLIKE_PAGES or None)
 
 
 @dataclass
 class Evidence:
+    """All that is known of one site, and how to look up the rest."""
+
     volatility: Volatility = field(default_factory=Volatility)
     template: Callable[[], Template] = Template
-    """It is learned only once a difference calls for it."""
+    """Returns the site's template, which is learned only when it is first needed."""
     normal_form: Callable[[str], str] = str
     referrers: Referrers = lambda url: ()
     families: dict[Hashable, Family] = field(default_factory=dict)
     relinked: dict[int, Witnesses] = field(default_factory=dict)
-    """By place, pages whose links lead elsewhere there than those of a look-alike."""
+    """By place, the pages whose links there differ from those of a look-alike."""
     refuted: set[Hashable] = field(default_factory=set)
     """Grounds of drops that have since proven false. The index takes those drops back."""
 
@@ -58,11 +63,10 @@ class Evidence:
         for name in names:
             if name in self.families or len(self.families) < MAX_FAMILIES:
                 family = self.families.setdefault(name, Family(set(words)))
-                self.refuted.update(
-                    word for word in family.words - words if family.vouches_for(word)
-                )
+                self.refuted.update(filter(family.always_has, family.words - words))
                 family.words &= words
-                family.urls.update([pair.here.url] * (len(family.urls) < UNLIKE_PAGES))
+                if len(family.urls) < UNLIKE_PAGES:
+                    family.urls.add(pair.here.url)
                 family.witnesses = witnessed(family.witnesses, pair.there.sketch)
 
     def families_of(self, pair: Pair) -> list[Family]:
@@ -81,9 +85,10 @@ def edits_of(difference: Difference) -> Iterator[tuple[list[Word], list[Word]]]:
 
 
 def _family_names(pair: Pair) -> Iterator[Hashable]:
-    """A view is in a family for each parameter that it adds, and for each token of the value."""
-    for name, value in pair.ours.beyond(pair.base) if pair.base else ():
-        assert pair.base
+    """Yield the families of a view: for each parameter it adds, and each token of the value."""
+    if pair.base is None:
+        return
+    for name, value in pair.ours.beyond(pair.base):
         general = () if name == "/" else ("", re.sub(r"[^\W_]+", "*", value) + "*")
         for token in (*general, *tokens(value.replace("_", " "))):
             yield pair.base.section, name, token

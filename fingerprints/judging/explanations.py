@@ -1,6 +1,7 @@
-"""The differences that say nothing of a page's own. The explanations only read the evidence.
+"""The kinds of difference that do not make a page worth keeping, one function each.
 
-Each answers True if it accounts for a difference, None if it would with more evidence, else False.
+Each returns True if it accounts for a difference, None if it would with more evidence, else False.
+None of them changes the evidence.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ Explanation = Callable[[Difference, Pair, Evidence], bool | None]
 
 
 def link_target(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
-    """A link leads to another page of the site, or to the same file with another query."""
+    """Explain a link that leads to another page of the site, or to one file by another query."""
     if one.aspect is not Aspect.LINK:
         return False
     urls = [resolved(page.url, href) for page, href in _sides(pair, one.ours, one.theirs)]
@@ -44,19 +45,20 @@ def link_target(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
 
 
 def own_address(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
-    """Each page shows its whole address where unlike pages do, or its hash at another length."""
+    """Explain a page's own address where unlike pages show theirs, or a shortened hash of it."""
     if one.aspect in (Aspect.ORDER, Aspect.SEQUENCE):
         return False
     if pair.ours.masked(one.ours) == pair.theirs.masked(one.theirs):
         return evidence.template().echoes(one.line.place) or None
-    return one.aspect is Aspect.WORDS and all(
+    edits = one.edits if one.aspect is Aspect.WORDS else []
+    return bool(edits) and all(
         len(a) == len(b) == 1 and a[0] in pair.ours.words and are_one_identifier(a[0], b[0])
-        for a, b in one.edits or [([], [])]
+        for a, b in edits
     )
 
 
 def permalink(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
-    """A line has one more word: a link to the other page, which does not link to itself."""
+    """Explain one added word that links to the other page, which does not link to itself."""
     if one.aspect is not Aspect.WORDS or not (one.here and one.there) or one.edits[1:]:
         return False
     sides = (
@@ -74,7 +76,7 @@ def permalink(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
 
 
 def navigation(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
-    """Links to pages of the site stand in the frame, where unlike pages have some too."""
+    """Explain links to pages of the site in the frame, where unlike pages have some too."""
     if not all(line.linked and line.zone >= Zone.FRAME for line in one.lines):
         return False
     if pair.here.site != pair.there.site:  # A mirror has menus of its own.
@@ -84,8 +86,8 @@ def navigation(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
     return evidence.template().navigates(one.line.place) or None
 
 
-def signpost(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
-    """The title or the frame of a form names the page that its address names."""
+def address_label(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
+    """Explain a title or a label beside the text that repeats a part of the page's address."""
     lines = one.lines
     if one.aspect is not Aspect.WORDS or any(b.is_text or len(b.text) > SHORT_LINE for b in lines):
         return False
@@ -99,7 +101,7 @@ def signpost(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
 
 
 def frame(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
-    """An advertisement that unlike pages have too, or a frame that only one of the pages has."""
+    """Explain an advertisement that unlike pages have too, or a frame that one page lacks."""
     if one.aspect is Aspect.ICONS:
         return pair.has_other_frame and not (one.ours and one.theirs)
     if one.aspect is not Aspect.WORDS or any(line.is_text for line in one.lines):
@@ -114,7 +116,7 @@ def frame(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
 
 
 def misspelling(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
-    """Prose has a word that the site does not know, a letter away from one of its commonest."""
+    """Explain a word that is rare on the site and a letter away from one of its commonest."""
     if one.aspect is not Aspect.WORDS or not (one.here and one.there):
         return False
     if not all(line.is_prose and Kind.HEADING < line.kind < Kind.ROW for line in one.lines):
@@ -127,19 +129,19 @@ def misspelling(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
 
 
 def lacking_part(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
-    """A view lacks a line of its page, or a line's links or icons."""
+    """Explain a line, a link or an icon of a page that its view lacks."""
     is_lacking = not one.here if one.aspect is Aspect.WORDS else not one.ours
     return is_lacking and _is_view(pair, evidence)
 
 
 def row_order(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
-    """A view has its page's rows in another order."""
+    """Explain another order of a page's rows in its view."""
     is_sorted = one.aspect is Aspect.ORDER and bool(pair.base) and not pair.is_side_by_side
     return is_sorted and _is_view(pair, evidence)
 
 
 def family_words(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
-    """A view has words of its address, and words that every view of its family has there."""
+    """Explain words of a view that come from its address, or that its whole family has there."""
     if one.aspect not in (Aspect.WORDS, Aspect.ICONS) or not pair.base or not one.here:
         return False
     if pair.is_side_by_side or not (one.there or pair.links_to_pages(one)):
@@ -147,7 +149,7 @@ def family_words(one: Difference, pair: Pair, evidence: Evidence) -> bool | None
     families, answers = evidence.families_of(pair), [_is_view(pair, evidence)]
 
     def is_usual(word: Word) -> bool | None:
-        return _any(family.vouches_for(word) for family in families)
+        return _any(family.always_has(word) for family in families)
 
     for added, lacking in edits_of(one):
         unusual = [word for word in added or lacking if not is_usual(word)]
@@ -162,18 +164,21 @@ EXPLANATIONS: dict[Explanation, str] = {
     own_address: "its own address, which the page shows",
     permalink: "a link from one of the two pages to the other",
     navigation: "the site's menus",
-    signpost: "a label that repeats a part of its address",
+    address_label: "a label that repeats a part of its address",
     frame: "the site's header, footer or advertisements",
     misspelling: "misspellings of common words",
     lacking_part: "parts of the original that it leaves out",
     row_order: "the order of its rows",
     family_words: "words that its address brings about, such as the name of a sort order",
 }
-"""In the order in which they are asked, each with its words in a reason."""
+"""The explanations in the order in which they are tried, each with its wording in a reason."""
 
 
 def _is_view(pair: Pair, evidence: Evidence) -> bool | None:
-    """A longer path is a view only if unlike pages get the same: `/print`, not a post's name."""
+    """Whether the page is a view of the other, or None if that needs more evidence.
+
+    A longer path counts only if unlike pages get the same addition: `/print`, not a post's name.
+    """
     if pair.base is None:
         return False
     is_deeper = any(name == "/" for name, _ in pair.ours.beyond(pair.base))
@@ -199,20 +204,23 @@ def _not_from_address(words: list[Word], line: Block, pair: Pair, evidence: Evid
 
 
 def _is_free(token: str, free: set[str]) -> bool:
+    """Whether a token is punctuation, or consists of the `free` words."""
     words = words_of(token)
     return free.issuperset(words) if words else unicodedata.category(token[0])[0] == "P"
 
 
 def _is_letter_apart(a: str, b: str) -> bool:
-    """Capitals mark names, and the shortest words are letters of a list or a model."""
+    """Whether two words of 3 to 6 letters differ by one. Names, with capitals, never count."""
     is_plain = (a + b).isalpha() and (a + b).islower() and 3 <= min(len(a), len(b)) <= 6
     return is_plain and OSA.distance(a, b) == 1
 
 
 def _sides(pair: Pair, ours: T | None, theirs: T | None) -> list[tuple[Document, T]]:
+    """Pair each page with its value, where it has one."""
     return [(page, one) for page, one in ((pair.here, ours), (pair.there, theirs)) if one]
 
 
 def _any(answers: Iterable[bool | None]) -> bool | None:
+    """Return True if any answer is, or else None if any is, or else False."""
     found = set(answers)
     return True if True in found else None if None in found else False

@@ -17,7 +17,6 @@ from fingerprints.judging.wording import described, listed, passages
 from fingerprints.verdict import Basis, Comparison
 from fingerprints.words import jaccard
 
-NEEDS_RENDERING = "needs rendering"
 NOISE = "text that changes by itself, such as a clock or a counter"
 MAX_QUESTIONS = 40
 """Unexplained differences beyond which a pair is not worth a probe."""
@@ -30,7 +29,7 @@ class Finding(Comparison):
     questions: tuple[Difference, ...] = ()
     """The differences that nothing explains, if a probe might show all of them to be noise."""
     grounds: frozenset[Hashable] = frozenset()
-    """The evidence under a drop that further pages could refute."""
+    """The evidence for a drop that later pages could refute."""
     basis: Basis | None = None
 
 
@@ -50,17 +49,14 @@ def compare(document: Document, other: Document, *, threshold: float | None = No
 def judge(
     document: Document, other: Document, evidence: Evidence, threshold: float | None = None
 ) -> Finding:
-    """Compare two documents, knowing what the site has shown, and add to that knowledge."""
-    similarity, is_one_site = (
-        jaccard(document.shingles, other.shingles),
-        document.site == other.site,
-    )
+    """Compare two documents in the light of the site's evidence, and add to that evidence."""
+    similarity = jaccard(document.shingles, other.shingles)
     answer: bool | None
     if reason := exemption(document) or exemption(other):
         answer = False
     elif threshold is not None:
         return by_threshold(document, other, similarity, threshold)
-    elif not is_one_site and not share_frame(document, other):
+    elif document.site != other.site and not share_frame(document, other):
         answer, reason = across_sites(document, other, evidence)
     elif document.media_type != other.media_type:
         answer, reason = across_formats(document, other, evidence)
@@ -80,7 +76,7 @@ def by_threshold(
 def exemption(document: Document) -> str | None:
     """Return why a document can be neither a duplicate nor an original."""
     if document.shell:
-        return NEEDS_RENDERING
+        return "needs rendering"
     return document.unreadable or (None if document.blocks else "no text")
 
 
@@ -96,12 +92,11 @@ def _within_site(pair: Pair, evidence: Evidence, similarity: float) -> Finding:
     shown = similarity, *passages(*pages)
     # The template only confirms what awaits it, so it is not learned for pages that differ anyway.
     unlearned = evidence if pair.base else replace(evidence, template=Template)
-    used, awaited, unexplained = _sorted(found, pair, unlearned)
+    used, awaited, unexplained = _classified(found, pair, unlearned)
     if awaited and not unexplained and unlearned is not evidence:
-        used, awaited, unexplained = _sorted(found, pair, evidence)
+        used, awaited, unexplained = _classified(found, pair, evidence)
     if doubts := unexplained or awaited:
-        is_long = len(unexplained) > MAX_QUESTIONS or len(awaited) > 10 * MAX_QUESTIONS
-        questions = () if is_long else tuple(doubts[:MAX_QUESTIONS])
+        questions = () if _are_too_many(awaited, unexplained) else tuple(doubts[:MAX_QUESTIONS])
         return Finding(False, described(doubts, pair), *shown, not unexplained, questions)
 
     reasons = [words for explanation, words in EXPLANATIONS.items() if explanation in used]
@@ -112,33 +107,32 @@ def _within_site(pair: Pair, evidence: Evidence, similarity: float) -> Finding:
     return Finding(True, reason, *shown, grounds=grounds)
 
 
-def _sorted(
+def _classified(
     found: Sequence[Difference], pair: Pair, evidence: Evidence
 ) -> tuple[dict[Explanation, list[Difference]], list[Difference], list[Difference]]:
-    """Return the explained differences, those that await evidence, and the rest, or enough."""
+    """Return the differences that are explained, that await evidence, and that are neither.
+
+    It stops once there are too many for the page to be a copy.
+    """
     used: dict[Explanation, list[Difference]] = {}
     awaited, unexplained = list[Difference](), list[Difference]()
     for difference in found:
-        explanation, answer = _explained(difference, pair, evidence)
-        if answer:
-            used.setdefault(explanation, []).append(difference)
+        doubts = unexplained
+        for explanation in EXPLANATIONS:
+            if answer := explanation(difference, pair, evidence):
+                used.setdefault(explanation, []).append(difference)
+                break
+            if answer is None:
+                doubts = awaited
         else:
-            (awaited if answer is None else unexplained).append(difference)
-        if len(unexplained) > MAX_QUESTIONS or len(awaited) > 10 * MAX_QUESTIONS:
+            doubts.append(difference)
+        if _are_too_many(awaited, unexplained):
             break
     return used, awaited, unexplained
 
 
-def _explained(
-    difference: Difference, pair: Pair, evidence: Evidence
-) -> tuple[Explanation, bool | None]:
-    """Return the first explanation that holds, or else None if one may yet, or else False."""
-    best: bool | None = False
-    for explanation in EXPLANATIONS:
-        if answer := explanation(difference, pair, evidence):
-            return explanation, True
-        best = None if answer is None else best
-    return explanation, best
+def _are_too_many(awaited: Sequence[Difference], unexplained: Sequence[Difference]) -> bool:
+    return len(unexplained) > MAX_QUESTIONS or len(awaited) > 10 * MAX_QUESTIONS
 
 
 def _words_in(found: Sequence[Difference]) -> frozenset[Hashable]:

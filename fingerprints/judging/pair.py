@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from fingerprints.blocks import Block, Kind, Zone
+from fingerprints.blocks import Kind, Zone
 from fingerprints.document import Document, resolved
 from fingerprints.judging.addresses import Address, Parts, address_of, parts_of
 from fingerprints.judging.differences import Difference
 from fingerprints.judging.edits import words_of
 
 VIEW_WORDS = 200
-"""Words that a view may add beyond as many as its page has. More are not worth comparing."""
+"""A view may be twice as long as its page, plus these words. Longer ones are not compared."""
 
 Referrers = Callable[[str], Sequence[str]]
-"""For a URL, the page on which it was found, and then that page's original if it is a copy."""
+"""Returns the page on which a URL was found, and then that page's original if it is a copy."""
 
 
 class Pair:
@@ -27,7 +27,7 @@ class Pair:
 
     @cached_property
     def base(self) -> Address | None:
-        """If the page is a view of the other, the address that its own is a variant of.
+        """The address that the page's own is a variant of, if it is a view of the other page.
 
         A view has the other page's heading. It names that page as its canonical, or its address
         adds to one of that page's, and that page or another view links to it.
@@ -70,13 +70,10 @@ class Pair:
         return set(words_of(" ".join(line.text for line in self.there.lines)))
 
     def is_page(self, target: Parts) -> bool:
-        """Whether a link leads to a page of the site. One of the two may end as a file does."""
+        """Whether a link leads to a page of the site, by its host and its extension."""
         is_local = self.ours.is_local(target) or self.theirs.is_local(target)
-        return is_local and target.extension in (
-            "",
-            self.ours.parts.extension,
-            self.theirs.parts.extension,
-        )
+        of_pages = "", self.ours.parts.extension, self.theirs.parts.extension
+        return is_local and target.extension in of_pages
 
     def links_to_pages(self, difference: Difference) -> bool:
         """Whether all links of the differing lines lead to pages of the site."""
@@ -88,6 +85,7 @@ class Pair:
         )
 
     def _is_linked(self) -> bool:
+        """Whether the other page links to this one."""
         url, tail = self.here.url, self.here.url.rstrip("/")[-3:]
         links = (href for line in self.there.blocks if line.hrefs for href in line.links)
         return any(tail in href and resolved(self.there.url, href) == url for href in links)
@@ -95,6 +93,6 @@ class Pair:
 
 def _heading(page: Document) -> list[str]:
     """Return the words of the first heading of the text, or else of the page, or of its title."""
-    headings: list[Block] = [line for line in page.blocks if line.kind <= Kind.HEADING]
+    headings = [line for line in page.blocks if line.kind <= Kind.HEADING]
     first = min(headings, key=lambda line: (line.kind, line.zone), default=None)
     return words_of(first.text if first else page.title)

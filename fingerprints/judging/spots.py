@@ -14,7 +14,7 @@ from typing import NamedTuple
 from fingerprints.blocks import Block
 from fingerprints.judging.addresses import pieces_of
 from fingerprints.judging.differences import by_place
-from fingerprints.judging.edits import TOKEN, changes, has_digit, normalized, tokens
+from fingerprints.judging.edits import TOKEN, differing_ranges, has_digit, normalized, tokens
 
 MASK = "\x01"
 LONGEST_RUN = 80
@@ -22,6 +22,8 @@ LONGEST_RUN = 80
 
 
 class Shape(StrEnum):
+    """What changes at a spot."""
+
     NUMBER = "number"
     WORDS = "words"
     LINE = "line"
@@ -32,6 +34,8 @@ class Shape(StrEnum):
 
 
 class Pattern(NamedTuple):
+    """A place in the tree, what changes there, and the constant tokens on both sides."""
+
     place: int
     shape: Shape
     left: tuple[str, ...] = ()
@@ -41,13 +45,13 @@ class Pattern(NamedTuple):
 class Spot(NamedTuple):
     pattern: Pattern
     slot: int | None = None
-    """Which match, from the start or the end. None stands for all."""
+    """The index of the pattern's match, negative from the end. None stands for all matches."""
     matches: int = 0
     """How many matches the page must have, if that matters."""
 
 
 Match = tuple[int, int, int]
-"""A block's number, and the range of tokens; for a link, its number and that of the piece."""
+"""A line's index, and then a range of its tokens, or the index of a link and of its piece."""
 
 
 def spots_between(old: Sequence[Block], new: Sequence[Block]) -> set[Spot]:
@@ -80,10 +84,10 @@ def masked(lines: Sequence[Block], spots: Collection[Spot]) -> list[Block]:
     return result[:1] + [line for line in result[1:] if line.text != MASK] if valid else result
 
 
-def patterns(old: Block, new: Block) -> list[tuple[Pattern, int, int]]:
+def _patterns(old: Block, new: Block) -> list[tuple[Pattern, int, int]]:
     """Return where a line has changed, each with the range of the new line's tokens."""
     a, b, runs = tokens(old.text), tokens(new.text), list[list[int]]()
-    for i, j, k, m in changes(a, b):
+    for i, j, k, m in differing_ranges(a, b):
         gap = b[runs[-1][3] : k] if runs else []
         are_numbers = runs and _is_number(a[i:j], b[k:m]) and runs[-1][3] - runs[-1][2] == 1
         if runs and len(gap) < 3 and not (are_numbers or has_digit("".join(gap))):
@@ -105,6 +109,7 @@ def patterns(old: Block, new: Block) -> list[tuple[Pattern, int, int]]:
 
 
 def _spots(place: int, old: list[Block], new: list[Block]) -> Iterator[Spot]:
+    """Yield the spots at which the lines of one place differ between two fetches."""
     before, after = ({block.text for block in blocks} for blocks in (old, new))
     if len(old) != len(new):
         if all(block.zone for block in old + new) or (old and new and before.isdisjoint(after)):
@@ -121,17 +126,14 @@ def _spots(place: int, old: list[Block], new: list[Block]) -> Iterator[Spot]:
             for name, link, piece in _changed_pieces(a, b):
                 changed[Pattern(place, Shape.LINK, (name,))].add((n, link, piece))
         else:
-            for pattern, start, end in patterns(a, b):
+            for pattern, start, end in _patterns(a, b):
                 changed[pattern].add((n, start, end))
     for pattern, hits in changed.items():
         matches = _matches(pattern, new)
         slots, count = [n for n, match in enumerate(matches) if match in hits], len(matches)
         is_labelled = any(token.isalpha() for token in pattern.left + pattern.right)
-        if (
-            count > 1
-            and len(slots) >= min(count, 3)
-            and (is_labelled or pattern.shape is Shape.LINK)
-        ):
+        is_repeated = count > 1 and len(slots) >= min(count, 3)
+        if is_repeated and (is_labelled or pattern.shape is Shape.LINK):
             yield Spot(pattern)
         elif len(slots) == count:
             yield from (Spot(pattern, slot, count) for slot in slots)
@@ -144,6 +146,7 @@ def _spots(place: int, old: list[Block], new: list[Block]) -> Iterator[Spot]:
 
 
 def _changed_pieces(old: Block, new: Block) -> Iterator[tuple[str, int, int]]:
+    """Yield the name, the link's index and the piece's index of each changed piece of a link."""
     if old.hrefs != new.hrefs and len(old.links) == len(new.links):
         for link, (a, b) in enumerate(zip(old.links, new.links, strict=True)):
             before = set(pieces_of(a))
@@ -151,6 +154,7 @@ def _changed_pieces(old: Block, new: Block) -> Iterator[tuple[str, int, int]]:
 
 
 def _matches(pattern: Pattern, blocks: Sequence[Block]) -> list[Match]:
+    """Return where a pattern occurs in the lines of its place."""
     _, shape, left, right = pattern
     if shape in (Shape.LINE, Shape.ICONS, Shape.ORDER):
         return [(n, 0, 0) for n in range(len(blocks))]
@@ -179,6 +183,7 @@ def _matches(pattern: Pattern, blocks: Sequence[Block]) -> list[Match]:
 
 
 def _chosen(matches: list[Match], spots: list[Spot]) -> Iterator[Match]:
+    """Yield the matches that the spots select."""
     for _, slot, count in spots:
         if slot is None:
             yield from matches
@@ -211,10 +216,10 @@ def _is_number(old: list[str], new: list[str]) -> bool:
 
 
 def _plain(parts: list[str]) -> tuple[str, ...]:
-    """With both ends marked, and all numbers alike."""
+    """Return the tokens with a mark at each end, and with every number as 0."""
     return ("^^", *("0" if has_digit(token) else token for token in parts), "$$")
 
 
 def _context(outwards: tuple[str, ...]) -> tuple[str, ...]:
-    """Up to the first word, and three tokens at most."""
+    """Return the tokens up to and including the first word, but three at most."""
     return outwards[: next((n for n, token in enumerate(outwards[:3], 1) if token.isalpha()), 3)]

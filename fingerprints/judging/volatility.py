@@ -1,7 +1,7 @@
 """Which spots of a site are noise, going by the pages that were fetched twice.
 
 A spot that changed on one page may be that page's live value, and stand still on the next. So it
-is noise only where it changes on the pages in question, or has on every page that was asked; and
+is noise only where it changes on the pages in question, or has on every page that was probed; and
 only if something stable tells the pages with that spot apart.
 """
 
@@ -18,13 +18,15 @@ from fingerprints.judging.spots import Shape, Spot, masked, spots_between
 from fingerprints.judging.template import UNLIKE_PAGES, Template
 
 MAX_SPOTS = 500
-"""Of one site. More cover more templates, and make each page slower to mask."""
+"""Spots remembered for one site. More cover more templates, and make each page slower to mask."""
 SECTIONS = 8
-"""Sections in which a spot is noise, after which it is taken to be so in those not asked."""
+"""A spot that is noise in this many sections is taken to be so in those without a probe."""
 
 
 @dataclass
 class _Probed:
+    """A page that was fetched twice, and the spots at which it changed."""
+
     document: Document
     changed: set[Spot] = field(default_factory=set)
     content: int = 0
@@ -36,19 +38,19 @@ class _Probed:
         return self._covered[spot]
 
 
-class _Standing(NamedTuple):
-    """How a spot has fared."""
+class _Observations(NamedTuple):
+    """What the probes so far say about one spot."""
 
     moving: set[str]
     """The sections in which it has changed."""
     still: set[str]
-    """Those in which a page has kept a value of its own there."""
+    """The sections in which a page has kept a value of its own there."""
     is_proven: bool
     """Whether it has changed on enough pages that differ in stable content."""
     is_everywhere: bool
 
     def is_noise_in(self, section: str) -> bool | None:
-        """None says that probes have yet to tell."""
+        """Whether the spot is noise in a section, or None if probes have yet to tell."""
         if section in self.still:
             return False
         if self.is_proven:
@@ -59,7 +61,7 @@ class _Standing(NamedTuple):
 class Volatility:
     def __init__(self) -> None:
         self._spots: set[Spot] = set()
-        self._standings: dict[Spot, _Standing] = {}
+        self._observations: dict[Spot, _Observations] = {}
         self._pages: dict[str, _Probed] = {}
         self._values: set[str] = set()
         """Lines that have been seen to come or go."""
@@ -67,7 +69,7 @@ class Volatility:
         """The URLs of pages that stood still where others changed, as a rotating box can."""
 
     def observe(self, stored: Document, fresh: Document) -> None:
-        """Take in a page's second version. `conclude` comes next."""
+        """Record a page's second version. It takes effect with `conclude`."""
         spots = spots_between(stored.lines, fresh.lines)
         self._pages.setdefault(stored.url, _Probed(stored)).changed |= spots
         self._values |= {_value(line) for line in set(stored.lines) ^ set(fresh.lines)}
@@ -89,11 +91,11 @@ class Volatility:
             is_framed = all(b.zone >= Zone.FRAME for page in moving for b in page.lines_at(spot))
             is_proven = len(contents) >= UNLIKE_PAGES
             is_everywhere = is_framed or len(asked - refuted) >= SECTIONS
-            self._standings[spot] = _Standing(asked, refuted, is_proven, is_everywhere)
+            self._observations[spot] = _Observations(asked, refuted, is_proven, is_everywhere)
 
     def on(self, page: Document) -> set[Spot]:
         """Return the spots that are noise on all pages of a page's section."""
-        return {s for s, one in self._standings.items() if one.is_noise_in(_section(page))}
+        return {s for s, one in self._observations.items() if one.is_noise_in(_section(page))}
 
     def of_pair(self, a: Document, b: Document, template: Callable[[], Template]) -> set[Spot]:
         """Return the spots that are noise on these two pages."""
@@ -101,7 +103,7 @@ class Volatility:
         if (ours := self._pages.get(a.url)) and (theirs := self._pages.get(b.url)):
             for spot in (ours.changed & theirs.changed) - noise:
                 lines = ours.lines_at(spot)
-                if lines and all(_is_furniture(spot, line, template) for line in lines):
+                if lines and all(_is_of_template(spot, line, template) for line in lines):
                     noise.add(spot)
         return noise
 
@@ -109,14 +111,13 @@ class Volatility:
     def proven(self) -> set[tuple[Spot, str]]:
         """Each spot with each section of a probed page in which it is noise."""
         sections = {_section(page.document) for page in self._pages.values()}
-        standings = self._standings.items()
-        return {
-            (spot, name) for spot, one in standings for name in sections if one.is_noise_in(name)
-        }
+        spots = self._observations.items()
+        return {(spot, name) for spot, one in spots for name in sections if one.is_noise_in(name)}
 
     def is_unsettled_on(self, page: Document) -> bool:
-        """Whether a page has a spot of which probes have yet to tell if it is noise."""
-        spots = [s for s, one in self._standings.items() if one.is_noise_in(_section(page)) is None]
+        """Whether a page has a spot that is not yet known to be noise or content."""
+        section = _section(page)
+        spots = [s for s, one in self._observations.items() if one.is_noise_in(section) is None]
         return bool(spots and _covered(page.lines, spots))
 
     def probed_like(self, page: Document) -> int:
@@ -126,7 +127,7 @@ class Volatility:
         return sum(one.content == content and _section(one.document) == section for one in pages)
 
     def _content_of(self, page: Document) -> int:
-        """Return a hash of what a page says beside its frame and all that has changed anywhere."""
+        """Return a hash of a page's stable content: without its frame and the site's spots."""
         lines = [b for b in masked(page.lines, self._spots) if b.zone < Zone.FRAME or b.place < 0]
         links = (href for line in lines for href in line.links if "//" in href or not line.text)
         said = [*(line.text + line.icons for line in lines), *links]
@@ -145,8 +146,8 @@ class Volatility:
         return any(not template().others_with(line, page.document) for line in lines)
 
 
-def _is_furniture(spot: Spot, line: Block, template: Callable[[], Template]) -> bool:
-    """Whether a line that changes on two pages cannot be all that each has of its own."""
+def _is_of_template(spot: Spot, line: Block, template: Callable[[], Template]) -> bool:
+    """Whether a changing line belongs to the template, and so is not a page's own content."""
     is_wordy = spot.pattern.shape is not Shape.NUMBER
     return (is_wordy and not line.is_text) or template().has_like(line)
 

@@ -1,4 +1,4 @@
-"""Differences in words for a reader."""
+"""Differences put into words, for the reasons that users read."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fingerprints.blocks import TITLE_PLACE, Kind
 from fingerprints.document import Document
 from fingerprints.judging.differences import Aspect, Difference
-from fingerprints.judging.edits import TOKEN, changes, normalized
+from fingerprints.judging.edits import TOKEN, differing_ranges, normalized
 from fingerprints.judging.pair import Pair
 from fingerprints.judging.spots import MASK
 
@@ -55,7 +55,7 @@ def listed(parts: Sequence[str]) -> str:
 
 
 def passages(a: Document, b: Document) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return what only the one says and what only the other, each with its main text first."""
+    """Return the passages that only `a` has, and those that only `b` has, main text first."""
 
     def own(document: Document, other: Document) -> tuple[str, ...]:
         theirs = {block.text for block in other.blocks}
@@ -74,7 +74,7 @@ def _excerpts(*texts: str) -> list[str]:
     """Return the part of each of two texts around their first differing tokens."""
     found = [list(TOKEN.finditer(normalized(text).replace(MASK, "…"))) for text in texts]
     a, b = ([token[0] for token in one] for one in found)
-    i, j, k, m = next(changes(a, b), (0, 0, 0, 0))
+    i, j, k, m = next(differing_ranges(a, b), (0, 0, 0, 0))
     excerpts = []
     for parts, start, end in zip(found, (i, k), (j, m), strict=True):
         first, last = max(0, start - CONTEXT), min(end, start + LONGEST) + CONTEXT

@@ -1,4 +1,4 @@
-"""What every method provides."""
+"""The interface of a fingerprinting method."""
 
 from __future__ import annotations
 
@@ -36,9 +36,10 @@ class Candidate(NamedTuple):
     """What is known of a candidate before it is loaded."""
 
     similarity: float
-    """Of the sketches."""
+    """The similarity of the two sketches."""
     is_one_site: bool
     has_headline: bool
+    """Whether it has the new document's main heading."""
     is_extended: bool
     """Whether the new document's address adds to its own."""
 
@@ -60,17 +61,18 @@ class Method(ABC):
 
     @abstractmethod
     def similarity(self, a: bytes, b: bytes) -> float:
-        """How alike the documents with these sketches are, from 0 to 1."""
+        """Return how alike the documents with these sketches are, from 0 to 1."""
 
     def fingerprint_with(self, document: Document, noise: Collection[Spot]) -> Fingerprint:
-        """The same, knowing what is noise on the document's site."""
+        """Return the fingerprint of a document without its site's noise, if the method can."""
         return self.fingerprint(document)
 
     def nearness(self, a: bytes, b: bytes) -> float:
-        """What candidates are ranked by."""
+        """Return the score by which candidates are ranked."""
         return self.similarity(a, b)
 
     def accepts(self, document: Document) -> bool:
+        """Whether a document has enough to be fingerprinted."""
         return len(document.terms) > 0
 
     def is_promising(self, candidate: Candidate, threshold: float | None) -> bool:
@@ -85,11 +87,12 @@ class Method(ABC):
         threshold: float | None,
         evidence: Evidence,
     ) -> Finding:
+        """Tell whether a document duplicates a candidate, whose sketch has this `similarity`."""
         return by_threshold(document, other, similarity, threshold or self.threshold)
 
     @cached_property
     def identity(self) -> int:
-        """Stored with each fingerprint and mixed into each key, so that unlike ones never meet."""
+        """A hash of the configuration. It is mixed into each key, so that methods never meet."""
         return signed_hash(repr(self).encode())
 
     def _keys(self, parts: Iterable[bytes], first: int = 0) -> list[int]:

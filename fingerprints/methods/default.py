@@ -35,7 +35,7 @@ class Default(Method):
         return self.fingerprint_with(document, ())
 
     def fingerprint_with(self, document: Document, noise: Collection[Spot]) -> Fingerprint:
-        """The sketch is the document's own, and then its SimHash."""
+        """Return keys in which the noise is masked, and the MinHash sketch with the SimHash."""
         site, lines = document.site.encode(), masked(document.lines, noise)
         # The exact keys still find a copy when look-alikes have filled every band's bucket.
         whole = "\n".join([f"{line.text}\n{line.hrefs}{line.icons}" for line in lines])

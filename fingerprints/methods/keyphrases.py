@@ -15,7 +15,7 @@ from fingerprints.words import shingles
 
 @dataclass(frozen=True)
 class Keyphrases(Method):
-    """Among equally frequent phrases the hash chooses, so that copies choose alike."""
+    """Keeps the most frequent phrases. Ties go by hash, so that copies keep the same ones."""
 
     measure: Literal["jaccard", "cosine"] = "jaccard"
     phrases: int = 200

@@ -13,7 +13,7 @@ from fingerprints.sketches import agreement, bands, minhashes
 
 @dataclass(frozen=True)
 class SuperShingles(Method):
-    """Two that agree make a duplicate, which is likely from a resemblance of about 0.9."""
+    """Two equal hashes make a duplicate, which is likely from a similarity of about 0.9."""
 
     count: int = 6
     samples: int = 14

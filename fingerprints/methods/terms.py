@@ -14,7 +14,7 @@ from fingerprints.words import distinct, jaccard
 
 @dataclass(frozen=True)
 class TermDifference(Method):
-    """The similarity is one less that share. The order of the words plays no part."""
+    """The Jaccard index of two documents' sets of words, whatever their order."""
 
     threshold = 0.8
 

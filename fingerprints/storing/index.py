@@ -42,7 +42,7 @@ Buckets = defaultdict[int, list[Record]]
 
 
 class Relations(Protocol):
-    """What the user of an index knows about its sites. By default that is nothing."""
+    """What the caller knows about an index's sites and URLs. The defaults know nothing."""
 
     def threshold(self, site: str) -> float | None:
         """Return a site's plain threshold, or None for the method's own judgement."""
@@ -66,7 +66,7 @@ class Relations(Protocol):
 
 @dataclass
 class Unrelated(Relations):
-    """Documents that come from no crawl."""
+    """The relations of documents that come from no crawl: only a threshold."""
 
     least: float | None = None
 
@@ -98,6 +98,7 @@ class Index:
             connection, corpus, relations.normal_form, relations.referrers, relations.may_spend
         )
         self._awaiting: set[str] = set()
+        """The URLs that are held because a copy that is to be preferred may yet come."""
         self._due: dict[int, str] = {}
         """The id and the URL of each page whose probe has yet to be taken."""
         self._resumed = False
@@ -126,7 +127,7 @@ class Index:
         return [record.verdict() for record in records]
 
     def probed(self, id: int, fresh: Document | None) -> None:
-        """Take in the second version of a stored page, or None if its URL gave no page."""
+        """Record the second version of a stored page, or None if its URL gave no page."""
         stored = store.load_document(self._connection, id)
         usable = fresh if fresh and not exemption(fresh) else None
         was_sent = id == next(iter(self.sites.probing(stored.site).awaited), None)
@@ -141,7 +142,7 @@ class Index:
     def rejudge(self, sites: Collection[str] | None = None, final: bool = False) -> list[Verdict]:
         """Judge held documents again if that is due, and return the verdicts that changed.
 
-        After a `final` call, only what waits for a probe is held of these sites, by default of any.
+        `sites` defaults to all. After a `final` call, they hold only what waits for a probe.
         """
         if not self._resumed:
             self._resumed = True
@@ -185,7 +186,7 @@ class Index:
         return store.restore_document(self._connection, id)
 
     def withdraw(self, ids: Iterable[int], reason: str) -> None:
-        """These were not the pages of their URLs, so they can be the original of nothing."""
+        """Drop documents that were not their URLs' real pages, so that none is an original."""
         gone = [Record("", "", b"", id_, Decision.DROPPED, reason=reason) for id_ in ids]
         store.update_records(self._connection, gone)
 
@@ -252,17 +253,19 @@ class Index:
             if found.duplicate and other.decision is Decision.KEPT:
                 record.conclude(Decision.DROPPED, found, other)
                 return
-            if is_awaiting or other.url not in self._awaiting:  # Otherwise that waits for this.
+            if is_awaiting or other.url not in self._awaiting:  # Both must not wait.
                 results.append((found, other, self._is_worth_probing(found, document, original)))
-        record.decision, record.original, record.asks = Decision.KEPT, None, None
+        record.decision, record.original, record.probe_with = Decision.KEPT, None, None
         record.reason, record.basis = exemption(document) or "no other page has its content", None
         if results:
-            found, other, asks = max(results, key=lambda r: (r[0].duplicate, r[2], r[0].doubtful))
+            found, other, may_ask = max(
+                results, key=lambda r: (r[0].duplicate, r[2], r[0].doubtful)
+            )
             record.conclude(Decision.KEPT, found, None)
-            record.asks = other if asks else None
+            record.probe_with = other if may_ask else None
             probing = self.sites.probing(record.site)
             is_doubtful = may_hold and (found.doubtful or probing.has_doubts_on(document))
-            if found.duplicate or asks or is_doubtful:
+            if found.duplicate or may_ask or is_doubtful:
                 guess = (other.original or other) if found.duplicate else None
                 record.conclude(Decision.HELD, found, guess)
         if is_awaiting:
@@ -296,16 +299,16 @@ class Index:
         return self.sites.probing(document.site).is_open(found.questions, document, original)
 
     def _follow_up(self, records: list[Record]) -> None:
-        """Do what needs the records' ids: note the grounds of drops, and ask for probes."""
+        """Note the grounds of drops and ask for probes, once the records have their ids."""
         for record in records:
             probing, found = self.sites.probing(record.site), record.comparison
             chosen: list[Record] = []
             if record.decision is Decision.DROPPED and record.original and found:
                 self.sites.note_drop(record)
-                if NOISE in found.grounds and probing.counts_for_check(record.original.id):
+                if NOISE in found.grounds and probing.count_drop(record.original.id):
                     chosen = [record.original, record]
-            elif record.asks and found and not probing.awaited:
-                pair = [record.asks, record]
+            elif record.probe_with and found and not probing.awaited:
+                pair = [record.probe_with, record]
                 documents = [self._load(one) for one in pair]
                 chosen = list(compress(pair, probing.choose(found.questions, documents)))
             is_busy = bool(probing.awaited)
@@ -317,11 +320,11 @@ class Index:
             self.sites.take_back(site)
 
     def _probe_next(self, site: str) -> None:
-        """One probe goes at a time, so that a slow clock never shows an earlier time later."""
+        """Release a site's next probe. One at a time keeps a clock's values in order."""
         self._due.update(islice(self.sites.probing(site).awaited.items(), 1))
 
     def _candidates(self, record: Record, buckets: Buckets) -> list[tuple[Record, float]]:
-        """Kept documents that share a key, and held ones that came earlier; the likeliest first."""
+        """Return the kept and the earlier held documents that share a key, likeliest first."""
         ours, address = record.fingerprint, address_of(record.url)
         threshold = self._relations.threshold(record.site)
         exact = [buckets.get(key, ()) for key in ours.keys[: ours.exact]]

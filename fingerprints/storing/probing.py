@@ -21,8 +21,8 @@ STEADY_AFTER = 2
 FIRST_PROBES, PROBE_SHARE, MAX_PROBES = 20, 0.02, 200
 """A site gets at most so many probes and this share of its pages, up to a limit."""
 FIRST_IDLE, IDLE_SHARE = 6, 0.01
-"""The same for probes that find nothing new, since the last that did."""
-CROWD = 4
+"""Probes in a row that may find no change: so many, and this share of the site's pages."""
+DROPS_UNTIL_CHECK = 4
 """Copies dropped for noise in favour of one page, from which one of them is checked."""
 LEAST_UNCHANGED = 0.25
 """The share of a page's words that its second version must have. With fewer it is another page."""
@@ -31,7 +31,7 @@ CLOCK_WORDS = 12
 
 
 class Probing:
-    """One site's. It asks about one pair of pages at a time, since each answers for many."""
+    """Chooses one site's probes, a pair of pages at a time, since each answers for many."""
 
     def __init__(self, volatility: Volatility, may_spend: Callable[[], bool]) -> None:
         self.volatility, self._may_spend = volatility, may_spend
@@ -67,30 +67,29 @@ class Probing:
         section = address_of(pages[1].url).section
         self._asked = {line: question(one, section) for one in found for line in one.lines}
         chosen = [self._may_probe(page) for page in pages]
-        chosen[0] |= chosen[1] and any(map(_is_in_numbers, found))  # It tells the time.
+        chosen[0] |= chosen[1] and any(map(_is_in_numbers, found))  # for a slow clock
         return chosen if self._has_probes(pages[1]) else []
 
-    def counts_for_check(self, original: int) -> bool:
-        """Count a drop for noise, and return whether that page should be probed all the same."""
+    def count_drop(self, original: int) -> bool:
+        """Count a drop for noise, and return whether a probe should now check such drops."""
         self._drops[original] += 1
         total = self._drops.total()
-        is_due = self._drops[original] == CROWD or (total > 2 * CROWD and total.bit_count() == 1)
+        has_doubled = total > 2 * DROPS_UNTIL_CHECK and total.bit_count() == 1
+        is_due = self._drops[original] == DROPS_UNTIL_CHECK or has_doubled
         return is_due and not (self._is_spent or self._is_idle)
 
     def ask(self, id: int, url: str) -> None:
+        """Queue a page for a probe."""
         self.awaited[id] = url
         self._probes[url] += 1
 
     def observe(self, id: int, stored: Document, fresh: Document | None) -> None:
-        """Take in a page's second version, or None if its URL gave no page."""
+        """Record a page's second version, or None if its URL gave no page."""
         is_awaited = self.awaited.pop(id, None) is not None
         if not (is_awaited and fresh and is_same_page(stored, fresh)):
             return
-        old, new = (Counter(one.terms.tolist()) for one in (stored, fresh))
-        if (
-            fresh.lines != stored.lines
-            and max((old - new).total(), (new - old).total()) <= CLOCK_WORDS
-        ):
+        shared, longer = _shared_words(stored, fresh)
+        if fresh.lines != stored.lines and longer - shared <= CLOCK_WORDS:
             self.latest[id] = fresh
         self.volatility.observe(stored, fresh)
         before, after = (
@@ -113,7 +112,7 @@ class Probing:
         return self._idle >= FIRST_IDLE + IDLE_SHARE * self.pages or not self._may_spend()
 
     def _has_probes(self, page: Document) -> bool:
-        """Idle probes do not count against a page that has what changes on others."""
+        """Whether a probe is within budget. FIRST_IDLE does not limit a page with open spots."""
         return not self._is_spent and (not self._is_idle or self.volatility.is_unsettled_on(page))
 
     def _is_unanswered(self, difference: Difference, section: str) -> bool:
@@ -122,14 +121,14 @@ class Probing:
         return not is_steady and (_is_in_numbers(difference) or not is_heading)
 
     def _may_probe(self, page: Document) -> bool:
-        """Two pages with the same stable content tell as much as all."""
+        """Whether probing a page could tell more. Two with the same stable content are enough."""
         if times := self._probes[page.url]:
             return times == 1 and page.url in self.volatility.stood_still
         return self.volatility.probed_like(page) < 2
 
 
 def question(difference: Difference, section: str) -> Hashable:
-    """Return what differences have in common that one probe answers for.
+    """Return a key that is equal for the differences which one probe settles together.
 
     Any probe shows what changes at a place from fetch to fetch. A slow clock shows only on a page
     that was fetched a while ago, so each line that differs in numbers is asked about by itself.
@@ -140,9 +139,14 @@ def question(difference: Difference, section: str) -> Hashable:
 
 def is_same_page(stored: Document, fresh: Document) -> bool:
     """Whether a second fetch gave a version of the page, and no other page or notice."""
-    old, new = (Counter(one.terms.tolist()) for one in (stored, fresh))
-    has_text = (old & new).total() >= LEAST_UNCHANGED * max(old.total(), new.total())
-    return has_text and _headline(stored) == _headline(fresh)
+    shared, longer = _shared_words(stored, fresh)
+    return shared >= LEAST_UNCHANGED * longer and _headline(stored) == _headline(fresh)
+
+
+def _shared_words(a: Document, b: Document) -> tuple[int, int]:
+    """Count the words that two documents share, and the words of the longer one."""
+    shared = Counter(a.terms.tolist()) & Counter(b.terms.tolist())
+    return shared.total(), max(len(a.terms), len(b.terms))
 
 
 def _headline(document: Document) -> set[bytes]:

@@ -45,7 +45,7 @@ _BY_ORIGINAL = Index("documents_by_original", documents.c.original_id)
 
 @event.listens_for(documents, "before_create")
 def _index_only_copies(table: Table, connection: Connection, **_: object) -> None:
-    """Saying so for each dialect beforehand would import them all, at every start."""
+    """Index only rows with an original. Declaring that for each dialect would import them all."""
     _BY_ORIGINAL.dialect_options[connection.dialect.name]["where"] = text("original_id IS NOT NULL")
 
 

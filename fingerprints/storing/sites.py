@@ -40,7 +40,7 @@ class _Site:
 
 
 class Sites:
-    """The evidence lasts as long as the index. A later crawl gathers its own."""
+    """Each site's evidence, kept in memory. A later crawl gathers its own."""
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class Sites:
         return self._site(site).evidence
 
     def observe(self, id: int, stored: Document, fresh: Document | None) -> bool:
-        """Take in a probe. Returns whether that has proven more of the site to be noise."""
+        """Record a probe, and return whether it has proven more of the site to be noise."""
         evidence, probing = self.evidence(stored.site), self.probing(stored.site)
         probing.observe(id, stored, fresh)
         if probing.awaited:
@@ -71,13 +71,14 @@ class Sites:
         before = evidence.volatility.proven
         evidence.volatility.conclude(evidence.template)
         after = evidence.volatility.proven
-        evidence.refuted.update([NOISE] * bool(before - after))
+        if before - after:
+            evidence.refuted.add(NOISE)
         self.take_back(stored.site)
         self.waits[stored.site].is_urgent = True
         return bool({spot for spot, _ in after - before})
 
     def count(self, record: Record) -> None:
-        """Take in a document that is new in the store."""
+        """Count a newly stored document, and add it to its site's template."""
         if record.decision is Decision.HELD:
             self.waits[record.site].hold(record.id)
         if wait := self.waits.get(record.site):
@@ -88,6 +89,7 @@ class Sites:
             template.learn(record.document)
 
     def note_drop(self, record: Record) -> None:
+        """Remember what a drop rests on, so that it can be taken back."""
         for ground in record.comparison.grounds if record.comparison else ():
             self._site(record.site).drops[ground].append(record.id)
 
@@ -101,10 +103,9 @@ class Sites:
             self.waits[name].is_urgent = True
 
     def due(self, sites: Collection[str] | None) -> set[str]:
-        """The sites whose held documents should be judged again."""
-        return {
-            s for s, wait in self.waits.items() if wait.is_due and (sites is None or s in sites)
-        }
+        """Return the sites whose held documents should be judged again."""
+        due = {site for site, wait in self.waits.items() if wait.is_due}
+        return due if sites is None else {site for site in due if site in sites}
 
     def forget(self, site: str) -> None:
         """Free a site's memory. What is needed again is learned again."""

@@ -27,12 +27,12 @@ if TYPE_CHECKING:
 
 
 def insert(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:
-    """One that can say what happens on a conflict."""
+    """Return the dialect's INSERT, which has `on_conflict_do_nothing` and the like."""
     return _module(dialect).insert(table)  # type: ignore[no-any-return]
 
 
 def insert_rows(connection: Connection, statement: Insert, rows: Sequence[tuple[Any, ...]]) -> None:
-    """For what is written for every page: SQLAlchemy takes longer over a row than the database.
+    """Insert rows through the driver, since SQLAlchemy takes longer over each than the database.
 
     The statement is a constant. Each row has a value for each column, as the driver takes it.
     """
@@ -41,7 +41,7 @@ def insert_rows(connection: Connection, statement: Insert, rows: Sequence[tuple[
 
 
 def among(dialect: str, column: ColumnElement[int], name: str) -> ColumnElement[bool]:
-    """IN for a long list of numbers. It is one parameter, so the statement is compiled once."""
+    """Return `column IN` a list of numbers, bound as one parameter so that it is compiled once."""
     if dialect == "postgresql":
         return column == any_(bindparam(name, type_=ARRAY(BigInteger)))
     return column.in_(select(func.json_each(bindparam(name, type_=JSON)).table_valued("value")))
@@ -54,5 +54,5 @@ def _sql(statement: Insert, dialect: str) -> str:
 
 
 def _module(dialect: str) -> ModuleType:
-    """That of PostgreSQL takes long to import, and most stores do not need it."""
+    """Import a dialect on demand: that of PostgreSQL is slow to import, and seldom needed."""
     return import_module(f"sqlalchemy.dialects.{dialect}")

@@ -23,12 +23,6 @@ _MAX_VALUES = 1000  # in one statement
 _NO_FINGERPRINT = Fingerprint([], b"")
 _row, _key = documents.c, document_keys.c
 
-_CANDIDATES = (
-    select(_key.key, _row.id, _row.url, _row.site, _row.decision, _row.sketch, _row.original_id)
-    .join_from(document_keys, documents, _key.document_id == _row.id)
-    .add_columns(_row.method)
-    .where(_key.corpus == bindparam("corpus"))
-)
 _DOCUMENTS = select(_row.id, _row.url, _row.site, contents.c.body).join_from(
     documents, contents, _row.content == contents.c.address
 )
@@ -62,7 +56,7 @@ class Record:
     """Empty unless the record is being judged."""
     new_keys: Sequence[int] = ()
     """The keys that it is yet to be stored under."""
-    asks: Record | None = None
+    probe_with: Record | None = None
     """The look-alike that is to be fetched again with it, to see if they differ by noise."""
 
     @property
@@ -90,6 +84,7 @@ class Record:
         )
 
     def outcome(self) -> dict[str, Any]:
+        """Return the verdict as values of the table's columns."""
         return {
             "decision": self.decision.value,
             "original_id": self.original_id,
@@ -105,7 +100,7 @@ class Held(NamedTuple):
 
 
 def lock(connection: Connection, corpus: int, records: Iterable[Record]) -> None:
-    """Make other transactions with one of these keys wait. SQLite has one writer anyway."""
+    """Make other transactions that add one of these keys wait. SQLite has one writer anyway."""
     if connection.dialect.name == "postgresql":
         keys = {key ^ corpus for record in records for key in record.fingerprint.keys}
         connection.execute(_LOCK, {"keys": sorted(keys)})
@@ -114,7 +109,7 @@ def lock(connection: Connection, corpus: int, records: Iterable[Record]) -> None
 def buckets(
     connection: Connection, corpus: int, method: int, keys: Collection[int]
 ) -> defaultdict[int, list[Record]]:
-    """The stored documents under each key."""
+    """Return the stored documents under each key."""
     found: defaultdict[int, list[Record]] = defaultdict(list)
     records: dict[int, Record] = {}
     guesses: dict[int, int] = {}
@@ -122,7 +117,7 @@ def buckets(
         _candidates(connection.dialect.name), {"corpus": corpus, "keys": list(keys)}
     )
     for key, id_, url, site, decision, sketch, original_id, its_method in rows.all():
-        if its_method != method:  # In SQL, this makes PostgreSQL scan a table that is still young.
+        if its_method != method:  # As a WHERE clause, this makes PostgreSQL scan a new table.
             continue
         if id_ not in records:
             records[id_] = Record(url, site, sketch, id_, Decision(decision))
@@ -136,7 +131,9 @@ def buckets(
 
 @cache
 def _candidates(dialect: str) -> Executable:
-    return _CANDIDATES.where(among(dialect, _key.key, "keys"))
+    of_document = _row.id, _row.url, _row.site, _row.decision, _row.sketch, _row.original_id
+    query = select(_key.key, *of_document, _row.method).where(_key.document_id == _row.id)
+    return query.where(_key.corpus == bindparam("corpus"), among(dialect, _key.key, "keys"))
 
 
 def insert_records(
@@ -166,7 +163,7 @@ def insert_keys(connection: Connection, corpus: int, records: Iterable[Record]) 
 
 
 def _new_ids(connection: Connection, count: int) -> Sequence[int]:
-    """On SQLite, the transaction must have written already, so that no other can."""
+    """Return unused ids. On SQLite, the transaction must already hold the write lock."""
     if connection.dialect.name == "postgresql":
         return sorted(connection.scalars(_NEXT_IDS, {"count": count}))
     last = connection.scalar(_LAST_ID) or 0
@@ -188,7 +185,7 @@ def held(
 ) -> dict[int, Held]:
     """Return the held documents by id, oldest first.
 
-    To `claim` them makes other transactions wait for their verdicts.
+    With `claim`, the rows are locked, which makes other transactions wait for the verdicts.
     """
     query = select(_row.site, _row.id, _row.original_id).where(
         _row.corpus == corpus, _row.decision == Decision.HELD.value, _row.method == method
@@ -207,7 +204,7 @@ def load_documents(connection: Connection, ids: Collection[int]) -> dict[int, Do
 
 
 def latest(connection: Connection, corpus: int, site: str, limit: int) -> dict[int, int]:
-    """The ids of a site's latest documents that are not dropped, each with its bytes as stored."""
+    """Return the stored size of a site's latest documents that are not dropped, by id."""
     query = _DOCUMENTS.with_only_columns(_row.id, func.length(contents.c.body))
     query = query.where(_row.corpus == corpus, _row.site == site)
     query = query.where(_row.decision + "" != Decision.DROPPED.value)
@@ -216,18 +213,18 @@ def latest(connection: Connection, corpus: int, site: str, limit: int) -> dict[i
 
 
 def load_sketches(connection: Connection, ids: Collection[int], method: int) -> dict[int, bytes]:
-    """Of those of the documents that were fingerprinted by that method."""
+    """Return the sketches, by id, of the documents that this method has fingerprinted."""
     query = select(_row.id, _row.sketch).where(_row.id.in_(list(ids)), _row.method == method)
     return {row.id: row.sketch for row in connection.execute(query)}
 
 
 def load_document(connection: Connection, id: int) -> Document:
-    """A stored document, whatever its verdict. Raises KeyError if there is none."""
+    """Return a stored document, whatever its verdict. Raise KeyError if there is none."""
     return load_documents(connection, [id])[id]
 
 
 def load_verdict(connection: Connection, id: int) -> Verdict:
-    """Without the passages that differ."""
+    """Return a stored verdict, without the passages that differ."""
     row = connection.execute(select(documents).where(_row.id == id)).one()
     original = row.original_id and connection.scalar(
         select(_row.url).where(_row.id == row.original_id)
@@ -237,7 +234,7 @@ def load_verdict(connection: Connection, id: int) -> Verdict:
 
 
 def restore_document(connection: Connection, id: int) -> Verdict:
-    """Keep a document because a user says that it is no duplicate. Raises KeyError likewise."""
+    """Keep a document because a user says that it is no duplicate, and return its verdict."""
     document = load_document(connection, id)
     record = Record(document.url, document.site, b"", id, reason="restored by a user")
     record.basis = Basis.RESTORED
@@ -254,7 +251,7 @@ def redrop_document(
 
 
 def hold_again(connection: Connection, ids: Collection[int]) -> list[int]:
-    """Take back the drops of these documents. Returns the ids of those that were dropped."""
+    """Take back the drops of these documents, and return the ids of those that were dropped."""
     statement = update(documents).where(_row.decision == Decision.DROPPED.value)
     statement = statement.where(_row.original_id.is_not(None)).values(decision=Decision.HELD.value)
     return [
@@ -265,14 +262,10 @@ def hold_again(connection: Connection, ids: Collection[int]) -> list[int]:
 
 
 def move_documents(connection: Connection, ids: Collection[int], corpus: int) -> None:
-    """They take no part in that corpus's verdicts, since their keys stay behind."""
-    values = {
-        "corpus": corpus,
-        "decision": Decision.KEPT.value,
-        "original_id": None,
-        "similarity": None,
-    }
-    connection.execute(update(documents).where(_row.id.in_(ids)).values(values))
+    """Move documents to another corpus as kept, but without keys, so that none is an original."""
+    moved = update(documents).where(_row.id.in_(ids)).values(corpus=corpus)
+    kept = moved.values(decision=Decision.KEPT.value, original_id=None, similarity=None)
+    connection.execute(kept)
 
 
 def delete_corpus(connection: Connection, corpus: int) -> None:

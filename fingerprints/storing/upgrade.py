@@ -1,4 +1,4 @@
-"""Fingerprints that an earlier release stored."""
+"""Upgrade the fingerprints and verdicts that an earlier release stored."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def add_simhashes(connection: Connection) -> None:
 
 
 def add_bases(connection: Connection) -> None:
-    """Add the column `basis`, with what the sentences of the earlier releases say."""
+    """Add the column `basis`, and fill it from the reasons that earlier releases wrote."""
     if "basis" in {column["name"] for column in inspect(connection).get_columns("documents")}:
         return
     connection.exec_driver_sql("ALTER TABLE documents ADD COLUMN basis TEXT")

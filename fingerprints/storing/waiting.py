@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 HELD_PAGES = 1000
 """Pages that a held document waits for. More prove rarer banners, and delay more pages."""
 FEW_HELD = 20
-"""So few wait ten times as long: a site's variants are fetched last, and only they bring proof."""
+"""Up to this many wait ten times as long, since the variants that bring proof come last."""
 
 FIRST_WAIT = 8
 """Pages until the first new judgement. The wait then doubles, so that they cost little a page."""
@@ -16,12 +16,14 @@ FIRST_WAIT = 8
 
 @dataclass
 class Wait:
+    """One site's held documents, and when they are next judged."""
+
     pages: int = 0
     due_at: int = FIRST_WAIT
     held_since: dict[int, int] = field(default_factory=dict)
-    """By document id."""
+    """By document id, the site's number of pages when it was first held."""
     is_urgent: bool = False
-    """New evidence has come."""
+    """Whether new evidence has come since they were last judged."""
 
     @property
     def is_due(self) -> bool:
@@ -31,6 +33,7 @@ class Wait:
         self.held_since.setdefault(id, self.pages)
 
     def may_go_on(self, id: int) -> bool:
+        """Whether a document may be held for longer."""
         patience = HELD_PAGES * (10 if len(self.held_since) <= FEW_HELD else 1)
         return self.pages - self.held_since.get(id, self.pages) < patience
 
