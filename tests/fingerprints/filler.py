@@ -1,6 +1,7 @@
 """Seeded text, and pages around it."""
 
 import random
+from functools import lru_cache
 
 from fingerprints import Document
 
@@ -8,6 +9,7 @@ GLUE = ["the", "a", "of", "and", "to", "in", "with", "for", "on", "is"]
 SYLLABLES = [c + v for c in "bdgklmprstv" for v in ("a", "e", "i", "o", "u", "ar", "en")]
 
 
+@lru_cache(maxsize=4096, typed=True)
 def prose(seed, sentences=5):
     pick = random.Random(str(seed))
 

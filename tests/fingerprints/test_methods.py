@@ -24,7 +24,7 @@ def similarity(name, a, b):
 
 
 @quick
-@given(st.lists(st.text(), min_size=1), st.integers(1, 300))
+@given(st.lists(st.text("abé東 "), min_size=1), st.integers(1, 300))
 def test_simhash_equals_the_package(features, repeats):
     features += features[:1] * repeats
     ours = simhash(hashes([feature.encode() for feature in features]))

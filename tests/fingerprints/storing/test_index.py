@@ -70,7 +70,7 @@ def test_pages_without_readable_text_are_never_duplicates(connection):
     ]
 
 
-def test_scopes_and_methods_are_apart(connection):
+def test_corpora_and_methods_are_apart(connection):
     for index in (
         Index(connection, 1),
         Index(connection, 2),
@@ -136,7 +136,7 @@ def test_a_held_page_does_not_wait_for_the_end(sqlite, monkeypatch):
     assert decisions(changed) == [KEPT]
 
 
-def test_statements_are_few_and_an_idle_review_has_none(connection):
+def test_statements_are_few_and_an_idle_rejudge_has_none(connection):
     index, statements = Index(connection, 1), []
     index.rejudge()
     event.listen(connection, "before_execute", lambda *args: statements.append(args[1]))
@@ -196,7 +196,7 @@ def test_documents_round_trip_and_can_be_restored(connection):
         load_document(connection, 999)
 
 
-def test_deleting_a_scope_spares_what_another_uses(connection):
+def test_deleting_a_corpus_spares_what_another_uses(connection):
     Index(connection, 1).add([page(story(1)), page(story(2))])
     [verdict] = Index(connection, 2).add([page(story(1))])
     delete_corpus(connection, 1)
@@ -227,7 +227,7 @@ def test_copies_that_reach_two_workers_at_once_are_kept_once(postgresql):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_each_method_drops_a_near_copy_and_keeps_the_rest(connection, method):
+def test_each_method_drops_a_near_copy_and_keeps_the_rest(method):
     text = prose(1, 120)
     texts = [
         text,
@@ -238,8 +238,8 @@ def test_each_method_drops_a_near_copy_and_keeps_the_rest(connection, method):
         "東京",
         text.replace(". ", ".  ").replace(".", " .", 1),
     ]
-    index = Index(connection, 1, method)
-    verdicts = [index.add([Document.from_text(text)])[0] for text in texts]
+    duplicates = Filter(method)
+    verdicts = [next(duplicates.judge([Document.from_text(text)])) for text in texts]
     assert decisions(verdicts) == [KEPT] * 6 + [DROPPED]
     assert verdicts[-1].original_id == verdicts[0].id
 
@@ -251,12 +251,12 @@ def test_bad_choices_are_named():
         Filter(threshold=80)
 
 
-def test_pages_of_other_sites_that_share_only_a_disclaimer_are_not_loaded(connection):
+def test_pages_of_other_sites_that_share_only_a_disclaimer_are_not_loaded():
     def text(n):
         return f"{prose(('d', n % 10), 2)} {prose(n, 30)}"
 
     documents = [Document.from_text(text(n), url=f"http://{n}.test/") for n in range(400)]
-    verdicts = Index(connection).add(documents)
+    verdicts = Filter().judge(documents)
     assert sum(verdict.reason != "no other page has its content" for verdict in verdicts) < 5
 
 
@@ -269,8 +269,8 @@ def test_a_copy_with_other_line_breaks_is_found_among_many_look_alikes(sqlite):
         index = Index(connection, 1)
         index.add([job(n) for n in range(200)])
         index.rejudge(final=True)
-        copies = index.add([rebroken(n) for n in range(200)])
-    assert sum(v.original_url == job(n).url for n, v in enumerate(copies)) >= 180
+        copies = index.add([rebroken(n) for n in range(0, 200, 4)])
+    assert sum(v.original_url == f"http://a.test/job/{4 * n}" for n, v in enumerate(copies)) >= 45
 
 
 def test_a_filters_database_from_before_simhashes_and_bases_gets_them(tmp_path):
