@@ -63,7 +63,7 @@ class Evidence:
         for name in names:
             if name in self.families or len(self.families) < MAX_FAMILIES:
                 family = self.families.setdefault(name, Family(set(words)))
-                self.refuted.update(filter(family.always_has, family.words - words))
+                self.refuted.update(one for one in family.words - words if family.always_has(one))
                 family.words &= words
                 if len(family.urls) < UNLIKE_PAGES:
                     family.urls.add(pair.here.url)

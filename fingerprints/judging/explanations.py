@@ -49,7 +49,7 @@ def own_address(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
     if one.aspect in (Aspect.ORDER, Aspect.SEQUENCE):
         return False
     if pair.ours.masked(one.ours) == pair.theirs.masked(one.theirs):
-        return evidence.template().echoes(one.line.place) or None
+        return evidence.template().shows_address(one.line.place) or None
     edits = one.edits if one.aspect is Aspect.WORDS else []
     return bool(edits) and all(
         len(a) == len(b) == 1 and a[0] in pair.ours.words and are_one_identifier(a[0], b[0])
@@ -83,7 +83,7 @@ def navigation(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
         return True
     if one.aspect is Aspect.LINK or not pair.links_to_pages(one):
         return False
-    return evidence.template().navigates(one.line.place) or None
+    return evidence.template().has_menu(one.line.place) or None
 
 
 def address_label(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:
@@ -97,7 +97,7 @@ def address_label(one: Difference, pair: Pair, evidence: Evidence) -> bool | Non
     template = evidence.template()
     is_named = a - b <= pair.ours.words and b - a <= pair.theirs.words
     is_known = is_named or not one.here or template.others_with(one.here, pair.here) > 0
-    return (is_known and template.is_signpost(one.line.place)) or None
+    return (is_known and template.labels_address(one.line.place)) or None
 
 
 def frame(one: Difference, pair: Pair, evidence: Evidence) -> bool | None:

@@ -1,10 +1,10 @@
-"""What a site's unlike pages have in common: lines, links, echoes of the address, and words."""
+"""What a site's unlike pages have in common: lines, links, their own addresses, and words."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from fingerprints.blocks import Block, Kind
 from fingerprints.document import Document
@@ -16,42 +16,42 @@ from fingerprints.words import word_hashes
 UNLIKE_PAGES = 3
 """Pages that must show a thing before it is the site's. Two often share what is content."""
 ALIKE = 0.4
-"""The resemblance from which pages count as one."""
+"""The similarity from which two pages count as one. Pages below it are *unlike*."""
 MAX_FACTS = 30_000
 """Things remembered for one site. Beyond that, the half with the fewest pages is forgotten."""
 SHORT_LINE = 200
-"""Characters of a line that may name its page, or hold a counter."""
+"""The most characters of a line that may name its page or hold a counter."""
 SAMPLED_PAGES, SAMPLED_WORDS = 100, 1000
 """The unlike pages whose words are counted, and the words of each."""
 COMMONEST = 30
-"""The words that can be misspelled. More would take in words of the site's subject."""
+"""The site's commonest words, which can count as misspelled. More would include its subject's."""
 
 Witnesses = tuple[bytes, ...]
-"""The sketches of a few pages that are unlike each other."""
+"""The sketches of a few pages that show a fact and are unlike each other."""
 
 _NUMBER = re.compile(r"\d[\d.,:]*")
 
 
 def witnessed(known: Witnesses, sketch: bytes) -> Witnesses:
-    """Return the witnesses with one more, if that is unlike them and they are still few."""
+    """Return the witnesses with a page added, if it is unlike them and more are needed."""
     is_new = len(known) <= UNLIKE_PAGES and all(_are_unlike(sketch, other) for other in known)
     return (*known, sketch) if is_new else known
 
 
 class Template:
+    """Facts about a site's pages, each with the few unlike pages that have shown it."""
+
     def __init__(self) -> None:
-        self.pages = 0
         self._witnesses: dict[int, Witnesses] = {}
-        self._signposts: set[int] = set()
+        self._address_labels: set[int] = set()
         self._sampled: list[bytes] = []
         self._uses: Counter[int] = Counter()
-        self._users: Counter[int] = Counter()
+        self._pages_with: Counter[int] = Counter()
 
     def learn(self, document: Document, sketch: bytes = b"") -> None:
-        """Take in a page. `sketch` is the page's, where the store has it at hand."""
-        self.pages += 1
+        """Record the facts of a page. Passing its stored `sketch` saves computing that."""
         address, sketch = address_of(document.url), sketch or document.sketch
-        facts, named, mentions = set(), {}, _any_of(address.words)
+        facts, named = set(), {}
         for line in document.lines:
             facts.add(_key(line))
             said = f"{line.text}\n{line.hrefs}"
@@ -63,7 +63,7 @@ class Template:
                 facts.add(hash(("links", line.place)))
             if len(line.text) < SHORT_LINE:
                 facts.add(hash(shape_of(line)))
-                may_echo = not line.is_text and mentions(line.text)
+                may_echo = not line.is_text and _may_have(line.text, address.words)
                 if may_echo and (echoed := address.words.intersection(words_of(line.text))):
                     named[hash((line.place, address.words - echoed))] = line.place
         grown: dict[Witnesses, Witnesses] = {}
@@ -71,23 +71,23 @@ class Template:
             if (known := self._witnesses.get(fact, ())) not in grown:
                 grown[known] = witnessed(known, sketch)
             self._witnesses[fact] = grown[known]
-        self._signposts.update(place for fact, place in named.items() if self._is_usual(fact))
+        self._address_labels.update(place for fact, place in named.items() if self._is_usual(fact))
         if len(self._witnesses) > MAX_FACTS:
-            by_worth = sorted(self._witnesses.items(), key=lambda item: len(item[1]))
-            self._witnesses = dict(by_worth[MAX_FACTS // 2 :])
+            by_pages = sorted(self._witnesses.items(), key=lambda item: len(item[1]))
+            self._witnesses = dict(by_pages[MAX_FACTS // 2 :])
         self._count_words(document, sketch)
 
-    def echoes(self, place: int) -> bool:
+    def shows_address(self, place: int) -> bool:
         """Whether unlike pages show their whole address there."""
         return self._is_usual(hash(("echo", place)))
 
-    def navigates(self, place: int) -> bool:
+    def has_menu(self, place: int) -> bool:
         """Whether unlike pages have links there, beside their text."""
         return self._is_usual(hash(("links", place)))
 
-    def is_signpost(self, place: int) -> bool:
+    def labels_address(self, place: int) -> bool:
         """Whether unlike pages show there the very part in which their addresses differ."""
-        return place in self._signposts
+        return place in self._address_labels
 
     def has_like(self, line: Block) -> bool:
         """Whether unlike pages have this line, each with its own numbers."""
@@ -111,10 +111,11 @@ class Template:
     def is_misspelling(self, wrong: str, right: str) -> bool:
         """Whether one word is all but unknown on the site, and the other among its commonest."""
         rare, common = (int(word_hashes(word)[0]) for word in (wrong, right))
-        if self._users[rare] >= UNLIKE_PAGES or 2 * self._users[common] < len(self._sampled):
+        pages = self._pages_with
+        if pages[rare] >= UNLIKE_PAGES or 2 * pages[common] < len(self._sampled):
             return False
         is_common = any(word == common for word, _ in self._uses.most_common(COMMONEST))
-        return is_common and self._users[common] >= 2 * UNLIKE_PAGES
+        return is_common and pages[common] >= 2 * UNLIKE_PAGES
 
     def _is_usual(self, fact: int) -> bool:
         return len(self._witnesses.get(fact, ())) >= UNLIKE_PAGES
@@ -124,7 +125,7 @@ class Template:
         if len(sampled) < SAMPLED_PAGES and all(_are_unlike(sketch, one) for one in sampled):
             sampled.append(sketch)
             self._uses.update(words := document.terms[:SAMPLED_WORDS].tolist())
-            self._users.update(set(words))
+            self._pages_with.update(set(words))
 
 
 def shape_of(line: Block) -> tuple[int, str]:
@@ -132,9 +133,9 @@ def shape_of(line: Block) -> tuple[int, str]:
     return line.place, _NUMBER.sub("0", line.text)
 
 
-def _any_of(words: Collection[str]) -> Callable[[str], bool]:
-    """Whether a text may have one of the words. It is far quicker than cutting the text up."""
-    return lambda text: not text.isascii() or any(map(text.lower().__contains__, words))
+def _may_have(text: str, words: Collection[str]) -> bool:
+    """Whether a text may have one of the words. It is far quicker than splitting the text."""
+    return not text.isascii() or any(map(text.lower().__contains__, words))
 
 
 def _key(line: Block) -> int:

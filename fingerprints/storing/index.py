@@ -222,7 +222,8 @@ class Index:
 
         The oldest goes first, whatever its site, since its copies wait for its verdict.
         """
-        held, waits, verdicts = self._held(sites, claim=True), self.sites.waits, {}
+        held, waits = self._held(sites, claim=True), self.sites.waits
+        verdicts: dict[int, Verdict] = {}
         for site in sites:
             waits[site].start_round(held)
         for ids in chunked(held, _CHUNK):

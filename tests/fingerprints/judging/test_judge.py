@@ -193,6 +193,14 @@ def test_a_markdown_twin_is_a_copy_unless_it_says_more(paragraphs, duplicate):
     assert compare(twin, page(STORY, "http://a.test/notes")).duplicate is duplicate
 
 
+@pytest.mark.parametrize(("added", "duplicate"), [("old", True), ("old stone", False)])
+def test_across_sites_a_third_short_line_may_add_one_word(added, duplicate):
+    credits = "<p>By our reporter</p><p>Agency copy</p>"
+    copy = elsewhere(f"{credits}<p>The {added} bridge falls</p>{STORY}", HEADLINE)
+    original = page(f"<p>The bridge falls</p>{STORY}", heading=HEADLINE)
+    assert compare(copy, original).duplicate is duplicate
+
+
 def test_short_pages_of_two_sites_are_no_evidence():
     assert not compare(elsewhere("<p>Not found.</p>"), page("<p>Not found.</p>")).duplicate
 

@@ -2,6 +2,7 @@ import random
 import threading
 import tracemalloc
 from collections import Counter
+from unittest.mock import Mock
 
 import pytest
 from more_itertools import consume
@@ -290,11 +291,12 @@ def test_a_template_is_learned_from_no_more_of_the_store_than_its_bound(connecti
     index = Index(connection)
     index.add([page(story(n), f"http://a.test/{n}") for n in range(30)])
     sizes = list(latest(connection, 0, "a.test", 100).values())
-    learned = []
-    for bound in (1, sum(sizes[:10]), sum(sizes)):
+    monkeypatch.setattr(sites.Template, "learn", learn := Mock())
+    for bound, pages in (1, 1), (sum(sizes[:10]), 10), (sum(sizes), 30):
         monkeypatch.setattr(sites, "TEMPLATE_BYTES", bound)
-        learned.append(Index(connection).sites.evidence("a.test").template().pages)
-    assert learned == [1, 10, 30]
+        learn.reset_mock()
+        Index(connection).sites.evidence("a.test").template()
+        assert learn.call_count == pages
 
 
 def test_a_filter_gives_no_verdict_that_later_documents_take_back(monkeypatch):
