@@ -53,7 +53,7 @@ ATTRIBUTES = {
 COMPONENTS = ("crawler.Addon", "crawler.dupefilter.StableBloomDupeFilter")
 UNDOCUMENTED = {f"scrapy export {flag}" for flag in ("-a", "--output", "--overwrite-output")}
 """Flags that a command inherits from Scrapy's."""
-UNDOCUMENTED.add("fingerprints.Verdict basis")
+UNDOCUMENTED |= {"fingerprints.Verdict basis", "fingerprints.Verdict is_provisional"}
 
 
 def python():
