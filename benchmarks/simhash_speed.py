@@ -9,11 +9,11 @@ from benchmarks.rig.timing import cpu
 from fingerprints import Document
 from fingerprints.methods.simhash import simhash_of
 from fingerprints.sketches import simhash
-from fingerprints.words import hashes, vocabulary
+from fingerprints.words import hashes, words
 
 
 def with_numpy(text: str) -> int:
-    return simhash(hashes(vocabulary(text)))
+    return simhash(hashes(set(words(text))))
 
 
 if __name__ == "__main__":

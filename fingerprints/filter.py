@@ -31,8 +31,9 @@ class Filter:
         # Imported here, so that a process which only reads documents does not load SQLAlchemy.
         from sqlalchemy import create_engine
 
-        from fingerprints.storing.index import Index, Unrelated
+        from fingerprints.storing.index import Index
         from fingerprints.storing.schema import metadata
+        from fingerprints.storing.sites import Unrelated
         from fingerprints.storing.sqlite import sqlite_fault
         from fingerprints.storing.upgrade import add_bases, add_simhashes
 

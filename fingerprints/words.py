@@ -6,7 +6,6 @@ import re
 import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
-from itertools import filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,28 +59,12 @@ def words(text: str) -> list[bytes]:
     >>> [word.decode() for word in words("Crème, BRÛLÉE: 東京 2!")]
     ['crème', 'brûlée', '東', '京', '2']
     """
-    return _spelled_out(_spaced(text)).split()
-
-
-def vocabulary(text: str) -> set[bytes]:
-    """Return `set(words(text))`, but faster, since each non-ASCII word is normalized once."""
-    found = set(_spaced(text).split())
-    beyond = set(filterfalse(bytes.isascii, found))
-    found -= beyond
-    found.update(_spelled_out(b" ".join(beyond)).split())
-    return found
-
-
-def _spaced(text: str) -> bytes:
-    return unicodedata.normalize("NFC", text).encode().translate(_ASCII)
-
-
-def _spelled_out(text: bytes) -> bytes:
-    if text.isascii():
-        return text
-    parts = _BEYOND_ASCII.split(text)
+    spaced = unicodedata.normalize("NFC", text).encode().translate(_ASCII)
+    if spaced.isascii():
+        return spaced.split()
+    parts = _BEYOND_ASCII.split(spaced)
     parts[1::2] = map(_spelled, parts[1::2])
-    return b"".join(parts)
+    return b"".join(parts).split()
 
 
 def hashes(terms: Collection[bytes]) -> Hashes:

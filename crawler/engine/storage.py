@@ -16,7 +16,8 @@ from crawler.engine.url import Entry, Links
 
 if TYPE_CHECKING:
     from fingerprints import Document
-    from fingerprints.storing.index import Index, Relations
+    from fingerprints.storing.index import Index
+    from fingerprints.storing.sites import Relations
 
 
 class Stored(NamedTuple):

@@ -26,7 +26,8 @@ from crawler.store import (
     urls,
 )
 from fingerprints import Document
-from fingerprints.storing.index import Index, Relations
+from fingerprints.storing.index import Index
+from fingerprints.storing.sites import Relations
 from fingerprints.storing.store import load_document
 
 CACHED_LINKS = 64

@@ -32,18 +32,6 @@ class Fingerprint(NamedTuple):
         return [*self.keys, *self.reserve]
 
 
-class Candidate(NamedTuple):
-    """What is known of a candidate before it is loaded."""
-
-    similarity: float
-    """The similarity of the two sketches."""
-    is_one_site: bool
-    has_headline: bool
-    """Whether it has the new document's main heading."""
-    is_extended: bool
-    """Whether the new document's address adds to its own."""
-
-
 @dataclass(frozen=True)
 class Method(ABC):
     """A way to fingerprint documents. Its fields are its configuration."""
@@ -75,9 +63,9 @@ class Method(ABC):
         """Whether a document has enough to be fingerprinted."""
         return len(document.terms) > 0
 
-    def is_promising(self, candidate: Candidate, threshold: float | None) -> bool:
-        """Whether a candidate is worth loading."""
-        return candidate.similarity >= (threshold or self.threshold)
+    def is_promising(self, similarity: float, is_one_site: bool, threshold: float | None) -> bool:
+        """Whether a candidate is worth loading, by the similarity of the sketches."""
+        return similarity >= (threshold or self.threshold)
 
     def compare(
         self,

@@ -11,7 +11,7 @@ from fingerprints.judging.addresses import address_of
 from fingerprints.judging.evidence import Evidence
 from fingerprints.judging.judge import Finding, judge
 from fingerprints.judging.spots import Spot, masked
-from fingerprints.methods.base import Candidate, Fingerprint, Method
+from fingerprints.methods.base import Fingerprint, Method
 from fingerprints.sketches import SAMPLES, agreement, bands, blocks, equal_bits
 from fingerprints.words import signed_hash
 
@@ -62,11 +62,9 @@ class Default(Method):
     def accepts(self, document: Document) -> bool:
         return True  # the judge also goes by pictures
 
-    def is_promising(self, candidate: Candidate, threshold: float | None) -> bool:
-        if candidate.has_headline and (candidate.is_extended or not candidate.is_one_site):
-            return True
-        least = self.threshold if candidate.is_one_site else ACROSS_SITES
-        return candidate.similarity >= min(least, (threshold or 1) / 2)
+    def is_promising(self, similarity: float, is_one_site: bool, threshold: float | None) -> bool:
+        least = self.threshold if is_one_site else ACROSS_SITES
+        return similarity >= min(least, (threshold or 1) / 2)
 
     def compare(
         self,

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 from fingerprints.document import Document
 from fingerprints.methods.base import Fingerprint, Method
 from fingerprints.sketches import blocks, equal_bits
-from fingerprints.words import vocabulary
+from fingerprints.words import words
 
 
 def simhash_of(text: str) -> int:
@@ -23,7 +23,7 @@ def simhash_of(text: str) -> int:
     """
     from simhash import Simhash  # Here, so that the other methods start without it.
 
-    features = [word.decode() for word in vocabulary(text)]
+    features = [word.decode() for word in set(words(text))]
     return int(Simhash(features, hashfunc=xxh3_64_intdigest).value) if features else 0
 
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, compress, islice
-from typing import Protocol
 
 from cachetools import LRUCache
 from more_itertools import chunked, constrained_batches
@@ -21,9 +20,9 @@ from fingerprints.judging.judge import NOISE, Finding, exemption
 from fingerprints.judging.spots import masked
 from fingerprints.judging.versions import changes
 from fingerprints.methods import METHODS
-from fingerprints.methods.base import Candidate, Method
+from fingerprints.methods.base import Method
 from fingerprints.storing import store
-from fingerprints.storing.sites import Sites
+from fingerprints.storing.sites import Relations, Sites, Unrelated
 from fingerprints.storing.store import Record
 from fingerprints.verdict import Basis, Decision, Verdict
 
@@ -39,39 +38,6 @@ _LOADED = 2_000_000  # stored bytes of the documents that are in memory together
 _CACHED_CHARACTERS = 4_000_000
 
 Buckets = defaultdict[int, list[Record]]
-
-
-class Relations(Protocol):
-    """What the caller knows about an index's sites and URLs. The defaults know nothing."""
-
-    def threshold(self, site: str) -> float | None:
-        """Return a site's plain threshold, or None for the method's own judgement."""
-        return None
-
-    def normal_form(self, url: str) -> str:
-        return url
-
-    def may_spend(self, site: str) -> bool:
-        """Whether a site can afford a probe that may find nothing."""
-        return True
-
-    def referrers(self, url: str) -> Sequence[str]:
-        """Return the page on which a URL was found, and then its original if that is a copy."""
-        return ()
-
-    def awaits(self, document: Document) -> bool:
-        """Whether a copy that is to be preferred may yet come."""
-        return False
-
-
-@dataclass
-class Unrelated(Relations):
-    """The relations of documents that come from no crawl: only a threshold."""
-
-    least: float | None = None
-
-    def threshold(self, site: str) -> float | None:
-        return self.least
 
 
 class Index:
@@ -94,9 +60,7 @@ class Index:
         self._connection, self._corpus, self._may_probe = connection, corpus, may_probe
         self._relations = relations = relations or Unrelated()
         self._method = METHODS[method] if isinstance(method, str) else method
-        self.sites = Sites(
-            connection, corpus, relations.normal_form, relations.referrers, relations.may_spend
-        )
+        self.sites = Sites(connection, corpus, relations)
         self._awaiting: set[str] = set()
         """The URLs that are held because a copy that is to be preferred may yet come."""
         self._due: dict[int, str] = {}
@@ -338,11 +302,10 @@ class Index:
             if other.decision is Decision.KEPT or (is_earlier and other.decision is Decision.HELD):
                 similarity = self._method.similarity(record.sketch, other.sketch)
                 has_headline, is_one_site = other in with_headline, other.site == record.site
-                is_extended = has_headline and address.adds_to(address_of(other.url))
-                candidate = Candidate(similarity, is_one_site, has_headline, is_extended)
-                if rank[other] or self._method.is_promising(candidate, threshold):
+                rank[other] += has_headline and address.adds_to(address_of(other.url))  # a view
+                is_promising = self._method.is_promising(similarity, is_one_site, threshold)
+                if rank[other] or is_promising or (has_headline and not is_one_site):
                     found.append((other, similarity))
-                rank[other] += is_extended
         near = partial(self._method.nearness, record.sketch)
         found.sort(key=lambda p: (-rank[p[0]], -near(p[0].sketch), p[0].id or math.inf))
         return found[: self._method.candidates]

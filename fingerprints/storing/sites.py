@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Protocol
 
 from cachetools import LRUCache
 from more_itertools import constrained_batches
@@ -14,7 +15,6 @@ from sqlalchemy import Connection
 from fingerprints.document import Document
 from fingerprints.judging.evidence import Evidence
 from fingerprints.judging.judge import NOISE
-from fingerprints.judging.pair import Referrers
 from fingerprints.judging.template import Template
 from fingerprints.methods.default import Default
 from fingerprints.sketches import SAMPLES
@@ -31,6 +31,39 @@ TEMPLATE_PAGES, TEMPLATE_BYTES = 500, 2_000_000
 More would prove rarer lines to be the site's, and hold up the crawl while they are read."""
 
 
+class Relations(Protocol):
+    """What the caller knows about an index's sites and URLs. The defaults know nothing."""
+
+    def threshold(self, site: str) -> float | None:
+        """Return a site's plain threshold, or None for the method's own judgement."""
+        return None
+
+    def normal_form(self, url: str) -> str:
+        return url
+
+    def may_spend(self, site: str) -> bool:
+        """Whether a site can afford a probe that may find nothing."""
+        return True
+
+    def referrers(self, url: str) -> Sequence[str]:
+        """Return the page on which a URL was found, and then its original if that is a copy."""
+        return ()
+
+    def awaits(self, document: Document) -> bool:
+        """Whether a copy that is to be preferred may yet come."""
+        return False
+
+
+@dataclass
+class Unrelated(Relations):
+    """The relations of documents that come from no crawl: only a threshold."""
+
+    least: float | None = None
+
+    def threshold(self, site: str) -> float | None:
+        return self.least
+
+
 @dataclass
 class _Site:
     evidence: Evidence
@@ -42,16 +75,8 @@ class _Site:
 class Sites:
     """Each site's evidence, kept in memory. A later crawl gathers its own."""
 
-    def __init__(
-        self,
-        connection: Connection,
-        corpus: int,
-        normal_form: Callable[[str], str],
-        referrers: Referrers,
-        may_spend: Callable[[str], bool],
-    ) -> None:
-        self._connection, self._corpus, self._may_spend = connection, corpus, may_spend
-        self._normal_form, self._referrers = normal_form, referrers
+    def __init__(self, connection: Connection, corpus: int, relations: Relations) -> None:
+        self._connection, self._corpus, self._relations = connection, corpus, relations
         self.waits: defaultdict[str, Wait] = defaultdict(Wait)
         self._templates: LRUCache[str, Template] = LRUCache(TEMPLATES)
         self._sites: dict[str, _Site] = {}
@@ -120,9 +145,10 @@ class Sites:
 
     def _site(self, name: str) -> _Site:
         if name not in self._sites:
-            evidence = Evidence(normal_form=self._normal_form, referrers=self._referrers)
+            relations = self._relations
+            evidence = Evidence(normal_form=relations.normal_form, referrers=relations.referrers)
             evidence.template = partial(self._template, name)
-            probing = Probing(evidence.volatility, partial(self._may_spend, name))
+            probing = Probing(evidence.volatility, partial(relations.may_spend, name))
             self._sites[name] = _Site(evidence, probing)
         return self._sites[name]
 

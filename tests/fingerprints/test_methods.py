@@ -11,7 +11,7 @@ from fingerprints import Document, estimate_pairs
 from fingerprints.methods import METHODS, SimHash
 from fingerprints.methods.simhash import simhash_of
 from fingerprints.sketches import blocks, simhash
-from fingerprints.words import hashes, jaccard, vocabulary, word_hashes, words
+from fingerprints.words import hashes, jaccard, word_hashes, words
 from tests.fingerprints.filler import prose
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
@@ -61,7 +61,7 @@ def test_simhashes_keep_the_keys_that_stores_hold():
 @quick
 @given(st.text() | st.text("aJ<é \u030c\u0338\xad東—ß"))
 def test_the_package_takes_the_words_of_any_text(text):
-    assert simhash_of(text) == simhash(hashes(vocabulary(text)))
+    assert simhash_of(text) == simhash(hashes(set(words(text))))
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -77,12 +77,6 @@ def test_only_the_method_simhash_computes_with_the_package(name, monkeypatch):
 def test_values_within_the_distance_share_a_table(distance, bits):
     flipped = sum(1 << bit for bit in bits[:distance])
     assert any(map(bytes.__eq__, blocks(flipped, distance), blocks(0, distance)))
-
-
-@quick
-@given(st.text() | st.text("aJ<é \u030c\u0338\xad東—ß"))
-def test_the_vocabulary_is_the_set_of_the_words(text):
-    assert vocabulary(text) == set(words(text))
 
 
 def test_a_long_text_is_hashed_in_pieces_like_a_whole():

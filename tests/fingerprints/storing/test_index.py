@@ -11,7 +11,7 @@ from sqlalchemy import create_engine, event, func, select
 from fingerprints import Decision, Document, Filter
 from fingerprints.methods import METHODS
 from fingerprints.storing import sites
-from fingerprints.storing.index import BUCKET_SIZE, Index, Unrelated
+from fingerprints.storing.index import BUCKET_SIZE, Index
 from fingerprints.storing.schema import contents, document_keys, documents
 from fingerprints.storing.store import delete_corpus, latest, load_document, restore_document
 from tests.fingerprints.filler import page, prose, story
@@ -83,7 +83,7 @@ def test_corpora_and_methods_are_apart(connection):
 
 
 def test_a_threshold_for_one_site(connection):
-    relations = Unrelated()
+    relations = sites.Unrelated()
     relations.threshold = {"b.test": 0.8}.get
     index = Index(connection, 1, relations=relations)
     for site, expected in ("a.test", KEPT), ("b.test", DROPPED):
