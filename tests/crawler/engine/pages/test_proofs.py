@@ -280,6 +280,7 @@ def test_probes_are_counted_and_why_names_the_proof(product, serve, database):
     site = serve(lambda target: None if target in ("/robots.txt", "/sitemap.xml") else app(target))
     assert titles(product.crawl(site.url)) == [*(f"Story {n}" for n in range(4)), "home"]
     probes = len(site.fetched) - len(set(site.fetched))
-    assert re.search(rf"fetched +{len(site.fetched)}\n +probes +{probes} ", product.last.stderr)
+    fetched = len(site.fetched) + 1  # for a sitemap
+    assert re.search(rf"fetched +{fetched}\n +probes +{probes} ", product.last.stderr)
     story = product.run("why", product.rows("duplicates")[0]["url"]).stdout
     assert "changes by itself" in story and 'It differs in words: "Lukijoita ' in story
