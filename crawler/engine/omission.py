@@ -13,8 +13,10 @@ from fingerprints.blocks import Zone
 from fingerprints.words import words
 
 _RENAMED = ("text", "markdown", "digest", "simhash")
-_MARKERS = re.compile(r"(?:[ >]|[-*+] (?:\[[ x]\] )?|\d+[.)] )*")
-_FENCE = re.compile(r"`{3,}(?=[^`]*$)")
+_PART = re.compile(
+    r"(?:[ >]|[-*+] (?:\[[ x]\] )?|\d+[.)] )*+"  # what quotes and lists put before a line
+    r"(?:(`{3,})[^`\n]*\n(?P<fenced>(?s:.*?))\n[ >]*\1|(?P<line>.*))\n"
+)
 _PICTURE = re.compile(r"!\[(?:\\.|[^\\\[\]])*\]\([^()]*\)")
 _ADDRESS = re.compile(r"(?<!\\)\]\([^()]*\)")
 
@@ -45,7 +47,7 @@ class Omission(NamedTuple):
             return markdown
         gone = {_letters(page.main[n].text) for n in self.lines}
         gone -= {b"", *(_letters(block.text) for block in self.shown(page).main)}
-        return "\n".join(_without(markdown.split("\n"), gone)).strip("\n")
+        return "".join(_without(f"{markdown}\n", gone)).strip("\n")
 
 
 NOTHING = Omission()
@@ -85,19 +87,15 @@ def revised(item: Mapping[str, Any], revisions: Iterable[Revision]) -> dict[str,
     }
 
 
-def _without(lines: list[str], gone: Collection[bytes]) -> Iterator[str]:
-    """Yield the lines that stay, and no two empty ones in a row. Code and tables stay whole."""
-    fence, is_after_gap = "", False
-    for line in lines:
-        text = line[_MARKERS.match(line).end() :]  # type: ignore[union-attr]
-        if fence:
-            fence = "" if text == fence else fence
-        elif opened := _FENCE.match(text):
-            fence = opened[0]
-        elif (is_after_gap and not text) or (text[:1] != "|" and _letters(_plain(text)) in gone):
-            continue
-        is_after_gap = not line
-        yield line
+def _without(markdown: str, gone: Collection[bytes]) -> Iterator[str]:
+    """Yield the lines and fenced blocks that stay, and no two empty lines in a row."""
+    is_after_gap = True
+    for part in _PART.finditer(markdown):
+        text = part["fenced"] or _plain(part["line"] or "")
+        is_gone = _letters(text) in gone and not text.startswith("|")
+        if not (is_gone or (is_after_gap and not part[0].strip("> \n"))):
+            is_after_gap = part[0] == "\n"
+            yield part[0]
 
 
 def _plain(markdown: str) -> str:

@@ -6,8 +6,10 @@ only three things go: a box of prose, a menu, and a link that leads nowhere.
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -32,6 +34,7 @@ LEAST_HEADINGS = 3
 
 Line = tuple[int, str]
 _line = attrgetter("place", "text")
+_WORDY = re.compile(r"^ *(?:[^\s=(){};]+ ){5,}[^\s=(){};]+$", re.MULTILINE)
 _FULL_STOPS = tuple(".!?…。！？।؟۔։።")
 
 
@@ -49,6 +52,7 @@ class _Name(NamedTuple):
 
 def shared_lines(pages: Sequence[Document]) -> frozenset[Line]:
     """Return the lines that most pages have, and that are more than the text of one subject."""
+    pages = list(map(_with_typed_prose, pages))
     common = _common(pages)
     blocks = [block for page in pages for block in page.main if _line(block) in common]
     if not any(block.is_prose or block.linked for block in blocks):
@@ -71,8 +75,8 @@ def shared_lines(pages: Sequence[Document]) -> frozenset[Line]:
 
 def omitted(page: Document, shared: Collection[Line]) -> tuple[int, ...]:
     """Return the numbers of the lines of a page's main text that are not its own."""
-    main = page.main
-    numbers = [n for n, line in enumerate(map(_line, main if shared else ())) if line in shared]
+    main = _with_typed_prose(page).main if shared else []
+    numbers = [n for n, line in enumerate(map(_line, main)) if line in shared]
     own = (b.place for b in main if b.kind > Kind.HEADING and _line(b) not in shared)
     if not (numbers and (places := set(own))):
         return ()
@@ -115,6 +119,22 @@ def _headings_of(page: Document) -> list[str]:
     return [block.text for block in sorted(headings, key=attrgetter("kind"))]
 
 
+def _with_typed_prose(page: Document) -> Document:
+    """Return a page in which preformatted prose with links, as in a mail archive, is no code.
+
+    Its lines of one word are left out, since they fill in addresses and identifiers.
+    """
+
+    def as_read(block: Block) -> Block:
+        text = "\n".join(line for line in block.text.split("\n") if " " in line.strip(" \\"))
+        is_prose = text[:1].isalpha() and 2 * sum(map(len, _WORDY.findall(text))) > len(text)
+        return block._replace(text=text, kind=Kind.PARAGRAPH) if is_prose else block
+
+    code = Kind.CODE
+    read = {block: as_read(block) for block in page.main if block.kind is code and block.hrefs}
+    return replace(page, blocks=tuple(read.get(b, b) for b in page.blocks)) if read else page
+
+
 def _common(pages: Sequence[Document]) -> set[Line]:
     """Return the lines that most pages have, in any zone, and that some have in their text."""
     counts, places, in_text = Counter[Line](), Counter[int](), set[Line]()
@@ -154,7 +174,7 @@ def _name(page: Document, top: int, common: Collection[Line]) -> _Name | None:
 
 def _files(block: Block, site: str) -> frozenset[str]:
     """Return a line's links to files and other sites, which are content if they vary."""
-    paths = (href.partition("?")[0] for href in block.links)
+    paths = (href.partition("?")[0] for href in block.links if not href.startswith("mailto:"))
     return frozenset(p for p in paths if FILE.match(p) or ("//" in p[:8] and site not in p))
 
 
@@ -166,7 +186,7 @@ def _box(main: Sequence[Block], run: Sequence[int], own: Collection[int]) -> lis
 
     def is_entry(n: int) -> bool:
         last = main[n - 1]
-        is_label = n > 0 and last.kind > Kind.HEADING and not (last.linked or _is_sentence(last))
+        is_label = n > 0 and _is_plain(last) and not (last.linked or _is_sentence(last))
         return main[n].place in own and (is_label or main[n].kind in (Kind.ITEM, Kind.STEP))
 
     sentences = [n for n in run if _is_sentence(main[n]) and not is_entry(n)]

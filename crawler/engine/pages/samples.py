@@ -9,6 +9,7 @@ import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from crawler.engine.frontier.site import Site
 from crawler.engine.omission import Omission
@@ -30,10 +31,11 @@ _NUMBER = re.compile(r"\d+")
 
 
 def template_of(page: Document) -> int:
-    """Return a hash of a page's first folder or its script, and of the place of its heading."""
-    folder, title = _FOLDER.search(page.url), Kind.TITLE
-    place = next((block.place for block in page.main if block.kind is title), 0)
-    return signed_hash(f"{_NUMBER.sub('0', folder[1]) if folder else ''} {place}".encode())
+    """Return a hash of a page's top folder or script, and of where its text and heading begin."""
+    folder, main = _FOLDER.search(page.url), page.main
+    headings = (b for kind in (Kind.TITLE, Kind.HEADING) for b in main if b.kind is kind)
+    places = [block.place for block in (*main[:1], *islice(headings, 1))]
+    return signed_hash(f"{_NUMBER.sub('0', folder[1]) if folder else ''} {places}".encode())
 
 
 @dataclass(eq=False)

@@ -14,6 +14,7 @@ LONG = "".join(f"<p>{prose(('shared', n), 3)}</p>" for n in range(3))
 BOX = f"<div><h2>Yksityisyys</h2><p>Käytämme evästeitä.</p>{LONG}</div>"
 CHINESE = f"<div><h2>隐私</h2><p>{'我们和合作伙伴使用小型文本文件来记住您的选择。' * 3}</p></div>"
 CLASSED = BOX.replace("<div>", "<div class=x>")
+TYPED = f"<a href=/help>How</a> to reply:\n\n{prose('reply', 3)}".replace(". ", ".\n")
 CODE = "import kettle  # " + prose("comment", 3)
 
 
@@ -50,6 +51,7 @@ GONE = {
     "box last": lambda n: {"after": BOX},
     "box between": lambda n: {"first": f"<div class=x>{LONG}</div>"},
     "no spaces": lambda n: {"after": CHINESE},
+    "typed instructions": lambda n: {"after": f"<pre>{TYPED}\n  --reply-to={n} \\\n</pre>"},
     "menu": lambda n: {"after": links("Prev", "Next", "Index", to=f"/{n}/{{}}.html")},
     "control": lambda n: {"first": "<div><a href='#'>Copy link</a></div>"},
 }
@@ -76,6 +78,8 @@ KEPT = {
     "heading": lambda n: f"<h2>Parameters</h2><ul><li>{prose('timeout', 4)}<li>{name(n)}</ul>",
     "table": lambda n: f"<table><tr><th>{prose(99, 3)}<th>Size<tr><td>{n}<td>2</table>",
     "code": lambda n: f"<pre>{CODE}</pre>",
+    "linked code": lambda n: f"<pre>{'from <a href=/k>kettle</a> import boil&#10;' * 9}</pre>",
+    "typed message": lambda n: f"<pre>{TYPED}\nbuild {n} has failed</pre>",
     "tabs": lambda n: f"{links('pip', 'conda', to='#{}')}<pre>install {n}</pre>",
     "downloads": lambda n: links("pdf", "epub", "mobi", to=f"/{n}.{{}}"),
     "story on a few": lambda n: CLASSED * (n < 5),
@@ -125,8 +129,10 @@ PARTS = [
     "<p>1. <b>{}</b> [x](y) <a href='/a_(b)'>on</a> <code>`z</code></p>",
     "<blockquote><p>{}</p></blockquote>",
     "<ol><li>{}</li></ol>",
+    "<pre>```\n{}\n\n\nx</pre>",
+    "<ul><li><pre>{}\n\nx</pre></li></ul>",
 ]
-OWN_PARTS = [*PARTS, "<pre>```\n{}\n\n\nx</pre>", "<table><tr><th>a<th>b<tr><td>{}<td>c</table>"]
+OWN_PARTS = [*PARTS, "<table><tr><th>a<th>b<tr><td>{}<td>c</table>"]
 
 
 @pytest.mark.parametrize("seed", range(20))
