@@ -160,16 +160,27 @@ def _name(page: Document, top: int, common: Collection[Line]) -> _Name | None:
 
     A number tells two pages apart only if the shared prose stands apart from their own.
     """
-    prose = [block for block in page.main[top:] if block.is_prose]
-    if not (own := [block for block in prose if _line(block) not in common]):
+    body = page.main[top:]
+    if not any(block.is_prose and _line(block) not in common for block in body):
         return None
-    headings = (block for block in page.main[top : top + 1] if block.kind <= Kind.HEADING)
-    heading = next((block.text for block in headings if _line(block) not in common), None)
-    said = frozenset(words(heading or page.title))
+    is_named = body[0].kind <= Kind.HEADING and _line(body[0]) not in common
+    said = frozenset(words(body[0].text if is_named else page.title))
     numbers = frozenset(word for word in said if not word.isalpha() and word.isalnum())
-    places = {block.place for block in own}
-    is_mingled = prose[0] != own[0] or any(b.place in places for b in prose if _line(b) in common)
-    return _Name(said - numbers, frozenset() if is_mingled else numbers)
+    return _Name(said - numbers, numbers if _stands_apart(body, common) else frozenset())
+
+
+def _stands_apart(body: Sequence[Block], common: Collection[Line]) -> bool:
+    """Whether a text begins with its own prose, and the shared prose is no part of that.
+
+    It is none at other places, or under a heading that follows several own paragraphs.
+    """
+    prose = [n for n, block in enumerate(body) if block.is_prose]
+    own, shared = ([n for n in prose if (_line(body[n]) in common) is x] for x in (False, True))
+    if prose[0] != own[0]:
+        return False
+    if {body[n].place for n in own}.isdisjoint(body[n].place for n in shared):
+        return True
+    return len(own) > 1 and any(block.kind <= Kind.HEADING for block in body[own[-1] : shared[0]])
 
 
 def _files(block: Block, site: str) -> frozenset[str]:

@@ -63,10 +63,10 @@ def test_what_unlike_pages_share_is_left_out(parts):
     assert found == [f"{name(n).strip()}\n{prose(n, 2)}" for n in range(8)]
 
 
-@pytest.mark.parametrize("parts", [{"before": BOX}, {"after": CLASSED}])
+@pytest.mark.parametrize("parts", [{"before": BOX}, {"after": CLASSED}, {"after": BOX}])
 def test_numbered_pages_lose_a_box_that_stands_apart(parts):
-    found = texts(page(f"Notice {n}", text=own(n), **parts) for n in range(8))
-    assert found == [f"Notice {n}\n{prose(n, 2)}" for n in range(8)]
+    found = texts(page(f"Notice {n}", text=own(n) + own(-n - 1), **parts) for n in range(8))
+    assert found == [f"Notice {n}\n{prose(n, 2)}\n{prose(-n - 1, 2)}" for n in range(8)]
 
 
 KEPT = {
@@ -100,6 +100,7 @@ WHOLE = {
     "one description": [page(name(n), text=f"<p>{n} EUR</p>", after=CLASSED) for n in range(8)],
     "versions": [page("Install", text=LONG + own(n), title=f"Install {n}") for n in range(8)],
     "edited versions": [page(f"Guide 1.{n}", text=own(n) + LONG) for n in range(8)],
+    "versions with a note": [page(f"Guide {n}", text=own(n), after=BOX) for n in range(8)],
     "revisions": [page("Install", text=own(n), after=CLASSED) for n in range(8)],
     "nothing else": [page(name(n), before=BOX) for n in range(8)],
 }
