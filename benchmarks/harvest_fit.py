@@ -86,7 +86,7 @@ def adjust(weights: Weights, column: int, lessons: Sequence[Lesson], inertia: fl
     may_count_against = [name.startswith(AGAINST) for name in weights.names]
     for _ in range(2):
         features = np.array([rows[np.argmax(rows @ fitted)] for rows, _ in lessons])
-        is_used = np.ones(len(weights), bool)
+        is_used = np.ones(len(weights.names), bool)
         while True:
             fitted = fit(
                 features * is_used, outcomes, 0, len(lessons) / (2000 if inertia else 20_000)

@@ -39,7 +39,7 @@ class StableBloomFilter:
         self._pick = random.Random()
 
     def add(self, key: bytes) -> bool:
-        """Whether the key seemed to be there already. Only a new key ages the others."""
+        """Add a key, and return whether it seemed to be there. Only a new key ages the others."""
         start, stride = divmod(xxh3_128_intdigest(key), 2**64)
         places = [(start + n * stride + n**3) % len(self._cells) for n in range(self._hashes)]
         if self._cells[places].all():
@@ -53,7 +53,7 @@ class StableBloomFilter:
 
 
 class StableBloomDupeFilter(RFPDupeFilter):
-    """For Scrapy's DUPEFILTER_CLASS. With JOBDIR, the cells are a file there."""
+    """A DUPEFILTER_CLASS of fixed size. With JOBDIR, its cells are kept in a file there."""
 
     seen: StableBloomFilter
 

@@ -1,4 +1,4 @@
-"""How many of the URLs that a crawl has put aside to fetch after all, and which."""
+"""Choose how many of a crawl's skipped URLs are fetched as a check, and which."""
 
 from __future__ import annotations
 
@@ -11,24 +11,24 @@ from dust.shapes import Facet, facets
 from dust.url import Url
 
 DEFAULT_RISK = 0.01
-"""Half as much takes about twice the checks."""
+"""The default of DUSTCRAWL_RISK. Halving it takes about twice the checks."""
 _POOL_PER_ROOT = 3
-"""Checks per square root of a large pool, at the default risk, since that could lose more."""
+"""Checks per square root of the number of skipped URLs, at the default risk."""
 _PER_ROOT_OF_STRESSED, _PER_ROOT_OF_KIND = 1.3, 0.3
-"""The same for each kind of URL within a rule or group, which may be an exception to it."""
+"""The same for each kind of URL within a rule or group, since a kind may be an exception."""
 _LEAST_RISK_OF_RUN = 0.001
-"""Lower would carry a crawl over longer gaps in a pager, and further into every calendar."""
+"""The least risk for `gap_followed`. Lower crosses longer gaps, but goes further into calendars."""
 MAX_KINDS = 16
-"""A key with more values than this names individuals, and they are told apart by shape only."""
+"""A key with more values than this holds identifiers, which are grouped by their shape."""
 
 
 def share_ruled_out(risk: float) -> float:
-    """The share of new pages in a pool that its audit rules out with 95% confidence."""
+    """Return the share of new pages among skipped URLs that an audit rules out (95% confidence)."""
     return min(2 * risk, 0.95)
 
 
 def checks_needed(size: int, risk: float) -> int:
-    """The random checks of an audit of `size` URLs. A smaller pool than that is fetched whole.
+    """Return the random checks for an audit of `size` URLs. If that is more, all are fetched.
 
     If k of the URLs are new, c checks miss them all with a probability below (1 - c / size)^k.
 
@@ -42,13 +42,8 @@ def checks_needed(size: int, risk: float) -> int:
     return math.ceil(max(1 / risk, by_share, by_root))
 
 
-def checks_of_kind(size: int, risk: float, per_root: float = _PER_ROOT_OF_STRESSED) -> int:
-    """The checks of one kind of URL, whatever its share of the pool is."""
-    return max(2, round(per_root * math.sqrt(size) * DEFAULT_RISK / risk)) if risk else size
-
-
 def gap_followed(risk: float) -> int:
-    """The empty pages in a row that end a series. A risk above the default does not shorten that.
+    """Return how many empty pages in a row end a series, which is never fewer than by default.
 
     >>> [gap_followed(risk) for risk in (0.1, 0.01, 0.005, 0)]
     [100, 100, 200, 1000]
@@ -57,7 +52,7 @@ def gap_followed(risk: float) -> int:
 
 
 def error_bound(checks: int) -> float:
-    """The share of wrong skips that so many passed checks rule out with 95% confidence.
+    """Return the share of wrong skips that so many passed checks rule out with 95% confidence.
 
     >>> round(error_bound(59), 3)
     0.05
@@ -68,7 +63,7 @@ def error_bound(checks: int) -> float:
 def sample(
     urls: Iterable[Url], stressed: Iterable[Iterable[Facet]], checks: int, risk: float
 ) -> set[int]:
-    """The places of the URLs to check: the first ones, and the first ones of each kind.
+    """Return the indexes of the URLs to check: the first `checks`, and the first of each kind.
 
     The URLs come in random order. A kind is a value of a key, such as a folder or a parameter. Each
     URL's `stressed` facets get the most checks: what a rule discards, or the role of its link.
@@ -82,7 +77,7 @@ def sample(
             keys[False, key][value].append(place)
         for key, value in more:
             keys[True, key][value].append(place)
-    # Where names are minted, as in `?1699…`, a name that only one URL has is no kind of URL.
+    # Where parameter names are generated, as in `?1699…`, one that a single URL has is no kind.
     lone = [key for key, values in keys.items() if key[0] and sum(map(len, values.values())) == 1]
     if len(lone) > 4 * MAX_KINDS:
         for _, name in lone:
@@ -96,12 +91,13 @@ def sample(
             else _PER_ROOT_OF_KIND
         )
         for places in kinds:
-            chosen.update(places[: checks_of_kind(len(places), risk, per_root)])
+            by_root = per_root * math.sqrt(len(places)) * DEFAULT_RISK
+            chosen.update(places[: max(2, round(by_root / risk))] if risk else places)
     return chosen
 
 
 def _kinds(values: dict[str, list[int]], always: bool) -> list[list[int]]:
-    """The places of each value or, where values are mere identifiers, of each shape of value."""
+    """Return the indexes for each value or, where values are identifiers, for each shape."""
     size = sum(map(len, values.values()))
     most = MAX_KINDS // 4 if all(value.isdigit() for value in values) else MAX_KINDS
     if len(values) <= (4 * MAX_KINDS if always else min(most, size / 3)):

@@ -1,4 +1,4 @@
-"""What URLs have in common, short of being aliases: their shape, their facets and their choices."""
+"""Describe what URLs that are not aliases have in common: a shape, facets, or filter choices."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _PIECE = re.compile(r"[^,;:/|+ ?&=~]+")
 
 
 def shape_of(url: Url) -> str:
-    """The names of the parameters or, without any, the path's depth and extension.
+    """Return the names of a URL's parameters or, without any, its path's depth and extension.
 
     >>> [shape_of(split(f"http://a.test{rest}")) for rest in ("/a/b.pdf", "/a?q=1&f[2]=x&q=2")]
     ['/*/*.pdf', '?f[0]&q']
@@ -32,11 +32,12 @@ def shape_of(url: Url) -> str:
 
 
 def skeleton(url: str) -> str:
-    """A URL with all numbers made alike."""
+    """Return a URL with each number replaced by 0."""
     return _NUMBER.sub("0", url)
 
 
 def facets(url: Url) -> Iterator[Facet]:
+    """Yield a URL's origin, its depth and parameter names, each segment and each parameter."""
     yield "origin", url.origin
     yield "names", f"{len(url.segments)} {sorted(name for name, _ in url.params)}"
     yield from ((str(place), segment) for place, segment in enumerate(url.segments))
@@ -45,7 +46,7 @@ def facets(url: Url) -> Iterator[Facet]:
 
 @lru_cache(maxsize=4096)
 def choices(url: str) -> Choices:
-    """What a URL selects, in whatever order, list or escape: each value with its parameter.
+    """Return each value in a URL with its parameter, however they are ordered, listed or escaped.
 
     >>> sorted(choices("http://a.test/shop?f%5B1%5D=red%252Cblue"))
     [('', 'shop'), ('f[0]', 'blue'), ('f[0]', 'red')]
@@ -59,7 +60,7 @@ def choices(url: str) -> Choices:
 
 
 def pattern(urls: Sequence[Url]) -> str:
-    """A pattern in the notation of rule files that all the URLs match.
+    """Return a pattern, in the notation of rule files, that all the URLs match.
 
     >>> pattern([split(f"http://a.test/t/{n}/?do=edit&id={n}") for n in (1, 2)])
     '/t/*/?do=edit&id=*'
@@ -80,6 +81,7 @@ def pattern(urls: Sequence[Url]) -> str:
 
 
 def _shared(texts: Sequence[str]) -> str:
+    """Return the text if all are equal, and otherwise a star."""
     return texts[0] if len(set(texts)) == 1 and "{" not in texts[0] else "*"
 
 

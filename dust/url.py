@@ -1,4 +1,4 @@
-"""A URL in parts, respelled only in ways that RFC 3986 calls equivalent."""
+"""Resolve URLs and take them apart, respelling only what RFC 3986 calls equivalent."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ Param = tuple[str, str | None]
 """A name and its value, which is None where there is no equals sign."""
 
 MAX_HOST = 254
-"""Characters. DNS has no longer name."""
+"""The characters of the longest name that DNS allows."""
 
 _PARTS = re.compile(r"([^/]*//[^/?]*)([^?]*)(?:\?(.*))?", re.DOTALL)
 _SITE = re.compile(r"[^/]*//(?:[^/?#]*@)?(?:www\.(?=[^/.]*\.))?(\[[^\]]*\]|[^/?#:]*)")
@@ -50,7 +50,7 @@ class Url(NamedTuple):
 
 
 def resolve(href: str, base: str = "about:blank") -> str | None:
-    """The http or https URL that a browser would show for a link, or None.
+    """Return the http or https URL that a browser would show for a link, or None.
 
     A fragment is left out unless it is a route, which scripts show as a page of its own.
 
@@ -71,7 +71,7 @@ def resolve(href: str, base: str = "about:blank") -> str | None:
 
 
 def without_anchor(href: str) -> str:
-    """An href without a fragment that only scrolls."""
+    """Return an href without its fragment, unless that is a route such as `#/setup`."""
     address, _, fragment = href.partition("#")
     route = fragment.partition("#")[0]
     return f"{address}#{route}" if route[:1] in ("/", "!") and route.strip("/!") else address
@@ -99,7 +99,7 @@ def split(url: str) -> Url:
 
 
 def respell(text: str) -> str:
-    """Escapes in capitals, and none for letters, digits and `-._~`."""
+    """Return text with its escapes in capitals, and with letters, digits and `-._~` unescaped."""
     # Beside a stray percent sign, unescaping could make up an escape that was not there.
     if "%" not in text or _STRAY_PERCENT.search(text):
         return text
@@ -112,7 +112,7 @@ def split_query(query: str, separator: str = "&") -> tuple[Param, ...]:
 
 
 def site_of(url: str) -> str:
-    """The host name without `www.`, on any port.
+    """Return a URL's host name, without `www.` and the port.
 
     >>> site_of("https://www.example.org:8443/a")
     'example.org'
@@ -126,7 +126,7 @@ def site_named(host: str) -> str:
 
 
 def cleanliness(url: Url) -> tuple[int, bool, int, str]:
-    """Sorts first the alias that a person would write down."""
+    """Return a sort key that puts first the alias with fewest parameters, https, and least text."""
     text = str(url)
     return len(url.params), not text.startswith("https:"), len(text), text
 

@@ -1,4 +1,4 @@
-"""Focused crawling: how relevant a page is, and which link promises the next one."""
+"""Topic crawls: rate how relevant each page is, and how likely each link is to lead to one."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Which URLs a topic crawl fetches at all, whatever their priority."""
+"""Decide which URLs a topic crawl fetches at all, whatever their priority."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from fingerprints.phrases import possible_words
 MAX_LISTED = 20_000
 """URLs of sitemaps that become candidates. More find more, and make each refit slower."""
 PROMISING = 0.06
-"""The chance from which a URL that only a sitemap lists is fetched. Lower spends more in vain."""
+"""The least priority at which a URL that only a sitemap lists is fetched. Lower wastes more."""
 
 _UNPROMISING = "only a sitemap lists it, and its URL does not suggest the topic"
 
@@ -37,7 +37,7 @@ class Admission:
         self._refused: set[int] = set()
 
     def candidates(self, listed: Sequence[str], strengths: Floats) -> list[str]:
-        """The new URLs of a sitemap, as far as there is room. Those with a keyword go first."""
+        """Return as many new URLs of a sitemap as there is room for, keywords first."""
         room = MAX_LISTED - self._listed
         fresh = [url for url in dict.fromkeys(listed) if url not in self._graph.ids]
         if 2 * len(fresh) > room:  # Later sitemaps get room too.
@@ -48,7 +48,7 @@ class Admission:
         return fresh
 
     def refusal(self, entry: Entry, taken: int) -> str | None:
-        """Why a URL is not to be fetched, now that so many pages of its site have been."""
+        """Return why a URL is not to be fetched, now that `taken` pages of its site have been."""
         most = self._limits.host_pages
         if most is not None and taken >= most:
             return f"its host has had its share of {most:,} pages (DUSTCRAWL_HOST_SHARE)"
@@ -56,18 +56,18 @@ class Admission:
             # Before the crawl was resumed, it may have taken this URL from a sitemap.
             is_listed = entry.sitemap and entry.sitemap == entry.parent
             return _UNPROMISING if is_listed and entry.priority < PROMISING else None
-        if reason := self._objection(node):
+        if reason := self._reason_to_refuse(node):
             self._refused.add(node)
         return reason
 
     def reopen(self, ids: Slots) -> list[str]:
-        """The URLs of those nodes that were refused, and are wanted after all."""
+        """Return the URLs of those nodes that were refused and no longer are, and forget that."""
         refused = self._refused.intersection(ids.tolist()) if self._refused else ()
-        reopened = [node for node in sorted(refused) if not self._objection(node)]
+        reopened = [node for node in sorted(refused) if not self._reason_to_refuse(node)]
         self._refused.difference_update(reopened)
         return [self._graph.urls[node] for node in reopened]
 
-    def _objection(self, node: int) -> str | None:
+    def _reason_to_refuse(self, node: int) -> str | None:
         known, tunnel = self._graph.nodes[node], self._limits.tunnel
         if known["gap"] > tunnel:
             return f"behind more than {tunnel} off-topic pages in a row (DUSTCRAWL_TUNNEL)"

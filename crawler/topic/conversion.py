@@ -1,4 +1,4 @@
-"""The weights of a BERT model as a quantized ONNX file, which runs without PyTorch."""
+"""Convert the weights of a BERT model to a quantized ONNX file, which runs without PyTorch."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ _LAYER = """
 
 
 def converted(config: Path, weights: Path) -> Path:
-    """The path of the ONNX file, which is made once and kept in Hugging Face's cache."""
+    """Return the path of the ONNX file, which is made once and kept in Hugging Face's cache."""
     stat = weights.stat()
     name = xxh3_64_hexdigest(f"{weights.resolve()} {stat.st_size} {stat.st_mtime}".encode())
     target = Path(cached_assets_path("dustcrawl"), f"{name}.onnx")
@@ -54,7 +54,7 @@ def converted(config: Path, weights: Path) -> Path:
         model = _graph(json.loads(config.read_bytes()), load_file(weights))
         with TemporaryDirectory(dir=target.parent) as folder:
             made, quiet = Path(folder, target.name), logging.root.manager.disable
-            logging.disable(logging.WARNING)  # It advises the root logger on its options.
+            logging.disable(logging.WARNING)  # The quantizer logs advice to the root logger.
             try:
                 floats = {"DefaultTensorType": onnx.TensorProto.FLOAT}
                 kinds = ["MatMul", "Attention"]
@@ -69,19 +69,15 @@ def converted(config: Path, weights: Path) -> Path:
 
 def _graph(config: dict[str, Any], stored: dict[str, Any]) -> onnx.ModelProto:
     if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu"):
-        raise ValueError("it has no ONNX file, and is no BERT model")
+        raise ValueError("it has no ONNX file, and only a BERT model can be converted")
     weights = {
-        name.removeprefix("bert.").replace(".", "_"): stored.pop(name).astype(
-            np.float32, copy=False
-        )
+        name.removeprefix("bert.").replace(".", "_"): np.asarray(stored.pop(name), np.float32)
         for name in list(stored)
     }
     weights |= {name: array.T for name, array in weights.items() if "_layer_" in name}
     weights["vocabulary"] = weights.pop("embeddings_word_embeddings_weight").astype(np.float16)
-    norm, layers = (
-        f"LayerNormalization <epsilon = {config['layer_norm_eps']:e}>",
-        config["num_hidden_layers"],
-    )
+    norm = f"LayerNormalization <epsilon = {config['layer_norm_eps']:e}>"
+    layers = config["num_hidden_layers"]
     text = _START.format(width=config["hidden_size"], layers=layers, norm=norm)
     first_type = weights["embeddings_token_type_embeddings_weight"][0]
     weights["positions"] = weights["embeddings_position_embeddings_weight"] + first_type

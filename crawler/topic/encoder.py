@@ -1,4 +1,4 @@
-"""Sentence-embedding models: fetching one, and turning texts into vectors with it."""
+"""Load a sentence-embedding model, and turn texts into vectors with it."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ REVISIONS = {
 MAX_TOKENS = 256
 """Tokens that are read of one text at most. The models were trained on no longer ones."""
 MIN_WORDS = 30
-"""English has one of its commonest words in so many. A shorter text is too short to tell."""
+"""In English, at least one word in so many is in `_COMMONEST`. A shorter text cannot be told."""
 PIECES_A_WORD = 1.4
 """A model knows a text's words if it cuts them into no more tokens than this. More lets other
 languages pass, and fewer turns away English with many names."""
@@ -81,7 +81,7 @@ class Encoder:
         if self._fails_on(MAX_TOKENS):
             self.max_tokens = bisect(range(1, MAX_TOKENS), False, key=self._fails_on) or MAX_TOKENS
         self.usual: Vectors = self.embed(_UNRELATED).mean(axis=0)
-        """What all texts have in common, which differs from model to model."""
+        """The mean embedding of unrelated texts, which is subtracted before others are compared."""
 
     def _fails_on(self, tokens: int) -> bool:
         try:
@@ -91,7 +91,7 @@ class Encoder:
         return False
 
     def reads(self, text: str) -> bool:
-        """Whether the model knows a text's language. Texts in others all look alike to it."""
+        """Return whether the model knows a text's language. Texts in others all look alike."""
         if not self._knows_only_english or _is_english(text):
             return True
         # A list or a table lacks the commonest words, but the model knows its words whole.
@@ -101,7 +101,7 @@ class Encoder:
         return pieces <= PIECES_A_WORD * len(said)
 
     def embed(self, texts: Sequence[str], tokens: int = MAX_TOKENS) -> Vectors:
-        """A vector of length one for the start of each text. The time grows with `tokens`."""
+        """Return a unit vector for the start of each text. The time grows with `tokens`."""
         self._tokenizer.enable_truncation(min(tokens, self.max_tokens))
         encoded = [self._tokenizer.encode(text[: 8 * tokens]).ids for text in texts]
         found: dict[int, Vectors] = {}
@@ -116,7 +116,7 @@ class Encoder:
 
 
 def _is_english(text: str) -> bool:
-    """By its commonest words. Too short a text counts as English if its letters are.
+    """Return whether a text has the commonest English words or, if it is short, only ASCII.
 
     >>> _is_english("It is an owl."), _is_english("Die Eule ist in der Nacht wach. " * 5)
     (True, False)
@@ -128,12 +128,15 @@ def _is_english(text: str) -> bool:
 
 
 def unit(vectors: Vectors) -> Vectors:
-    """The vectors scaled to the length one. A zero vector stays zero."""
+    """Return the vectors scaled to length one. A zero vector stays zero."""
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
 
 
 def encoder_for(setting: str | None) -> Encoder | None:
-    """The model that `DUSTCRAWL_EMBEDDINGS` names. Only the default may fail to load."""
+    """Load the model that `DUSTCRAWL_EMBEDDINGS` names, or warn and return None.
+
+    A model that fails to load is an error, unless it is the default and was not asked for.
+    """
     word = (setting or "1").lower()
     is_wanted = ConfigParser.BOOLEAN_STATES.get(word, False if word == "none" else None)
     cause = "DUSTCRAWL_EMBEDDINGS is off"
@@ -158,20 +161,19 @@ def load(name: str) -> Encoder:
     The hub is contacted only while the cache lacks the model.
     """
     if Path(name).is_dir():
-        return _assembled(name, lambda folder, file: Path(folder, file).resolve(strict=True))
+        return _encoder(name, lambda folder, file: Path(folder, file).resolve(strict=True))
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     if name == MULTILINGUAL:
         _require_extra()  # Before anything is downloaded.
     try:
-        with suppress(
-            FileNotFoundError, ValueError
-        ):  # Another program may have cached other files.
-            return _assembled(name, _cached)
+        # Another program may have cached other files of the repository.
+        with suppress(FileNotFoundError, ValueError):
+            return _encoder(name, _cached)
     except MissingExtra:
         with suppress(Exception):  # The repository may have an ONNX file that is not cached yet.
-            return _assembled(name, _downloaded)
+            return _encoder(name, _downloaded)
         raise
-    return _assembled(name, _downloaded)
+    return _encoder(name, _downloaded)
 
 
 def _cached(name: str, file: str) -> Path:
@@ -192,13 +194,13 @@ def _downloaded(name: str, file: str) -> Path:
     return Path(hub.hf_hub_download(name, file, revision=revision))
 
 
-def _assembled(name: str, fetch: Callable[[str, str], Path]) -> Encoder:
+def _encoder(name: str, fetch: Callable[[str, str], Path]) -> Encoder:
     tokenizer = fetch(name, "tokenizer.json")
-    return Encoder(_model(name, fetch), tokenizer, knows_only_english=name == ENGLISH)
+    return Encoder(_onnx_file(name, fetch), tokenizer, knows_only_english=name == ENGLISH)
 
 
-def _model(name: str, fetch: Callable[[str, str], Path]) -> Path:
-    """A repository without a model in ONNX has its weights converted."""
+def _onnx_file(name: str, fetch: Callable[[str, str], Path]) -> Path:
+    """Return a repository's ONNX file or, if it has none, one converted from its weights."""
     if name == ENGLISH:
         return fetch(name, _ONNX)
     if name != MULTILINGUAL:

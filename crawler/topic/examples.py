@@ -1,4 +1,4 @@
-"""The examples of a topic, as a user names them."""
+"""Read the spider's `examples` argument."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ MAX_EXAMPLES = 200
 
 
 def read_examples(typed: str) -> tuple[list[str], list[Document]]:
-    """The URLs that are yet to be fetched, and the documents in files and folders."""
+    """Return the URLs that are yet to be fetched, and the documents in files and folders."""
     urls, documents = [], []
     for place in [typed] if os.access(typed, os.F_OK) else typed.split():
         if re.match("(?i)https?://", place) and (url := resolve(place)):

@@ -1,6 +1,6 @@
-"""What steers a topic crawl: it rates each page, and keeps the profile and the forecast current.
+"""Steer a topic crawl: rate each page, and keep the profile and the link forecast current.
 
-The public methods are those of `crawler.engine.job.Focus`, which describes them.
+The public methods are those of `crawler.engine.focus.Focus`, which describes them.
 """
 
 from __future__ import annotations
@@ -20,21 +20,21 @@ from crawler.topic.graph import UNREACHED, Graph
 from crawler.topic.keyphrases import keyphrases
 from crawler.topic.link_texts import LinkText, read_link_texts
 from crawler.topic.priorities import Priorities
-from crawler.topic.profile import MAX_SAMPLE, Profile, Sampled
-from crawler.topic.subject import Subject, own_text
+from crawler.topic.profile import MAX_SAMPLE, Profile
+from crawler.topic.subject import own_text
 from crawler.topic.vectors import Slots
 from fingerprints import Document
 
 logger = logging.getLogger(__name__)
 
 GROWTH = 1.1
-"""All is refitted when the crawl has grown by this factor, so the cost for a page stays level."""
+"""The models are refitted when the crawl has grown by this factor, so a page's cost stays level."""
 OVERFLOW = 1.2
-"""The sample is thinned when it is so many times its size. Less saves memory, and costs time."""
-FAINT = 0.1
+"""The sample is thinned at so many times MAX_SAMPLE. Less saves memory, and costs time."""
+KEYPHRASE_RELEVANCE = 0.1
 """Below this relevance a page gets no keyphrases, which saves their time."""
 NEAR = 0.5
-"""A page with this share of the threshold ends a tunnel. Less follows more links in vain."""
+"""From this share of the threshold, a page is not off-topic for DUSTCRAWL_TUNNEL."""
 PAGES_A_SITEMAP = 20
 """Sitemaps go before links only while there is less than one for so many pages."""
 
@@ -62,12 +62,8 @@ class TopicFocus:
     observe = staticmethod(read_link_texts)
 
     def learn(self, url: str, document: Document, is_on: bool) -> None:
-        profile, document = self.profile, own_text(document)
-        if (page := profile.sample.get(url)) is None:
-            page = profile.sample[url] = Sampled(url, Subject.of(document, len(profile.usual)))
-        if profile.encoder and profile.reads(document) and not page.subject.is_read:
-            page.subject = page.subject.read(document, profile.encoder)
-        page.label, self._refit_at = is_on, 0
+        self.profile.label(url, own_text(document), is_on)
+        self._refit_at = 0
 
     def unlearn(self, url: str) -> None:
         page = self.profile.sample[url]
@@ -77,7 +73,7 @@ class TopicFocus:
 
     def rate(self, entry: Entry, page: Page, is_duplicate: bool) -> Rating:
         profile, node = self.profile, self._node(entry)
-        self._take_in_labels()
+        self._refit_after_labels()
         is_legible = profile.reads(document := own_text(page.document))
         self._count(is_legible or (page.details.get("language") or "").startswith("en"))
         self.forecast.note(node)
@@ -95,7 +91,9 @@ class TopicFocus:
         elif len(profile.sample) > OVERFLOW * MAX_SAMPLE:
             self._revise()
         relevance = round(sampled.relevance, 3)
-        phrases = keyphrases(document.text, profile.rarity) if relevance >= FAINT else []
+        phrases = (
+            keyphrases(document.text, profile.rarity) if relevance >= KEYPHRASE_RELEVANCE else []
+        )
         fields = {"relevance": relevance, "keyphrases": phrases}
         priorities = self._priorities.changed(touched, self._pages)
         return Rating(relevance, fields, priorities, self._admission.reopen(touched))
@@ -110,7 +108,7 @@ class TopicFocus:
         return revised
 
     def choose(self, urls: Sequence[str]) -> Mapping[str, float]:
-        self._take_in_labels()
+        self._refit_after_labels()
         fresh = self._admission.candidates(urls, self.profile.strengths)
         ids = self.graph.add(fresh, gap=self._limits.tunnel)
         self.graph.nodes["listed"][ids] = True
@@ -120,14 +118,14 @@ class TopicFocus:
         return self._priorities.changed(ids, self._pages)
 
     def sitemap_priority(self) -> float:
-        """The first two sitemaps go before all links. Beyond their quota, priority falls fast."""
+        """Return 1 for two sitemaps and one in PAGES_A_SITEMAP pages, and far less beyond that."""
         self._sitemaps += 1
         return min(1, (2 + self._pages / PAGES_A_SITEMAP) / self._sitemaps) ** 4
 
     def refusal(self, entry: Entry, taken: int) -> str | None:
         return self._admission.refusal(entry, taken)
 
-    def _take_in_labels(self) -> None:
+    def _refit_after_labels(self) -> None:
         if not self._refit_at and self.profile.sample:
             self._refit()
 
@@ -142,13 +140,14 @@ class TopicFocus:
         """Rate the pages of the sample anew."""
         profile = self.profile
         profile.refit()
-        fetched = [page for page in profile.sample.values() if page.is_fetched]
-        self._revised |= {page.url: round(page.relevance, 3) for page in fetched}
-        self.graph.revise({page.node: page.worth for page in fetched})
+        for page in profile.sample.values():
+            if page.is_fetched:
+                self._revised[page.url] = round(page.relevance, 3)
+                self.graph.nodes["relevance"][page.node] = page.worth
         profile.thin()
 
     def _count(self, is_legible: bool) -> None:
-        """Warns once if the model cannot read a good part of the pages."""
+        """Count a page, and warn once if the model cannot read a fifth of them."""
         self._pages += 1
         self._illegible += not is_legible
         if self.profile.encoder and self._illegible >= 3 + self._pages / 5 and not self._has_warned:
@@ -157,7 +156,7 @@ class TopicFocus:
             logger.warning("Pages that are not in English are judged by their words; %s", advice)
 
     def _node(self, entry: Entry) -> int:
-        """The target of a redirect takes the node of the link that led to it."""
+        """Return a page's node. The target of a redirect takes that of the link that led to it."""
         graph = self.graph
         linked = graph.ids.get(entry.parent or "")
         if linked is not None and linked not in graph.links:
@@ -167,6 +166,7 @@ class TopicFocus:
         return graph.ids[entry.url]
 
     def _read_links(self, entry: Entry, page: Page, is_legible: bool) -> Slots:
+        """Add a page's links to the graph with their texts, and return their nodes."""
         said = page.context or {}
         links = zip(page.links.hrefs, each_target(page.links, entry.url), strict=True)
         link_texts = {
@@ -181,13 +181,13 @@ class TopicFocus:
         return targets
 
     def _follow(self, entry: Entry, node: int, targets: Slots, relevance: float) -> Slots:
-        """Enter a page and its links in the graph. Returns the nodes that this has changed."""
+        """Enter a fetched page in the graph, and return the nodes that this has changed."""
         graph, is_near = self.graph, relevance >= NEAR * self._limits.relevance
         graph.reach(targets, gap=0 if is_near else int(graph.nodes["gap"][node]) + 1)
-        graph.arrive(node, targets, relevance)
+        graph.add_page(node, targets, relevance)
         siblings = graph.links.get(graph.ids.get(entry.parent or "", -1))
         if siblings is None or not is_near:
             return targets
-        # A list that leads to the topic is no tunnel, though it may say nothing of it itself.
+        # A list that links to a relevant page does not count as off-topic for its other links.
         graph.reach(siblings, gap=0)
         return np.union1d(targets, siblings)

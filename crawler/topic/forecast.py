@@ -1,4 +1,4 @@
-"""How likely a link is to lead to the topic, judged before it is fetched.
+"""Estimate how likely a link is to lead to the topic, before it is fetched.
 
 A logistic model weighs the link's text, its URL, the words around it and all the pages that
 point to it. It starts from weights that serve most topics, and learns as pages arrive. A link's
@@ -18,24 +18,24 @@ import numpy as np
 from crawler.topic.graph import NAME_WIDTH, Graph
 from crawler.topic.link_texts import LinkText
 from crawler.topic.logistic import Floats, chance, fit
-from crawler.topic.names import Names
+from crawler.topic.names import NameEmbeddings
 from crawler.topic.profile import Profile
-from crawler.topic.vectors import SLOTS, Slots, maxima, slots, sums
+from crawler.topic.vectors import SLOTS, Slots, slots, sums
 from crawler.topic.weights import LINKS
 from fingerprints.phrases import possible_words
 
 MAX_OUTCOMES = 5000
 """The latest pages that the model learns from. Fewer adapt sooner to another part of the web."""
 REGULARIZATION = 100
-"""How hard the weights hold to their start. Less learns sooner, and more from chance."""
+"""How strongly the weights are held at their start. Less learns sooner, and more from chance."""
 LISTED = (1, 0.2, 0.8, 0.2, 0.03)
 """The votes of a URL that only a sitemap names: as from one page of little relevance."""
 
 
 class Forecast:
     def __init__(self, graph: Graph, profile: Profile) -> None:
-        self._graph, self._profile, self.names = graph, profile, Names(profile)
-        self._learned = np.zeros(len(LINKS))
+        self._graph, self._profile, self.names = graph, profile, NameEmbeddings(graph, profile)
+        self._learned = np.zeros(len(LINKS.names))
         """What this crawl adds to the weights."""
         self._fetched: deque[tuple[int, Floats, float]] = deque(maxlen=MAX_OUTCOMES)
         """Each fetched link's node, with its features and its odds by `LINKS` before the fetch."""
@@ -45,11 +45,11 @@ class Forecast:
         """The mean relevance of the latest pages."""
 
     def read(self, ids: Slots, link_texts: Mapping[str, LinkText], is_legible: bool) -> None:
-        """Take in what a page says of its links. `is_legible` says that the model can read it."""
+        """Store the words of and around a page's links. If `is_legible`, queue their names."""
         nodes, names = self._graph.nodes, {}
         for node, (url, link_text) in zip(ids.tolist(), link_texts.items(), strict=True):
             known = nodes["name"][node]
-            if not known.any() or self._is_more_telling(link_text.text, known[0]):
+            if not known.any() or self._has_more_keywords(link_text.text, known[0]):
                 address = unquote(url.partition("//")[2])
                 names[node] = link_text.text or _slug(address)
                 known[:] = self._name(_slots(names[node])), self._name(_slots(address)[::-1])
@@ -57,14 +57,16 @@ class Forecast:
         around = [_slots(link_text.around) for link_text in link_texts.values()]
         lengths = np.array([len(said) for said in around], np.intp)
         links, at = np.repeat(np.arange(len(ids)), lengths), np.concatenate([ids[:0], *around])
-        named = maxima(links, self._profile.strengths[at], len(ids))
+        named = np.zeros(len(ids))
+        np.maximum.at(named, links, self._profile.strengths[at])
         alike = sums(links, self._likeness(at), len(ids)) / (lengths + 5)
         nodes["context"][ids] = np.maximum(nodes["context"][ids], np.column_stack([named, alike]))
 
     def chances(self, ids: Slots) -> Floats:
-        """For each link, the chance that it leads to the topic."""
+        """Return, for each link, the chance that it leads to the topic."""
         features = self.features(ids)
-        return chance(LINKS.odds(features, self.names.is_read(ids)) + features @ self._learned)
+        odds = LINKS.odds(features, self._graph.nodes["embedding"][ids] > 0)
+        return chance(odds + features @ self._learned)
 
     def read_names(self, ids: Slots) -> None:
         """Embed the names of these links. If the credit is short, the most promising go first."""
@@ -74,11 +76,11 @@ class Forecast:
         self.names.read(unread)
 
     def note(self, node: int) -> None:
-        """A page has arrived: remember what was known of it beforehand."""
+        """Remember the features that a link had before its page arrived, to learn from them."""
         self.names.unread.pop(node, None)
         if self._graph.is_linked(node) or self._graph.nodes["listed"][node]:
             features = self.features(ids := np.array([node]))
-            odds = LINKS.odds(features, self.names.is_read(ids))
+            odds = LINKS.odds(features, self._graph.nodes["embedding"][ids] > 0)
             self._fetched.append((node, features[0], odds[0]))
 
     def refit(self) -> None:
@@ -86,7 +88,7 @@ class Forecast:
         if not self._fetched:
             return
         ids, features, priors = map(np.array, zip(*self._fetched, strict=True))
-        outcomes = self._graph.relevance(ids)
+        outcomes = self._graph.nodes["relevance"][ids]
         self._learned = fit(features, outcomes, priors, REGULARIZATION)
         self._harvest = float(outcomes.mean())
         surprises = np.repeat(outcomes - self._harvest, NAME_WIDTH)
@@ -98,7 +100,7 @@ class Forecast:
         self.names.refit(ids, outcomes)
 
     def features(self, ids: Slots) -> Floats:
-        """A row for each link, in the order of `LINKS`, which is fitted to these scales."""
+        """Return a row for each link, in the order of `LINKS`, which is fitted to these scales."""
         nodes, searching = self._graph.nodes[ids], 1 - self._profile.trust
         votes = np.where(nodes["votes"][:, :1], nodes["votes"], LISTED)
         parents, relevant, others, siblings, share = votes.T
@@ -106,7 +108,7 @@ class Forecast:
         length = np.maximum(1, np.count_nonzero(name, axis=1))
         strength, alike = self._profile.strengths[name], self._likeness(name)
         named = np.maximum(strength, self._profile.strengths[address] / 2).max(axis=1)
-        topical, *others_of_meaning = self.names.compare(ids)
+        topical, *other_likenesses = self.names.compare(ids)
         popularity = np.log(np.maximum(1, parents))
         columns = [
             np.ones(len(ids)),
@@ -127,29 +129,30 @@ class Forecast:
             self._word_gains[1, address].sum(axis=1),
             topical * searching,
             np.maximum(0, topical) ** 2,
-            *others_of_meaning,
+            *other_likenesses,
         ]
         return np.column_stack(columns)
 
     def _likeness(self, at: Slots) -> Floats:
-        """How typical each word is of the relevant pages."""
+        """Return how typical each word is of the relevant pages."""
         scaled = 10 * self._profile.trust * self._profile.centroid[at]
         return np.where(at, np.clip(scaled, -1, 2), 0)
 
     def _name(self, at: Slots) -> list[int]:
-        """NAME_WIDTH slots: those of keywords, then the first of the others, then zeros."""
+        """Return NAME_WIDTH slots: those of keywords, then the first of the others, then zeros."""
         if len(at) > NAME_WIDTH:
             at = at[np.argsort(-self._profile.strengths[at], kind="stable")[:NAME_WIDTH]]
         return [*at.tolist(), *[0] * (NAME_WIDTH - len(at))]
 
-    def _is_more_telling(self, text: str, name: Slots) -> bool:
-        """Whether a link's text has more of the topic's keywords than its name so far."""
+    def _has_more_keywords(self, text: str, name: Slots) -> bool:
+        """Return whether a link's text has more of the topic's keywords than its name so far."""
         keywords = self._profile.strengths
         return bool(keywords[self._name(_slots(text))].sum() > keywords[name].sum())
 
 
 def _slug(address: str) -> str:
-    """
+    """Return the words of the last part of an address that has any.
+
     >>> _slug("a.test/2024/snowy-owl_2.html"), _slug("a.test/owls/17/")
     ('snowy owl', 'owls')
     """

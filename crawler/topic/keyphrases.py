@@ -21,7 +21,9 @@ def _worth(word: bytes) -> float:
 
 
 def keyphrases(text: str, rarity: Floats) -> list[str]:
-    """By TF-IDF. A longer phrase must recur, and is as weak as the weaker of its ends.
+    """Return a text's best phrases by TF-IDF.
+
+    A phrase of several words must recur, and scores as the weaker of its first and last word.
 
     >>> from crawler.topic.vectors import SLOTS
     >>> keyphrases("The snowy owl hunts. A snowy owl is white. Snowy owls!", np.ones(SLOTS))[0]

@@ -1,4 +1,4 @@
-"""What a page says of each of its links."""
+"""Read the text of each of a page's links, and the text around it."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ class LinkText(NamedTuple):
 
 
 def read_link_texts(tree: etree._Element) -> dict[str, LinkText]:
-    """By each link as it is written, less its fragment. Of several, the longest text counts.
+    """Return the texts by each href, less its fragment. Of several, the longest counts.
 
     >>> read_link_texts(etree.HTML('<p>See <a href="a#b">the <b>owl</b></a> hunt.</p>'))
     {'a': LinkText(text='the owl', around='See   hunt.')}

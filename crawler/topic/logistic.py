@@ -1,4 +1,4 @@
-"""Logistic regression that starts from known odds, and leaves them as evidence grows."""
+"""Logistic regression that starts from known odds, and departs from them as evidence grows."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ _LONGEST_STEP = 2.0
 
 
 def chance(log_odds: Floats) -> Floats:
-    """The logistic function, which here stays above zero however bad the odds are."""
+    """Return the logistic function, which here stays above zero however bad the odds are."""
     return np.asarray(1 / (1 + np.exp(-np.maximum(log_odds, -30))))
 
 
 def fit(
     features: Floats, outcomes: Floats, offsets: Floats | float, regularization: float
 ) -> Floats:
-    """The likeliest weights under a Gaussian prior around zero, by Newton's method.
+    """Return the likeliest weights under a Gaussian prior around zero, by Newton's method.
 
     Outcomes are 0 to 1. `offsets` are the log odds that hold without the weights.
     """

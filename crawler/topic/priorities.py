@@ -1,4 +1,4 @@
-"""The priorities that the frontier hears of. Each is a write, so small changes are kept back."""
+"""Choose the changes of priority to give to the frontier. Each is a write, so small ones wait."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ TOLERANCE = 0.05
 WIDE_TOLERANCE = 1.0
 """The same for all others: it must have doubled or halved."""
 EXPLORATION = 50
-"""One page in so many is drawn by lot, so that the model sees what it would pass over."""
+"""Once in so many pages a random link goes first, so the model sees what it would pass over."""
 
 
 class Priorities:
@@ -25,18 +25,18 @@ class Priorities:
         self._random = np.random.default_rng(0)
 
     def changed(self, ids: Slots, pages: int) -> dict[str, float]:
-        """The new priorities among those nodes, by URL, now that so many pages are rated."""
+        """Return the priorities of those nodes that have changed enough, after `pages` pages."""
         nodes = self._graph.nodes
         ids = ids[~nodes["fetched"][ids]]
-        chances, told = self._forecast.chances(ids), nodes["priority"][ids]
+        chances, before = self._forecast.chances(ids), nodes["priority"][ids]
         linked = chances * self._graph.is_linked(ids)
         if pages % EXPLORATION == 0 and linked.any():
             chances[self._random.choice(len(ids), p=linked / linked.sum())] = 1
         if len(ids) > 2 * NEXT:
             self._least_of_next = float(np.partition(chances, -NEXT)[-NEXT])
-        is_far_behind = np.maximum(chances, told) < self._least_of_next
+        is_far_behind = np.maximum(chances, before) < self._least_of_next
         tolerance = np.where(is_far_behind, WIDE_TOLERANCE, TOLERANCE)
-        changed = np.abs(chances - told) > tolerance * np.minimum(chances, told) * (1 - told)
+        changed = np.abs(chances - before) > tolerance * np.minimum(chances, before) * (1 - before)
         nodes["priority"][ids[changed]] = chances[changed]
         urls = (self._graph.urls[node] for node in ids[changed].tolist())
         return dict(zip(urls, chances[changed].tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""How relevant a page is: by what the user gave, and by what the crawl's other pages show.
+"""Rate a page by the user's words and examples, and by what the crawl's other pages show.
 
 The user's words and examples (the *cues*) alone say which pages are good. The centroid of those
 (Rocchio's) then lifts the pages that are like them. Lifted pages do not move the centroid, so it
@@ -12,24 +12,27 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crawler.topic.encoder import Encoder, Vectors, unit
 from crawler.topic.logistic import Floats, chance
-from crawler.topic.subject import Subject
-from crawler.topic.vectors import FOLDED, SLOTS, Slots, Table, slots
+from crawler.topic.subject import lead_of
+from crawler.topic.vectors import FOLDED, MAX_WORDS, SLOTS, Slots, Table, slots, sums
 from crawler.topic.weights import CUES, EVIDENCE
 from crawler.topic.wordings import Wordings
 from fingerprints import Document
-from fingerprints.phrases import keywords
+from fingerprints.phrases import Vector, keywords
 
 MAX_SAMPLE = 1000
 """Pages that the profile is made from. This bounds its memory and the time of a refit."""
+LEAD_TOKENS = 32
+"""Tokens that the model reads of a page. Twice as many take twice the time, for little gain."""
 EXAMPLE_WEIGHT = 3
 """An example counts as so many of the best pages."""
 CHANCE_LIKENESS = 0.015
 """Added to the good pages' usual likeness, so that a faint one is not taken for a topic."""
 LONE_LIKENESS = 0.2
-"""Added as well, divided by their number: a few pages cannot show what is usual."""
+"""Added too, divided by the number of good pages, since a few cannot show what is usual."""
 MIN_BAD_PAGES = 5
 """With so many, the bad pages have half their weight. Fewer say little about what is ordinary."""
 SETTLED, ORDINARY = 0.95, -0.02
@@ -42,10 +45,14 @@ RECALL_BIAS = 0.85
 
 @dataclass(eq=False)
 class Sampled:
+    """A page or an example that the profile learns from."""
+
     url: str
-    subject: Subject
+    words: Vector
+    meaning: Vectors
+    """The embedding of its start. Zero if no model has read it."""
     node: int = -1
-    """Its place in the graph. An example has none."""
+    """Its node in the graph, or -1 for an example."""
     targets: Slots = field(default_factory=lambda: np.zeros(0, np.intp))
     label: bool | None = None
     """Whether the user has called it on the topic."""
@@ -66,27 +73,28 @@ class _Batch:
 
     def __init__(self, pages: Sequence[Sampled], table: Table, rarity: Floats) -> None:
         self.table, self.words = table, table.folded(rarity)
-        self.take_meanings(pages)
+        self.meaning = np.array([page.meaning for page in pages])
 
-    def take_meanings(self, pages: Sequence[Sampled]) -> None:
-        self.meaning = np.array([page.subject.meaning for page in pages])
-        self.is_read = np.array([page.subject.is_read for page in pages], np.intp)
+    @property
+    def is_read(self) -> NDArray[np.bool_]:
+        """For each page, whether it has an embedding."""
+        return np.asarray(self.meaning.any(axis=1))
 
 
 class _Centroids(NamedTuple):
     directions: Vectors
     typical: Floats
-    """How like each of them its good pages are."""
+    """For each centroid, the usual likeness of its good pages to it."""
 
     @classmethod
     def fit(cls, pages: Vectors, good: Floats, bad: Floats) -> tuple[Self, Floats]:
-        """A centroid for each wording, and each page's likeness to it, its own part left out."""
+        """Return a centroid for each wording, and each page's likeness to it without that page."""
         good = good / (good.sum(axis=0) + 1e-9)
         shares = (good - bad / (bad.sum(axis=0) + MIN_BAD_PAGES)).astype(np.float32)
         directions = pages.T @ shares
         products = pages @ directions - shares
-        doubt = CHANCE_LIKENESS + LONE_LIKENESS * (good**2).sum(axis=0)
-        fitted = cls(directions, np.maximum(0, (good * products).sum(axis=0)) + doubt)
+        margin = CHANCE_LIKENESS + LONE_LIKENESS * (good**2).sum(axis=0)
+        fitted = cls(directions, np.maximum(0, (good * products).sum(axis=0)) + margin)
         return fitted, np.clip(products / fitted.typical, -1, 1)
 
     def likeness(self, pages: Vectors) -> Floats:
@@ -101,7 +109,7 @@ class Profile:
         self.rarity = np.ones(SLOTS)
         """Inverse document frequency."""
         self._shared = self.rarity
-        """The same, but lower for a word that only one page has, since it makes no two alike."""
+        """The same, but lower for a word that only one page has, since no two pages share it."""
         self.strengths = np.zeros(SLOTS)
         """By slot, how strong a keyword of the topic it is."""
         self.strengths[self.wordings.slots] = self.wordings.strengths.max(axis=1, initial=0)
@@ -118,25 +126,32 @@ class Profile:
 
     @property
     def aims(self) -> Vectors:
-        """The meaning of each wording, and of the examples."""
+        """The embedding of each wording, and of the examples."""
         examples = [self._examples[0]] if self._examples else []
         return np.vstack([self.wordings.vectors, *examples])
 
     def reads(self, document: Document) -> bool:
         return self.encoder is not None and self.encoder.reads(document.text)
 
+    def label(self, url: str, document: Document, is_on: bool) -> None:
+        """Note that the user calls a page on or off the topic. It counts from the next refit."""
+        page = self.sample[url] = self.sample.get(url) or self._sampled(url, document)
+        if self.encoder and self.reads(document) and not page.meaning.any():
+            page.meaning = self.encoder.embed([lead_of(document)], LEAD_TOKENS)[0]
+        page.label = is_on
+
     def rate(self, url: str, document: Document, is_legible: bool) -> Sampled:
         """Rate a new page by what the last refit has learned. Its links count from the next."""
-        page = Sampled(url, Subject.of(document, len(self.usual)))
-        batch = _Batch([page], Table([page.subject.words]), self._shared)
+        page = self._sampled(url, document)
+        batch = _Batch([page], Table([page.words]), self._shared)
         centroids, trust = self._learned or (None, np.zeros(1))
         likeness = centroids.likeness(batch.words) if centroids else np.zeros((1, 1))
         is_ordinary = trust.max() > SETTLED and likeness.max() < ORDINARY
         is_needless = is_ordinary and not self.strengths[batch.table.slots].any()
         if self.encoder and is_legible and document.text and not is_needless:
-            page.subject = page.subject.read(document, self.encoder)
-            batch.take_meanings([page])
-        odds = self._odds(batch)
+            batch.meaning = self.encoder.embed([lead_of(document)], LEAD_TOKENS)
+            page.meaning = batch.meaning[0]
+        odds = CUES.odds(self.cues(batch), batch.is_read)
         evidence = _evidence(odds, likeness, np.zeros_like(odds), trust)
         page.relevance = float(self._relevance(batch, evidence)[0])
         return page
@@ -152,11 +167,11 @@ class Profile:
         good, bad, table = relevance**2, 1 - relevance, batch.table
         self.trust = good.sum() / (good.sum() + 1)
         shares = good / (good.sum() + 1e-9) - bad / (bad.sum() + MIN_BAD_PAGES)
-        centroid = table.by_slot(shares[table.rows] * table.tf_idf(self.rarity))
+        centroid = sums(table.slots, shares[table.rows] * table.tf_idf(self.rarity), SLOTS)
         self.centroid = centroid / np.sqrt(centroid @ centroid + 1e-9)
 
     def thin(self) -> None:
-        """Let go of all pages but the most relevant and the latest."""
+        """Remove all unlabelled pages from the sample but the most relevant and the latest."""
         pages = [page for page in self.sample.values() if page.label is None]
         half = MAX_SAMPLE // 2
         older = sorted(pages[:-half], key=lambda page: -page.relevance)
@@ -164,19 +179,19 @@ class Profile:
             del self.sample[page.url]
 
     def study(self, pages: Sequence[Sampled]) -> tuple[_Batch, Floats]:
-        """Learn from pages. Returns the evidence on each under each wording."""
-        table = Table([page.subject.words for page in pages])
+        """Fit the centroids to some pages. Return their arrays, and their `EVIDENCE` features."""
+        table = Table([page.words for page in pages])
         seen = np.minimum(np.bincount(table.slots, None, SLOTS), len(pages))
         self.rarity = np.log((len(pages) + 1) / (np.arange(len(pages) + 1) + 0.5))[seen]
         self._shared = self.rarity * np.where(seen > 1, 1, 0.3)
         batch = _Batch(pages, table, self._shared)
         on, off = (np.array([page.label is label for page in pages]) for label in (True, False))
-        meaning = (batch.meaning - self.usual) * batch.is_read[:, None]
+        meaning = (batch.meaning - self.usual).astype(float) * batch.is_read[:, None]
         examples = unit(meaning[on].sum(0)), unit(batch.words[on].sum(0))
         self._examples = examples if on.any() else None
         self._counter_examples = batch.meaning[off], batch.words[off]
-        odds = self._odds(batch)
-        cued = chance(odds - self._aversion(batch)[:, None])
+        odds = CUES.odds(self.cues(batch), batch.is_read)
+        cued = chance(odds - self._penalty(batch)[:, None])
         cued[on], cued[off] = 1, 0
         good, bad = cued**2 * np.where(on, EXAMPLE_WEIGHT, 1)[:, None], 1 - cued
         trust = good.sum(axis=0) / (good.sum(axis=0) + 0.5)
@@ -185,7 +200,7 @@ class Profile:
         return batch, _evidence(odds, likeness, _neighbours(pages, cued), trust)
 
     def cues(self, batch: _Batch) -> Floats:
-        """What the user's words and examples say of each page, in the order of `CUES`."""
+        """Return how each page matches each wording and the examples, in the order of `CUES`."""
         wordings, table = self.wordings, batch.table
         density, leading = (table.at(wordings.slots, v) for v in (table.density(), table.leading))
         strengths, centered = wordings.strengths, batch.meaning - self.usual
@@ -196,7 +211,7 @@ class Profile:
             np.minimum(1, (density > 0) @ strengths),
             np.minimum(1, leading @ strengths),
         ]
-        cues = np.zeros((len(density), len(wordings.texts) + bool(self._examples), len(CUES)))
+        cues = np.zeros((len(density), len(wordings.texts) + bool(self._examples), len(CUES.names)))
         cues[:, : len(wordings.texts), : len(typed)] = np.stack(typed, axis=-1)
         if self._examples:
             meaning, words = self._examples
@@ -208,17 +223,17 @@ class Profile:
             )
         return cues
 
-    def _odds(self, batch: _Batch) -> Floats:
-        return CUES.odds(self.cues(batch), batch.is_read)
+    def _sampled(self, url: str, document: Document) -> Sampled:
+        return Sampled(url, Vector.of(document, MAX_WORDS), np.zeros_like(self.usual))
 
     def _relevance(self, batch: _Batch, evidence: Floats) -> Floats:
-        """A page that its own cues speak for is kept, also where it is the only one."""
+        """Return each page's relevance. Strong cues suffice, even if no other page is like it."""
         odds = EVIDENCE.odds(evidence, batch.is_read) + RECALL_BIAS
         by_cues = evidence[:, :, EVIDENCE.names.index("cues")] + RECALL_BIAS / 2
-        return chance(np.maximum(odds, by_cues).max(axis=1) - self._aversion(batch))
+        return chance(np.maximum(odds, by_cues).max(axis=1) - self._penalty(batch))
 
-    def _aversion(self, batch: _Batch) -> Floats:
-        """Log odds that a page loses for an avoided word, or for being like a counter-example."""
+    def _penalty(self, batch: _Batch) -> Floats:
+        """Return the log odds lost for an avoided word, or for being like an off-topic example."""
         meaning, words = self._counter_examples
         signs = [
             batch.table.at(self._avoided, batch.table.density()),
@@ -229,13 +244,13 @@ class Profile:
 
 
 def _evidence(odds: Floats, likeness: Floats, neighbours: Floats, trust: Floats) -> Floats:
-    """For each page and wording, the features in the order of `EVIDENCE`."""
+    """Return, for each page and wording, the features in the order of `EVIDENCE`."""
     columns = [np.ones_like(odds), odds, trust, trust * likeness, neighbours]
     return np.stack(np.broadcast_arrays(*columns), axis=-1)
 
 
 def _neighbours(pages: Sequence[Sampled], cued: Floats) -> Floats:
-    """How much better than the others are the pages that link to each, or that it links to."""
+    """Return how far above average the pages are that link to each page, or that it links to."""
     nodes = np.array([page.node for page in pages])
     targets = np.concatenate([page.targets for page in pages])
     rows = np.full(max(nodes.max(), targets.max(initial=0)) + 2, -1)

@@ -23,11 +23,12 @@ MAX_WORDS = 5000
 
 
 def slots(hashes: Hashes) -> Slots:
+    """Return the slot of each phrase: the index of its cell in an array of SLOTS numbers."""
     return (hashes >> np.uint64(64 - SLOT_BITS)).astype(np.intp)
 
 
 class Table:
-    """Vectors end to end: each array has a cell for every phrase of every page."""
+    """The word vectors of some pages, end to end: each array has a cell for each phrase of each."""
 
     def __init__(self, vectors: Sequence[Vector]) -> None:
         *columns, lengths = zip(*vectors, strict=True)
@@ -36,30 +37,25 @@ class Table:
         self.slots, self.lengths = slots(hashes), np.array(lengths)
         self.rows = np.repeat(np.arange(len(vectors)), [len(vector.hashes) for vector in vectors])
 
-    def by_page(self, cells: Floats) -> Floats:
-        return sums(self.rows, cells, len(self.lengths))
-
-    def by_slot(self, cells: Floats) -> Floats:
-        return sums(self.slots, cells, SLOTS)
-
     def tf_idf(self, rarity: Floats) -> Floats:
-        """Cells that give each page the length one."""
+        """Return the TF-IDF of each cell, scaled so that each page has length one."""
         cells = self._weights * rarity[self.slots]
-        return np.asarray(cells / np.sqrt(self.by_page(cells**2) + 1e-9)[self.rows])
+        norms = np.sqrt(sums(self.rows, cells**2, len(self.lengths)) + 1e-9)
+        return np.asarray(cells / norms[self.rows])
 
     def folded(self, rarity: Floats) -> NDArray[np.float32]:
-        """A row for each page. Half of the slots count negative, so that collisions cancel."""
+        """Return FOLDED numbers for each page. Half the slots are negated, so collisions cancel."""
         signed = self.tf_idf(rarity) * np.where(self.slots & FOLDED, 1, -1)
         rows = np.zeros(len(self.lengths) * FOLDED, np.float32)
         np.add.at(rows, self.rows * FOLDED + (self.slots & FOLDED - 1), signed.astype(np.float32))
         return rows.reshape(-1, FOLDED)
 
     def density(self) -> Floats:
-        """From 0 to 1, as in BM25: a half is two mentions, and one more for every 300 words."""
+        """Return each count scaled to 0-1 as in BM25. A half is two, plus one per 300 words."""
         return np.asarray(self.counts / (self.counts + 2 + self.lengths[self.rows] / 300))
 
     def at(self, wanted: Slots, cells: Floats) -> Floats:
-        """A row for each page, with its cells in those slots."""
+        """Return a row for each page, with its cells in the wanted slots."""
         found = np.zeros((len(self.lengths), len(wanted)))
         hits = np.flatnonzero(np.isin(self.slots, wanted, kind="table")) if len(wanted) else wanted
         where, columns = np.nonzero(self.slots[hits, None] == wanted)
@@ -68,10 +64,5 @@ class Table:
 
 
 def sums(groups: Slots, values: Floats, size: int) -> Floats:
+    """Return the sum of the values in each of `size` groups."""
     return np.bincount(groups, values, size).astype(float, copy=False)
-
-
-def maxima(groups: Slots, values: Floats, size: int) -> Floats:
-    found = np.zeros(size)
-    np.maximum.at(found, groups, values)
-    return found

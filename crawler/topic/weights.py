@@ -1,7 +1,7 @@
-"""The weights of the logistic models, each as a pair: without an embedding of the text, and with.
+"""The weights of the logistic models. Each is a pair: without an embedding of the text, and with.
 
-`python -m benchmarks.harvest_fit` suggests new values. Beside a model, it gives a link's keywords
-and URL no weight, since in an encyclopedia they repeat its text. On other sites they do not.
+`python -m benchmarks.harvest_fit` suggests new values. With embeddings it suggests zero for a
+link's keywords and URL, which in an encyclopedia repeat its text. Other sites need those weights.
 """
 
 from __future__ import annotations
@@ -16,11 +16,8 @@ class Weights:
     def __init__(self, by_name: dict[str, tuple[float, float]]) -> None:
         self.names, self.values = list(by_name), np.array([*by_name.values()], float)
 
-    def __len__(self) -> int:
-        return len(self.names)
-
-    def odds(self, features: Floats, is_read: NDArray[np.intp]) -> Floats:
-        """Log odds. The first axis of `features` is pages or links, and the last is `names`."""
+    def odds(self, features: Floats, is_read: NDArray[np.bool_]) -> Floats:
+        """Return log odds. The first axis of `features` is pages or links, and the last `names`."""
         by_words, by_meaning = (features @ self.values).T
         return np.asarray(np.where(is_read, by_meaning, by_words).T)
 

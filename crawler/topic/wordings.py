@@ -1,4 +1,4 @@
-"""The ways to say a typed topic. A page is as relevant as under the one that suits it best.
+"""Expand a topic into wordings: choices of its words. A page is rated by the best for it.
 
 A synonym only adds wordings, so it lowers no page's relevance.
 """
@@ -20,14 +20,14 @@ from fingerprints.phrases import keywords, substance
 MAX_WORDINGS = 300
 """More cover more choices of a long topic's words, and make each refit slower."""
 LONGEST_LIST = 7
-"""Words without a comma. More are a description, which is read as a whole."""
-TELLING = 0.4
-"""The substance from which a word may name a topic by itself. Less lets in words like "the"."""
+"""The most words without a comma that are a list. More are a description, which is read whole."""
+MIN_SUBSTANCE = 0.4
+"""The `substance` from which a word may be a wording by itself. Less lets in words like "the"."""
 FULL_STRENGTH = 0.7
 """The substance from which a keyword counts in full. So does the strongest of any wording."""
 
 _UNIT = re.compile(r'["“„«]([^"“”»]+)["“”»]|(\S+)')
-_JOINS = frozenset(["of", "in", "on", "at", "for", "from", "about", "with"])
+_PREPOSITIONS = frozenset(["of", "in", "on", "at", "for", "from", "about", "with"])
 
 
 class Wordings:
@@ -48,7 +48,8 @@ class Wordings:
 
 
 def _parts(topic: str) -> list[str]:
-    """
+    """Split a topic at its commas, unless it is a description.
+
     >>> _parts("owls, birds of prey;"), len(_parts("Owls, and where it is that they go by day"))
     (['owls', 'birds of prey'], 1)
     """
@@ -57,22 +58,22 @@ def _parts(topic: str) -> list[str]:
 
 
 def _choices(part: str) -> Iterator[str]:
-    """Each choice of the words of a list. A phrase stays whole: in quotes, or with a preposition.
+    """Yield each choice of a list's words. A phrase in quotes, or with a preposition, stays whole.
 
     >>> list(_choices('owls "sea birds"')), list(_choices("birds of prey"))
     (['owls sea birds', 'owls', 'sea birds'], ['birds of prey'])
     """
     units = [phrase or word for phrase, word in _UNIT.findall(part)]
     yield " ".join(units)
-    if len(units) <= LONGEST_LIST and _JOINS.isdisjoint(units):
+    if len(units) <= LONGEST_LIST and _PREPOSITIONS.isdisjoint(units):
         worth = {unit: substance(unit.encode()) for unit in units}
-        least = min(TELLING, max(worth.values()))
+        least = min(MIN_SUBSTANCE, max(worth.values()))
         for kept in (one for size in range(1, len(units)) for one in combinations(units, size)):
             if max(map(worth.__getitem__, kept)) >= least:
                 yield " ".join(kept)
 
 
 def _meaning(text: str, encoder: Encoder) -> Vectors:
-    """Each text is embedded alone, since the others of a batch would change it a little."""
+    """Return the embedding of a text of any length. It is embedded alone, as a batch changes it."""
     pieces = ["".join(piece) for piece in chunked(text, 2 * encoder.max_tokens)]
     return unit(encoder.embed(pieces).T @ np.array([*map(len, pieces)], np.float32))

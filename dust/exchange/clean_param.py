@@ -18,7 +18,7 @@ MAX_LINE = 500
 
 
 def lines(rule: Rule, never_merge: Sequence[str] = ()) -> Iterator[str]:
-    """A path there is a prefix, so a comment warns where that covers more than the rule does.
+    """Yield a rule's lines. Their path is a prefix, so a comment warns where that covers more.
 
     >>> print(*lines(Rule(Drop(("ref", "sid")), Context("/forum/**"))))
     Clean-param: ref&sid /forum/
@@ -29,11 +29,11 @@ def lines(rule: Rule, never_merge: Sequence[str] = ()) -> Iterator[str]:
     if replace(rule.context, query_only=False, ignore_case=False) != Context(rule.context.path):
         raise InexpressibleError("the format has no conditions or exceptions")
     prefix = re.sub(r"\*+", "*", WILDCARD.sub("*", path)).rstrip("*")
-    ours = prefix.partition("*")[0]
+    start = prefix.partition("*")[0]
     for pattern in never_merge:
-        theirs = WILDCARD.split(path_of(pattern))[0]
-        if ours.startswith(theirs) or theirs.startswith(ours):
-            raise InexpressibleError(f"the format cannot except {pattern}, which is never merged")
+        protected = WILDCARD.split(path_of(pattern))[0]
+        if start.startswith(protected) or protected.startswith(start):
+            raise InexpressibleError(f"the format cannot except {pattern}, which never_merge lists")
     if not all(map(CLEAN_PARAM_NAME.fullmatch, action.names)):
         raise InexpressibleError("the format's parameter names are plain words, without wildcards")
     if prefix and (not CLEAN_PARAM_PATH.fullmatch(prefix) or len(prefix) > MAX_LINE / 2):

@@ -30,9 +30,11 @@ _PROCESSORS = {Drop: "queryRemoval", Keep: "queryRemovalExcept"}
 
 
 class _Scope(NamedTuple):
+    """One URL pattern of the format, taken apart."""
+
     host: str
     path: str
-    """In our notation, or empty for any."""
+    """A pattern in the notation of rule files, or empty for any path."""
     params: dict[str, list[str]]
     scheme: str
 
@@ -66,7 +68,7 @@ def read(source: bytes) -> Imported:
 
 
 def entry(host: str, rule: Rule, never_merge: Sequence[str] = ()) -> dict[str, Any]:
-    """A rule as an element of the JSON list."""
+    """Return a rule as an element of the JSON list."""
     action, context = rule.action, rule.context
     if not isinstance(action, Drop | Keep):
         raise InexpressibleError("the format can only drop or keep parameters")
@@ -75,14 +77,14 @@ def entry(host: str, rule: Rule, never_merge: Sequence[str] = ()) -> dict[str, A
     if not is_literal(host) and (host != "*" or replace(context, query_only=False) != Context()):
         raise InexpressibleError("the format's hosts have no wildcards")
     path = context.path or "/**"
-    excluded = [_their_path(other) for other in context.except_paths]
-    excluded += [f"/{_their_query([condition])}" for condition in context.unless]
+    excluded = [_exported_path(other) for other in context.except_paths]
+    excluded += [f"/{_exported_query([condition])}" for condition in context.unless]
     if WILDCARD.search(path.replace("**", "")):
         if "**" in path or "..." in path or ":digits" in path:
             raise InexpressibleError("the format's stars cannot be kept within one path segment")
         excluded.append("/*" * (path.count("/") + 1))
-    excluded += map(_their_pattern, never_merge)
-    included = "" if host == "*" else host + _their_path(path) + _their_query(context.when)
+    excluded += map(_exported_pattern, never_merge)
+    included = "" if host == "*" else host + _exported_path(path) + _exported_query(context.when)
     included = f"{context.scheme}://{included}" if context.scheme else included
     patterns = {"include": [included], "exclude": [host + other for other in excluded]}
     processor = _PROCESSORS[type(action)]
@@ -111,7 +113,7 @@ def _scope(pattern: object) -> _Scope:
 
 
 def _context(scope: _Scope, excluded: Iterator[_Scope]) -> dict[str, Any]:
-    """An exception that has no equal in our notation is widened, so that less is merged."""
+    """Return a rule's context keys. An exception that cannot be written exactly is widened."""
     context: dict[str, Any] = {"when": scope.params, "unless": {}, "except": []}
     for other in excluded:
         if scope.host and other.host and not f".{other.host}".endswith(f".{scope.host}"):
@@ -133,7 +135,9 @@ def _context(scope: _Scope, excluded: Iterator[_Scope]) -> dict[str, Any]:
 def _actions(processor: str, args: list[Any], path: str) -> list[Table]:
     match processor:
         case "queryRemoval" if not all(is_literal(str(name)) for name in args):
-            raise InexpressibleError("a star in a name is a wildcard here, and none there")
+            raise InexpressibleError(
+                "a parameter's name has * or braces, which would become a wildcard"
+            )
         case "queryRemoval":
             return [{"drop": args, "query_only": True}]
         case "queryRemovalExcept":
@@ -147,9 +151,9 @@ def _actions(processor: str, args: list[Any], path: str) -> list[Table]:
 
 
 def _without_segments(places: set[int], path: str) -> Table:
-    """Our rules apply until nothing changes, so they must not go on to the next segment.
+    """Return a rewrite that removes some path segments, or ignores them if no word follows.
 
-    A word after the segments stops that. Without one, they are ignored instead of removed.
+    Rules apply until nothing changes, so without that word it would remove the next segments too.
     """
     cells = ["*" if n in places else f"{{s{n}}}" for n in range(max(places) + 1)]
     following = "".join(path.split("/")[len(cells) + 1 : len(cells) + 2]).removesuffix("**")
@@ -161,19 +165,19 @@ def _without_segments(places: set[int], path: str) -> Table:
     return {key: f"/{'/'.join(side)}{{rest...}}" for key, side in (("from", cells), ("to", kept))}
 
 
-def _their_pattern(pattern: str) -> str:
-    """A pattern for at least the URLs of one of ours. Theirs cannot match a query as text."""
+def _exported_pattern(pattern: str) -> str:
+    """Return a pattern of the format that covers a `never_merge` pattern, less its query."""
     path = path_of(pattern)
-    return _their_path(path if path.startswith("/") else f"/{path}")
+    return _exported_path(path if path.startswith("/") else f"/{path}")
 
 
-def _their_path(path: str) -> str:
+def _exported_path(path: str) -> str:
     if not path.startswith("/"):
         raise InexpressibleError("the format's paths start with a slash")
     starred = WILDCARD.sub("*", path)
     return starred[:-1] if path.endswith("**") else f"{starred}|"
 
 
-def _their_query(conditions: Sequence[Condition]) -> str:
+def _exported_query(conditions: Sequence[Condition]) -> str:
     pairs = [f"{name}={WILDCARD.sub('*', v)}" for name, values in conditions for v in values]
     return f"?{'&'.join(pairs)}" if pairs else ""

@@ -14,7 +14,7 @@ _IN_REPLACEMENT = re.compile(r"\\(.)|\$(?:(\d)|\{(\w+)\})")
 
 
 def read(source: bytes) -> Imported:
-    """Nutch's rules name no site, so they are for all hosts."""
+    """Return the rules of a file, for all hosts, since Nutch's rules name no site."""
     try:
         root = ElementTree.fromstring(source)
     except (ElementTree.ParseError, LookupError) as error:
@@ -37,7 +37,7 @@ def read(source: bytes) -> Imported:
 
 
 def _expression(java: str) -> str:
-    """Classes within classes, and their intersection, need the newer syntax of `regex`."""
+    """Translate a Java regular expression. Nested and intersected classes need `regex`'s V1."""
     plain = _QUOTED.sub(lambda match: match[0] if match[1] is None else re.escape(match[1]), java)
     unescaped = re.sub(r"\\.", "e", plain)
     if not re.search(r"\[[^\]]*(&&|\[)", unescaped):

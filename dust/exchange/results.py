@@ -14,12 +14,6 @@ class InexpressibleError(ValueError):
 @dataclass(frozen=True)
 class Imported:
     rules: dict[tuple[str, ...], list[Rule]] = field(default_factory=dict)
-    """By the hosts that they are for."""
+    """The rules, by the hosts that they are for."""
     left_out: list[str] = field(default_factory=list)
     """Each rule that could not be translated, and why."""
-
-
-@dataclass(frozen=True)
-class Exported:
-    text: str
-    left_out: list[str]

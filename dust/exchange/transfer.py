@@ -6,24 +6,22 @@ import json
 import re
 import tomllib
 from codecs import BOM_UTF8
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
 
 from dust.exchange import clean_param, discarder, nutch
-from dust.exchange.results import Exported, Imported, InexpressibleError
+from dust.exchange.results import Imported, InexpressibleError
 from dust.rules.files import RuleFileError, format_rules, read_bytes, read_rules
 from dust.rules.rule import Rule
 
-_T = TypeVar("_T")
-_Patterns = Callable[[str], Sequence[str]]
 _XML_OR_JSON = re.compile(rb'[\xff\xfe\0\s]*(<|\{|\[[\0\s]*[{\]"\d])')
-"""How those begin, also in UTF-16. TOML may begin with a bracket too, but then a name follows."""
+"""The start of either, also in UTF-16. TOML may begin with a bracket too, but a name follows."""
 
 
 def read_foreign(path: Path) -> Imported:
-    """The rules in duplicate-url-discarder's JSON or in Nutch's XML."""
+    """Return the rules in duplicate-url-discarder's JSON or in Nutch's XML."""
     source = read_bytes(path)
     is_xml = source.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
     try:
@@ -33,7 +31,7 @@ def read_foreign(path: Path) -> Imported:
 
 
 def read_own(path: Path) -> tuple[tuple[str, ...], bytes] | None:
-    """The hosts and the text of one of our own rule files. None for another program's."""
+    """Return the hosts and the text of a dustcrawl rule file, or None for another format."""
     source = read_bytes(path).removeprefix(BOM_UTF8)
     if _XML_OR_JSON.match(source) or path.suffix.lower() in (".json", ".xml"):
         return None
@@ -43,7 +41,7 @@ def read_own(path: Path) -> tuple[tuple[str, ...], bytes] | None:
 
 
 def save(folder: Path, hosts: Sequence[str], content: bytes) -> Path | None:
-    """Write a new rule file, unless one just like it is there. No file is ever overwritten."""
+    """Write a rule file under an unused name and return its path, or None if it exists already."""
     stem = hosts[0].replace("*", "all-hosts")
     names = (f"{stem}-{number}.toml" if number > 1 else f"{stem}.toml" for number in count(1))
     folder.mkdir(parents=True, exist_ok=True)
@@ -59,37 +57,21 @@ def save(folder: Path, hosts: Sequence[str], content: bytes) -> Path | None:
             return path
 
 
-def to_clean_param(
-    rules: Mapping[str, Sequence[Rule]], never_merge: _Patterns = lambda host: ()
-) -> Exported:
-    found, left_out = _translated(
-        rules, lambda host, rule: list(clean_param.lines(rule, never_merge(host)))
-    )
-    lines = [line for host in found for part in [[f"# {host}"], *found[host]] for line in part]
-    return Exported("".join(f"{line}\n" for line in lines), left_out)
-
-
-def to_discarder(
-    rules: Mapping[str, Sequence[Rule]], never_merge: _Patterns = lambda host: ()
-) -> Exported:
-    found, left_out = _translated(
-        rules, lambda host, rule: discarder.entry(host, rule, never_merge(host))
-    )
-    entries = [entry for entries in found.values() for entry in entries]
-    return Exported(json.dumps(entries, indent=2) + "\n", left_out)
-
-
-def _translated(
-    rules: Mapping[str, Sequence[Rule]], translate: Callable[[str, Rule], _T]
-) -> tuple[dict[str, list[_T]], list[str]]:
-    found: dict[str, list[_T]] = {}
-    left_out = []
+def export(
+    rules: Mapping[str, Sequence[Rule]], format: str, never_merge: Callable[[str], Sequence[str]]
+) -> tuple[str, list[str]]:
+    """Return the hosts' rules in another program's format, and why any of them are left out."""
+    lines: dict[str, str] = defaultdict(str)
+    entries, left_out = [], []
     for host, listed in rules.items():
         for rule in listed:
             try:
-                translation = translate(host, rule)
+                if format == "clean-param":
+                    lines[host] += "\n".join([*clean_param.lines(rule, never_merge(host)), ""])
+                else:
+                    entries.append(discarder.entry(host, rule, never_merge(host)))
             except InexpressibleError as error:
                 left_out.append(f"{host}: {rule.describe()}: {error}")
-            else:
-                found.setdefault(host, []).append(translation)
-    return found, left_out
+    if format == "clean-param":
+        return "".join(f"# {host}\n{text}" for host, text in lines.items() if text), left_out
+    return json.dumps(entries, indent=2) + "\n", left_out

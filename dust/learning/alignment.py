@@ -13,7 +13,7 @@ Column = tuple[str | None, ...]
 """One token from each sequence, or None for a gap."""
 
 _PAIRING = 0.01
-"""Earned by any two columns, so that unlike tokens at one place pair up rather than leave gaps."""
+"""The score for pairing any two tokens, so that unlike ones at one place leave no gaps."""
 
 
 class Consensus(Enum):
@@ -47,7 +47,7 @@ def align(sequences: Sequence[Sequence[str]]) -> list[Column]:
 
 
 def _extend(columns: list[Column], rows: int, tokens: Sequence[str]) -> list[Column]:
-    """Needleman and Wunsch, scoring by the Jaccard similarity of token sets."""
+    """Return an alignment with one more sequence, by Needleman-Wunsch with a Jaccard score."""
     sets = [set(column) - {None} for column in columns]
     gains = [[_PAIRING + (token in held) / len(held) for token in tokens] for held in sets]
     best = [[0.0] * (len(tokens) + 1) for _ in range(len(columns) + 1)]

@@ -15,26 +15,26 @@ from dataclasses import replace
 from dust.learning.confirmation import Confirmation
 from dust.learning.learner import Evidence, Finding
 from dust.learning.proposals import SAMPLE, candidates
-from dust.learning.sampling import clusters_of, in_turns, sample_of_site
+from dust.learning.sampling import clusters_of, interleaved, sample_of_site
 from dust.rules.actions import Action
 from dust.rules.ruleset import RuleSet, Step
 from dust.url import Url, resolve, site_of, split
 
 MIN_SUPPORT = 10
-"""No crawl checks these rules before they are applied, so they need more than a crawl's do."""
+"""Agreeing pairs that a rule needs. It is higher than in a crawl, which also audits its rules."""
 SAMPLE_SUPPORT = 5
-"""How much of it must be in the sample."""
+"""Agreeing pairs that a rule needs within the sample."""
 ATTEMPTS = 4
-"""Studies of a site, each with the counter-examples to the last."""
+"""How often a site is studied, each time with the counter-examples to the last rules."""
 ROUNDS = 4
-"""Within a study, a rule can uncover another: a session id hides all else that differs."""
+"""Rounds of one study. A rule can uncover another, since a session id hides other differences."""
 PROPOSERS_PER_ROOT = 3
 """Duplicates that propose actions in a round, per square root of all. More find rarer rules."""
 STUDIED = 30
 """The most often proposed actions that are studied in a round."""
 
 Proposer = Callable[[Url, list[Url], random.Random], Iterable[Action]]
-"""Gives the candidate actions for a URL and the others of its cluster."""
+"""A function that returns candidate actions for a URL and the others of its cluster."""
 
 
 def propose(url: Url, others: list[Url], pick: random.Random) -> list[Action]:
@@ -44,7 +44,7 @@ def propose(url: Url, others: list[Url], pick: random.Random) -> list[Action]:
 def learn(
     pages: Iterable[tuple[str, Hashable]], rules: RuleSet | None = None
 ) -> dict[str, list[Finding]]:
-    """New rules by site, from URLs and a digest of the content at each.
+    """Return new rules by site, from URLs and a digest of the content at each.
 
     Together with the known `rules`, they merge no two of the URLs whose digests differ.
 
@@ -57,7 +57,7 @@ def learn(
 
 
 def forms_of(pages: Iterable[tuple[str, Hashable]], rules: RuleSet) -> dict[str, Hashable]:
-    """The first digest at each normal form."""
+    """Return the first digest at each normal form."""
     forms: dict[str, Hashable] = {}
     for url, digest in pages:
         if resolved := resolve(url):
@@ -68,6 +68,7 @@ def forms_of(pages: Iterable[tuple[str, Hashable]], rules: RuleSet) -> dict[str,
 def learn_from_forms(
     pages: Mapping[str, Hashable], known: RuleSet, proposer: Proposer = propose
 ) -> dict[str, list[Finding]]:
+    """Return new rules by site, from the digest at each normal form under the `known` rules."""
     rules, clusters = known.copy(), clusters_of(pages)
     sites: dict[str, list[str]] = defaultdict(list)
     for url in pages:
@@ -111,11 +112,12 @@ def _study(evidence: Evidence, proposer: Proposer) -> list[Finding]:
 
 
 def _proposed(evidence: Evidence, proposer: Proposer, pick: random.Random) -> list[Action]:
+    """Return the actions that a sample of the site's duplicates proposes most often."""
     forms = evidence.forms
     clusters = clusters_of(forms)
     copies = [url for urls in clusters.values() for url in urls if url.site == evidence.site]
     counts: Counter[Action] = Counter()
-    for url in in_turns(copies, pick)[: round(PROPOSERS_PER_ROOT * math.sqrt(len(copies)))]:
+    for url in interleaved(copies, pick)[: round(PROPOSERS_PER_ROOT * math.sqrt(len(copies)))]:
         others = [other for other in clusters[forms[url]] if other is not url]
         counts.update(proposer(url, others, pick))
     return [action for action, count in counts.most_common(STUDIED) if count > 1]

@@ -1,4 +1,4 @@
-"""From the URLs of one cluster to the actions that would make them one.
+"""Propose the actions that would give the URLs of one cluster the same normal form.
 
 Whatever the URLs share is generalized at once. Validation later finds where an action holds.
 """
@@ -31,7 +31,7 @@ from dust.url import Url, cleanliness
 MAX_TOKENS = 200
 """Alignment is quadratic, so longer paths and values are compared only as a whole."""
 MANY_NAMES = 4
-"""With so many parameters that differ, it is worth asking whether only the others matter."""
+"""From so many parameters that differ, keeping only the others is proposed too."""
 
 _RESPELLINGS = (
     *(Sort(), Repeated("set"), Repeated("last"), Repeated("first")),
@@ -41,7 +41,7 @@ _Names = Iterator[str]
 
 
 def from_alignment(urls: Sequence[Url]) -> list[Action]:
-    """Read the consensus of a cluster: whatever varies in it may be irrelevant."""
+    """Return actions that ignore whatever varies among the aligned URLs of a cluster."""
     actions = list(_on_params(urls))
     same_origin = [url.segments for url in urls if url.origin == urls[0].origin]
     if max(map(len, same_origin)) <= MAX_TOKENS:
@@ -50,7 +50,7 @@ def from_alignment(urls: Sequence[Url]) -> list[Action]:
 
 
 def from_pair(one: Url, other: Url, directed: bool = False) -> list[Action]:
-    """Actions that lead from one URL to the cleaner one, or if directed to the other."""
+    """Return actions that turn one URL into the cleaner one or, if `directed`, into `other`."""
     target, source = (other, one) if directed else sorted((one, other), key=cleanliness)
     for respelling in _RESPELLINGS:
         if respelling.apply(source) == respelling.apply(target):
@@ -60,10 +60,10 @@ def from_pair(one: Url, other: Url, directed: bool = False) -> list[Action]:
         actions += _on_params([source, target])
     if len(tokenize(f"{source}{target}")) <= 2 * MAX_TOKENS:
         if source.origin == target.origin and source.params == target.params:
-            actions += _moves(source, target)
+            actions += _rewrites(source, target)
             actions += _blanks(align([source.segments, target.segments]))
         elif _address(source) != _address(target) or _renames(source, target):
-            actions += _moves(source, target)
+            actions += _rewrites(source, target)
     return [action for action in dict.fromkeys(actions) if action.apply(source) != source]
 
 
@@ -72,19 +72,20 @@ def _address(url: Url) -> str:
 
 
 def _renames(source: Url, target: Url) -> bool:
-    """Whether a value moves from one parameter to another."""
+    """Return whether a value moves from one parameter to another."""
     gone = {value for name, value in source.params if not target.values(name)}
     return any(value and value in gone for name, value in target.params if not source.values(name))
 
 
 def _on_params(urls: Sequence[Url]) -> Iterator[Action]:
+    """Yield actions that ignore the parameters that vary, or the varying part of their values."""
     rows: list[dict[str, list[str | None]]] = [{} for _ in urls]
     for row, url in zip(rows, urls, strict=True):
         for name, value in (*url.params, *PATH_PARAM.findall(url.path)):
             row.setdefault(name, []).append(value)
     names = sorted({name for row in rows for name in row})
     varying = [name for name in names if any(row.get(name) != rows[0].get(name) for row in rows)]
-    if not varying or not all(map(_plain, names)):
+    if not varying or not all(map(_is_writable, names)):
         return
     yield Drop(tuple(varying))
     if len(varying) >= MANY_NAMES or all(
@@ -94,7 +95,10 @@ def _on_params(urls: Sequence[Url]) -> Iterator[Action]:
     if len(varying) <= 2 and all(len(u.values(n)) == 1 for u in urls for n in varying):
         fresh = _fresh_names()
         choices = [
-            [f"{name}={part}" for part in _parts([u.values(name)[0] for u in urls], fresh, True)]
+            [
+                f"{name}={part}"
+                for part in _shared_ends([u.values(name)[0] for u in urls], fresh, True)
+            ]
             or [f"{name}=*"]
             for name in varying
         ]
@@ -103,8 +107,8 @@ def _on_params(urls: Sequence[Url]) -> Iterator[Action]:
                 yield Rewrite(query, query)
 
 
-def _parts(texts: Sequence[str], names: _Names, in_value: bool = False) -> Iterator[str]:
-    """Patterns that keep the tokens with which all the texts start and end."""
+def _shared_ends(texts: Sequence[str], names: _Names, in_value: bool = False) -> Iterator[str]:
+    """Yield patterns that keep the tokens with which all the texts start and end."""
     rows = [tokenize(text) for text in texts]
     if max(map(len, rows)) > MAX_TOKENS or not all(map(is_literal, texts)):
         return
@@ -119,11 +123,11 @@ def _parts(texts: Sequence[str], names: _Names, in_value: bool = False) -> Itera
         return
     if in_value and head and not any(head[-1] in row[len(head) :] for row in rows):
         yield f"{{{next(names)}...}}{head[-1]}*"
-    yield f"{_outline(head, names)}*{_outline(tail, names)}"
+    yield f"{_generalized(head, names)}*{_generalized(tail, names)}"
 
 
-def _outline(tokens: list[str], names: _Names) -> str:
-    """Numbers become names, and so do words where there is no number. The rest stays."""
+def _generalized(tokens: list[str], names: _Names) -> str:
+    """Return tokens as a pattern, with wildcards for the numbers or, without any, the words."""
     text = "".join(tokens)
     if any(token.isdigit() for token in tokens):
         return "".join(f"{{{next(names)}:digits}}" if t.isdigit() else t for t in tokens)
@@ -133,6 +137,7 @@ def _outline(tokens: list[str], names: _Names) -> str:
 
 
 def _invariant_run(columns: list[Column]) -> list[str]:
+    """Return the tokens of the leading columns in which all rows agree."""
     return [
         column[0] or ""
         for column in takewhile(lambda c: consensus(c) is Consensus.INVARIANT, columns)
@@ -140,7 +145,7 @@ def _invariant_run(columns: list[Column]) -> list[str]:
 
 
 def _blanks(columns: list[Column]) -> Iterator[Action]:
-    """Blank the segments that vary, and remove those that some URLs do without."""
+    """Yield rewrites that put a star for segments that vary, and remove those that some lack."""
     if all(consensus(column) is Consensus.INVARIANT for column in columns):
         return
     for deep in (True, False):
@@ -158,14 +163,15 @@ def _blanks(columns: list[Column]) -> Iterator[Action]:
 
 
 def _blank(column: Column, names: _Names, deep: bool) -> str:
+    """Return the pattern for one column. If `deep`, it keeps the segments' shared ends."""
     texts = list(dict.fromkeys(text for text in column if text is not None))
     if consensus(column) is Consensus.INVARIANT:
         return f"{{{next(names)}}}"
-    return next(_parts(texts, names), "*") if deep and len(texts) > 1 else "*"
+    return next(_shared_ends(texts, names), "*") if deep and len(texts) > 1 else "*"
 
 
-def _moves(source: Url, target: Url) -> Iterator[Action]:
-    """Rewrite one URL to the other, carrying over the runs of tokens that they share."""
+def _rewrites(source: Url, target: Url) -> Iterator[Action]:
+    """Yield rewrites from one URL to the other, which carry over the tokens that they share."""
     columns, names = align([source.segments, target.segments]), _fresh_names()
     sides: list[dict[int | str, list[str]]] = [{}, {}]
     for row, (url, other) in enumerate(((source, target), (target, source))):
@@ -174,7 +180,7 @@ def _moves(source: Url, target: Url) -> Iterator[Action]:
                 sides[row][place] = tokenize(text)
         for name, value in url.params:
             if (name, value) not in other.params:
-                if value is None or not _plain(name):
+                if value is None or not _is_writable(name):
                     return
                 sides[row][name] = tokenize(value)
     if any(token in "{}?" for side in sides for tokens in side.values() for token in tokens):
@@ -190,8 +196,10 @@ def _moves(source: Url, target: Url) -> Iterator[Action]:
     blanked = {key: _blanked(text) for key, text in literal.items()}
     origins = (source.origin, target.origin) if source.origin != target.origin else ("", "")
     # A target that spells out a number or a slug leads to one page only, and explains no other.
-    minted = any(map(_looks_minted, (text for key, text in to.items() if isinstance(key, str))))
-    for cells in () if minted else (literal, blanked):
+    generated = any(
+        map(_looks_generated, (text for key, text in to.items() if isinstance(key, str)))
+    )
+    for cells in () if generated else (literal, blanked):
         rows = [[side.get(n, shared.get(n)) for n in range(len(columns))] for side in (cells, to)]
         for one, other_path in _paths(columns, *rows):
             yield Rewrite(origins[0] + one + _query(cells), origins[1] + other_path + _query(to))
@@ -200,7 +208,7 @@ def _moves(source: Url, target: Url) -> Iterator[Action]:
 def _name_shared_run(
     source: dict[int | str, list[str]], target: dict[int | str, list[str]], names: _Names
 ) -> bool:
-    """Give a name to the longest run of tokens that both sides still have."""
+    """Replace the longest run of tokens on both sides by a wildcard. Return False if none."""
     runs = []
     for one in source.values():
         for other in target.values():
@@ -221,7 +229,7 @@ def _name_shared_run(
 def _paths(
     columns: list[Column], source: list[str | None], target: list[str | None]
 ) -> Iterator[tuple[str, str]]:
-    """Path patterns for the cells: at their depth, and at any depth."""
+    """Yield source and target patterns for the segments: at their own depth, and at any depth."""
     head = len(_invariant_run(columns))
     if head == len(columns):
         yield "/{rest...}", "/{rest...}"
@@ -247,12 +255,12 @@ def _query(cells: dict[int | str, str]) -> str:
 
 
 def _blanked(cell: str) -> str:
-    """Stars for what looks minted between the names, as in `{a:digits}-*`."""
+    """Return a pattern with stars for the text that looks generated, as in `{a:digits}-*`."""
     if is_literal(cell):
-        return "*" if _looks_minted(cell) else cell
+        return "*" if _looks_generated(cell) else cell
     pieces = re.split(r"(\{.*?\})", cell)
     for place, piece in enumerate(pieces):
-        if _looks_minted(piece):
+        if _looks_generated(piece):
             tokens = tokenize(piece)
             before = tokens[0] if place and not is_word(tokens[0]) else ""
             after = tokens[-1] if place + 1 < len(pieces) and not is_word(tokens[-1]) else ""
@@ -260,12 +268,12 @@ def _blanked(cell: str) -> str:
     return "".join(pieces)
 
 
-def _looks_minted(text: str) -> bool:
-    """A slug, a number or a session id, rather than a word of the application's own."""
+def _looks_generated(text: str) -> bool:
+    """Return whether text looks like a slug, a number or a session id, and not a fixed word."""
     return is_literal(text) and bool(re.search(r"\d|[-_+].*[-_+]", unquote(text)))
 
 
-def _plain(name: str) -> bool:
+def _is_writable(name: str) -> bool:
     return is_literal(name) and not re.search("[,?&]", name)
 
 

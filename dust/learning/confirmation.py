@@ -15,7 +15,7 @@ MAX_COUNTER_EXAMPLES = 400
 
 
 class Confirmation:
-    """The pages of a log under rules that change. It withdraws false ones from `rules`."""
+    """Applies `rules` to all pages of a log, and removes from them those that prove false."""
 
     def __init__(self, pages: Mapping[str, Hashable], rules: RuleSet, min_support: int) -> None:
         self.support: Counter[Step] = Counter()
@@ -27,7 +27,7 @@ class Confirmation:
     def withdraw_false_rules(
         self, sites: Collection[str], new: Collection[Step]
     ) -> dict[str, list[str]]:
-        """After the sites' rules have changed, leave no new one that loses a page or lacks support.
+        """Remove each new rule that merges different pages or lacks support, after `sites` changed.
 
         Returns the URLs that the withdrawn rules merged wrongly, by the site of the rule.
         """
@@ -45,6 +45,7 @@ class Confirmation:
         return counter_examples
 
     def _retrace(self, sites: Container[str]) -> None:
+        """Compute anew the normal forms that the rules of these sites bear on."""
         for url in self._pages:
             form, route = self._changed.get(url, (url, frozenset()))
             if site_of(form) in sites or any(step.site in sites for step in route):
@@ -56,7 +57,10 @@ class Confirmation:
                     self._changed.pop(url, None)
 
     def _false_rules(self, new: Container[Step]) -> dict[Step, list[str]]:
-        """Where several rules share in a wrong merge, the one that fails most often is blamed."""
+        """Count each rule's support, and return the false rules with the URLs merged wrongly.
+
+        Where several rules share in a wrong merge, the one that fails most often is blamed.
+        """
         firsts: dict[str, str] = {}
         agreeing: Counter[frozenset[Step]] = Counter()
         failing: dict[frozenset[Step], list[tuple[str, str]]] = defaultdict(list)

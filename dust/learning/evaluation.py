@@ -1,4 +1,4 @@
-"""What learned rules do to the URLs of clusters that the learner has not seen."""
+"""Measure learned rules on clusters that the learner has not seen."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from dust.url import split
 
 @dataclass(frozen=True)
 class Score:
-    """A crawl that fetches the first URL of each normal form."""
+    """The counts of a crawl that would fetch the first URL of each normal form."""
 
     urls: int
     pages: int
@@ -43,7 +43,7 @@ class Score:
 def evaluate(
     pages: Mapping[str, Hashable], known: RuleSet, proposer: Proposer = propose, seed: int = 0
 ) -> tuple[Score, Score]:
-    """Learn from a random half of the clusters: the other half before and after the new rules."""
+    """Learn from a random half of the clusters, and score the other half before and after."""
     pick = random.Random(seed)
     held_out = {digest for digest in dict.fromkeys(pages.values()) if pick.random() < 0.5}
     taught = {url: digest for url, digest in pages.items() if digest not in held_out}

@@ -1,9 +1,9 @@
-"""Turn candidate actions into rules, as far as the evidence bears them out."""
+"""Turn candidate actions into rules, where the pages seen so far support them."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from dust.learning.tree import FEW_VALUES, pure_contexts
@@ -14,8 +14,8 @@ from dust.rules.rule import Rule
 from dust.rules.ruleset import RuleSet
 from dust.url import Url
 
-DOUBT = 3
-"""A rule with exceptions needs so many times the support, since it may not have met them all."""
+EXCEPTION_FACTOR = 3
+"""A rule with exceptions needs so many times the support, since it may have more of them."""
 EXAMPLES = 6
 """How many of its pairs a rule keeps to show where it came from."""
 
@@ -30,17 +30,21 @@ class Finding:
 
 @dataclass(frozen=True)
 class Study:
-    found: list[Finding] = field(default_factory=list)
-    superseded: list[Rule] = field(default_factory=list)
+    found: list[Finding]
+    superseded: list[Rule]
     """Rules that the new ones make redundant."""
 
 
 class _View(NamedTuple):
+    """The content at each normal form, and those of the forms that are on the site itself."""
+
     own: list[Url]
     pages: dict[Url, Hashable]
 
 
 class _Trial(NamedTuple):
+    """A candidate rule, and the pairs of pages that it would merge."""
+
     rule: Rule
     merged: list[Pair]
     gain: int
@@ -77,7 +81,7 @@ class Evidence:
         found: list[Finding] = []
         for trial in sorted(trials, key=lambda trial: -trial.gain):
             if found:
-                trial = self._tried(trial.rule, *self._view(self._rivals(trial.rule.action)))
+                trial = self._tried(trial.rule, *self._view(self._rules_with(trial.rule.action)))
                 if not self._is_sound(trial, min_support):
                     continue
             if self._adopt(trial.rule):
@@ -86,12 +90,13 @@ class Evidence:
         return Study([f for f in found if f.rule in now], [r for r in known if r not in now])
 
     def support_beyond_luck(self, rule: Rule) -> int:
-        own, pages = self._view(self._rivals(rule.action))
+        """Return how many agreeing pairs a rule needs, given how its action does elsewhere."""
+        own, pages = self._view(self._rules_with(rule.action))
         return support_beyond_luck(rule.context, pairs_of(Rule(rule.action), own, pages))
 
     def _trials(self, action: Action, min_support: int) -> Iterator[_Trial]:
-        """The rules that one action could have."""
-        own, pages = self._view(self._rivals(action))
+        """Yield a rule for each context in which an action holds with enough support."""
+        own, pages = self._view(self._rules_with(action))
         pairs = pairs_of(Rule(action), own, pages)
         contexts = list(pure_contexts(action, pairs, (min_support + 1) // 2))
         if not contexts:
@@ -99,19 +104,22 @@ class Evidence:
         touched = list(dict.fromkeys(u for p in pairs for u in (p.url, p.other) if u != p.form))
         for context in contexts:
             trial = self._tried(Rule(action, context), touched, pages)
-            needed = min_support * (DOUBT if context.unless or context.except_paths else 1)
+            needed = min_support * (
+                EXCEPTION_FACTOR if context.unless or context.except_paths else 1
+            )
             sound = self._is_sound(trial, needed)
             if sound and len(trial.merged) >= support_beyond_luck(context, pairs):
                 yield trial
 
     def _tried(self, rule: Rule, urls: list[Url], pages: Pages) -> _Trial:
         merged = pairs_of(rule, urls, pages)
-        rivals = self._rivals(rule.action)
-        known = rivals and [p for p in merged if any(_joins(rival, p) for rival in rivals)]
+        others = self._rules_with(rule.action)
+        known = others and [p for p in merged if any(_joins(other, p) for other in others)]
         gain = len(merged) - len(known)
         return _Trial(Rule(_trimmed(rule.action, merged), rule.context), merged, gain)
 
     def _is_sound(self, trial: _Trial, min_support: int) -> bool:
+        """Return whether a rule merges something new, only equal pages, and enough of them."""
         rule, merged, gain = trial
         if not gain or not all(pair.agree for pair in merged):
             return False
@@ -124,10 +132,10 @@ class Evidence:
             for url, _, form, _ in merged
         )
         # The first pair produced the candidate, so only the others validate it.
-        return _witnesses(rule.action, merged) - 1 + declared >= min_support
+        return _independent_pairs(rule.action, merged) - 1 + declared >= min_support
 
     def _adopt(self, new: Rule) -> bool:
-        """Add a rule and remove those that it replaces, unless it does harm beside the others."""
+        """Add a rule, unless it then merges different pages, and remove those that it replaces."""
         old, lost = self.rules.learned(self.site), self._lost()
         self.rules.set_learned(self.site, (*old, new))
         affected = [
@@ -150,7 +158,7 @@ class Evidence:
         return True
 
     def _lost(self) -> int:
-        """Pages that share their normal form with another page."""
+        """Return how many pages share their normal form with a different page."""
         held = {(form, self._pages[url]) for url, (form, _) in self._traces.items()}
         return len(held) - len({form for form, _ in held})
 
@@ -160,10 +168,11 @@ class Evidence:
             self._traces[url] = form, [step.rule for step in steps]
         self._views.clear()
 
-    def _rivals(self, action: Action) -> frozenset[Rule]:
+    def _rules_with(self, action: Action) -> frozenset[Rule]:
         return frozenset(rule for rule in self.rules.learned(self.site) if rule.action == action)
 
     def _view(self, without: frozenset[Rule]) -> _View:
+        """Return the pages by normal form, as they would be without some of the rules."""
         if without not in self._views:
             pages: dict[Url, Hashable] = {}
             for url, (form, fired) in self._traces.items():
@@ -178,15 +187,15 @@ def _joins(rule: Rule, pair: Pair) -> bool:
     return rule.apply(pair.url) == rule.apply(pair.other)
 
 
-def _witnesses(action: Action, merged: Sequence[Pair]) -> int:
-    """A rewrite that leads all its pairs to one page says nothing about where others lead."""
+def _independent_pairs(action: Action, merged: Sequence[Pair]) -> int:
+    """Count the pairs that support an action. For a rewrite, those with one target count once."""
     if isinstance(action, Rewrite) and action.source != action.target:
         return len({pair.form for pair in merged})
     return len(merged)
 
 
 def _stars_vary(action: Action, merged: Sequence[Pair]) -> bool:
-    """Whether a rewrite's stars stand for more than a few words, which it should spell out."""
+    """Return whether a rewrite's stars match more than a few words, which it could list instead."""
     if not isinstance(action, Rewrite) or "*" not in action.source:
         return True
     seen = set()
@@ -200,7 +209,7 @@ def _stars_vary(action: Action, merged: Sequence[Pair]) -> bool:
 
 
 def _trimmed(action: Action, merged: Collection[Pair]) -> Action:
-    """Drop only the parameters in which pairs were seen to differ."""
+    """Return a `Drop` of only those parameters in which the pairs differ."""
     if not isinstance(action, Drop) or len(action.names) == 1:
         return action
     names: set[str] = set()

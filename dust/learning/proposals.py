@@ -1,4 +1,4 @@
-"""Which candidate actions are worth a study, as duplicates come in one by one."""
+"""Count the actions that a crawl's duplicates propose, and choose which to study."""
 
 from __future__ import annotations
 
@@ -13,15 +13,15 @@ from dust.url import Url
 SAMPLE = 10
 """URLs of a cluster that are aligned. A larger cluster costs no more than this."""
 NEAREST = 3
-"""Of those, the ones that are also compared pair by pair, which finds tokens that move."""
+"""Aligned URLs that are also compared pair by pair, which finds tokens that move."""
 RETRY_FACTOR = 1.4
 """An action that failed is studied again when it has been proposed so many times as often."""
 MEMORY = 20_000
-"""Proposals that are counted at a time. Past it, those made only once are forgotten."""
+"""Counts that are kept. Beyond that, the lower half is forgotten."""
 
 
 def candidates(url: Url, sample: list[Url]) -> list[Action]:
-    """The actions that would merge a URL with the most similar of its cluster, or with them all."""
+    """Return actions that would merge a URL with the most similar of its cluster, or with all."""
     nearest = sorted(sample, key=lambda other: _distance(url, other))
     actions = [action for other in nearest[:NEAREST] for action in from_pair(url, other)]
     if len(sample) > 1:
@@ -30,13 +30,15 @@ def candidates(url: Url, sample: list[Url]) -> list[Action]:
 
 
 class Proposals:
+    """The actions proposed for one site. It is true while any are due for a study."""
+
     def __init__(self) -> None:
         self._counts: Counter[Hashable] = Counter()
         self._studied_at: dict[Hashable, int] = {}
         self._due: dict[Action, None] = {}
 
     def note(self, url: Url, cluster: list[Url], target: Url | None = None) -> None:
-        """Count the actions that would have foretold that a URL belongs to a cluster.
+        """Count the actions that would have merged a URL with its cluster.
 
         A rule should lead to the `target` of a redirect, since that is the URL that answers.
         """
@@ -58,7 +60,7 @@ class Proposals:
             self._studied_at.clear()
 
     def insist(self, action: Action) -> None:
-        """Study an action next time, and soon again: a rule of it has just changed."""
+        """Make an action due and reset its back-off, since one of its rules has changed."""
         self._due[action] = None
         for key in [key for key in self._studied_at if isinstance(key, tuple) and key[0] == action]:
             del self._studied_at[key], self._counts[key]
@@ -72,7 +74,7 @@ class Proposals:
 
 
 def _completes(target: Url, url: Url) -> bool:
-    """Whether a URL only adds a slash, an index file or an extension to another."""
+    """Return whether `target` only adds a slash, an index file or an extension to `url`."""
     added = target.path.removeprefix(url.path)
     return target.params == url.params and bool(re.fullmatch(r"/|/?[a-z]*\.\w+", added))
 

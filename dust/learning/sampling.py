@@ -1,4 +1,4 @@
-"""A sample of a site's URLs that keeps aliases and near misses together."""
+"""Sample a site's URLs so that aliases and URLs that merely resemble them stay together."""
 
 from __future__ import annotations
 
@@ -13,17 +13,17 @@ from dust.url import Url, split
 MIN_COPIES, MAX_COPIES = 40, 1500
 """Duplicates that a site's sample is built around. More would find rarer rules, more slowly."""
 ALL_COPIES = 30_000
-"""Between those limits, the sites of a log share so many by their size."""
+"""Duplicates in the samples of all sites, shared by size within those limits."""
 MAX_PER_CLUSTER = 60
-"""Of those, the ones from one cluster, so that a huge cluster costs no more than a large one."""
+"""Duplicates that are taken from one cluster, so that a huge cluster costs no more."""
 CHOICE = 20
-"""They are chosen among so many times as many random duplicates."""
+"""The duplicates of a sample are chosen among so many times as many random ones."""
 
 _AnyUrl = TypeVar("_AnyUrl", str, Url)
 
 
 def clusters_of(pages: Mapping[_AnyUrl, Hashable]) -> dict[Hashable, list[_AnyUrl]]:
-    """The URLs of each content that has several, sorted."""
+    """Return the sorted URLs of each content that has several."""
     sizes = Counter(pages.values())
     clusters: dict[Hashable, list[_AnyUrl]] = defaultdict(list)
     for url in sorted((url for url, digest in pages.items() if sizes[digest] > 1), key=str):
@@ -31,8 +31,8 @@ def clusters_of(pages: Mapping[_AnyUrl, Hashable]) -> dict[Hashable, list[_AnyUr
     return dict(clusters)
 
 
-def in_turns(urls: Iterable[Url], pick: random.Random) -> list[Url]:
-    """The URLs in random order, but with each family taking its turn, so that rare ones are met."""
+def interleaved(urls: Iterable[Url], pick: random.Random) -> list[Url]:
+    """Shuffle URLs and take one of each shape in turn, so that rare shapes come early."""
     families: dict[Hashable, list[Url]] = defaultdict(list)
     shuffled = list(urls)
     pick.shuffle(shuffled)
@@ -45,14 +45,14 @@ def in_turns(urls: Iterable[Url], pick: random.Random) -> list[Url]:
 def sample_of_site(
     urls: list[str], pages: Mapping[str, Hashable], clusters: Mapping[Hashable, list[str]]
 ) -> list[str]:
-    """Duplicates of each family, with some of their aliases and the URLs that resemble them."""
+    """Return duplicates of each shape, with some of their aliases and their sorted neighbours."""
     pick, ordered = random.Random(0), sorted(urls)
     left = min(MAX_COPIES, max(MIN_COPIES, ALL_COPIES * len(urls) // len(pages)))
     copies = [url for url in ordered if pages[url] in clusters]
     texts = {split(url): url for url in pick.sample(copies, min(CHOICE * left, len(copies)))}
     taken: Counter[Hashable] = Counter()
     sample: list[str] = []
-    for url in map(texts.__getitem__, in_turns(texts, pick)):
+    for url in map(texts.__getitem__, interleaved(texts, pick)):
         taken[pages[url]] += 1
         if left and taken[pages[url]] <= MAX_PER_CLUSTER:
             cluster = clusters[pages[url]]

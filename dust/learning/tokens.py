@@ -1,4 +1,4 @@
-"""The words and delimiters within a path segment or a value."""
+"""Split a path segment or a value into words and delimiters."""
 
 from __future__ import annotations
 
@@ -22,11 +22,12 @@ def tokenize(text: str) -> list[str]:
 
 
 def is_word(token: str) -> bool:
+    """Return whether a token is letters or digits, escaped or not, rather than a delimiter."""
     return token[0].isalnum() or (len(token) > 1 and token[1] > "7")
 
 
 def shape(text: str) -> str:
-    """The kind of a value, for values that are too many to tell apart.
+    """Return the kind of a value, by which values are grouped where they are too many.
 
     >>> [shape(text) for text in ("", "2026", "login", "a3f9")]
     ['empty', 'number', 'word', 'other']

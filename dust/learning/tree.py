@@ -23,11 +23,11 @@ from dust.url import Param, Url
 MAX_DEPTH = 12
 """Questions in a row. More would find narrower contexts, which are more often pure by luck."""
 MAX_PAIRS = 1000
-"""Pairs of each outcome that grow a tree. More would find rarer contexts, more slowly."""
+"""Pairs of each outcome that a tree is built from. More find rarer contexts, more slowly."""
 MAX_EXCEPTIONS = 2
-"""A rule that needs more exceptions than this has probably not met all of them yet."""
+"""A rule that needs more exceptions is rejected, since it probably has unseen ones too."""
 MIN_BRANCH = 3
-"""A question that fewer pairs answer with yes is about individuals, and predicts nothing."""
+"""Pairs that must answer a question with yes. With fewer it is about single URLs."""
 FEW_VALUES = 3
 """A discarded parameter seen with no more values than this is discarded only with those."""
 
@@ -50,7 +50,7 @@ _Route = tuple[tuple[_Question, bool], ...]
 
 
 def pure_contexts(action: Action, pairs: Sequence[Pair], min_support: int) -> Iterator[Context]:
-    """Contexts that cover agreeing pairs only, each no wider than its evidence.
+    """Yield contexts that cover only agreeing pairs, each no wider than those pairs show.
 
     Among very many pairs the tree sees a sample, so the caller tries each context on them all.
     """
@@ -71,12 +71,12 @@ def pure_contexts(action: Action, pairs: Sequence[Pair], min_support: int) -> It
             if not any(all((q in case.answers) == yes for q, yes in shorter) for case in near):
                 route = shorter
         exceptions = [question for question, yes in route if not yes]
-        if len(exceptions) <= MAX_EXCEPTIONS and all(_is_a_kind(q, near) for q in exceptions):
+        if len(exceptions) <= MAX_EXCEPTIONS and all(_is_general(q, near) for q in exceptions):
             yield _context(action, leaf, route)
 
 
 def _questions(url: Url) -> frozenset[_Question]:
-    """The questions that a URL answers with yes."""
+    """Return the questions that a URL answers with yes."""
     return _about_path(url.path).union(*map(_about_param, url.params))
 
 
@@ -103,6 +103,7 @@ def _about_param(param: Param) -> tuple[_Question, ...]:
 def _leaves(
     cases: list[_Case], route: _Route, min_support: int
 ) -> Iterator[tuple[_Route, list[Pair]]]:
+    """Build the tree, and yield the answers that lead to each leaf where all pairs agree."""
     agreeing = [case for case in cases if case.pair.agree]
     if len(agreeing) < min_support:
         return
@@ -117,12 +118,12 @@ def _leaves(
     ]
 
     @cache
-    def disorder(yes: int, good: int) -> tuple[float, bool]:
+    def remaining_entropy(yes: int, good: int) -> tuple[float, bool]:
         left = _entropy(good, yes) + _entropy(len(agreeing) - good, len(cases) - yes)
         return round(left, 9), good * len(cases) < yes * len(agreeing)
 
     def rank(q: _Question) -> tuple[object, ...]:
-        return disorder(asked[q], agreed.get(q, 0)), "*" in q.pattern, q.name is None, q
+        return remaining_entropy(asked[q], agreed.get(q, 0)), "*" in q.pattern, q.name is None, q
 
     if useful and len(route) < MAX_DEPTH:
         question = min(useful, key=rank)
@@ -132,12 +133,12 @@ def _leaves(
 
 
 def _entropy(agreeing: int, size: int) -> float:
-    """In bits, over all the pairs."""
+    """Return the entropy in bits, summed over all the pairs."""
     return -sum(part * math.log2(part / size) for part in (agreeing, size - agreeing) if part)
 
 
-def _is_a_kind(question: _Question, against: list[_Case]) -> bool:
-    """Whether an exception stands for a kind of URL.
+def _is_general(question: _Question, against: list[_Case]) -> bool:
+    """Return whether an exception covers several counter-examples, of more than one normal form.
 
     Excepting counter-examples one by one would leave a rule that fails on the next of them.
     """
@@ -146,7 +147,7 @@ def _is_a_kind(question: _Question, against: list[_Case]) -> bool:
 
 
 def _context(action: Action, pairs: Sequence[Pair], route: _Route) -> Context:
-    """The route's conditions, narrowed to what the pairs have in common."""
+    """Return the conditions of a route through the tree, narrowed to what the pairs share."""
     changed = (url for p in pairs for url in (p.url, p.other) if url != p.form)
     urls = list(dict.fromkeys(changed))
     when: dict[str, tuple[str, ...]] = {}
@@ -170,7 +171,7 @@ def _context(action: Action, pairs: Sequence[Pair], route: _Route) -> Context:
 
 
 def _few_values(name: str, urls: Sequence[Url], most: int) -> tuple[str, ...]:
-    """A parameter's values, if every URL has it and they are few."""
+    """Return a parameter's values, if every URL has it and there are at most `most`."""
     values: set[str] = set()
     for url in urls:
         values.update(found := url.values(name))
@@ -180,7 +181,7 @@ def _few_values(name: str, urls: Sequence[Url], most: int) -> tuple[str, ...]:
 
 
 def _common_path(urls: Sequence[Url]) -> str | None:
-    """The narrowest pattern of whole segments that all the paths match."""
+    """Return the narrowest pattern of whole segments that all the paths match."""
     rows = [path[1:].split("/") for path in {url.path for url in urls}]
     cells = [
         column[0] if len(set(column)) == 1 and is_literal(column[0]) else "*"

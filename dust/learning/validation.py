@@ -1,4 +1,4 @@
-"""What the pages already seen say for and against an action."""
+"""Pair up the pages that a rule would merge, and weigh them for and against it."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeVar
 from dust.rules.rule import Context, Rule
 from dust.url import Url
 
-LUCK = 0.001
-"""How often a context may look pure by chance alone. It is low since many contexts are tried."""
+SIGNIFICANCE = 0.001
+"""How often all pairs of a context may agree by chance. It is low since many contexts are tried."""
 
 _T = TypeVar("_T")
 
@@ -29,7 +29,7 @@ class Pair(NamedTuple):
 
 
 def pairs_of(rule: Rule, urls: Iterable[Url], pages: Pages) -> list[Pair]:
-    """Pair each of the URLs with the first page of the class that the rule puts it in."""
+    """Pair each URL that a rule changes with the first page that has the same normal form."""
     classes: dict[Url, list[Url]] = {}
     for url in urls:
         form = rule.apply(url)
@@ -44,21 +44,24 @@ def pairs_of(rule: Rule, urls: Iterable[Url], pages: Pages) -> list[Pair]:
 
 
 def content_under(vetoes: Iterable[Rule], url: Url, content: Hashable) -> Hashable:
-    """What a disabled rule would merge counts as different, so that no variant of it is learned."""
+    """Return a page's content, or its URL if one of the disabled rules in `vetoes` changes it.
+
+    The page then differs from all others, so that no variant of that rule is learned.
+    """
     return url if any(rule.changes(url) for rule in vetoes) else content
 
 
 def spread(pairs: Sequence[_T], most: int) -> list[_T]:
-    """So many of the pairs, from all over the list."""
+    """Return at most `most` of the pairs, evenly spaced."""
     count = min(most, len(pairs))
     return [pairs[place * len(pairs) // count] for place in range(count)]
 
 
 def support_beyond_luck(context: Context, pairs: Sequence[Pair]) -> int:
-    """How many agreeing pairs a context needs, where the action fails outside it.
+    """Return how many agreeing pairs a context needs, if the action fails outside it.
 
-    An action that holds for four pages in five is pure in many a small context. So a context must
-    beat the rate at which pairs agree outside it, and within any class that has several contents.
+    An action that holds for four pages in five holds by chance in many small contexts. So a context
+    must beat the rate at which pairs agree outside it, overall and for any one normal form.
     """
     if all(pair.agree for pair in pairs):
         return 0
@@ -69,4 +72,4 @@ def support_beyond_luck(context: Context, pairs: Sequence[Pair]) -> int:
     holding = Counter(pair.form for pair in outside if pair.agree)
     rates = [holding[form] / (holding[form] + count) for form, count in failing.items()]
     rate = max(holding.total() / len(outside), *rates)
-    return math.ceil(math.log(LUCK) / math.log(rate)) if rate else 0
+    return math.ceil(math.log(SIGNIFICANCE) / math.log(rate)) if rate else 0

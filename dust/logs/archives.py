@@ -32,7 +32,7 @@ _NOTHING = _Record()
 
 
 def read_warc(stream: IO[bytes]) -> Iterator[Capture]:
-    """The answers to GET requests. A request's record is next to that of its response."""
+    """Yield the responses to GET requests. A request's record is next to that of its response."""
     try:
         records = map(_record, ArchiveIterator(stream, arc2warc=True))
         for before, (capture, ids, _), after in triplewise(chain([_NOTHING], records, [_NOTHING])):
@@ -61,7 +61,7 @@ def _record(record: Any) -> _Record:
 
 
 def read_wayback_json(stream: IO[bytes]) -> Iterator[Capture]:
-    """An array of objects, or of rows under a row of names."""
+    """Yield the captures in an array of objects, or of rows under a row of names."""
     names: list[str] = []
     try:
         for row in ijson.items(stream, "item"):
@@ -76,7 +76,7 @@ def read_wayback_json(stream: IO[bytes]) -> Iterator[Capture]:
 
 
 def read_cdx(lines: Iterable[str]) -> Iterator[Capture]:
-    """Without a legend, the fields are in the Wayback Machine's order."""
+    """Yield a capture for each line. Without a legend, the Wayback Machine's order is assumed."""
     legend = list("Nbamsk")
     for fields in filter(None, map(str.split, lines)):
         if fields[0] == "CDX":
@@ -87,7 +87,7 @@ def read_cdx(lines: Iterable[str]) -> Iterator[Capture]:
 
 
 def read_cdxj(lines: Iterable[str]) -> Iterator[Capture]:
-    """A JSON object on each line, alone or after a key and a time."""
+    """Yield a capture for each line with a JSON object, alone or after a key and a time."""
     for number, line in enumerate(lines, start=1):
         if not line.startswith(("!", "@")) and (record := _JSON_RECORD.match(line.strip())):
             try:
@@ -124,7 +124,7 @@ def _capture(record: object, key: str = "") -> Capture:
 
 
 def _digest(record: Any, like: str) -> str:
-    """The digest of the decoded body, with the algorithm and the spelling of the digest `like`."""
+    """Return the digest of the decoded body, in the algorithm and encoding of the digest `like`."""
     label, _, value = like.rpartition(":")
     name = label.lower().replace("-", "")
     digest = hashlib.new(name if name in ALGORITHMS else "sha1", usedforsecurity=False)

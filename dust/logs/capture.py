@@ -1,4 +1,4 @@
-"""What every kind of crawl log is read into."""
+"""The record that every kind of crawl log is read into."""
 
 from __future__ import annotations
 

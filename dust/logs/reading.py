@@ -18,7 +18,7 @@ from dust.logs.capture import ALGORITHMS, REVISIT, Capture
 from dust.logs.tables import read_table
 
 MAX_LINE = 2**20
-"""Characters. A file with a longer line is not a log."""
+"""The characters of the longest line. A file with a longer one is not a log."""
 
 _OF_NOTHING = [hashlib.new(name, usedforsecurity=False).digest() for name in ALGORITHMS]
 _NO_CONTENT = {
@@ -42,7 +42,7 @@ class LogError(ValueError):
 
 
 def read_logs(paths: Iterable[str | Path]) -> Iterator[tuple[str, str]]:
-    """The URL and digest of each successful response that had a body."""
+    """Yield the URL and digest of each successful response that had a body."""
     digests: dict[str, str] = {}
     stated: dict[str, str] = {}
     revisits = []

@@ -10,7 +10,7 @@ from itertools import islice
 from dust.logs.capture import Capture
 
 TITLE_LINES = 50
-"""How far down the header may stand."""
+"""The lines in which the header is looked for."""
 
 _HEADINGS = {
     "url": ("url", "uri", "address", "original"),
@@ -40,7 +40,7 @@ def read_table(lines: Iterator[str]) -> Iterator[Capture]:
 
 
 def _header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
-    """The header's line number, its delimiter, and what each column holds."""
+    """Return the header's line number, its delimiter, and what each column holds."""
     for number, line in enumerate(islice(lines, TITLE_LINES), start=1):
         for delimiter in "\t,;| ":
             written = line.split() if delimiter == " " else line.split(delimiter)

@@ -1,4 +1,4 @@
-"""What a rule can do to a URL. An action returns the URL itself where it has nothing to do."""
+"""What a rule can do to a URL."""
 
 from __future__ import annotations
 
@@ -29,10 +29,10 @@ class Action(ABC):
 
     @abstractmethod
     def describe(self) -> str:
-        """The action in plain words."""
+        """Return the action in plain words."""
 
     def discarded(self, url: Url) -> list[tuple[str, str]]:
-        """The parts of a URL that the action takes to be irrelevant, as names and values."""
+        """Return the parts of a URL that the action ignores, as names and values."""
         return []
 
 
@@ -144,7 +144,7 @@ class Lowercase(Action):
 
 @dataclass(frozen=True)
 class Unescape(Action):
-    """Spell out the punctuation that does not delimit the parts of a URL, such as `%3A`."""
+    """Unescape the punctuation that does not delimit the parts of a URL, such as `%3A`."""
 
     def apply(self, url: Url) -> Url:
         address, asks, query = str(url).partition("?")
@@ -160,7 +160,7 @@ class Unescape(Action):
 
 @dataclass(frozen=True)
 class Alias(Action):
-    """Take one host for another. Either may name a port, and the target a scheme."""
+    """Replace one host with another. Either may name a port, and the target a scheme."""
 
     source: str
     target: str
@@ -193,16 +193,16 @@ class Rewrite(Action):
         return address_parts(self.source)
 
     @cached_property
-    def _landmark(self) -> str:
-        """Text without which a path cannot match. Most URLs fail this quick test."""
-        return path_pattern(self._source[1]).landmark
+    def _required_text(self) -> str:
+        """Text that every matching path contains. Most URLs fail this quick test."""
+        return path_pattern(self._source[1]).longest_literal
 
     @cached_property
     def _target(self) -> tuple[str, str, tuple[Param, ...]]:
         return address_parts(self.target)
 
     def apply(self, url: Url) -> Url:
-        if self._landmark not in url.path or not (match := self._match(url)):
+        if self._required_text not in url.path or not (match := self._match(url)):
             return url
         values = match[0]
         origin, path, templates = self._target
@@ -212,6 +212,7 @@ class Rewrite(Action):
         return self._with_query(moved, values) if templates or self._source[2] else moved
 
     def _with_query(self, url: Url, values: dict[str, str]) -> Url:
+        """Replace the parameters that the source names with the target's, and keep the others."""
         new = {name: v and fill(v, values).replace("&", "%26") for name, v in self._target[2]}
         read = {name for name, _ in self._source[2]}
         in_place = {name: new.pop(name) for name in read if name in new}
@@ -275,7 +276,7 @@ class Substitute(Action):
 
 
 def address_parts(pattern: str) -> tuple[str, str, tuple[Param, ...]]:
-    """The origin, path and parameters of one side of a rewrite; each may be empty."""
+    """Return the origin, path and parameters of one side of a rewrite. Each may be empty."""
     parts = _ADDRESS.fullmatch(pattern)
     assert parts, "every group is optional"
     return parts[1] or "", parts[2], split_query(parts[3]) if parts[3] else ()

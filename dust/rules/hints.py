@@ -25,7 +25,7 @@ TRACKERS = Rule(
 )
 """Parameters that advertising and mailing services add to other sites' URLs."""
 ORDER = (Rule(Sort()), Rule(Repeated("set")))
-"""Scrapy's own filter of duplicate requests takes the order of parameters not to matter."""
+"""The rules that ignore the order of parameters, as Scrapy's own dupefilter does."""
 
 CLEAN_PARAM_NAME = re.compile(r"[\w.~%\[\]:+-]+", re.ASCII)
 CLEAN_PARAM_PATH = re.compile(r"[/*][\w./*-]*", re.ASCII)
@@ -34,7 +34,7 @@ _DIRECTIVE = re.compile(r"\s*clean-param\s*:\s*([^\s#]+)\s*([^\s#]*)\s*(?:#.*)?"
 
 
 def clean_param_rules(robots_txt: str) -> list[Rule]:
-    """The rules of Yandex's `Clean-param` lines, one for each path.
+    """Return the rules of a robots.txt's `Clean-param` lines (Yandex's), one for each path.
 
     >>> [rule.describe() for rule in clean_param_rules("Clean-param: sid&ref /forum/*.php")]
     ['ignore the parameters ref, sid on /forum/**.php**']
@@ -52,7 +52,7 @@ def clean_param_rules(robots_txt: str) -> list[Rule]:
 
 
 def no_vary_search_rules(header: str, url: Url) -> list[Rule]:
-    """The rules of a `No-Vary-Search` header, for the paths that resemble the one that sent it.
+    """Return the rules of a `No-Vary-Search` header, for paths like the one that sent it.
 
     >>> from dust.url import split
     >>> rules = no_vary_search_rules('key-order, except=("id")', split("http://a.example/p/7/x"))
@@ -68,7 +68,7 @@ def no_vary_search_rules(header: str, url: Url) -> list[Rule]:
 
 
 def _actions(fields: dict[str, object]) -> Iterator[Action]:
-    """Older drafts write `params, except=(...)`, and newer ones `except=(...)` alone."""
+    """Yield a header's actions. Older drafts write `params, except=()`, newer ones `except=()`."""
     params = fields.get("params", "except" in fields)
     key_order = fields.get("key-order", False)
     if not isinstance(key_order, bool) or ("except" in fields and params is not True):
@@ -86,7 +86,7 @@ def _actions(fields: dict[str, object]) -> Iterator[Action]:
 
 
 def _spellings(items: object) -> list[str]:
-    """The ways in which URLs write the listed names."""
+    """Return each way in which a URL may escape the listed names."""
     if not isinstance(items, list) or not all(isinstance(name, str) for name, _ in items):
         raise ValueError("not a list of strings")
     names = [unquote_plus(name) for name, _ in items]
@@ -95,7 +95,7 @@ def _spellings(items: object) -> list[str]:
 
 
 def _siblings(url: Url) -> str:
-    """A pattern for the paths that differ only in numbers and in their last segment."""
+    """Return a pattern for the paths that differ from a URL's in numbers and the last segment."""
     cells = [cell if is_literal(cell) and not cell.isdigit() else "*" for cell in url.segments]
     cells[-2 if len(cells) > 1 and not cells[-1] else -1] = "*"
     return "/" + "/".join(cells)

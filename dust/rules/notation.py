@@ -1,4 +1,4 @@
-"""One rule as a table of a rule file, and back."""
+"""Convert between a rule and its `[[rule]]` table in a rule file."""
 
 from __future__ import annotations
 
@@ -89,7 +89,7 @@ def to_table(rule: Rule) -> dict[str, Any]:
 
 
 def from_table(table: Table) -> Rule:
-    """Raises NotationError, which names the key at fault."""
+    """Return the rule of a table, or raise a NotationError that names the key at fault."""
     table = known_keys(table, RULE_KEYS)
     ignore_case, query_only = (
         flag(key, table.get(key, False)) for key in ("ignore_case", "query_only")
@@ -115,7 +115,7 @@ def from_table(table: Table) -> Rule:
 
 
 def can_write(rule: Rule) -> bool:
-    """Whether a rule reads back as it was. Odd text from URLs can make one that does not."""
+    """Return whether a rule reads back unchanged. One made from odd text in URLs may not."""
     try:
         return from_table(to_table(rule)) == rule
     except NotationError:

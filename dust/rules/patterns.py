@@ -25,7 +25,7 @@ class Pattern:
     ({'id': '12'}, ['a-b'])
     """
 
-    __slots__ = ("_fullmatch", "_names", "landmark")
+    __slots__ = ("_fullmatch", "_names", "longest_literal")
 
     def __init__(self, text: str, in_path: bool) -> None:
         character = "[^/]" if in_path else "."
@@ -38,7 +38,7 @@ class Pattern:
             pieces += [re.escape(text[end : wildcard.start()]), f"({form})"]
             self._names.append(name or "")
             end = wildcard.end()
-        self.landmark = max(WILDCARD.split(text)[::3], key=len)
+        self.longest_literal = max(WILDCARD.split(text)[::3], key=len)
         expression = "".join(pieces) + re.escape(text[end:])
         self._fullmatch: Callable[[str], re.Match[str] | regex.Match[str] | None] | None = None
         if self._names and _is_linear(text, in_path):
@@ -50,7 +50,7 @@ class Pattern:
         return self._groups(text) is not None
 
     def match(self, text: str) -> tuple[dict[str, str], list[str]] | None:
-        """What the named wildcards matched, and what the stars did."""
+        """Return what the named wildcards and the stars matched, or None if there is no match."""
         if (groups := self._groups(text)) is None:
             return None
         named = dict(zip(self._names, groups, strict=True))
@@ -60,8 +60,8 @@ class Pattern:
 
     def _groups(self, text: str) -> tuple[str, ...] | None:
         if self._fullmatch is None:
-            return () if text == self.landmark else None
-        if self.landmark not in text:
+            return () if text == self.longest_literal else None
+        if self.longest_literal not in text:
             return None
         try:
             match = self._fullmatch(text)
@@ -71,7 +71,7 @@ class Pattern:
 
 
 def _is_linear(text: str, in_path: bool) -> bool:
-    """Whether no two wildcards can compete for the same characters, so that no timer is needed."""
+    """Return whether no two wildcards can match the same characters, so no timeout is needed."""
     folders = text.rpartition("/")[0]
     apart = in_path and "**" not in folders and "..." not in folders
     return all(len(WILDCARD.findall(part)) <= 1 for part in (text.split("/") if apart else [text]))
@@ -88,7 +88,7 @@ def text_pattern(text: str) -> Pattern:
 
 
 def any_of(patterns: tuple[str, ...]) -> Callable[[str], bool]:
-    """A test for text that matches one of the patterns."""
+    """Return a function that tells whether a text matches one of the patterns."""
     exact = frozenset(pattern for pattern in patterns if is_literal(pattern))
     wild = [text_pattern(pattern) for pattern in patterns if pattern not in exact]
     if not wild:
@@ -97,7 +97,7 @@ def any_of(patterns: tuple[str, ...]) -> Callable[[str], bool]:
 
 
 def url_matches(pattern: str, url: str) -> bool:
-    """Whether a URL matches a pattern for its path, or for the whole of it.
+    """Return whether a URL matches a pattern for its path, or for the whole of it.
 
     The query takes part only if the pattern has one.
 
@@ -116,7 +116,7 @@ def url_matches(pattern: str, url: str) -> bool:
 
 
 def path_of(pattern: str) -> str:
-    """The part of a pattern for URLs that is about the path.
+    """Return the path of a URL pattern.
 
     >>> path_of("https://example.org/a/**?x=*"), path_of("https://example.org**")
     ('/a/**', '/**')
@@ -125,21 +125,15 @@ def path_of(pattern: str) -> str:
 
 
 def fill(template: str, values: Mapping[str, str]) -> str:
-    """Put values in the place of their names; other wildcards stay as they are."""
-    return "".join([values.get(name, text) for name, text in _pieces(template)])
-
-
-@lru_cache(maxsize=65536)
-def _pieces(template: str) -> list[tuple[str, str]]:
-    """Each piece's name, if it has one, and its text."""
-    pieces = re.split(r"(\{.*?\})", template)
-    return [(next(iter(names(piece)), ""), piece) for piece in pieces if piece]
+    """Return a template with its named wildcards replaced by their values, where they have one."""
+    return WILDCARD.sub(lambda wildcard: values.get(wildcard[1], wildcard[0]), template)
 
 
 def names(pattern: str) -> list[str]:
+    """Return the names of a pattern's wildcards."""
     return [wildcard[1] for wildcard in WILDCARD.finditer(pattern) if wildcard[1]]
 
 
 def is_literal(text: str) -> bool:
-    """Whether text, read as a pattern, matches itself alone."""
+    """Return whether a text has no wildcard, so that as a pattern it matches only itself."""
     return "*" not in text and "{" not in text and "}" not in text

@@ -22,9 +22,9 @@ class Context:
     except_paths: tuple[str, ...] = ()
     scheme: str | None = None
     ignore_case: bool = False
-    """Of the paths and the conditions."""
+    """Whether letter case is ignored in the paths and the conditions."""
     query_only: bool = False
-    """Whether parameters are only those that `&` parts, in the query."""
+    """Whether the action sees only the query, split at `&`, and no `;name=value`."""
 
     def covers(self, url: Url) -> bool:
         if self.scheme and not url.origin.startswith(f"{self.scheme}:"):
@@ -62,6 +62,7 @@ class Rule:
         return changed if changed is url or self.context.covers(url) else url
 
     def _in_query(self, url: Url) -> Url:
+        """Apply the action to the query alone, split at `&`."""
         if not url.params:
             return url
         plain = Url(url.origin, "/", split_query(str(url).partition("?")[2]))
@@ -72,7 +73,7 @@ class Rule:
         return self.apply(url) != url
 
     def describe(self) -> str:
-        """The rule in plain words.
+        """Return the rule in plain words.
 
         >>> from dust.rules.actions import Drop
         >>> Rule(Drop(("id",)), Context("/wiki", when=(("do", ("login",)),))).describe()

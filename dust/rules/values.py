@@ -1,4 +1,4 @@
-"""The values of a rule file's keys, checked. Each function raises NotationError for its key."""
+"""Check the values of a rule file's keys. A bad one raises a NotationError that names its key."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class NotationError(ValueError):
 
 
 def known_keys(table: Table, allowed: Collection[str]) -> dict[str, Any]:
-    """The table with its keys in standard spelling."""
+    """Return a table with its keys in lower case and with underscores, refusing unknown keys."""
     checked = {}
     for key, value in table.items():
         standard = key.lower().replace("-", "_")
@@ -57,7 +57,7 @@ def choice(key: str, value: object, allowed: Collection[str]) -> Any:
 
 
 def pattern(key: str, value: str) -> str:
-    """A pattern, with spaces and letters beyond ASCII escaped as they are in URLs."""
+    """Return a pattern with spaces and non-ASCII letters escaped as they are in URLs."""
     if re.search("[{}]", WILDCARD.sub("", value)):
         cause = "a name in braces is written {name}, {name:digits} or {name...}"
         raise NotationError(key, f"{value!r}: {cause}")
@@ -75,7 +75,7 @@ def url_pattern(key: str, value: str) -> str:
 
 
 def host_pattern(key: str, value: str) -> str:
-    """A host with its port, also if it was pasted as an address."""
+    """Return the host and port of a host pattern, which may be written as a URL."""
     url = resolve(value if "://" in value else f"http://{value}")
     if url is None or url.count("/") != 3 or not url.endswith("/"):
         raise NotationError(

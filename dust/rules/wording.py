@@ -10,7 +10,7 @@ from dust.rules.rule import Rule
 
 
 def tidy(rule: Rule) -> Rule:
-    """The same rule, with what its context fixes written into its patterns.
+    """Return an equivalent rule, with what its context fixes written into its patterns.
 
     >>> from dust.rules.rule import Context
     >>> tidy(Rule(Rewrite("/{a}/{b}/*", "/{a}/{b}"), Context("/q/*/*"))).describe()

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from dust.audit import checks_needed, checks_of_kind, error_bound, sample, share_ruled_out
+from dust.audit import checks_needed, error_bound, sample, share_ruled_out
 from dust.url import split
 
 
@@ -15,7 +15,9 @@ def test_an_audit_misses_the_share_that_it_rules_out_once_in_twenty_times_at_mos
 
 
 def test_without_a_risk_all_is_fetched():
-    assert checks_needed(120, 0) == checks_of_kind(120, 0) == 120
+    assert checks_needed(120, 0) == 120
+    urls = [split(f"http://a.example/{n}") for n in range(120)]
+    assert len(sample(urls, [()] * 120, 0, 0)) == 120
     assert error_bound(0) == 1
 
 

@@ -1,4 +1,4 @@
-"""A crawl's pages and links, read from the store for the search for mirrors."""
+"""Read a crawl's pages and links from the store, and find the mirrors among them."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from crawler.engine.frontier.links import targets
 from crawler.engine.url import State
 from crawler.store import responses
 from crawler.store.schema import urls
-from crawler.tools.overlap.mirrors import Mirror, Web
+from crawler.tools.overlap.mirrors import LinkGraph, Mirror
 
 
 def find_mirrors(connection: Connection, crawl: int) -> tuple[list[Mirror], set[str]]:
-    """The mirrors, and the skipped URLs, which are taken to have their original's page."""
+    """Return the mirrors, and the skipped URLs, which are taken to have their original's page."""
     documents: dict[str, int] = {}
     clusters: dict[str, int] = {}
     originals: dict[str, str] = {}
@@ -37,4 +37,4 @@ def find_mirrors(connection: Connection, crawl: int) -> tuple[list[Mirror], set[
     def links(url: str) -> Iterable[str]:
         return targets(responses.load(connection, documents[url]).links, url)
 
-    return Web(clusters, links).mirrors(originals.items()), skipped
+    return LinkGraph(clusters, links).mirrors(originals.items()), skipped

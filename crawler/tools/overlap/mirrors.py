@@ -30,13 +30,13 @@ LinksOf = Callable[[str], Iterable[str]]
 
 
 class Roots(NamedTuple):
-    """Two addresses that end in a slash. One may lie within the other."""
+    """The folder URLs of a copy and of its source. One may lie within the other."""
 
     copy: str
     source: str
 
     def side(self, url: str) -> str | None:
-        """The innermost of the two that a URL lies under."""
+        """Return the innermost of the two that a URL lies under."""
         return max((root for root in self if url.startswith(root)), key=len, default=None)
 
     def counterpart(self, url: str) -> str:
@@ -58,7 +58,7 @@ class Mirror:
         return len(self.same) / (len(self.same) + others)
 
     def rule(self) -> Rule | None:
-        """A rule that takes the copy for the source, and merges no pages known to differ."""
+        """Return a rule from the copy to the source that merges no differing pages, if any."""
         copy, source = map(split, self.roots)
         if self.roots.source.startswith(self.roots.copy) or not is_literal("".join(self.roots)):
             return None
@@ -73,7 +73,7 @@ class Mirror:
         )
 
 
-class Web:
+class LinkGraph:
     """Pages, each with its cluster, and the links between them."""
 
     def __init__(self, clusters: Mapping[str, int], links: LinksOf) -> None:
@@ -81,7 +81,7 @@ class Web:
         self._urls = sorted(clusters)
 
     def mirrors(self, copies: Iterable[Pair]) -> list[Mirror]:
-        """The largest first, grown from pairs of a copy and its original."""
+        """Return the mirrors that grow from pairs of a copy and its original, the largest first."""
         seeds: dict[Roots, list[Pair]] = defaultdict(list)
         for pair in sorted(copies, key=lambda pair: (len(pair[0]), pair)):
             if (roots := roots_of(*pair)) and self._are_same(*pair):
@@ -102,7 +102,10 @@ class Web:
         return sorted(found, key=lambda mirror: -len(mirror.same))
 
     def _oriented(self, seeds: Mapping[Roots, list[Pair]]) -> list[Roots]:
-        """Each pair of roots once, most seeds first. The source is outer, or has more originals."""
+        """Return each pair of roots in one direction, those with the most seeds first.
+
+        The source is the outer folder, or else the one with more originals.
+        """
         votes = Counter({roots: len(pairs) for roots, pairs in seeds.items()})
         chosen = {
             max(
@@ -114,7 +117,7 @@ class Web:
         return sorted(chosen, key=lambda way: (-votes[way], "".join(way).count("/"), way))
 
     def _grow(self, roots: Roots, seeds: list[Pair]) -> dict[str, str]:
-        """Linked pages pair up by their path or, where the source lacks that, by their cluster."""
+        """Follow links from the seeds, and pair up pages by their path or else by their cluster."""
         grown, waiting = dict(seeds), list(seeds)
         while waiting:
             ours, theirs = waiting.pop()
@@ -135,6 +138,7 @@ class Web:
         return grown
 
     def _compare(self, roots: Roots, grown: dict[str, str]) -> Mirror | None:
+        """Compare all pages under two roots. Return their mirror, or None if they share too few."""
         ours, theirs = (self._under(roots, root) for root in roots)
         by_path = {url: roots.counterpart(url) for url in ours}
         pairs = grown | {url: other for url, other in by_path.items() if other in self._clusters}
@@ -168,7 +172,7 @@ class Web:
 
 
 def roots_of(copy: str, source: str) -> Roots | None:
-    """The folders of two URLs, less the inner folders that they have in common.
+    """Return the folders of two URLs, less the inner folders that they have in common.
 
     >>> roots_of("http://a.test/en/x/p.html", "http://b.test/x/p.html")
     Roots(copy='http://a.test/en/', source='http://b.test/')
@@ -182,7 +186,7 @@ def roots_of(copy: str, source: str) -> Roots | None:
 
 
 def _narrowed(roots: Roots, pairs: dict[str, str]) -> Roots:
-    """The innermost folders that hold all the pairs: nothing is known of what lies beside them."""
+    """Return the innermost folders that hold all the pairs, since nothing is known beyond them."""
     folders = [
         url.partition("?")[0].removeprefix(root).split("/")[:-1]
         for pair in pairs.items()

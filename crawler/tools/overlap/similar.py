@@ -1,4 +1,4 @@
-"""Stored pages that share passages with a text, found through an index of anchors."""
+"""Find stored pages that share passages with a text, through an index of sampled word runs."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ MAX_HOPS = 5
 _BATCH = 200
 """Pages that are indexed in one transaction. More are faster, and hold up a running crawl."""
 
-_HOLDERS = (
+_WITH_ANCHOR = (
     select(anchors.c.document)
     .where(anchors.c.crawl == bindparam("crawl"), anchors.c.anchor == bindparam("anchor"))
     .limit(COMMON)
@@ -43,7 +43,7 @@ class Overlap(NamedTuple):
 
 
 def sought(connection: Connection, crawl: int, typed: str) -> Document:
-    """A file, or the stored page of a URL. Nothing is fetched."""
+    """Return the document in a file, or the stored page of a URL. Nothing is fetched."""
     if "://" in typed:
         return _stored(connection, crawl, typed_url(connection, typed))
     if Path(typed).is_dir():
@@ -61,7 +61,7 @@ def sought(connection: Connection, crawl: int, typed: str) -> Document:
 
 
 def unindexed(connection: Connection, crawl: int) -> list[int]:
-    """Dropped pages are left out, since their originals stand for them."""
+    """Return the ids of the kept and held documents that are not indexed yet."""
     row = documents.c
     done = select(anchored).where(anchored.c.crawl == crawl, anchored.c.document == row.id)
     wanted = row.decision.in_([Decision.KEPT.value, Decision.HELD.value])
@@ -71,7 +71,7 @@ def unindexed(connection: Connection, crawl: int) -> list[int]:
 
 
 def index(connection: Connection, crawl: int, ids: list[int]) -> None:
-    """Commits often, so that a running crawl is not held up and an interruption loses little."""
+    """Index documents, committing often so that a running crawl is not held up."""
     for batch in chunked(ids, _BATCH):
         pages = load_documents(connection, batch)
         pairs = sorted((a, id) for id, page in pages.items() for a in anchoring.anchors(page.terms))
@@ -86,7 +86,7 @@ def index(connection: Connection, crawl: int, ids: list[int]) -> None:
 
 
 def search(connection: Connection, crawl: int, document: Document, most: int) -> list[Overlap]:
-    """The pages that have the most of a document's text, apart from the document itself."""
+    """Return the pages that have the most of a document's text, apart from the document itself."""
     text = anchoring.Text(document.text)
     if len(text.terms) < anchoring.PASSAGE:
         raise UserError(f"{document.url} has fewer than {anchoring.PASSAGE} words to look for")
@@ -102,8 +102,8 @@ def search(connection: Connection, crawl: int, document: Document, most: int) ->
 def _candidates(connection: Connection, crawl: int, wanted: Iterable[int], most: int) -> list[int]:
     votes: Counter[int] = Counter()
     for anchor in wanted:
-        holders = connection.scalars(_HOLDERS, {"crawl": crawl, "anchor": anchor}).all()
-        votes.update(dict.fromkeys(holders, 1 if len(holders) == COMMON else COMMON))
+        matches = connection.scalars(_WITH_ANCHOR, {"crawl": crawl, "anchor": anchor}).all()
+        votes.update(dict.fromkeys(matches, 1 if len(matches) == COMMON else COMMON))
     return [id for id, _ in votes.most_common(most)]
 
 

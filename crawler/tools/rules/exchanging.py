@@ -33,10 +33,9 @@ def export(options: Options, site: str | None, format: str, folder: str | None) 
     rules = defaultdict(list)
     for record in records:
         rules[record.site].append(tidy(record.rule))
-    translate = transfer.to_clean_param if format == "clean-param" else transfer.to_discarder
-    exported = translate(rules, lambda site: written(site).never_merge)
-    print(exported.text, end="")
-    for cause in exported.left_out:
+    text, left_out = transfer.export(rules, format, lambda site: written(site).never_merge)
+    print(text, end="")
+    for cause in left_out:
         note(f"Left out: {cause}")
 
 

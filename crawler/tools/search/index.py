@@ -27,7 +27,7 @@ from fingerprints.phrases import Vector
 from fingerprints.storing.statements import insert
 
 SEARCHED = (State.KEPT, State.HELD)
-"""An original stands for its duplicates. Held pages count as kept, as they do in an export."""
+"""The states of the pages that are indexed. Held pages count as kept, as they do in an export."""
 SEGMENT_PAGES = 2500
 """Larger segments make queries faster, and hold up a running crawl for longer as they are saved."""
 
@@ -71,7 +71,7 @@ class SearchIndex:
         self.connection.commit()
 
     def look_up(self, phrases: Sequence[int]) -> tuple[NDArray[Any], list[Postings]]:
-        """All the indexed pages, and each phrase's postings among them."""
+        """Return all the indexed pages, and each phrase's postings among them."""
         stored = self._segments()
         starts = dict(zip(stored, np.cumsum([0, *map(len, stored.values())]), strict=False))
         row = postings.c
@@ -101,7 +101,7 @@ class SearchIndex:
         return {segment: np.frombuffer(pages, PAGE) for segment, pages in rows}
 
     def _pending(self) -> list[int]:
-        """The pages to index: new ones, and those of small segments, which are deleted here."""
+        """Delete the small segments, and return the pages to index: theirs and the new ones."""
         query = select(urls.c.document).where(urls.c.crawl == self.crawl.id)
         wanted = set(self.connection.scalars(query.where(urls.c.state.in_(SEARCHED))))
         stored = {name: set(pages["document"].tolist()) for name, pages in self._segments().items()}
@@ -120,7 +120,7 @@ class SearchIndex:
             yield from sorted(responses.shown(self.connection, batch).items())
 
     def _save(self, documents: Iterable[tuple[int, Document]]) -> bool:
-        """Write one segment. Returns whether there were any documents for it."""
+        """Write one segment, and return whether there were any documents for it."""
         pages, vectors = [], []
         for id, document in documents:
             pages.append((id, grains_of(document)))

@@ -1,4 +1,4 @@
-"""One list from several stores, in which a page and its copies take one place. No text is read."""
+"""Merge the results of several stores, grouping each page with its copies without reading text."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Hit:
 
 
 def is_copy(a: Hit, b: Hit) -> bool:
-    """A store that knows both URLs has compared the pages in full, so its word stands."""
+    """Return whether two hits have one content: by a store that knows both, or else by grains."""
     if both := a.clusters.keys() & b.clusters.keys():
         return any(a.clusters[store] == b.clusters[store] for store in both)
     different = mismatches(a.candidate.grains, b.candidate.grains)
@@ -41,11 +41,11 @@ def is_copy(a: Hit, b: Hit) -> bool:
 def merged(
     indexes: Sequence[SearchIndex], ranking: Iterator[Candidate], most: int
 ) -> list[list[Hit]]:
-    """The best groups, each led by its best page."""
+    """Return the `most` best groups of copies, each with its best page first."""
     groups: list[list[Hit]] = []
     while len(groups) < most and (batch := list(islice(ranking, SPARE * most * len(indexes)))):
         for hit in filter(None, (_hit(indexes, candidate) for candidate in batch)):
-            # With the leader only, so that chains of small differences cannot drift.
+            # Only a group's first page is compared, so small differences cannot add up.
             if group := next((group for group in groups if is_copy(group[0], hit)), None):
                 group.append(hit)
             elif len(groups) < most:
@@ -54,7 +54,7 @@ def merged(
 
 
 def _hit(indexes: Sequence[SearchIndex], candidate: Candidate) -> Hit | None:
-    """None if the page has been dropped since it was indexed."""
+    """Return a candidate with its URL and clusters, or None if it has since been dropped."""
     query = select(documents.c.url, documents.c.title).where(documents.c.id == candidate.document)
     url, title = indexes[candidate.store].connection.execute(query).one()
     entries = [urls.find(index.connection, index.crawl.id, url) for index in indexes]

@@ -1,4 +1,4 @@
-"""Pages in the order of their keyphrase cosine with a query (lnc.ltc, in SMART's notation)."""
+"""Rank pages by the cosine of their phrases with a query's (lnc.ltc, in SMART's notation)."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ class Candidate(NamedTuple):
 
 
 def phrases_of(query: str) -> list[int]:
+    """Return the hashes of a query's words and phrases."""
     terms = stems(words(query))
     if not len(terms):
         raise UserError("give some words to search for")
@@ -36,13 +37,13 @@ def phrases_of(query: str) -> list[int]:
 
 
 def ranked(indexes: Sequence[SearchIndex], sought: Sequence[int]) -> Iterator[Candidate]:
-    """The best first. A phrase's rarity is counted over all the stores, so scores compare."""
+    """Yield the matching pages, best first. Rarity is counted over all stores together."""
     found = [index.look_up(sought) for index in indexes]
     total = sum(len(pages) for pages, _ in found)
-    holders = np.sum([[len(one.pages) for one in postings] for _, postings in found], axis=0)
-    if not holders.any():
+    matches = np.sum([[len(one.pages) for one in postings] for _, postings in found], axis=0)
+    if not matches.any():
         return
-    rarity = np.log((total + 1) / (holders + 0.5)) * (holders > 0)
+    rarity = np.log((total + 1) / (matches + 0.5)) * (matches > 0)
     rarity /= np.linalg.norm(rarity)
     scores, start = np.zeros(total), 0
     for pages, postings in found:

@@ -1,4 +1,4 @@
-"""A query's results. Those of a query that recurs are remembered until a store changes."""
+"""Answer a query. The results of one that recurs are cached until a store changes."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Result(NamedTuple):
 
 
 def search(indexes: Sequence[SearchIndex], sought: Sequence[int], most: int) -> list[Result]:
-    """The indexes must be up to date."""
+    """Return the best `most` results from indexes that are up to date."""
     home, row = indexes[0], queries.c
     key = key_of(repr([sought, most, [_name(index) for index in indexes]]))
     stamp = key_of(repr([index.stamp for index in indexes]))
@@ -63,14 +63,11 @@ def _find(indexes: Sequence[SearchIndex], sought: Sequence[int], most: int) -> l
 
 
 def _remember(home: SearchIndex, key: int, stamp: int, results: list[Result] | None) -> None:
+    """Note that a query was asked, with its results if given, and forget the oldest queries."""
     connection, ours = home.connection, queries.c.crawl == home.crawl.id
     values = {"at": time.time(), "stamp": stamp, "results": results}
-    statement = insert(connection.dialect.name, queries).values(
-        crawl=home.crawl.id, key=key, **values
-    )
-    connection.execute(
-        statement.on_conflict_do_update(index_elements=["crawl", "key"], set_=values)
-    )
+    row = insert(connection.dialect.name, queries).values(crawl=home.crawl.id, key=key, **values)
+    connection.execute(row.on_conflict_do_update(index_elements=["crawl", "key"], set_=values))
     old = select(queries.c.key).where(ours).order_by(queries.c.at.desc()).offset(REMEMBERED)
     connection.execute(delete(queries).where(ours, queries.c.key.in_(old)))
     connection.commit()

@@ -19,7 +19,7 @@ _PASSAGE = re.compile(
 
 
 def snippet(document: Document, sought: Collection[int]) -> str:
-    """The first passage with the most of the phrases. One that repeats the title is passed over."""
+    """Return the first passage with the most of the phrases, unless it only repeats the title."""
     best, most, wanted = "", -1, set(sought)
     for match in _PASSAGE.finditer(document.text):
         if (passage := match[0].strip()) in document.title:

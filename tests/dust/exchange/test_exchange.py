@@ -111,9 +111,9 @@ def test_no_file_is_overwritten_and_none_is_written_twice(tmp_path):
 )
 def test_rules_exported_for_the_discarder_come_back_alike(tmp_path, table):
     rules = {"a.example": [from_table(table)]}
-    exported = transfer.to_discarder(rules)
-    back, left_out = imported(tmp_path, exported.text)
-    assert exported.left_out == left_out == []
+    text, not_exported = transfer.export(rules, "discarder", lambda host: ())
+    back, not_imported = imported(tmp_path, text)
+    assert not_exported == not_imported == []
     for path in ("/", "/p", "/px", "/p/1", "/p/1/2"):
         for url in (f"{SITE}{path}?s=1{more}" for more in ("", "&do=a", "&do=c")):
             assert back.normal_form(url) == RuleSet(learned=rules).normal_form(url)
@@ -121,29 +121,28 @@ def test_rules_exported_for_the_discarder_come_back_alike(tmp_path, table):
 
 def test_clean_param_lines_are_short_and_warn_where_they_are_wider():
     many = from_table({"drop": sorted(f"name-{n}" for n in range(200)), "path": "/shop/**"})
-    text = transfer.to_clean_param(
-        {"a.example": [many, from_table({"drop": "s", "path": "/p/*"})]}
-    ).text
+    rules = {"a.example": [many, from_table({"drop": "s", "path": "/p/*"})]}
+    text, _ = transfer.export(rules, "clean-param", lambda host: ())
     assert max(map(len, text.splitlines())) <= 500
     assert clean_param_rules(text)[0] == many
     assert text.count("also covers longer paths") == 1
     assert text.endswith("longer paths.\nClean-param: s /p/\n")
 
 
-@pytest.mark.parametrize("export", [transfer.to_clean_param, transfer.to_discarder])
+@pytest.mark.parametrize("format", ["clean-param", "discarder"])
 @pytest.mark.parametrize("table", [{"sort": True}, {"drop": "utm_*"}, {"from": "/a", "to": "/b"}])
-def test_what_cannot_be_exported_is_told(export, table):
+def test_what_cannot_be_exported_is_told(format, table):
     rule = from_table(table)
-    exported = export({"a.example": [rule]})
-    assert exported.text.strip() in ("", "[]")
-    assert exported.left_out[0].startswith(f"a.example: {rule.describe()}: the format")
+    text, left_out = transfer.export({"a.example": [rule]}, format, lambda host: ())
+    assert text.strip() in ("", "[]")
+    assert left_out[0].startswith(f"a.example: {rule.describe()}: the format")
 
 
 def test_exports_merge_nothing_that_is_never_merged(tmp_path):
     rules = {"a.example": [from_table({"drop": "s"}), from_table({"drop": "t", "path": "/p/**"})]}
     never = {"a.example": ["/old/**", "https://a.example/x?y=*"]}.get
-    back, _ = imported(tmp_path, transfer.to_discarder(rules, never).text)
+    back, _ = imported(tmp_path, transfer.export(rules, "discarder", never)[0])
     forms = [back.normal_form(f"{SITE}{path}?s=1") for path in ("/old/1", "/x", "/new")]
     assert forms == [f"{SITE}/old/1?s=1", f"{SITE}/x?s=1", f"{SITE}/new"]
-    exported = transfer.to_clean_param(rules, never)
-    assert "Clean-param: t /p/" in exported.text and "never merged" in exported.left_out[0]
+    text, left_out = transfer.export(rules, "clean-param", never)
+    assert "Clean-param: t /p/" in text and "never_merge" in left_out[0]

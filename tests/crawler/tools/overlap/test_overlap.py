@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.tools.overlap.mirrors import Web
+from crawler.tools.overlap.mirrors import LinkGraph
 from dust import RuleSet
 from web import article, html, prose
 
@@ -60,7 +60,7 @@ def mirrors(*collections):
     links = {next(iter(pages)): list(pages) for pages in collections}
     originals = {content: url for url, content in reversed(clusters.items())}
     copies = [(url, originals[c]) for url, c in clusters.items() if originals[c] != url]
-    return Web(clusters, lambda url: links.get(url, ())).mirrors(copies)
+    return LinkGraph(clusters, lambda url: links.get(url, ())).mirrors(copies)
 
 
 def collection(root, name="{}.html", contents=range(8)):
