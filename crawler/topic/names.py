@@ -64,4 +64,4 @@ class NameEmbeddings:
         return [topical.max(axis=1), topical.mean(axis=1), 5 * (vectors @ self._relevant)]
 
     def _of(self, ids: Slots) -> Vectors:
-        return self._vectors[self._graph.nodes["embedding"][ids]].astype(np.float32)
+        return np.asarray(self._vectors[self._graph.nodes["embedding"][ids]], np.float32)

@@ -27,6 +27,7 @@ from dust.rules.rule import Condition, Context, Rule
 from dust.rules.values import (
     NotationError,
     Table,
+    address_pattern,
     choice,
     flag,
     host_pattern,
@@ -34,7 +35,6 @@ from dust.rules.values import (
     pattern,
     text,
     texts,
-    url_pattern,
 )
 
 MAX_EXPRESSION = 2_000_000
@@ -174,7 +174,7 @@ def _param_names(key: str, value: object) -> tuple[str, ...]:
 
 def _rewrite(source: str, target: str) -> Rewrite:
     source, target = (
-        pattern(key, side) if side.startswith("?") else url_pattern(key, side)
+        pattern(key, side) if side.startswith("?") else address_pattern(key, side)
         for key, side in (("from", source), ("to", target))
     )
     given = names(source)
@@ -217,7 +217,7 @@ def _substitute(expression: str, replacement: str) -> Substitute:
 def _path(key: str, value: str) -> str:
     if "?" in value or "://" in value:
         raise NotationError(key, f"{value!r} must be a path alone; parameters go under when")
-    return url_pattern(key, value)
+    return address_pattern(key, value)
 
 
 def _conditions(key: str, value: object) -> tuple[Condition, ...]:

@@ -68,10 +68,17 @@ def pattern(key: str, value: str) -> str:
     return respell(re.sub(r'[^!-~]+|["<>]', lambda match: quote(match[0]), value))
 
 
-def url_pattern(key: str, value: str) -> str:
+def address_pattern(key: str, value: str) -> str:
+    """Return a pattern for paths or whole URLs, which has no `#`."""
     if not value.startswith(("/", "**", "{", "http://", "https://")):
         raise NotationError(key, f"{value!r} must start with /, ** or http(s)://")
     return pattern(key, value)
+
+
+def url_pattern(key: str, value: str) -> str:
+    """Return a pattern for paths or whole URLs, which may end in a route such as `#/admin/**`."""
+    address, *routes = re.split("#(?=[/!])", value, maxsplit=1)
+    return "#".join([address_pattern(key, address), *(pattern(key, route) for route in routes)])
 
 
 def host_pattern(key: str, value: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from crawler.options import Options
@@ -15,8 +16,8 @@ def apply(options: Options, urls: list[str]) -> None:
     rules = known.rule_set(options)
     if options.db != Options.db and is_missing(options.db):
         note("The store does not exist, so only rule files apply.")
-    lines = (line.decode("utf-8-sig", "surrogateescape") for line in sys.stdin.buffer)
-    for line in urls or lines:
-        form = printable(rules.normal_form(line.rstrip("\r\n")))
+    for line in map(os.fsencode, urls) if urls else sys.stdin.buffer:
+        url = line.decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
+        form = printable(rules.normal_form(url))
         sys.stdout.buffer.write(f"{form}\n".encode(errors="surrogateescape"))
         sys.stdout.buffer.flush()

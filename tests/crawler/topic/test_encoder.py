@@ -109,20 +109,6 @@ def watched_crawl(product, serve, hub):
     return crawl
 
 
-def test_after_the_download_only_the_crawled_site_is_contacted(watched_crawl):
-    options = {"DUSTCRAWL_EMBEDDINGS": "our/model", "DUSTCRAWL_RELEVANCE": 0}
-    asked = watched_crawl(**options)
-    assert asked and all("/our/model/" in target for target in asked)
-    assert watched_crawl(**options) == []
-
-
-def test_with_the_default_model_only_the_crawled_site_is_contacted(product, english, watched_crawl):
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    product.env["HF_HUB_CACHE"] = HF_HUB_CACHE
-    assert watched_crawl() == []
-
-
 def uninstall(product, *packages):
     """Make packages unimportable in the product's next interpreters."""
     hiding = f"import sys\nsys.modules.update(dict.fromkeys({packages}))"
@@ -155,11 +141,12 @@ def test_weights_of_ones_own_name_the_extra_before_they_are_downloaded(product, 
     assert hub.log and not any("safetensors" in asked.target for asked in hub.log)
 
 
-def test_a_model_in_onnx_needs_no_extra_although_its_weights_are_cached(
-    product, hub, watched_crawl
-):
+def test_a_model_is_downloaded_once_and_in_onnx_needs_no_extra(product, hub, watched_crawl):
     options = {"DUSTCRAWL_EMBEDDINGS": "our/model", "DUSTCRAWL_RELEVANCE": 0}
-    watched_crawl(**options)
+    asked = watched_crawl(**options)
+    assert asked and all("/our/model/" in target for target in asked)
+    assert watched_crawl(**options) == []
+
     [made] = product.folder.glob("home/**/assets/**/*.onnx")
     hub.app |= published("onnx/model_quantized.onnx", made.read_bytes())
     for absent in list(product.folder.glob("home/**/.no_exist")):
@@ -168,7 +155,7 @@ def test_a_model_in_onnx_needs_no_extra_although_its_weights_are_cached(
     assert any(target.endswith(".onnx") for target in watched_crawl(**options))
 
 
-def test_the_default_model_needs_no_extra(product, english, watched_crawl):
+def test_the_default_model_needs_no_extra_and_contacts_nobody(product, english, watched_crawl):
     from huggingface_hub.constants import HF_HUB_CACHE
 
     product.env["HF_HUB_CACHE"] = HF_HUB_CACHE

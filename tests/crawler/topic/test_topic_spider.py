@@ -28,15 +28,6 @@ def aves(size=12):
     return sorted(["aves", *(f"aves {n}" for n in range(size))])
 
 
-def test_only_the_topic_is_kept_and_the_rest_is_explained(serve, product, database):
-    site = serve(portal())
-    pages = product.crawl(site.url, "topic", topic="birds")
-    assert titles(pages) == aves()
-    assert all(0.5 <= page["relevance"] <= 1 and page["keyphrases"] for page in pages)
-    assert "DUSTCRAWL_RELEVANCE" in product.run("why", f"{site.origin}/auto").stdout
-    assert titles(product.export()) == aves()
-
-
 def test_the_budget_goes_to_the_topic_across_hosts(serve, product):
     cars = serve(section("auto", CARS, 60), "127.0.0.2")
     birds = serve(section("aves", BIRDS, 60))
@@ -101,10 +92,8 @@ def test_bad_input_is_named(serve, product, given, said):
     assert "/" not in site.fetched
 
 
-def test_without_a_model_the_crawl_says_so_and_goes_by_words(serve, product):
+def test_only_a_topic_crawl_asks_for_a_model_and_without_one_it_goes_by_words(serve, product):
     site = serve(portal())
-    assert titles(product.crawl(site.url, "topic", topic="birds", DUSTCRAWL_EMBEDDINGS=0)) == aves()
-    assert product.last.stderr.count("by its words alone") == 1
     hub = serve(lambda target: None)
     product.env |= {
         "HF_HOME": str(product.folder),
@@ -113,6 +102,8 @@ def test_without_a_model_the_crawl_says_so_and_goes_by_words(serve, product):
     }
     product.crawl(site.url)
     assert not hub.log
+    for command in (["relevance"], ["overrule", "on-topic", site.url]):
+        assert "crawl 1 has no topic" in product.run(*command, status=1).stderr
     assert titles(product.crawl(site.url, "topic", topic="birds")) == aves()
     assert product.last.stderr.count("WARNING") == product.last.stderr.count("words alone") == 1
     assert all("/751bff37182d" in asked.target for asked in hub.log if "resolve" in asked.target)
@@ -124,6 +115,7 @@ def test_a_page_is_decided_with_what_later_pages_teach(serve, product):
     site, by_words = serve(portal() | {"/early": late}), {"DUSTCRAWL_EMBEDDINGS": 0}
     alone = product.crawl(f"{site.url}early", "topic", topic="birds", include="/early", **by_words)
     pages = product.crawl(f"{site.url}early", "topic", topic="birds", **by_words)
+    assert product.last.stderr.count("by its words alone") == 1
     assert not alone and titles(pages) == ["Early", *aves()]
     assert sorted(pages, key=str) == sorted(product.export(), key=str)
 
@@ -141,9 +133,14 @@ def test_the_pages_that_a_kill_leaves_in_doubt_are_decided_on_resuming(serve, pr
     assert titles(product.feed("out.jsonl")) == sorted(f"page {n}" for n in range(40))
 
 
-def test_the_user_steers_without_crawling_again(serve, product, database):
+def test_only_the_topic_is_kept_and_the_user_steers_without_crawling_again(
+    serve, product, database
+):
     site = serve(portal(3))
-    product.crawl(site.url, "topic", topic="birds")
+    pages = product.crawl(site.url, "topic", topic="birds")
+    assert titles(pages) == aves(3)
+    assert all(0.5 <= page["relevance"] <= 1 and page["keyphrases"] for page in pages)
+    assert "DUSTCRAWL_RELEVANCE" in product.run("why", f"{site.origin}/auto").stdout
     fetched, rows = len(site.log), product.rows("relevance", "--limit", "2")
     assert [row["state"] for row in rows] == ["kept", "kept", "off topic", "off topic"]
     assert sorted(rows, key=lambda row: -row["relevance"]) == rows
@@ -169,13 +166,6 @@ def test_marks_feed_the_next_crawl_of_their_topic(serve, product):
     product.run("crawls", "prune", "1")
     assert "auto 2" in titles(product.crawl(site.url, "topic", topic="birds owls"))
     assert not product.crawl(site.url, "topic", topic="pottery")
-
-
-def test_a_crawl_without_a_topic_has_no_relevance(serve, product):
-    site = serve(portal(1))
-    product.crawl(site.url)
-    for command in (["relevance"], ["overrule", "on-topic", site.url]):
-        assert "crawl 1 has no topic" in product.run(*command, status=1).stderr
 
 
 def test_a_sitemap_offers_candidates_and_does_not_flood_the_budget(serve, product, english):

@@ -4,6 +4,7 @@ import pytest
 
 from dust import RuleFileError, RuleSet
 from dust.rules.files import parse_rules
+from dust.rules.patterns import url_matches
 from dust.rules.profile import Login
 
 
@@ -47,6 +48,7 @@ def test_as_people_type_it(text, key, value):
         ("depth = 2.5", "whole number"),
         ('render = "yes"', "true or false"),
         ('include = "docs"', "must start with /"),
+        ('include = "/docs#top"', "never sent"),
         ('seed = "https://a.test/"', "did you mean seeds"),
         ('headers = "X-A: s3cret"', "expected a table"),
         ('headers = { a = "s3cret", A = "b" }', "given twice"),
@@ -62,6 +64,12 @@ def test_a_mistake_is_named_and_shows_no_secret(text, cause):
     with pytest.raises(RuleFileError, match=cause) as error:
         profile(text)
     assert "s3cret" not in str(error.value)
+
+
+def test_a_pattern_may_name_routes():
+    [pattern] = profile('exclude = "/#/admin/**"').exclude
+    assert url_matches(pattern, "https://a.test/#/admin/users")
+    assert not url_matches(pattern, "https://a.test/#/setup")
 
 
 def test_the_most_specific_file_decides():

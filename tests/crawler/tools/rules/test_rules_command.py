@@ -87,6 +87,11 @@ def test_apply_prints_one_line_for_each_line(rules):
     ]
 
 
+def test_apply_reads_arguments_as_utf8_in_any_locale(rules):
+    as_ascii = "http://a.example/é".encode().decode("ascii", "surrogateescape")
+    assert rules("apply", as_ascii) == "http://a.example/%C3%A9\n"
+
+
 def test_list_shows_written_and_learned_rules_with_their_evidence(rules, tmp_path):
     store(learned := record(support=7, checks=59, skipped=400))
     (tmp_path / "rules").mkdir()
