@@ -161,7 +161,7 @@ def test_export_to_other_formats_and_import(rules, tmp_path):
         RuleRecord("a.example", from_table({"sort": True}), Source.LOG, support=5),
     )
     assert rules("export", "--format", "clean-param") == "# a.example\nClean-param: s\n"
-    assert "Left out: a.example: sort the parameters" in rules.notes
+    assert "Left out: a.example: ignore the order" in rules.notes
     (tmp_path / "theirs.json").write_text(rules("export", "--format", "duplicate-url-discarder"))
     assert "log.tsv: not valid TOML" in rules("import", "theirs.json", "log.tsv", status=1)
     assert rules("import", "theirs.json").startswith("Wrote rules")
