@@ -12,7 +12,7 @@ from crawler.tools.report.survey import Survey
 
 
 class _Gap(Enum):
-    LEARNED = "taken for aliases or for more of the same (-s DUSTCRAWL_LEARN=0 fetches more)"
+    LEARNED = "not fetched, as likely duplicates (-s DUSTCRAWL_LEARN=0 fetches these too)"
     LEFT = "left as files, as parts of an endless series, or at your request"
     BARRED = "barred by robots.txt, a pattern or a limit"
     UNANSWERED = "on a server that was down, or turned the crawl away"

@@ -61,7 +61,9 @@ def _in_sitemaps(survey: Survey) -> Iterator[Finding]:
         if hops[-1].status in MISSING:
             yield Finding(finding.Kind.SITEMAP_MISSING, entry.url, _outcome(hops), where)
         elif entry.is_notice or (entry.state is State.WALLED and entry.original):
-            yield Finding(finding.Kind.SITEMAP_MISSING, entry.url, "gives only a notice", where)
+            yield Finding(
+                finding.Kind.SITEMAP_MISSING, entry.url, "gives only an error or login page", where
+            )
         elif entry.state in ALIASES and _is_lesser(survey, entry):
             told = "redirects to" if entry.state is State.REDIRECTED else "repeats"
             yield Finding(finding.Kind.SITEMAP_ALIAS, entry.url, f"{told} {entry.original}", where)

@@ -106,7 +106,7 @@ def _needless_parameters(clusters: Clusters) -> Iterator[Finding]:
             if all_unique(rests):
                 needless += [copy.url for copy in some]
         if len(needless) > 1:
-            detail = f"{', '.join(sorted(names))}: {counted(len(needless), 'URL')} repeat a page"
+            detail = f"{len(needless):,} URLs repeat pages; parameters: {', '.join(sorted(names))}"
             yield Finding(Kind.NEEDLESS_PARAMETER, needless[0], detail, needless)
 
 
@@ -127,7 +127,7 @@ def _without_canonical(survey: Survey, clusters: Clusters) -> Iterator[Finding]:
             if head.noindex is False and url != own and head.canonical in (None, url)
         ]
         if bare:
-            detail = f"{counted(len(bare), 'copy', 'copies')} with no canonical that names it"
+            detail = f"{counted(len(bare), 'copy', 'copies')} without a canonical link to this page"
             yield Finding(Kind.NO_CANONICAL, page.url, detail, bare)
 
 

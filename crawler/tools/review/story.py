@@ -41,14 +41,14 @@ _FATES = {
     State.FLAGGED: "Output, flagged as a duplicate of {original}",
     State.HELD: "Held until more of the site is known",
     State.OFF_TOPIC: "Not kept, being off the topic",
-    State.READ: "Read, and no page",
+    State.READ: "Fetched, and not a page",
     State.REDIRECTED: "Redirects to {original}",
     State.SKIPPED: "Skipped, never fetched, as an alias of {original}",
-    State.TRAPPED: "Not fetched, being part of a trap",
-    State.BARREN: "Not fetched, being in a barren family",
+    State.TRAPPED: "Not fetched",
+    State.BARREN: "Not fetched",
     State.REFUSED: "Refused",
     State.FAILED: "Failed",
-    State.WALLED: "Not reached, being behind a wall or a soft 404",
+    State.WALLED: "Gave no page of its own",
 }
 _EXEMPTIONS = {State.TRAPPED: "never_trap", State.BARREN: "never_barren"}
 

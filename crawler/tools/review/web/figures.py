@@ -70,9 +70,14 @@ class Figures:
         """Pages whose size is known. One that its server called unchanged has none."""
 
     @property
+    def saved(self) -> int:
+        """The fetches that rules and samples have saved. An endless series has no such number."""
+        return self.states[State.SKIPPED] + self.states[State.BARREN]
+
+    @property
     def bytes_saved(self) -> float:
-        """The size of the skipped pages, if they are as large as the fetched ones."""
-        return self.states[State.SKIPPED] * self.sizes.total() / (self._sized or 1)
+        """Their size, if they are as large as the pages that were fetched."""
+        return self.saved * self.sizes.total() / (self._sized or 1)
 
     def reasons(self, states: Container[str]) -> Iterator[Reason]:
         """Yield the reasons of the URLs in these states, the commonest first."""

@@ -20,8 +20,8 @@ SAMPLE = 5000
 """The map is drawn from so many wasted fetches, and so many other URLs. More take longer."""
 MAX_VALUES = 16
 """A folder or parameter with more values than this names individuals, which share a branch."""
-OWN_SHARE = 0.04
-"""Among those, one with this share of the URLs, or of the wasted fetches, still gets its own."""
+OWN_SHARE, WASTE_SHARE = 0.04, 0.15
+"""Among those, one with this share of the URLs, or that of the waste, still gets its own."""
 TRUNK_SHARE = 0.9
 """A branch with this share of its parent's URLs says little, so its children are listed instead."""
 
@@ -98,7 +98,7 @@ class Branch:
         return sorted(branches, key=lambda branch: (-branch.size, branch.path))
 
     def _is_notable(self, part: Branch) -> bool:
-        has_waste = part.wasted >= max(2, OWN_SHARE * self.wasted)
+        has_waste = part.wasted >= max(3, WASTE_SHARE * self.wasted)
         return has_waste or part.size >= OWN_SHARE * self.size
 
     def forks(self) -> list[Branch]:

@@ -241,7 +241,7 @@ def test_a_user_sees_why_and_can_have_a_url_fetched_after_all(product, serve):
     assert "--state barren" in product.last.stderr
     url = product.rows("duplicates", "--state", "barren")[0]["url"]
     told = product.run("why", url).stdout
-    assert "barren family" in told and "/go?post=*" in told and "never_barren" in told
+    assert "Not fetched" in told and "/go?post=*" in told and "never_barren" in told
     product.run("overrule", "restore", url)
     product.crawl(site.url, DUSTCRAWL_RESUME=1)
     assert url.removeprefix(site.origin) in site.fetched

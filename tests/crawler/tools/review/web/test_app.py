@@ -46,7 +46,7 @@ def test_figures_filters_and_pages(product, site, client):
     client, copies = client(), product.rows("duplicates")
     skipped = {row["url"] for row in copies if row["state"] == "skipped"}
     shown = figures(client)
-    assert (shown["Skipped"], shown["Kept"]) == (str(len(skipped)), str(len(kept)))
+    assert (shown["Not fetched"], shown["Kept"]) == (str(len(skipped)), str(len(kept)))
 
     everything = download(client, "/crawls/1/duplicates?download=page")
     assert sorted(row["url"] for row in everything) == sorted(row["url"] for row in copies)
@@ -225,7 +225,7 @@ def test_actions_concern_the_crawl_shown_and_a_stale_one_says_so(product, site, 
     client, rule = client(), product.rows("duplicates", "--state", "skipped")[0]["rules"]
     before, copy = [figures(client, crawl) for crawl in (1, 2)], "/notice?again"
     _, undo = post(client, "disable", rule=rule)
-    assert figures(client, 1)["Skipped"] == "0" and figures(client, 2) == before[1]
+    assert figures(client, 1)["Not fetched"] == "0" and figures(client, 2) == before[1]
     assert "Nothing was changed" in post(client, "disable", rule=rule)[0]
     press(client, undo)
     assert figures(client, 1) == before[0]
