@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any
@@ -16,7 +15,6 @@ from crawler.engine.url import State
 from crawler.store import urls as url_rows
 from crawler.store.schema import crawls, marks, reports, rules, urls
 from dust.rules import notation
-from dust.rules.ruleset import RuleSet, SiteRules
 from fingerprints.storing.statements import insert
 
 _FIELDS = [field.name for field in fields(RuleRecord) if field.name != "rule"]
@@ -59,15 +57,6 @@ def of_site(connection: Connection, site: str) -> list[RuleRecord]:
     return load(connection, rules.c.site == site)
 
 
-def rule_set(connection: Connection, written: Iterable[SiteRules]) -> RuleSet:
-    """Return the written rules, with the stored ones that are in force."""
-    learned = defaultdict(list)
-    for record in load(connection, rules.c.state == RuleState.ACTIVE):
-        if record.source is not Source.WRITTEN:
-            learned[record.site].append(record.rule)
-    return RuleSet(written, learned)
-
-
 def disabled_ids(connection: Connection) -> set[str]:
     return set(connection.scalars(select(rules.c.id).where(rules.c.state == RuleState.DISABLED)))
 
@@ -99,7 +88,10 @@ def skip_again(connection: Connection, record: RuleRecord) -> Sequence[int]:
 
 
 def set_state(connection: Connection, record: RuleRecord, state: RuleState) -> None:
-    connection.execute(update(rules).where(rules.c.id == record.id).values(state=state))
+    """Disable or enable a rule. One that was retired must be proven anew before it skips."""
+    is_unproven = rules.c.is_unproven | (rules.c.state == RuleState.RETIRED.value)
+    ours = update(rules).where(rules.c.id == record.id)
+    connection.execute(ours.values(state=state, is_unproven=is_unproven))
     if state is RuleState.DISABLED:  # Other sites must not take it over from this one.
         told = update(reports).where(reports.c.site == record.site)
         connection.execute(told.where(reports.c.key == key_of(record.rule)).values(is_refuted=True))

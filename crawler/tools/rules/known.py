@@ -108,7 +108,6 @@ def stored_records(options: Options) -> list[RuleRecord]:
 
 def rule_set(options: Options) -> RuleSet:
     """Return the written rules, and the active ones of the store if that exists."""
-    if is_missing(options.db):
-        return RuleSet(options.rule_files())
-    with opened(options.db) as connection:
-        return stored.rule_set(connection, options.rule_files())
+    active = (one for one in stored_records(options) if one.state is RuleState.ACTIVE)
+    learned = (one for one in active if one.source is not Source.WRITTEN)
+    return RuleSet(options.rule_files(), map_reduce(learned, lambda r: r.site, lambda r: r.rule))

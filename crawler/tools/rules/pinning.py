@@ -23,7 +23,7 @@ def pin(options: Options, record: RuleRecord) -> Path | None:
         raise UserError(f"rule {record.id} is {record.state}, and only a rule in force is pinned")
     members = [one for one in members_of(record) if one.state is RuleState.ACTIVE]
     if any(one.is_unproven for one in members):
-        raise UserError(f"rule {record.id} is from an earlier release; a crawl must check it first")
+        raise UserError(f"rule {record.id} is not in force until a crawl has checked it again")
     sites = sorted(one.site for one in members)
     own = (f.file for f in files if set(map(site_named, f.hosts)) == set(sites))
     try:

@@ -54,7 +54,7 @@ class RuleRecord:
     counter_example: Sequence[str] | None = None
     crawl: int | None = None
     is_unproven: bool = False
-    """Whether it was learned from verdicts of an earlier release, and skips nothing as yet."""
+    """Whether it skips nothing as yet, being from an earlier release or revived by the user."""
 
     @property
     def only_reorders(self) -> bool:

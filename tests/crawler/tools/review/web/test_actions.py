@@ -52,6 +52,8 @@ def test_a_rule_that_was_retired_meanwhile_is_neither_pinned_nor_revived(product
         assert said.startswith("Nothing was changed") and "retired" in said and undo is None
     assert "only a rule in force" in post(client, "pin", rule=rule)[0]
     assert "only a rule in force" in product.run("rules", "pin", rule, status=1).stderr
+    post(client, "disable", rule=rule), post(client, "enable", rule=rule)
+    assert "until a crawl has checked it" in post(client, "pin", rule=rule)[0]
     assert not list(product.folder.glob("rules/*.toml"))
 
 

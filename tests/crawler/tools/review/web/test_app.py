@@ -255,7 +255,7 @@ def test_the_rules_listed_are_those_in_force(product, site, client):
 
     (learned,) = shown()
     product.write("rules/127.0.0.1.toml", 'learn = false\n[[rule]]\ndrop = "sid"')
-    assert shown() == ["Drop sid"] and learned in shown("all=1")
+    assert shown() == ["Ignore the parameter sid"] and learned in shown("all=1")
     written = read(client, "/crawls/1/rules").cssselect("td a")[0]
     assert "rule file" in read(client, written.get("href")).text_content()
     product.write("rules/127.0.0.1.toml", "")
