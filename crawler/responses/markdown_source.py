@@ -29,7 +29,7 @@ CONTENT = "body"
 _FRONT_MATTER = re.compile(
     r"(---|\+\+\+)[ \t\r]*\n(?=[\w-]+ ?[:=])(.*?)\n\1[ \t\r]*(?:\n|\Z)", re.S
 )
-_SETTING = re.compile(r"""(?m)^([\w-]+) ?[:=][ \t]*(?:[>|]-?\s+)?(["']?)(.*\S)""")
+_SETTING = re.compile(r"""(?m)^([\w-]+) ?[:=][ \t]*+(?:[>|]-?\s++)?(["']?)(.*\S)""")
 _METAS = {"lang": "language", "lastmod": "modified", "authors": "author"}
 _TAG = re.compile(r"</?([A-Za-z][\w-]*)")
 _SWALLOWING = ("script", "style", "title", "textarea", "iframe", "select", "noscript", "svg")

@@ -16,6 +16,7 @@ _INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd
 INLINE = frozenset({*_INLINE.split(), LITERAL})
 STRUCK = ("del", "s", "strike")
 
+_WITHOUT_TEXT = ("table", "tbody", "tr", "ul", "ol")
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -44,12 +45,22 @@ def detach(element: _Element) -> None:
     """Take an element out of its tree, and leave the text that follows it."""
     if (parent := element.getparent()) is None:
         return
-    if element.tail and (before := element.getprevious()) is not None:
-        before.tail = joined(before.tail, element.tail)
-    elif element.tail:
-        parent.text = joined(parent.text, element.tail)
+    if element.tail and not (parent.tag in _WITHOUT_TEXT and element.tail.isspace()):
+        # Adding it to the text before would copy that text again for each element.
+        element.addprevious(rest := etree.Element("span"))
+        rest.tail = joined(element.tail)
     element.tail = None
     parent.remove(element)
+
+
+def outermost(root: _Element, *tags: str) -> list[_Element]:
+    """Return the elements with these tags that are not within another of them."""
+    found, within = [], set[_Element]()
+    for element in root.iter(*tags):
+        if element not in within:
+            found.append(element)
+            within.update(element.iterdescendants(*tags))
+    return found
 
 
 def prepend(parent: _Element, child: _Element) -> None:

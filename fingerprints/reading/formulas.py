@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
+from itertools import islice, takewhile
 from urllib.parse import unquote_plus
 
 from lxml import etree
 from lxml.etree import _Element
 
-from fingerprints.reading.elements import detach, is_blank, make_literal, text_of
+from fingerprints.reading.elements import detach, is_blank, make_literal, outermost, text_of
 from fingerprints.reading.mathml import name_of, to_tex
 
 MATHML = ("math", "mml:math", "m:math")
@@ -40,10 +40,7 @@ def notation(tex: str, is_display: bool) -> str:
 
 def from_mathml(math: _Element) -> None:
     """Replace a `math` element, and the drawing or picture that repeats it."""
-    annotations = (one for one in math.iterfind("*/*") if name_of(one) == "annotation")
-    sources = (one.text for one in annotations if _is_tex(one.get("encoding", "")))
-    tex = next(filter(None, sources), None) or _alt_text(math) or to_tex(math)
-    whole = math
+    tex, whole = _source(math), math
     for box in islice(math.iterancestors(), 3):
         others = [one for one in islice(box, 4) if one is not whole]
         is_bare = is_blank(box.text) and all(is_blank(one.tail) for one in (whole, *others))
@@ -58,9 +55,8 @@ def from_mathml(math: _Element) -> None:
 def from_script(script: _Element) -> None:
     """Replace the script that holds a formula for MathJax 2, and what MathJax drew before it."""
     kind, source = script.get("type", ""), script.text or ""
-    while (drawn := script.getprevious()) is not None and is_blank(drawn.tail):
-        if "MathJax" not in drawn.get("class", ""):
-            break
+    before = islice(script.itersiblings(preceding=True), 3)
+    for drawn in list(takewhile(_is_drawn_by_mathjax, before)):
         detach(drawn)
     if "mml" in kind and (parsed := etree.HTML(source.encode() or b" ")) is not None:
         source = to_tex(parsed)
@@ -70,12 +66,8 @@ def from_script(script: _Element) -> None:
 def from_container(container: _Element) -> None:
     """Replace what MathJax 3 or 4 drew. Without MathML or TeX, only its signs are known."""
     sources = (one.get("data-latex") for one in islice(container.iter(), 5))
-    if not (tex := next(filter(None, sources), None)):
-        math = next(container.iter(*MATHML), None)
-        if math is not None:
-            from_mathml(math)
-            container.tag = container.tag.replace("mjx-container", "span")
-            return
+    tex = next(filter(None, sources), "") or "".join(map(_source, outermost(container, *MATHML)))
+    if not tex:
         codes = (int(code, 16) for code in _GLYPH.findall(etree.tostring(container, encoding=str)))
         tex = "".join(filter(str.isprintable, map(chr, codes))) or text_of(container)
     make_literal(container, notation(tex, container.get("display") == "true"))
@@ -95,8 +87,15 @@ def from_picture(image: _Element) -> None:
         make_literal(image, notation(alt, is_display))
 
 
-def _is_tex(encoding: str) -> bool:
-    return encoding.lower().endswith("tex")
+def _is_drawn_by_mathjax(element: _Element) -> bool:
+    return is_blank(element.tail) and "MathJax" in element.get("class", "")
+
+
+def _source(math: _Element) -> str:
+    """Return the TeX that a `math` element carries, or else TeX made from its markup."""
+    annotations = (one for one in math.iterfind("*/*") if name_of(one) == "annotation")
+    sources = (one.text for one in annotations if one.get("encoding", "").lower().endswith("tex"))
+    return next(filter(None, sources), None) or _alt_text(math) or to_tex(math)
 
 
 def _alt_text(math: _Element) -> str:
@@ -109,7 +108,7 @@ def _is_wrapper(box: _Element) -> bool:
     """Whether an element may be a mere part of a formula, and no paragraph, cell or link."""
     if box.tag == "div":
         return "mwe-math" in box.get("class", "")
-    return box.tag == "span" or box.tag.startswith("mjx-")
+    return box.tag == "span"
 
 
 def _repeats(element: _Element, tex: str, is_beside_math: bool) -> bool:

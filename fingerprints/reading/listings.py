@@ -36,6 +36,8 @@ def code_of(listing: _Element) -> str:
 
 def unnumber_listing(pre: _Element) -> None:
     """Remove the numbers that start the lines of a `pre`, or that stand in a column beside it."""
+    if _holds(pre, "pre"):
+        return
     if numbers := _line_starts(pre):
         _note_start(pre, _run(numbers[0])[0])
         for number in numbers:
@@ -61,11 +63,13 @@ def unnumber_table(table: _Element) -> None:
     """Reduce a table of numbers and code, in one row or in a row for each line, to the code."""
     parts = (part for part in table if part.tag != "thead")
     rows = [row for part in parts for row in ([part] if part.tag == "tr" else part) if len(row) > 1]
-    if not rows or len(rows[0]) > 3 or not all(is_blank(text_of(c)) for c in list(rows[0])[1:-1]):
+    if not rows or len(rows[0]) > 3 or _holds(table, "table"):
+        return
+    if not all(is_blank(text_of(c)) for c in list(rows[0])[1:-1]):
         return
     if len(rows) == 1 and (run := _run(rows[0][0])):
         column, code = rows[0][0], rows[0][-1]
-        is_code = run[1:] and next(code.iter("pre", "code"), None) is not None
+        is_code = run[1:] and (_holds(code, "pre") or _holds(code, "code"))
         is_headed = len(table.findall("thead/tr/*")) > 1
         if (_is_set_apart(column) or (is_code and not is_headed)) and _fits(run, code):
             detach(column)
@@ -75,6 +79,10 @@ def unnumber_table(table: _Element) -> None:
     elif (run := _consecutive(_row_number(row[0]) for row in rows)) and _are_code(rows):
         _join_rows(rows)
         _note_start(rows[0][0][0], run[0])
+
+
+def _holds(element: _Element, tag: str) -> bool:
+    return next(element.iterdescendants(tag), None) is not None
 
 
 def _pieces(listing: _Element) -> Iterator[tuple[_Element | None, str]]:

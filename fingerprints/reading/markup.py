@@ -16,7 +16,7 @@ from lxml import etree
 from lxml.etree import _Element
 
 from fingerprints.blocks import DATA_PLACE, Block, Kind, Zone
-from fingerprints.reading.elements import INLINE, STRUCK, joined
+from fingerprints.reading.elements import INLINE, STRUCK, joined, outermost
 from fingerprints.reading.elements import text_of as text_of
 from fingerprints.reading.icons import ICON, icon_of, mark_icons
 from fingerprints.reading.normalising import normalise
@@ -138,15 +138,12 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
         element.set("data-wanted", "")
     mark_icons(root)
     etree.strip_elements(root, *UNREAD, with_tail=False)
+    for element in outermost(root, *STRUCK):
+        _strike(element)
     tables = []
-    struck: set[_Element] = set()
-    for element in root.iter("sup", "sub", "iframe", "table", *STRUCK):
+    for element in root.iter("sup", "sub", "iframe", "table"):
         if element.tag == "table":
             tables.append(element)
-        elif element.tag in STRUCK:
-            if element not in struck:
-                struck.update(element.iter(*STRUCK))
-                _strike(element)
         else:  # The text of a frame is markup that no browser shows.
             element.text = None if element.tag == "iframe" else joined(raised(element))
     etree.strip_tags(root, *INLINE)

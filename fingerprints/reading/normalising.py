@@ -12,7 +12,15 @@ from itertools import islice
 from lxml.etree import _Element
 
 from fingerprints.reading import formulas, listings, tabs
-from fingerprints.reading.elements import STRUCK, detach, is_blank, joined, make_literal, prepend
+from fingerprints.reading.elements import (
+    STRUCK,
+    detach,
+    is_blank,
+    joined,
+    make_literal,
+    outermost,
+    prepend,
+)
 from fingerprints.reading.icons import ICON
 
 ADMONITION = re.compile(
@@ -30,10 +38,12 @@ def normalise(root: _Element) -> None:
     if root.get(_DONE) is not None:
         return
     root.set(_DONE, "")
-    # MathJax comes first, since what it drew holds MathML that would be a second formula.
-    for element in list(root.iter("script", "mjx-container")):
-        if element.tag != "script":
+    # From the end, since a MathJax script replaces the drawing before it, with its MathML.
+    for element in reversed(outermost(root, "script", "mjx-container", *formulas.MATHML)):
+        if element.tag == "mjx-container":
             formulas.from_container(element)
+        elif element.tag in formulas.MATHML:
+            formulas.from_mathml(element)
         elif element.get("type", "").startswith("math/"):
             formulas.from_script(element)
     for element in list(root.iter(*_STEPS)):
@@ -104,7 +114,6 @@ def _keep_admonition(aside: _Element) -> None:
 
 
 _STEPS: dict[str, Callable[[_Element], None]] = {
-    **dict.fromkeys(formulas.MATHML, formulas.from_mathml),
     "img": formulas.from_picture,
     "pre": _tidy_listing,
     "table": _tidy_table,

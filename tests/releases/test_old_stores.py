@@ -30,6 +30,7 @@ def unpack(name, product):
 def test_pages_rules_marks_and_fingerprints_survive(product, file):
     unpack(file.name, product)
     pages = product.export("--crawl", "1")
+    assert {(page["author"], page["modified"]) for page in pages} == {(None, None)}
     assert titles(pages) == sorted(["home", "post 0", *(f"post {n}" for n in range(20))])
     assert len(product.rows("duplicates", "--crawl", "1")) == 41
     assert product.rows("overrule", "list")[0]["url"].endswith("/best")

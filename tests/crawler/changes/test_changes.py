@@ -185,6 +185,14 @@ def tagged(pages, **headers):
     return {path: Reply(page, 200, {"ETag": "1", **headers}) for path, page in pages.items()}
 
 
+def test_an_unchanged_page_keeps_its_author_and_dates(crawl):
+    head = "<meta name=author content=Ada><meta name=last-modified content=2024-03>"
+    crawl(pages := tagged(linked(stories(3) | {"/p/1": article(1, head=head)})))
+    night = crawl(pages, incremental=True)
+    assert "/p/1" in night.unchanged
+    assert [night.items["/p/1"][name] for name in ("author", "modified")] == ["Ada", "2024-03"]
+
+
 @pytest.mark.parametrize(
     ("header", "value", "field", "expected"),
     [
