@@ -10,7 +10,6 @@ from typing import Any
 
 from lxml import etree
 from lxml.etree import _Element
-from more_itertools import collapse
 
 from fingerprints.document import resolved
 from fingerprints.reading.elements import text_of
@@ -119,7 +118,7 @@ class Entities:
 
     def _is_own(self, node: Node) -> bool | None:
         """Whether a node has the page's address, or None if it has none."""
-        named = _listed([node.get("mainEntityOfPage"), node.get("url")])
+        named = _listed(node.get("mainEntityOfPage")) + _listed(node.get("url"))
         hrefs = [
             one.get("@id") or one.get("url") if isinstance(one, dict) else one for one in named
         ]
@@ -143,9 +142,10 @@ class Entities:
 
     def _name(self, author: Any) -> str:
         node = self._whole(author)
-        parts = _texts(node.get("name"))[:1] or _texts(
-            [node.get("givenName"), node.get("familyName")]
-        )
+        parts = _texts(node.get("name"))[:1] or [
+            *_texts(node.get("givenName")),
+            *_texts(node.get("familyName")),
+        ]
         return " ".join(parts or (_texts(author) if isinstance(author, str) else ()))
 
 
@@ -201,8 +201,11 @@ def _value(element: _Element) -> str:
 
 
 def _is(node: Node, kind: re.Pattern[str]) -> bool:
-    names = (name for name in _listed(node.get("@type")) if isinstance(name, str))
-    return any(kind.search(re.split("[/:#]", name)[-1]) for name in names)
+    """Whether one of a node's types matches, without a prefix such as `schema:`."""
+    for name in _listed(node.get("@type")):
+        if isinstance(name, str) and kind.search(name.rpartition("/")[2].rpartition(":")[2]):
+            return True
+    return False
 
 
 def _has_facts(node: Node) -> bool:
@@ -215,7 +218,7 @@ def _listed(value: Any) -> list[Any]:
         value = value["@list"]
     if not isinstance(value, list):
         return [] if value is None else [value]
-    return [one for one in collapse(value, base_type=dict) if one is not None]
+    return [one for one in value if one is not None]
 
 
 def _dicts(value: Any) -> list[Node]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from email.message import Message
 from email.utils import collapse_rfc2231_value
+from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -24,6 +25,7 @@ _REFRESH = re.compile(r"""(?i)\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(["']?)(.+)""")
 _AT_ONCE = re.compile(r"\s*0*[0-5](\.\d*)?[\s;,]")
 """A refresh within five seconds."""
 _LINK = re.compile(r'<([^<>]*)>((?:"[^"]*"|[^"<])*)')
+_ALL_TEXT = partial(etree.tostring, method="text", encoding=str, with_tail=False)
 
 
 class Outgoing(NamedTuple):
@@ -69,7 +71,7 @@ def in_page(
             if not (nofollow and "nofollow" in element.get("rel", "").lower()):
                 hrefs.append(href := element.get("href"))
                 if href and href not in texts:
-                    texts[href] = element.text or "".join(map(str, element.itertext()))
+                    texts[href] = element.text or _ALL_TEXT(element)
         elif tag == "link":
             related.append(dict(element.items()))
         elif tag == "base":

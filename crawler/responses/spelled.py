@@ -16,8 +16,9 @@ MAX_CHOICES = 30
 """Options of a list that chooses a page. A longer one holds data, such as countries."""
 
 _STRING = r"""(?P<quote>["'`])(?P<href>[^"'`<>\s]{1,2000})(?P=quote)\s*(?![\s+.])"""
-_GO = r"\blocation(?:\.href)?\s*=\s*|\blocation\.(?:assign|replace)\(\s*"
-_REDIRECT = re.compile(f"(?:{_GO}){_STRING}")
+# A pattern that starts with a word, and not with `\b`, is searched many times faster.
+_GO = r"location(?<!\wlocation)(?:(?:\.href)?\s*=|\.(?:assign|replace)\()\s*"
+_REDIRECT = re.compile(f"{_GO}{_STRING}")
 _HANDLER = re.compile(rf"(?:{_GO}|\b(?:open|navigate)\(\s*){_STRING}")
 _ADDRESS = re.compile(r"(?:https?://|\.{0,2}/)[^\s<>{}]*|[\w./-]+\.(?:html?|php|aspx?|pdf)(\?\S*)?")
 _CONDITION = re.compile(r"\?\s|=>|&&|\b(if|function|switch|setTimeout|setInterval)\b")
@@ -28,7 +29,7 @@ _ASKS_MORE = etree.XPath(
     " | .//input[not(@type='hidden' or @type='submit' or @type='image')])"
 )
 _BUTTON_AFTER_LIST = etree.XPath(
-    "boolean(//button[not(@aria-expanded or @aria-controls or @disabled or @hidden)]"
+    "boolean(descendant::button[not(@aria-expanded or @aria-controls or @disabled or @hidden)]"
     "[not(ancestor::form | ancestor::nav | ancestor::header | ancestor::footer | ancestor::aside)]"
     "[count(../button) = 1][normalize-space()][count((preceding-sibling::*[1]"
     " | parent::*[count(*) = 1]/preceding-sibling::*[1])/*[descendant-or-self::a[@href]]) >= 5])"

@@ -46,9 +46,12 @@ def from_mathml(math: _Element) -> None:
         is_bare = is_blank(box.text) and all(is_blank(one.tail) for one in (whole, *others))
         if not is_bare or not _is_wrapper(box):
             break
-        if len(others) > 2 or not all(_repeats(one, tex, whole is math) for one in others):
+        if len(others) > 2 or not all(_repeats(one, tex) for one in others):
             break
         whole = box
+    after = whole.getnext() if is_blank(whole.tail) else None
+    if after is not None and after.tag == "img" and _repeats(after, tex):
+        detach(after)
     make_literal(whole, notation(tex, math.get("display") == "block"))
 
 
@@ -75,13 +78,14 @@ def from_container(container: _Element) -> None:
 
 def from_picture(image: _Element) -> None:
     """Replace a picture whose `alt` is the TeX that it shows. Leave any other."""
-    alt = image.get("alt", "").strip()
-    has_sign = _TEX_SIGN.search(alt) or _SURELY_TEX.match(alt)
-    if not alt or (not has_sign and _WORD.search(alt)) or "..." in alt:  # words, or cut short
+    if not (alt := image.get("alt", "").strip()) or "..." in alt:  # LaTeX2HTML cuts it short.
         return
-    address, is_named = image.get("src", ""), _NAMED.search(image.get("class", ""))
+    has_sign = alt[0] == "$" or bool(_TEX_SIGN.search(alt))
+    if not has_sign and _WORD.search(alt):
+        return
+    address, is_named = image.get("src", ""), bool(_NAMED.search(image.get("class", "")))
     if not is_named and _NAMED.search(address):
-        is_named = has_sign or re.search(rf"[?=]{re.escape(alt)}(&|$)", unquote_plus(address))
+        is_named = has_sign or alt in re.split("[?=&]", unquote_plus(address))[1:]
     if is_named or _SURELY_TEX.search(alt):
         is_display = alt.startswith((r"\[", "$$")) or "display" in image.get("class", "")
         make_literal(image, notation(alt, is_display))
@@ -111,11 +115,11 @@ def _is_wrapper(box: _Element) -> bool:
     return box.tag == "span"
 
 
-def _repeats(element: _Element, tex: str, is_beside_math: bool) -> bool:
+def _repeats(element: _Element, tex: str) -> bool:
     """Whether an element shows the formula again, for browsers that lack MathML."""
-    if element.tag == "img" and element.get("alt", "").strip() == tex.strip():
+    if (alt := element.get("alt")) and notation(alt, False) == notation(tex, False):
         return True
-    return not is_beside_math and element.get("aria-hidden") == "true"
+    return element.get("aria-hidden") == "true" or "katex-html" in element.get("class", "")
 
 
 def _is_whole(tex: str) -> bool:

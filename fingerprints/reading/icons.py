@@ -7,10 +7,11 @@ from zlib import crc32
 from lxml import etree
 from lxml.etree import _Element
 
+from fingerprints.reading.elements import STRUCK
+
 ICON = "dustcrawl-icon"
 """The tag of an element that stands for an icon. Its attribute `name` tells it from others."""
 
-_STRUCK = ("del", "s", "strike")
 _CONTROLS = ("a", "button")
 _STRIPES = frozenset({"odd", "even", "alt", "first", "last"})
 _DRAWING = ("href", "xlink:href", "d", "points", "fill")
@@ -18,16 +19,16 @@ _DRAWING = ("href", "xlink:href", "d", "points", "fill")
 
 def mark_icons(root: _Element) -> None:
     """Give the tag ICON to the inline icons, except those that adorn a link or a button."""
-    for element in list(root.iter("i", "span", "svg", *_STRUCK)):
+    for element in list(root.iter("i", "span", "svg", *STRUCK)):
         tag = element.tag
-        if tag in _STRUCK:
+        if tag in STRUCK:
             element.append(etree.Element(ICON, name=f"struck {_checksum(element.text or '')}"))
             continue
         if tag != "svg" and (len(element) or (element.text or "").strip()):
             continue
-        name = _drawing(element) if tag == "svg" else _look(element)
-        parent = element.getparent()
-        if name and parent is not None and parent.tag not in _CONTROLS:
+        if (parent := element.getparent()) is None or parent.tag in _CONTROLS:
+            continue
+        if name := _drawing(element) if tag == "svg" else _look(element):
             del element[:]
             element.tag, element.text = ICON, None if tag == "svg" else element.text
             element.set("name", _checksum(name))
@@ -51,8 +52,9 @@ def icon_of(element: _Element, tag: str, is_empty: bool) -> str:
 
 
 def _look(element: _Element) -> str:
-    names = (element.get(name, "") for name in ("class", "style", "aria-label", "data-icon"))
-    return " ".join(" ".join(names).split())
+    get = element.get
+    names = f"{get('class', '')} {get('style', '')} {get('aria-label', '')} {get('data-icon', '')}"
+    return " ".join(names.split())
 
 
 def _drawing(svg: _Element) -> str:

@@ -1,7 +1,7 @@
 """Code listings: their text, and the line numbers that highlighters put beside it.
 
-Numbers are taken out only if they are consecutive and there is one for each line. Where data could
-look the same, as in a table of error codes, the markup must also set them apart.
+Numbers are taken out only if they are consecutive and stand beside code. Where data could look the
+same, as in a table of error codes, the markup must also set them apart.
 """
 
 from __future__ import annotations
@@ -53,7 +53,7 @@ def unnumber_listing(pre: _Element) -> None:
                 continue
             # A program's input or output may be such a run, in a `pre` of its own.
             is_plain = column is before and run[1:] and next(column.iter("pre"), None) is None
-            if (is_plain or _is_set_apart(column)) and _fits(run, code):
+            if _are_line_numbers(column, run, code, bool(is_plain)):
                 _note_start(pre, run[0])
                 detach(column)
                 return
@@ -71,7 +71,7 @@ def unnumber_table(table: _Element) -> None:
         column, code = rows[0][0], rows[0][-1]
         is_code = run[1:] and (_holds(code, "pre") or _holds(code, "code"))
         is_headed = len(table.findall("thead/tr/*")) > 1
-        if (_is_set_apart(column) or (is_code and not is_headed)) and _fits(run, code):
+        if _are_line_numbers(column, run, code, bool(is_code) and not is_headed):
             detach(column)
             if (pre := next(code.iter("pre"), None)) is None:
                 pre = _as_listing(code)
@@ -155,10 +155,12 @@ def _run(column: _Element) -> list[str]:
     return _consecutive(word for text in column.itertext() for word in str(text).split())
 
 
-def _fits(run: Sequence[str], code: _Element) -> bool:
-    """Whether there is a number for each line. The first and the last line may be empty."""
-    text = code_of(code)
-    return bool(text) and 0 <= len(run) - len(text.split("\n")) <= 2
+def _are_line_numbers(column: _Element, run: Sequence[str], code: _Element, is_usual: bool) -> bool:
+    """Whether a column's run numbers some code. `is_usual` says that it stands where gutters do."""
+    if not ((is_set_apart := _is_set_apart(column)) or is_usual) or not (text := code_of(code)):
+        return False
+    fits = 0 <= len(run) - len(text.split("\n")) <= 2  # The first and last line may be empty.
+    return fits or (is_set_apart and len(run) > 1)
 
 
 def _is_set_apart(numbers: _Element) -> bool:

@@ -44,6 +44,7 @@ UNREAD = (
     "rt",
 )
 _IN_LINE = {"a", "img", "video", "audio", "source", "iframe", "frame", "embed", "object", ICON}
+_NO_CHILDREN: Iterator[_Element] = iter(())
 _NO_PLACE = re.compile(r"\d+|\s.*", re.DOTALL)
 _FIGURES = re.compile(r"[0-9+\-−]+")
 _SCRIPTS = {
@@ -65,7 +66,7 @@ _KINDS = {
 
 
 def parse_html(text: str) -> _Element:
-    """The root of a page, whatever its markup.
+    """Return the root of a page, whatever its markup.
 
     The parser stops at 2,048 levels of nesting. The root then has the attribute `TOO_DEEP`, and a
     document made from it is `unreadable`.
@@ -85,7 +86,7 @@ def parse_html(text: str) -> _Element:
 
 
 def structured_data(root: _Element) -> list[Block]:
-    """A page's JSON-LD, spelled in one way."""
+    """Return a page's JSON-LD as blocks, with sorted keys and single spaces."""
     found = []
     for script in root.iter("script"):
         if "ld+json" in script.get("type", "") and (text := " ".join((script.text or "").split())):
@@ -168,8 +169,8 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
             kinds.append(kind)
             places.append(place)
             links.append(linked and min(linked, len(text)))
-            hrefs.append("\n".join(targets))
-            icons.append("\n".join(drawn))
+            hrefs.append("\n".join(targets) if targets else "")
+            icons.append("\n".join(drawn) if drawn else "")
             owners.append(owner)
             targets.clear()
         elif drawn and texts:
@@ -213,15 +214,17 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
                 if pieces or drawn:
                     end_line()
                 classes = child.get("class", "")
-                is_empty = not len(child) and (not text or text.isspace())
+                is_leaf = not len(child)
+                is_empty = is_leaf and (not text or text.isspace())
                 if (is_empty or tag in _GAUGES or (classes and tag == "li")) and (
                     icon := icon_of(child, tag, is_empty)
                 ):
                     drawn.append(icon)
                 stack.append((children, child, tag, (classes, len(texts), owner, box, place, kind)))
                 name = child.get("id", "") if tag == "div" and not classes else classes
-                place, kind = _at(tag, name, box, place, kind)
-                children, owner, box = iter(child), child, tag
+                step, kind = _step(tag, name, box, kind)
+                place = crc32(step, place)
+                children, owner, box = _NO_CHILDREN if is_leaf else iter(child), child, tag
         elif stack:
             children, element, tag, outer = stack.pop()
             if outer:
@@ -247,17 +250,17 @@ def outline(root: _Element, wanted: Collection[_Element] = ()) -> Outline:
 
 
 @lru_cache(maxsize=8192)
-def _at(tag: str, names: str, parent: str, place: int, kind: Kind) -> tuple[int, Kind]:
-    """The place and kind of an element, from those of its parent."""
+def _step(tag: str, names: str, parent: str, kind: Kind) -> tuple[bytes, Kind]:
+    """Return what an element adds to its parent's place, and its kind given its parent's."""
     # Further classes, numbers, and the body's classes tend to name the page, not the place.
     name = "" if tag == "body" else _NO_PLACE.sub("", names.strip())
     if kind not in (Kind.CODE, Kind.TITLE) and (kind, tag) != (Kind.HEADING, "button"):
         kind = Kind.STEP if (parent, tag) == ("ol", "li") else _KINDS.get(tag, Kind.LINE)
-    return crc32(f"/{tag}.{name}".encode(), place), kind
+    return f"/{tag}.{name}".encode(), kind
 
 
 def raised(element: _Element) -> str:
-    """The text of a `sup` or `sub` element, with a number in raised or lowered digits."""
+    """Return the text of a `sup` or `sub` element, with a number in raised or lowered digits."""
     text = element.text or ""
     return text.translate(_SCRIPTS[element.tag]) if _FIGURES.fullmatch(text) else text
 
@@ -306,7 +309,8 @@ def _is_plain_cell(cell: _Element) -> bool:
 
 
 def _address(media: _Element) -> str:
-    address = source_of(media)
+    is_choice = media.tag == "source" and media.get("src") is None  # All its sizes are compared.
+    address = (is_choice and " ".join(media.get("srcset", "").split())) or source_of(media)
     if not address or (media.get("height") in ("0", "1") and address == media.get("src")):
         return ""
     return f"data:{crc32(address.encode()):x}" if address.startswith("data:") else address

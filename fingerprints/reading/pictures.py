@@ -9,7 +9,7 @@ from itertools import filterfalse, islice
 
 from lxml.etree import _Element
 
-_CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,+(?!\S)|((?:[^,(]|\([^)]*\)?)*))", re.ASCII)
+_CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,+(?!\S)|((?:[^,(]++|\([^)]*\)?)*))", re.ASCII)
 _DESCRIPTOR = re.compile(
     r"(?:([0-9]{1,9})w(?:\s+[0-9]+h)?|([0-9]*\.?[0-9]+(?:[eE][+-]?[0-9]+)?)x)?"
 )
@@ -17,14 +17,14 @@ _LAZY = re.compile(
     r"data-(src|original|lazy|echo|lazyload)|[\w-]*(lazy|original|delay|defer)[\w-]*src"
 )
 """Attributes that a script copies to `src`, whatever stands there."""
-_PLACEHOLDER = re.compile(
-    r"(?<![a-z])(blank|spacer|placeholder|pixel|1x1|loading|lazy|lazyload|preloader|transparent"
-    r"|gr[ae]y|empty)\.(gif|png|svg|jpg)"
+_EMPTY = "blank spacer placeholder pixel 1x1 loading lazy lazyload preloader transparent grey empty"
+_PLACEHOLDERS = tuple(
+    f"{n}.{kind}" for n in _EMPTY.split() for kind in ("gif", "png", "svg", "jpg")
 )
 _ADDRESS = re.compile(r"(?!data:)(?=.*/|.*\.\w{3,4}(\?|$))[^\s{}<>\"'][^{}<>\"]*")
 _PICTURE_FILE = re.compile(r"(?i)\.(jpe?g|png|webp|gif|avif|svg)([?#]|$)")
 _STANDS_IN = re.compile(
-    r"placeholder|fallback|error|ghost|blur|hover|alt|title|style|bind|^(on|:|@|src$)"
+    r"placeholder|fallback|error|ghost|blur|hover|alt|title|style|bind|^(on|:|@|src$|type$)"
 )
 
 
@@ -67,19 +67,18 @@ def _is_lazy(name: str) -> bool:
 def _is_placeholder(address: str) -> bool:
     if not address or address.startswith(("data:", "about:", "#")):
         return True
-    return bool(_PLACEHOLDER.search(address[-16:].lower()))
+    return address.partition("?")[0].endswith(_PLACEHOLDERS)
 
 
 def _others(media: _Element) -> Iterator[str]:
     """Yield what may be the address of a picture that lacks a real `src`, the likeliest first."""
     attributes = [(str(name), str(value).strip()) for name, value in media.items()]
-    sets = [value for name, value in attributes if "srcset" in name]
-    for name, value in attributes:
-        is_single = "srcset" not in name and not _STANDS_IN.search(name)
-        is_named = "src" in name or name.endswith(("url", "image", "img"))
-        if is_single and _ADDRESS.fullmatch(value) and (is_named or _PICTURE_FILE.search(value)):
-            yield value
-    yield from map(largest, sets)
+    for name, value in attributes if media.tag != "source" else ():
+        if "srcset" not in name and ("." in value or "/" in value) and not _STANDS_IN.search(name):
+            is_named = "src" in name or name.endswith(("url", "image", "img"))
+            if (is_named or _PICTURE_FILE.search(value)) and _ADDRESS.fullmatch(value):
+                yield value
+    yield from (largest(value) for name, value in attributes if "srcset" in name)
     if media.tag == "img":  # The parser does not know that `source` is empty, and nests them.
         for source in (*islice(media.iterancestors(), 8), media.getprevious()):
             if source is not None and source.tag == "source":

@@ -48,6 +48,8 @@ STYLED = rf"{{\displaystyle {TEX}}}"
         f"<mjx-container><mjx-math data-latex='{TEX}'>ab2</mjx-math></mjx-container>",
         f"<span class=mwe-math-element><span><math alttext='{STYLED}'>{FRACTION}</math></span>"
         f"<img src=/a.svg alt='{STYLED}'></span>",
+        f"{ANNOTATED}<img src=/a.svg alt='{STYLED}'>",
+        f"<span>{ANNOTATED}{DRAWN}</span>",
         f"<img class=latex src=/a.png alt='{TEX}'>",
         f"<img src=/img1.png alt='${TEX}$'>",
     ],
