@@ -7,9 +7,11 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 from scrapy.cmdline import execute
 from scrapy.settings import default_settings
@@ -39,27 +41,35 @@ _FORKS.set_forkserver_preload(
         *("crawler.spiders.demo", "crawler.spiders.topic", "crawler.runtime.progress"),
         *(f"crawler.middlewares.{path.stem}" for path in ROOT.glob("crawler/middlewares/[a-z]*")),
         *(f"crawler.commands.{path.stem}" for path in ROOT.glob("crawler/commands/[a-z]*")),
-        "product",
+        *("scrapy_playwright.handler", "crawler.archive.files", "product"),
     ]
 )
 
 
-def _forked(command, folder, env, input=None, until=lambda: False):
+@contextmanager
+def _forked(command, folder, env, input=None):
+    """Yield a running command. Its `end` waits for it, or kills it once `until()` holds."""
+
+    def end(until=lambda: False):
+        deadline = time.monotonic() + 180
+        while process.is_alive() and not until():
+            assert time.monotonic() < deadline, streams[2].read_text("utf-8")
+            process.join(0.02)
+        process.kill()
+        process.join()
+        output = [stream.read_text("utf-8") for stream in streams[1:]]
+        return subprocess.CompletedProcess(command, process.exitcode, *output)
+
     with TemporaryDirectory() as scratch:
         streams = [Path(scratch, name) for name in ("in", "out", "err")]
         streams[0].write_text(input or "", "utf-8")
         process = _FORKS.Process(target=_scrapy, args=(command[2:], folder, env, streams))
         process.start()
         try:
-            deadline = time.monotonic() + 180
-            while process.is_alive() and not until():
-                assert time.monotonic() < deadline, streams[2].read_text("utf-8")
-                process.join(0.02)
+            yield SimpleNamespace(pid=process.pid, kill=process.kill, end=end)
         finally:
             process.kill()
             process.join()
-        output = [stream.read_text("utf-8") for stream in streams[1:]]
-    return subprocess.CompletedProcess(command, process.exitcode, *output)
 
 
 def _scrapy(argv, folder, env, streams):
@@ -111,12 +121,18 @@ class Product:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(command, cwd=self.folder, env=self.env, **pipes)
 
+    def running(self, *args, input=None, **options):
+        """Run a command beside the test. It starts far quicker than by `start`."""
+        return _forked(self.command(*args, **options), self.folder, self.env, input)
+
     def kill_when(self, condition, *args, **options):
         """Start a command, and kill it within moments of the condition coming true."""
-        _forked(self.command(*args, **options), self.folder, self.env, until=condition)
+        with self.running(*args, **options) as command:
+            command.end(until=condition)
 
-    def attempt(self, *args, input=None, **options):
-        return _forked(self.command(*args, **options), self.folder, self.env, input)
+    def attempt(self, *args, **options):
+        with self.running(*args, **options) as command:
+            return command.end()
 
     def run(self, *args, status=0, input=None, **options):
         """Fails on another exit status, and on any traceback or deprecation warning."""

@@ -19,14 +19,20 @@ class Handler(HTTP11DownloadHandler):
 
 
 def pages(origin):
-    home = article("home", [origin + target for target in TARGETS])
-    return {"/": home} | {target: article(target) for target in TARGETS}
+    home = article(origin, [origin + target for target in TARGETS])
+    return {"/": home} | {target: article(origin + target) for target in TARGETS}
+
+
+def wanted(origin):
+    return sorted(origin + target for target in ("", *TARGETS))
 
 
 @pytest.fixture
 def site(serve):
-    site = serve({})
+    return verbatim(serve({}))
 
+
+def verbatim(site):
     class Verbatim(site.RequestHandlerClass):
         protocol_version = "HTTP/1.1"  # So that connections are used again.
 
@@ -40,15 +46,15 @@ def site(serve):
 
 def assert_crawls_each(product, site, **options):
     site.app = pages(site.origin)
-    assert titles(product.crawl(site.url, **options)) == sorted(["home", *TARGETS])
+    assert titles(product.crawl(site.url, **options)) == wanted(site.origin)
 
 
-def test_over_http(product, site):
-    assert_crawls_each(product, site)
-
-
-def test_over_https(product, site):
-    assert_crawls_each(product, secure(site, product.folder), DOWNLOAD_VERIFY_CERTIFICATES=0)
+def test_over_http_and_https(product, serve):
+    sites = [verbatim(serve({})), secure(verbatim(serve({}, "127.0.0.2")), product.folder)]
+    for site in sites:
+        site.app = pages(site.origin)
+    kept = product.crawl(" ".join(site.url for site in sites), DOWNLOAD_VERIFY_CERTIFICATES=0)
+    assert titles(kept) == sorted(title for site in sites for title in wanted(site.origin))
 
 
 def test_with_rendering_on(product, site):
@@ -66,7 +72,7 @@ def test_a_proxy_gets_the_whole_url(product, serve):
     origin = serve({}).origin
     proxy = serve({origin + target: page for target, page in pages(origin).items()})
     product.env |= {"http_proxy": proxy.origin, "no_proxy": "", "NO_PROXY": ""}
-    assert titles(product.crawl(origin, HTTPPROXY_ENABLED=1)) == sorted(["home", *TARGETS])
+    assert titles(product.crawl(origin, HTTPPROXY_ENABLED=1)) == wanted(origin)
 
 
 @pytest.mark.parametrize("handler", ["null", '"no.such.Handler"'])

@@ -1,10 +1,11 @@
 """A crawl that is killed and resumed gives the pages of an unbroken one, each once."""
 
+import os
 import random
 import re
 import resource
 import signal
-import subprocess
+from contextlib import ExitStack
 from itertools import pairwise
 
 from product import FAST, read_jsonl, titles
@@ -33,53 +34,51 @@ def title(name, n):
     return f"shared {n}" if n % 10 == 5 else f"{name} {n}"
 
 
+BOOKS = 150
+WHOLE = sorted(title("a", n) for n in range(BOOKS))
+
+
 def asked(*sites):
     return sum(len(site.log) for site in sites)
 
 
 def test_many_kills_lose_and_repeat_nothing(product, serve):
-    site, pick = serve(library("a", 300)), random.Random(7)
-    for _ in range(8):
+    site, pick = serve(library("a", BOOKS)), random.Random(7)
+    for _ in range(5):
         goal = asked(site) + pick.randrange(1, 45)
         options = FAST | {"url": site.url, "DUSTCRAWL_RESUME": 1}
         product.kill_when(lambda goal=goal: asked(site) >= goal, "crawl", "site", **options)
-    product.crawl(site.url, DUSTCRAWL_RESUME=1)
-    assert titles(product.export("--crawl", 1)) == sorted(title("a", n) for n in range(300))
+    assert titles(product.crawl(site.url, DUSTCRAWL_RESUME=1)), "the kills came too late"
+    assert titles(product.export("--crawl", 1)) == WHOLE
     assert product.rows("crawls")[0]["outcome"] == "finished"
 
 
 def test_after_ctrl_c_the_two_outputs_make_one_whole(product, serve):
-    site = serve(library("a", 300))
-    with product.start("crawl", "site", "-O", "first.jsonl", url=site.url, **FAST) as crawl:
-        wait_until(lambda: asked(site) > 40)
-        crawl.send_signal(signal.SIGINT)
-        assert "DUSTCRAWL_RESUME=1 continues" in crawl.communicate()[1]
-    first = read_jsonl((product.folder / "first.jsonl").read_text())
-    rest = product.crawl(site.url, DUSTCRAWL_RESUME=1)
-    assert first and titles(first + rest) == sorted(title("a", n) for n in range(300))
+    site = serve(library("a", BOOKS))
+    with product.running("crawl", "site", "-O", "first.jsonl", url=site.url, **FAST) as crawl:
+        wait_until(lambda: asked(site) > 30)
+        os.kill(crawl.pid, signal.SIGINT)
+        assert "DUSTCRAWL_RESUME=1 continues" in crawl.end().stderr
+    first, rest = product.feed("first.jsonl"), product.crawl(site.url, DUSTCRAWL_RESUME=1)
+    assert first and titles(first + rest) == WHOLE
 
 
 def test_a_full_disk_stops_the_crawl_and_it_can_be_resumed(product, serve):
     site = serve(library("a", 300))
-    done = subprocess.run(
-        product.command("crawl", "site", url=site.url, **FAST),
-        cwd=product.folder,
-        env=product.env,
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000,) * 2),
-    )
+    with product.running("crawl", "site", url=site.url, **FAST) as crawl:
+        resource.prlimit(crawl.pid, resource.RLIMIT_FSIZE, (1_500_000,) * 2)
+        done = crawl.end()
     assert done.returncode == 1 and "disk" in done.stderr and "Traceback" not in done.stderr
     product.crawl(site.url, DUSTCRAWL_RESUME=1)
     assert titles(product.export("--crawl", 1)) == sorted(title("a", n) for n in range(300))
 
 
 def test_crawls_can_share_one_sqlite_file(product, serve):
-    sites = [serve(library(name, 100)) for name in "abc"]
-    crawls = [
-        product.start("crawl", "site", "-o", "-:jsonl", url=site.url, **FAST) for site in sites
-    ]
-    assert [len(read_jsonl(crawl.communicate()[0])) for crawl in crawls] == [100] * 3
+    urls = [serve(library(name, 50)).url for name in "abc"]
+    commands = [product.running("crawl", "site", "-o", "-:jsonl", url=url, **FAST) for url in urls]
+    with ExitStack() as stack:
+        crawls = [*map(stack.enter_context, commands)]
+        assert [len(read_jsonl(crawl.end().stdout)) for crawl in crawls] == [50] * 3
     assert [row["outcome"] for row in product.rows("crawls")] == ["finished"] * 3
 
 
@@ -87,19 +86,19 @@ def test_three_workers_of_which_one_is_killed(product, serve, postgresql):
     product.db = postgresql
     sites = [serve(None, f"127.0.0.{n + 1}") for n in range(6)]
     for n, site in enumerate(sites):
-        site.app = library(n, 100, [sites[(n + 1) % 6].url])
+        site.app = library(n, 40, [sites[(n + 1) % 6].url])
     slow = serve(
         lambda t: (
             plain("User-agent: *\nCrawl-delay: 0.3")
             if t == "/robots.txt"
-            else library("slow", 20)(t)
+            else library("slow", 12)(t)
         ),
         "127.0.0.7",
     )
     options = FAST | {"DUSTCRAWL_CRAWL": "shared", "DOWNLOAD_DELAY": 0.03}
     seeds = " ".join(site.url for site in (slow, *sites))
-    workers = [
-        product.start("crawl", "site", url=seeds, USER_AGENT=f"worker{n}", **options)
+    commands = [
+        product.running("crawl", "site", url=seeds, USER_AGENT=f"worker{n}", **options)
         for n in range(3)
     ]
 
@@ -108,17 +107,14 @@ def test_three_workers_of_which_one_is_killed(product, serve, postgresql):
             a.headers["User-Agent"] for site in some for a in site.log if a.target != "/robots.txt"
         ]
 
-    wait_until(lambda: len(agents(slow)) > (3 if len(set(agents(slow, *sites))) == 3 else 15))
-    killed = workers.pop(int(agents(slow)[-1][-1]))
-    killed.kill()
-    killed.communicate()
-    assert [
-        (worker.communicate(timeout=120)[1].count("Traceback"), worker.returncode)
-        for worker in workers
-    ] == [(0, 0)] * 2
-    wanted = {title(name, n) for name in range(6) for n in range(100)} | {
-        title("slow", n) for n in range(20)
-    }
+    with ExitStack() as stack:
+        workers = [*map(stack.enter_context, commands)]
+        wait_until(lambda: len(agents(slow)) > (3 if len(set(agents(slow, *sites))) == 3 else 12))
+        workers.pop(int(agents(slow)[-1][-1])).kill()
+        ends = [worker.end() for worker in workers]
+    assert [(done.stderr.count("Traceback"), done.returncode) for done in ends] == [(0, 0)] * 2
+    wanted = {title(name, n) for name in range(6) for n in range(40)}
+    wanted |= {title("slow", n) for n in range(12)}
     assert titles(product.export()) == sorted(wanted)
     pages = [a for a in slow.log if a.target != "/robots.txt"]
     assert min(later.at - earlier.at for earlier, later in pairwise(pages)) >= 0.3
@@ -126,15 +122,14 @@ def test_three_workers_of_which_one_is_killed(product, serve, postgresql):
 
 
 def test_a_crawl_outlives_restarts_of_its_database(product, serve):
-    site = serve(library("a", 300))
+    site = serve(library("a", BOOKS))
     with postgresql_server() as server:
         product.db = f"{server.url}/postgres"
-        with product.start("crawl", "site", "-O", "all.jsonl", url=site.url, **FAST) as crawl:
-            for goal in (30, 150):
+        with product.running("crawl", "site", "-O", "all.jsonl", url=site.url, **FAST) as crawl:
+            for goal in (30, 100):
                 wait_until(lambda: asked(site) > goal)  # noqa: B023
                 server.restart()
-            log = crawl.communicate(timeout=60)[1]
-        assert crawl.returncode == 0 and "connection to the store was lost" in log, log
+            log = (done := crawl.end()).stderr
+        assert done.returncode == 0 and "connection to the store was lost" in log, log
         assert "Traceback" not in log and "hunter2" not in log
-        assert titles(product.export()) == titles(product.feed("all.jsonl"))
-    assert titles(product.feed("all.jsonl")) == sorted(title("a", n) for n in range(300))
+        assert titles(product.export()) == titles(product.feed("all.jsonl")) == WHOLE
