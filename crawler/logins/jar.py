@@ -1,4 +1,4 @@
-"""A cookie jar that keeps RFC 6265, with the prefixes and the Secure rules of today's browsers.
+"""A cookie jar that follows RFC 6265, with the prefixes and the Secure rules of today's browsers.
 
 Scrapy's jar sends a host's own cookie to its subdomains, and lets any site delete another's.
 """
@@ -45,7 +45,7 @@ class Jar(CookieJar):
         return cookies
 
     def set_cookie_if_ok(self, cookie: Cookie, request: Request) -> None:
-        """`make_cookies` has checked it."""
+        """Store a cookie without checks, since `make_cookies` has made them."""
         self.update([cookie])
 
     def update(self, cookies: Iterable[Cookie]) -> None:
@@ -72,6 +72,12 @@ def goes_to(cookie: Cookie, url: str) -> bool:
     )
 
 
+def cookies_in(request: Request) -> list[tuple[str, str]]:
+    """Return the names and values in a request's Cookie header."""
+    header = (request.headers.get("Cookie") or b"").decode(errors="replace")
+    return [part.partition("=")[::2] for part in header.split("; ") if part]
+
+
 class _Policy(CookiePolicy):
     def return_ok(self, cookie: Cookie, request: Any) -> bool:
         return goes_to(cookie, request.full_url)
@@ -81,10 +87,8 @@ def _parse(line: str, url: SplitResult) -> Cookie | None:
     (name, equals, value), *rest = (part.partition("=") for part in line.split(";"))
     attributes = {key.strip().lower(): text.strip() for key, _, text in rest}
     name, host, is_secure = name.strip(), url.hostname or "", "secure" in attributes
-    domain, path = (
-        attributes.get("domain", "").removeprefix(".").lower(),
-        attributes.get("path", ""),
-    )
+    domain = attributes.get("domain", "").removeprefix(".").lower()
+    path = attributes.get("path", "")
     is_shared = bool(domain) and _may_share(host, domain)
     if not name or (domain not in ("", host) and not is_shared):
         return None
@@ -111,6 +115,7 @@ def _parse(line: str, url: SplitResult) -> Cookie | None:
 
 
 def _keeps_prefix(name: str, is_secure: bool, domain: str, path: str) -> bool:
+    """Return whether a cookie meets what a `__Host-` or `__Secure-` in its name requires."""
     if name.lower().startswith("__host-"):
         return is_secure and not domain and path == "/"
     return is_secure or not name.lower().startswith("__secure-")
@@ -125,7 +130,7 @@ def _may_share(host: str, domain: str) -> bool:
 
 @cache
 def _public_suffixes() -> TLDExtract:
-    """The list that comes with the library, so that nothing is downloaded."""
+    """Return the public suffix list that comes with tldextract, so that nothing is downloaded."""
     return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
 
 

@@ -7,16 +7,18 @@ from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.settings import BaseSettings
 
 from crawler.engine.events import Page, Redirect
 from crawler.engine.frontier.links import origin_of, target
 from crawler.engine.url import Links
 from crawler.errors import UserError
-from crawler.middlewares.profiles import with_cookies
+from crawler.logins.jar import cookies_in
 from crawler.middlewares.robots import RobotsMiddleware
 from crawler.runtime import handlers
 from crawler.runtime.browser_proxy import NOWHERE
@@ -35,12 +37,14 @@ SETTLING_MS = 10_000
 
 _UNWANTED = ("image", "media", "font")
 _SENT_TO = "dustcrawl_sent_to"
+_OWN = "dustcrawl-"
+"""Starts the name of a browser context that serves one page."""
 
 
 def enable(crawler: Crawler, is_guarded: bool) -> None:
     """Set up scrapy-playwright. `is_guarded` says that private addresses are refused."""
     if find_spec("scrapy_playwright") is None:
-        raise UserError("DUSTCRAWL_RENDER needs the render extra: pip install '.[render]'")
+        raise UserError("DUSTCRAWL_RENDER needs the render extra: run pip install '.[render]'")
     from crawler.runtime.browser import Provider, launch_options, way_past_proxy
 
     settings = crawler.settings
@@ -58,27 +62,44 @@ def enable(crawler: Crawler, is_guarded: bool) -> None:
 
 
 def again(crawler: Crawler, request: Request) -> Request:
-    """The request for the rendered page. As a retry, it waits for its turn."""
+    """Return the request that renders a page. It counts as a retry, so it waits for its turn.
+
+    The page gets a browser context of its own, so that no other page sees the cookies or the
+    storage that its scripts and pressed controls set.
+    """
     from scrapy_playwright.page import PageMethod
 
     extension, site = Extension.of(crawler), site_of(request.url)
     may_try = not extension.secrets.is_logged_in(site)
     settle = PageMethod(_settle, extension.rules.written(site), may_try)
+    options = crawler.settings.getdict("PLAYWRIGHT_CONTEXTS").get("default", {})
     meta = {
         "playwright": True,
         "playwright_page_methods": [settle],
-        "playwright_context_kwargs": {"service_workers": "block"},  # They would pass our guards.
+        "playwright_page_init_callback": _Tab(extension.secrets).prepare,
+        # A service worker's requests would bypass the checks in `_Tab` and `Growing`.
+        "playwright_context_kwargs": options | {"service_workers": "block"},
         "dont_cache": True,
+        "retry_times": request.meta.get("retry_times", 0) + 1,
     }
-    meta["retry_times"] = request.meta.get("retry_times", 0) + 1
-    meta["playwright_page_init_callback"] = _Tab(extension.secrets).prepare
+    if not ("user_data_dir" in options or _has_all_contexts(crawler.settings)):
+        meta["playwright_context"] = request.meta.get("playwright_context", f"{_OWN}{uuid4()}")
     return request.replace(meta=request.meta | meta)
+
+
+def _has_all_contexts(settings: BaseSettings) -> bool:
+    """Return whether the project's own browser contexts leave no room for another."""
+    most = settings.getint("PLAYWRIGHT_MAX_CONTEXTS")
+    return 0 < most <= len(settings.getdict("PLAYWRIGHT_CONTEXTS"))
 
 
 async def redirect_of(
     crawler: Crawler, request: Request, response: Response, url: str
 ) -> Redirect | None:
-    """Where a script has sent the browser. A new address alone counts if it is forbidden."""
+    """Return the redirect that took the browser elsewhere, if there was one.
+
+    A script that only rewrites the address bar counts as one if robots.txt forbids that address.
+    """
     sent = request.meta.get(_SENT_TO)
     if not (link := target(sent or response.url)) or link[0] == url:
         return None
@@ -90,18 +111,24 @@ async def redirect_of(
 
 
 class _Tab:
-    """Playwright passes changed headers on through redirects, so secrets go by requests of ours."""
+    """Keeps a browser page at its URL, and sends a rule file's headers to its own site only.
+
+    Playwright would pass changed headers on through redirects, so those are followed here.
+    """
 
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
 
     async def prepare(self, page: browser.Page, request: Request) -> None:
         self._page, self._request = page, request
-        header = with_cookies(request.headers.get("Cookie"), self._secrets.of(request.url).cookies)
-        pairs = (part.partition("=") for part in header.split("; ") if part)
+        if request.meta["playwright_context"].startswith(_OWN):
+            page.once("close", _close_context)
+            # Only the requests of windows that the page opens get as far as the context's route.
+            await page.context.route("**", lambda route: route.abort())
+        cookies = self._secrets.of(request.url).cookies | dict(cookies_in(request))
         root, is_secure = f"{origin_of(request.url)}/", request.url.startswith("https:")
         await page.context.add_cookies(
-            [{"name": n, "value": v, "url": root, "secure": is_secure} for n, _, v in pairs]
+            [{"name": n, "value": v, "url": root, "secure": is_secure} for n, v in cookies.items()]
         )
         if self._secrets.of(request.url).headers:
             # A WebSocket has the proxy's password only after the browser itself has sent a request.
@@ -134,6 +161,13 @@ class _Tab:
                 await route.abort()
 
 
+async def _close_context(page: browser.Page) -> None:
+    from playwright.async_api import Error
+
+    with suppress(Error):  # The browser may have been closed meanwhile.
+        await page.context.close()
+
+
 def _is_unwanted(request: browser.Request) -> bool:
     return request.resource_type in _UNWANTED
 
@@ -141,13 +175,13 @@ def _is_unwanted(request: browser.Request) -> bool:
 async def _headers(
     *, playwright_request: browser.Request, scrapy_request_data: dict[str, Any], **_: Any
 ) -> dict[str, str]:
-    """The browser's own, with our name. The default would send all of ours to every frame."""
+    """Return the browser's headers with our User-Agent. By default, any frame gets all of ours."""
     agent = scrapy_request_data["headers"].to_unicode_dict().get("user-agent")
     return playwright_request.headers | ({"user-agent": agent} if agent else {})
 
 
 def combined(shell: Page, rendered: Page) -> Page:
-    """The rendered page, and beside it whatever the scripts removed, so that both are judged."""
+    """Return the rendered page plus the text and links that its scripts removed."""
     shown = {block.text for block in rendered.document.blocks}
     gone = [b._replace(zone=Zone.MARGIN) for b in shell.document.blocks if b.text not in shown]
     document = replace(rendered.document, blocks=(*rendered.document.blocks, *gone), shell=False)
@@ -161,7 +195,7 @@ def combined(shell: Page, rendered: Page) -> Page:
 
 
 async def _settle(page: browser.Page, profile: SiteRules, may_try: bool) -> None:
-    """Wait until a page is built, and then have its lists grow."""
+    """Wait until a page's scripts have built it, and then extend its lists."""
     from playwright.async_api import Error
 
     from crawler.runtime.growing import Growing

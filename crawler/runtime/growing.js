@@ -3,7 +3,6 @@
   const FRAME = "nav, header, footer, aside, dialog, [role=navigation], [role=dialog]";
   const CONTROL = "button, [role=button], input[type=button], a:not([href]), a[href='#'], a[href^='javascript:'], [onclick]";
   const links = new Set(), spelled = new Set(), useless = new WeakSet();
-  const stores = [localStorage, sessionStorage].map(store => [store, { ...store }]);
   const lines = () => new Set(document.body.innerText.split("\n"));
   let shown = lines(), good = document.documentElement.innerHTML, pressed = null;
 
@@ -60,12 +59,11 @@
       const lost = length([...shown].filter(line => !now.has(line)));
       const hasGrown = newLinks() > 0 || (gained >= least && lost < least);
       if (hasGrown && lost < least) [shown, good] = [now, document.documentElement.innerHTML];
-      if (!hasGrown && pressed) useless.add(pressed);
+      if (pressed) useless[hasGrown ? "delete" : "add"](pressed);
       return hasGrown;
     },
     // Leave the fullest state of the page, with all links that any state had.
     finish(reached) {
-      for (const [store, items] of stores) { store.clear(); Object.assign(store, items); }
       if (document.documentElement.innerHTML != good) document.documentElement.innerHTML = good;
       const present = new Set([...document.querySelectorAll("a[href]")].map(link => link.href));
       const more = document.createElement("nav");

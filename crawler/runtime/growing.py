@@ -1,4 +1,4 @@
-"""Scrolling a rendered page and pressing the controls of its lists, while that brings more."""
+"""Extends a rendered page's lists by scrolling and pressing controls, while that brings more."""
 
 from __future__ import annotations
 
@@ -14,19 +14,22 @@ from crawler.engine.frontier.verbs import address_commands
 logger = logging.getLogger(__name__)
 
 MAX_STEPS, MAX_SECONDS = 200, 90
-"""Of one page. An endless feed is cut off there."""
+"""The limits for one page, at which an endless feed is cut off."""
 IN_VAIN = 4
 """Controls of one page that may be pressed without effect."""
 LEAST_TEXT = 200
 """Characters that a step must add if it adds no link. Fewer may be a notice or a tooltip."""
-QUIET, PATIENCE = 0.15, 10
-"""Seconds without a request after which a step is over, and the most that it may take."""
+QUIET = (0.15, 1)
+"""Seconds without a request after which a step's effect is checked, and checked once more if it
+had none. The second catches scripts that react late, and is what a vain step costs."""
+PATIENCE, TICK = 10, 0.05
+"""Seconds that a step's requests are waited for, and between two looks at them."""
 
 _SCRIPT = files(__package__).joinpath("growing.js").read_text()
 
 
 class Growing:
-    """It lets only reading requests leave the page, and notes where a control would have led."""
+    """Extends one page. Only GET and HEAD requests leave it, and a navigation becomes a link."""
 
     def __init__(self, page: Page, press: str | None, may_try: bool) -> None:
         """`press` is a CSS selector for the controls. Without one, `may_try` lets it find them."""
@@ -61,12 +64,16 @@ class Growing:
 
     async def _has_grown(self, tools: JSHandle) -> bool:
         """Wait until the page is quiet, and return whether it now has more."""
-        quiet = 0
-        for _ in range(int(3 * PATIENCE / QUIET)):
-            await asyncio.sleep(QUIET / 3)
-            if (quiet := 0 if self._under_way else quiet + 1) == 3:
-                break
-        return bool(await tools.evaluate("(tools, least) => tools.hasGrown(least)", LEAST_TEXT))
+        ticks = iter(range(round(PATIENCE / TICK)))
+        for seconds in QUIET:
+            quiet = 0
+            for _ in ticks:
+                await asyncio.sleep(TICK)
+                if (quiet := 0 if self._under_way else quiet + 1) * TICK >= seconds:
+                    break
+            if await tools.evaluate("(tools, least) => tools.hasGrown(least)", LEAST_TEXT):
+                return True
+        return False
 
     async def _only_reading(self, route: Route, asked: Request) -> None:
         with suppress(Error):  # The page may have been closed meanwhile.

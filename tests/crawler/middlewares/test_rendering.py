@@ -1,14 +1,15 @@
 import json
 import os
+from functools import partial
 
 import pytest
 from scrapy import Spider
 from scrapy.crawler import Crawler
 
 from crawler.runtime.browser import launch_options
-from product import titles
+from product import Product, titles
 from tls import secure
-from web import Reply, article, plain, prose, redirect
+from web import Reply, Site, article, plain, prose, redirect
 
 SHELL = """<title>App</title><div id="app">Loading…</div><script>
 fetch("/api" + location.pathname).then(r => r.text()).then(text => app.innerHTML = text)</script>"""
@@ -29,41 +30,25 @@ def test_shells_are_all_kept_and_the_summary_says_what_they_need(product, serve)
     assert "3  pages whose text scripts would build" in product.last.stderr
 
 
-def test_shells_are_rendered_and_then_judged(product, serve, chromium):
-    url, launch = (
-        secure(serve(application), product.folder).url,
-        '{"args": ["--ignore-certificate-errors"]}',
-    )
-    options = {"DOWNLOAD_VERIFY_CERTIFICATES": 0, "PLAYWRIGHT_LAUNCH_OPTIONS": launch}
-    kept = product.crawl(url, DUSTCRAWL_RENDER=1, **options)
-    assert sorted(page["text"][:7] for page in kept if page["title"] == "App") == [
-        "Story a",
-        "Story b",
-        "Story c",
-    ]
-    assert "need rendering" not in product.last.stderr
-
-
-def test_a_rendered_page_is_no_shell_however_little_it_says(product, serve, chromium):
-    site = serve({"/": '<div id="app"></div><script>app.innerText = "Closed"</script>'})
-    assert [page["text"] for page in product.crawl(site.url, DUSTCRAWL_RENDER=1)] == ["Closed"]
-    assert "TEXT MAY BE MISSING" not in product.last.stderr
-
-
-def test_a_shell_is_still_rendered_when_its_turn_falls_into_a_pause(product, serve, chromium):
+def test_shells_are_rendered_and_then_judged_also_across_a_pause(product, serve, chromium):
     def app(target):
         if target == "/":
-            return article("home", ["/a", "/b", "/other/1", "/other/2", "/other/3"])
-        if target.startswith("/other") and not busy and {"/a", "/b"} & {*site.fetched}:
+            return article("home", ["/a", "/also-a", "/closed", "/other/1", "/other/2", "/other/3"])
+        if target == "/closed":
+            return '<title>App</title><div id="app"></div><script>app.innerText = "Closed"</script>'
+        if target.startswith("/other") and not busy and {"/a", "/also-a"} & {*site.fetched}:
             busy.append(target)
             return Reply("", 429, {"Retry-After": 1})
         return article(target) if target.startswith("/other") else application(target)
 
-    site, busy = serve(app), []
-    options = {"DOWNLOAD_DELAY": 0.3, "DUSTCRAWL_WAIT": 10, "DUSTCRAWL_SITEMAPS": 0}
+    site, busy = secure(serve(app), product.folder), []
+    launch = '{"args": ["--ignore-certificate-errors"]}'
+    options = {"DOWNLOAD_VERIFY_CERTIFICATES": 0, "PLAYWRIGHT_LAUNCH_OPTIONS": launch}
+    options |= {"DOWNLOAD_DELAY": 0.3, "DUSTCRAWL_WAIT": 10, "DUSTCRAWL_SITEMAPS": 0}
     kept = product.crawl(site.url, DUSTCRAWL_RENDER=1, **options)
-    stories = sorted(page["text"][:7] for page in kept if page["title"] == "App")
-    assert busy and stories == ["Story a", "Story b", "Story c"]
+    texts = sorted(page["text"][:7] for page in kept if page["title"] == "App")
+    assert busy and texts == ["Closed", "Story a", "Story c"]
+    assert "TEXT MAY BE MISSING" not in product.last.stderr
 
 
 def test_secrets_reach_the_site_s_own_scripts_and_no_other_site(product, serve, chromium):
@@ -179,6 +164,53 @@ def test_the_sandbox_is_on_unless_we_are_root(monkeypatch, user):
     assert launch_options(crawler)["chromium_sandbox"] is bool(user)
 
 
+def test_without_a_browser_routes_are_named_first_and_their_page_is_fetched(product, serve):
+    more = f"<ul>{'<li><a href=/>Home</a>' * 5}</ul><button>More</button><script>go()</script>"
+    app = article("app").replace("</main>", f"{more}</main>")
+    site = serve({"/": article("home", ["#/a", "/app#!b", "#top"]), "/app": app})
+    assert titles(product.crawl(f"{site.url}#/start")) == ["app", "home"]
+    assert product.last.stderr.startswith("PAGES MAY BE MISSING: 127.0.0.1 shows 3 routes")
+    assert "has 1 page whose list ends in a button" in product.last.stderr
+
+
+LIST = """<title>List</title><main><p>{text}</p><ul id="list"></ul>{end}</main><script>
+let next = 0;
+async function more() {{
+  document.cookie = localStorage.shown = "shown=" + next;
+  if (next < 3) list.insertAdjacentHTML("beforeend", await (await fetch("/rows/" + next++)).text());
+}}
+more().then(() => {{ {start} }})</script>"""
+ACTING = """
+<ul><li>A<li>B<li>C</ul><button onclick="fetch('/order', {method: 'POST'})">Osta</button>
+<ul><li>D<li>E<li>F</ul><button onclick="f.submit(); list.remove()">Piilota</button>
+<ul><li>G<li>H<li>I</ul><button onclick="location = '/item/' + 'last'">Muut</button>
+<form id=f action=/send><button>Send</button></form>"""
+SEEING = """<title>Later</title><div id="app"></div><script>
+app.innerText = `${navigator.language} ${document.cookie || "no cookie"} ${localStorage.length}`
+</script>"""
+WINDOW = "<ul><li>A<li>B<li>C</ul><a href=/send target=_blank role=button rel=nofollow>+</a>"
+GROWING = {
+    "press": (f'<button onclick="more()">Lisää</button>{ACTING}', ""),
+    "scroll": (
+        f'<div id="end">&nbsp;</div>{WINDOW}',
+        "new IntersectionObserver(seen => seen[0].isIntersecting && more()).observe(end)",
+    ),
+    "profile": ("<nav><b id=b onclick='setTimeout(more, 250)'>+</b></nav>", ""),
+}
+
+
+def growing(way, target):
+    """Its list sets cookies and local storage as it grows, and its last item shows any."""
+    if target.startswith("/rows"):
+        names = (f"{way}-{target[-1]}-{n}" for n in range(4))
+        rows = "".join(f'<li style="height:400px"><a href="/item/{n}">{n}</a>' for n in names)
+        return Reply(rows, headers={"Set-Cookie": f"rows={target[-1]}; Path=/"})
+    if target == "/item/press-2-3":
+        return SEEING
+    page = LIST.format(text=prose(way, 6), end=GROWING[way][0], start=GROWING[way][1])
+    return article(target) if "item" in target else page if target == "/" else None
+
+
 def manual(target):
     """Its routes are pages, and its headings have links that only scroll."""
     views = {f"#/part/{n}": f"<h1 id=top>Part {n}</h1><p>{prose(n, 9)}</p>" for n in range(3)}
@@ -193,77 +225,52 @@ def manual(target):
     return page if target == "/" else None
 
 
-def test_routes_are_pages_as_links_and_as_seeds(product, serve, chromium):
-    site = serve(manual)
-    kept = product.crawl(f"{site.url} {site.url}#/part/2", DUSTCRAWL_RENDER=1)
-    texts = {page["url"].removeprefix(site.url): page["text"][:6] for page in kept}
-    assert texts == {"": "Start\n", **{f"#/part/{n}": f"Part {n}" for n in range(3)}}
+def store(target):
+    """All its pages have scripts, but only those of the shop add anything."""
+    if target == "/":
+        return article("home", [*(f"/news/{n}" for n in range(6)), *(f"/shop/{n}" for n in "0123")])
+    price = f"document.querySelector('main').append('{prose((target, 1), 3)}')" * ("shop" in target)
+    return article(target) + f"<script>{price}</script>" if target[-1].isdigit() else None
+
+
+@pytest.fixture(scope="module")
+def rendered(tmp_path_factory, chromium):
+    """One crawl of five sites, since starting the browser is dear. Each has `texts` by path."""
+    product = Product(tmp_path_factory.mktemp("rendered"))
+    apps = {way: partial(growing, way) for way in GROWING} | {"manual": manual, "store": store}
+    sites = {name: Site(app, f"127.0.0.{n}") for n, (name, app) in enumerate(apps.items(), 1)}
+    product.write("rules/127.0.0.3.toml", 'press = "#b"\nwait_for = "li"')
+    seeds = [*(site.url for site in sites.values()), f"{sites['manual'].url}#/part/2"]
+    options = {"DUSTCRAWL_NOFOLLOW": 1, "PLAYWRIGHT_CONTEXTS": '{"default": {"locale": "fi"}}'}
+    options |= {"CONCURRENT_REQUESTS": 3, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+    kept = product.crawl(" ".join(seeds), DUSTCRAWL_RENDER=1, **options)
+    for site in sites.values():
+        own = (page for page in kept if page["url"].startswith(site.url))
+        site.texts = {page["url"].removeprefix(site.origin): page["text"] for page in own}
+        site.shutdown()
+        site.server_close()
     assert not product.rows("duplicates")
-
-
-def test_without_a_browser_routes_are_named_first_and_their_page_is_fetched(product, serve):
-    more = f"<ul>{'<li><a href=/>Home</a>' * 5}</ul><button>More</button><script>go()</script>"
-    app = article("app").replace("</main>", f"{more}</main>")
-    site = serve({"/": article("home", ["#/a", "/app#!b", "#top"]), "/app": app})
-    assert titles(product.crawl(f"{site.url}#/start")) == ["app", "home"]
-    assert product.last.stderr.startswith("PAGES MAY BE MISSING: 127.0.0.1 shows 3 routes")
-    assert "has 1 page whose list ends in a button" in product.last.stderr
-
-
-LIST = """<title>List</title><main><p>{text}</p><ul id="list"></ul>{end}</main><script>
-let next = 0;
-async function more() {{
-  if (next < 3) list.insertAdjacentHTML("beforeend", await (await fetch("/rows/" + next++)).text());
-}}
-more().then(() => {{ {start} }})</script>"""
-ACTING = """
-<ul><li>A<li>B<li>C</ul><button onclick="fetch('/order', {method: 'POST'})">Osta</button>
-<ul><li>D<li>E<li>F</ul><button onclick="f.submit(); list.remove()">Piilota</button>
-<ul><li>G<li>H<li>I</ul><button onclick="location = '/item/' + 'last'">Muut</button>
-<form id=f action=/send><button>Send</button></form>"""
-GROWING = {
-    "press": (f'<button onclick="more()">Lisää</button>{ACTING}', "", ""),
-    "scroll": (
-        '<div id="end">&nbsp;</div>',
-        "new IntersectionObserver(seen => seen[0].isIntersecting && more()).observe(end)",
-        "",
-    ),
-    "profile": ("<nav><b id=b onclick='more()'>+</b></nav>", "", 'press = "#b"\nwait_for = "li"'),
-}
+    return sites
 
 
 @pytest.mark.parametrize("way", GROWING)
-def test_a_list_grows_and_nothing_is_written(product, serve, chromium, way):
-    end, start, profile = GROWING[way]
-
-    def app(target):
-        if target.startswith("/rows"):
-            names = (f"{target[-1]}-{n}" for n in range(4))
-            return plain(
-                "".join(f'<li style="height:400px"><a href="/item/{n}">{n}</a>' for n in names)
-            )
-        page = LIST.format(text=prose("list", 6), end=end, start=start)
-        return article(target) if "item" in target else page if target == "/" else None
-
-    site = serve(app)
-    product.write("rules/127.0.0.1.toml", profile)
-    kept = product.crawl(site.url, DUSTCRAWL_RENDER=1)
-    assert len(kept) == 1 + 12 + (way == "press")
-    assert "2-3" in next(page["text"] for page in kept if page["title"] == "List")
+def test_a_list_grows_and_nothing_is_written(rendered, way):
+    site = rendered[way]
+    assert len(site.texts) == 1 + 12 + (way == "press"), site.fetched
+    assert f"{way}-2-3" in site.texts["/"]
     assert not any(target.startswith(("/order", "/send")) for target in site.fetched)
 
 
-def test_only_the_templates_that_scripts_add_to_are_rendered_throughout(product, serve, chromium):
-    def app(target):
-        if target == "/":
-            return article("home", [f"/{to}/{n}" for to in ("news", "shop") for n in range(6)])
-        price = f"document.querySelector('main').append('{prose((target, 1), 3)}')" * (
-            "shop" in target
-        )
-        return article(target) + f"<script>{price}</script>" if target[-1].isdigit() else None
+def test_later_pages_see_no_cookie_or_storage_that_a_press_has_set(rendered):
+    assert rendered["press"].texts["/item/press-2-3"] == "fi no cookie 0"
 
-    site = serve(app)
-    kept = product.crawl(site.url, DUSTCRAWL_RENDER=1, CONCURRENT_REQUESTS_PER_DOMAIN=1)
-    shop = [page for page in kept if "shop" in page["url"]]
-    assert len(shop) == 6 and all(prose((p["title"], 1), 3) in p["text"] for p in shop)
+
+def test_routes_are_pages_as_links_and_as_seeds(rendered):
+    texts = {path: text[:6] for path, text in rendered["manual"].texts.items()}
+    assert texts == {"/": "Start\n", **{f"/#/part/{n}": f"Part {n}" for n in range(3)}}
+
+
+def test_only_the_templates_that_scripts_add_to_are_rendered_throughout(rendered):
+    site = rendered["store"]
+    assert all(prose((f"/shop/{n}", 1), 3) in site.texts[f"/shop/{n}"] for n in range(4))
     assert sum("news" in target for target in site.fetched) <= 6 + 4
