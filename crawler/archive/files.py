@@ -16,7 +16,7 @@ from crawler.archive.records import Message, Original
 
 
 class Archive:
-    """For one thread. Every method may raise OSError."""
+    """Writes a crawl's WARC files. It is not thread-safe, and every method may raise OSError."""
 
     def __init__(self, folder: Path, prefix: str, most_bytes: int, about: dict[str, str]) -> None:
         self._folder, self._prefix, self._most, self._about = folder, prefix, most_bytes, about
@@ -33,6 +33,7 @@ class Archive:
         }
 
     def add(self, url: str, request: Message, response: Message, fields: dict[str, str]) -> None:
+        """Write an exchange, as a revisit record if its body is in the archive already."""
         date, digest = records.now(), records.digest_of(response.body)
         is_whole = response.first_line.split()[1] == "200" and "WARC-Truncated" not in fields
         original = self._originals.get(digest) if is_whole else None

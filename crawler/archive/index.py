@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from warcio.archiveiterator import ArchiveIterator
+from warcio.exceptions import ArchiveLoadFailed
 from warcio.limitreader import LimitReader
 
 from crawler.archive.keys import key_of
 from crawler.archive.unfinished import OPEN, whole_length
+from crawler.errors import UserError
 
 NAME = "index.cdxj"
 REVISIT = "warc/revisit"
@@ -33,7 +35,7 @@ class Capture(NamedTuple):
 
 
 def update(folder: Path, prefix: str) -> list[Capture]:
-    """Index a folder's new records. Returns the captures in the files that have the prefix.
+    """Index a folder's new records, and return the captures in the files that have the prefix.
 
     Open files are indexed as far as they go, since their writer may die before it does so
     itself. The caller holds the folder's lock.
@@ -65,7 +67,7 @@ def update(folder: Path, prefix: str) -> list[Capture]:
 
 
 def _latest(captures: Iterable[Capture]) -> list[Capture]:
-    """Of a URL that was fetched again, as after a wall, the last answer is the one to replay."""
+    """Return the last capture of each URL, and the earlier ones whose body a revisit needs."""
     ordered = sorted(captures, key=lambda capture: capture.fields["date"])
     latest = {capture.fields["url"]: capture for capture in ordered}
     needed = {c.fields["digest"] for c in latest.values() if c.fields["mime"] == REVISIT}
@@ -94,8 +96,15 @@ def _write(path: Path, captures: Iterable[Capture]) -> None:
     draft.replace(path)
 
 
-def _captures(file: Path, start: int) -> Iterator[Capture]:
-    """Yield the captures in a file's whole records, from an offset on."""
+def _captures(file: Path, start: int) -> list[Capture]:
+    """Return the captures in a file's whole records, from an offset on."""
+    try:
+        return list(_scan(file, start))
+    except ArchiveLoadFailed:
+        raise UserError(f"{file} is no valid WARC file; move it out of that folder") from None
+
+
+def _scan(file: Path, start: int) -> Iterator[Capture]:
     end = whole_length(file, start) if file.suffix == OPEN else file.stat().st_size
     with file.open("rb") as stream:
         stream.seek(start)

@@ -71,7 +71,7 @@ def _query(query: str) -> str:
 
 
 def _respelled(text: str) -> str:
-    """Undo all levels of escaping, escape only what must be, and put it in lower case."""
+    """Return text in lower case, with all levels of escaping undone and only the needed redone."""
     raw = text.encode()
     while (unescaped := unquote_to_bytes(raw)) != raw:
         raw = unescaped

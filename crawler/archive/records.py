@@ -36,7 +36,7 @@ class Original(NamedTuple):
 
 
 class _Verbatim(StatusAndHeaders):  # type: ignore[misc]
-    """warcio would percent-encode the bytes of a header that are not ASCII."""
+    """Writes headers as they were sent. warcio would percent-encode bytes that are not ASCII."""
 
     def to_ascii_bytes(self, filter_func: object = None) -> bytes:
         return bytes(self.to_bytes(encoding="latin-1"))
@@ -62,7 +62,7 @@ def exchange(
     fields: dict[str, str],
     original: Original | None,
 ) -> bytes:
-    """A response and its request. With an `original`, the body is left to that."""
+    """Return the records of a response and its request. With an `original`, it is a revisit."""
     fields = {"WARC-Date": date, **fields}
     if original:
         fields |= {
@@ -77,7 +77,7 @@ def exchange(
 
 
 def alias(url: str, original: str, reason: str) -> bytes:
-    """A skipped URL as a redirect, so that a replay resolves links against the original."""
+    """Return a record that redirects a skipped URL, so that links resolve against its original."""
     note = f"never fetched, but inferred to be an alias ({reason})"
     body = f"This URL was {note}.\nIts page is archived as {original}\n".encode()
     headers = [("Location", original), (INFERRED, note), ("Content-Type", "text/plain")]

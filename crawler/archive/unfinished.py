@@ -15,7 +15,7 @@ _GZIP = zlib.MAX_WBITS | 16
 
 
 def lock_of(path: Path) -> FileLock:
-    """A file's writer holds this lock, so an open file whose lock is free was left by a crash."""
+    """Return the lock that a file's writer holds. If it is free, the writer has crashed."""
     return FileLock(path.with_name(f".{path.name}.lock"), thread_local=False)
 
 

@@ -35,7 +35,7 @@ def submits(control: _Element) -> bool:
 
 
 def is_disabled(control: _Element) -> bool:
-    """Whether it is disabled, itself or by a fieldset outside whose first legend it stands."""
+    """Return whether a control is disabled, by its own attribute or by a fieldset around it."""
     above = list(control.iterancestors())
     return "disabled" in control.attrib or any(
         one.tag == "fieldset" and "disabled" in one.attrib and one.find("legend") not in above

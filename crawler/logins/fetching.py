@@ -1,4 +1,4 @@
-"""The requests that a session makes for itself."""
+"""Sends the requests that log in and that test a session."""
 
 from __future__ import annotations
 
@@ -9,18 +9,14 @@ from scrapy.http import Response
 
 from crawler.logins.form import LoginError
 from crawler.responses.failures import in_words
-from crawler.runtime.downloading import UNARCHIVED, download
+from crawler.runtime.downloading import UNARCHIVED, Unavailable, download, is_outage
 
 OWN = "dustcrawl_session"
-"""In the meta of these requests, so that they do not wait for the session themselves."""
-
-
-class Unavailable(OSError):
-    """The site is down. Scrapy retries the request, as after any OSError."""
+"""Meta key of these requests. The login middleware lets them pass without a session."""
 
 
 async def fetch_once(crawler: Crawler, request: Request) -> Response:
-    """The site's first answer, also if it is a redirect or an error."""
+    """Return the site's first response, without following a redirect or retrying."""
     request.meta.update({OWN: True, "dont_cache": True, "dont_retry": True, "dont_redirect": True})
     return await crawler.engine.download_async(request)
 
@@ -34,6 +30,6 @@ async def fetch_form(crawler: Crawler, request: Request) -> Response:
         raise LoginError(in_words(error)) from None
     except Exception as error:
         raise Unavailable(f"the login failed: {in_words(error)}") from None
-    if response.status >= 500 or response.status == 429:
+    if is_outage(response):
         raise Unavailable(f"the login answers HTTP {response.status}")
     return response

@@ -29,7 +29,7 @@ _TYPED_IN = ("text", "email", "tel", "password")
 
 
 class LoginError(Exception):
-    """Trying again would not help. The message has the cause, and no secret."""
+    """The login has failed, and a retry would not help. The message holds no secret."""
 
 
 class _Form:
@@ -53,6 +53,7 @@ class _Form:
         return has_password, len(_names(usable) & self._fields.keys()), self._login_signs()
 
     def _login_signs(self) -> int:
+        """Return a score that is high for a login form, and low for a sign-up or reset form."""
         names = [self.element.get(name, "") for name in ("id", "name", "class")]
         said = " ".join([self.get("action").partition("?")[0], *names, _label(self.button)])
         hints = " ".join(one.get("autocomplete", "") for one in self.passwords).lower()
@@ -80,11 +81,11 @@ def submission(page: Response, login: Login, may_receive: Callable[[str], bool])
     page, fields = typed(page)[1], dict(login.fields)
     form = _login_form(page, login)
     if form.get("method").lower() != "post":
-        raise LoginError("the form would put the password into a URL")
+        raise LoginError("the form does not use POST, so it would put the password into a URL")
     if not ((url := _destination(form, page)) and may_receive(url)):
         where = origin_of(url) if url else "no http address"
         raise LoginError(
-            f"the form goes to {where}, which is not among the file's hosts or not https"
+            f"the form goes to {where}, which is not among the rule file's hosts, or not https"
         )
     charset = _charset(form, page)
     pairs = entries(form.controls, form.button, fields, charset)
@@ -122,7 +123,7 @@ def _login_form(page: Response, login: Login) -> _Form:
 
 
 def _destination(form: _Form, page: Response) -> str | None:
-    """An empty action stands for the page itself, whatever its `base` says."""
+    """Return the URL that a form is sent to. An empty action means the page, whatever `base` is."""
     if not (action := form.get("action")):
         return resolve(page.url)
     bases = (one.get("href") for one in form.element.getroottree().iter("base"))
@@ -139,7 +140,7 @@ def _charset(form: _Form, page: Response) -> str:
 
 
 def _keeps_ascii(charset: str) -> bool:
-    """UTF-16 does not, and Python knows codecs that are no character sets."""
+    """Return whether a codec leaves ASCII as it is, unlike UTF-16 or Python's `hex`."""
     try:
         return "a=1".encode(charset, "xmlcharrefreplace") == b"a=1"
     except (LookupError, UnicodeError):

@@ -14,13 +14,14 @@ from scrapy.http.request import NO_CALLBACK
 
 from crawler.engine.causes import Cause
 from crawler.logins.control import Control
-from crawler.logins.exits import Exits, Link
-from crawler.logins.fetching import Unavailable, fetch_form, fetch_once
+from crawler.logins.fetching import fetch_form, fetch_once
 from crawler.logins.form import LoginError, password_field, submission
+from crawler.logins.logouts import Link, Logouts
+from crawler.logins.second_session import SecondSession
 from crawler.logins.signs import Signs, address_of
-from crawler.logins.witness import Witness
 from crawler.runtime import compat
 from crawler.runtime.credentials import Secrets
+from crawler.runtime.downloading import Unavailable
 from dust.rules.profile import Login
 
 logger = logging.getLogger(__name__)
@@ -30,21 +31,21 @@ MAX_FAILURES = 3
 MAX_FUTILE = 3
 """Logins in a row after which the site may give no page. More may lock the account."""
 MAX_FALSE_ALARMS = 3
-"""Controls in a row that find the session alive. Then a link to the form is no sign of a loss."""
-EXIT_PROOFS = 2
-"""Live sessions that a link must end to be left. One may have expired just then."""
+"""Needless checks of the session in a row, after which a link to the form no longer causes one."""
+LOGOUT_PROOFS = 2
+"""Sessions that a link must end to count as a logout. A single one may have expired just then."""
 
 
 class Session:
     def __init__(self, crawler: Crawler, login: Login, secrets: Secrets) -> None:
         self._crawler, self._login, self._secrets = crawler, login, secrets
-        self.lock, self.exits, self.signs = asyncio.Lock(), Exits(), Signs(login)
+        self.lock, self.logouts, self.signs = asyncio.Lock(), Logouts(), Signs(login)
         self.is_open = False
         self.number = 0
         """How many logins there have been."""
         self.under_way: set[Request] = set()
-        self._control = Control(crawler, self.signs, self.exits)
-        self._witness = Witness(crawler, login, self.signs, self._may_receive)
+        self._control = Control(crawler, self.signs, self.logouts)
+        self._second = SecondSession(crawler, login, self.signs, self._may_receive)
         self._failure: str | None = None
         self._pages: LRUCache[str, str] = LRUCache(10_000)
         """For each kind of link, one that has given a page."""
@@ -76,12 +77,12 @@ class Session:
     def close(self) -> None:
         logger.info("The session of %s was lost", self._login.url)
         self.is_open = False
-        self.exits.lost()
+        self.logouts.lost()
 
     async def is_lost(self) -> bool:
-        """Without a control, a new login is the only test, and it is made once."""
+        """Return whether the session is lost. Without a control page, assume so the first time."""
         if await self._control.find():
-            is_lost = await self._is_control_shut()
+            is_lost = await self._is_control_denied()
         else:
             is_lost, self._has_guessed = not self._has_guessed, True
         self._false_alarms = 0 if is_lost else self._false_alarms + 1
@@ -90,63 +91,63 @@ class Session:
         return is_lost
 
     async def sign_of(self, link: Link, page: str | None) -> Cause | None:
-        """Return what tests show a link to do. `page` is where the crawl itself has found it."""
-        if self.exits.is_exit(link):
+        """Return why a link on `page` may act: it logs out, or holds a token of the session."""
+        if self.logouts.is_logout(link):
             return Cause.LOGOUT
         if page is None or not self._may_receive(page):
             return None
-        if self._witness.needs_test(link.url, page):
+        if self._second.needs_test(link.url, page):
             await self._test_for_token(link.url, page)
-        return Cause.SESSION_TOKEN if self._witness.has_token(link.url, page) else None
+        return Cause.SESSION_TOKEN if self._second.has_token(link.url, page) else None
 
     async def try_alone(
         self, request: Request, link: Link, add_cookies: Callable[[Request], None]
     ) -> Response | None:
-        """Fetch a suspect link while no other is under way. None says that it ends the session."""
+        """Fetch a suspect link while no other is under way. Return None if it ends the session."""
         await self._drain()
-        for _ in range(EXIT_PROOFS):
+        for _ in range(LOGOUT_PROOFS):
             await self._open_for_test(link.url)
             add_cookies(request)  # The copy would not be taken for a link's request.
             response = await fetch_once(self._crawler, request.copy())
-            if not await self._is_control_shut():
-                self.exits.mark_harmless(link)
+            if not await self._is_control_denied():
+                self.logouts.mark_harmless(link)
                 return response.replace(request=request)
             self.is_open = False
-        is_alone = not self.signs.looks_shut(response) and await self._has_harmless_twin(link)
-        self.exits.mark_exit(link, is_alone)
+        is_alone = not self.signs.looks_denied(response) and await self._has_harmless_twin(link)
+        self.logouts.mark_logout(link, is_alone)
         logger.info("%s ends the session", link.url)
         return None
 
     async def _test_for_token(self, url: str, page: str) -> None:
-        """No request is under way meanwhile, since a site may allow only one session at a time."""
+        """Compare a link in two sessions. Other requests wait, as a site may allow only one."""
         await self._drain()
-        logins = self._witness.logins
-        if not (is_open := await self._witness.test(url, page)) and await self.is_lost():
+        logins = self._second.logins
+        if not (is_open := await self._second.test(url, page)) and await self.is_lost():
             self.close()
             await self.open(url)
-            is_open = await self._witness.test(url, page)
+            is_open = await self._second.test(url, page)
         if is_open:
             self._futile = 0
-        if self._witness.logins > logins and await self._control.is_shut(page):
+        if self._second.logins > logins and await self._control.is_denied(page):
             await self._open_anew(url)
 
     def _may_receive(self, url: str) -> bool:
         return self._secrets.of(url).login == self._login
 
     async def _open_for_test(self, url: str) -> None:
-        """Have a live session, and if possible a control that does not end it.
+        """Make sure of a live session and, if possible, of a control page that does not end it.
 
-        A link that logs out may give a page too. As the control, it would put the blame on every
-        link that is tested. So a control must once be open twice in a row.
+        A link that logs out may give a page too. As the control, it would make every tested link
+        look like a logout. So a control must once be served twice in a row.
         """
         control = self._control
         await self.open(url)
         while await control.find():
-            if await self._is_control_shut():
+            if await self._is_control_denied():
                 await self._open_anew(url)
-                if control.is_harmless or await self._is_control_shut():
+                if control.is_harmless or await self._is_control_denied():
                     return
-            if control.is_harmless or not await self._is_control_shut():
+            if control.is_harmless or not await self._is_control_denied():
                 control.is_harmless = True
                 return
             control.url = None
@@ -157,12 +158,12 @@ class Session:
         await self.open(url)
 
     async def _has_harmless_twin(self, link: Link) -> bool:
-        """Whether another link of its kind has given a page, and leaves a session alive."""
+        """Return whether another link of its kind has given a page, and leaves a session alive."""
         if (twin := self._pages.get(link.kind, link.url)) == link.url:
             return False
         await self.open(link.url)
         await fetch_once(self._crawler, Request(twin))
-        self.is_open = not await self._is_control_shut()
+        self.is_open = not await self._is_control_denied()
         return self.is_open
 
     async def _log_in(self, wanted: str) -> None:
@@ -194,18 +195,18 @@ class Session:
         return landing
 
     async def _gives_access(self, wanted: str) -> bool:
-        """Whether the control, or else the wanted page, is open with our cookies and only so."""
+        """Return whether the control, or else the wanted page, is served only with our cookies."""
         control = self._control
-        is_shut = await (self._is_control_shut() if control.url else control.is_shut(wanted))
-        return not is_shut and await control.is_shut(control.url or wanted, cookies=False)
+        is_denied = await (self._is_control_denied() if control.url else control.is_denied(wanted))
+        return not is_denied and await control.is_denied(control.url or wanted, cookies=False)
 
-    async def _is_control_shut(self) -> bool:
-        """False if there is no control."""
+    async def _is_control_denied(self) -> bool:
+        """Fetch the control page, if there is one, and return whether it is denied."""
         if self._control.url is None:
             return False
-        if not (is_shut := await self._control.is_shut(self._control.url)):
+        if not (is_denied := await self._control.is_denied(self._control.url)):
             self._futile = 0
-        return is_shut
+        return is_denied
 
     async def _drain(self) -> None:
         """Wait for the requests under way. A late answer could end the next session."""

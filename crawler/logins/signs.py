@@ -1,4 +1,4 @@
-"""The signs by which an answer looks as if we were not logged in."""
+"""Recognizes the responses that a site gives to visitors who are not logged in."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from crawler.responses.answers import redirect_of
 from dust.rules.profile import Login
 
 _LOGIN = re.compile(r"(?i)^[\w:]*(log|sign)_?[io]n$")
-"""Where one script serves all pages, a value such as this tells the form from them."""
+"""A query value that marks the login form where one script serves all pages: `?do=login`."""
 
 
 class Signs:
@@ -23,10 +23,10 @@ class Signs:
         """The addresses at which the login's form is served."""
         path = urlsplit(login.url).path
         self.link = path.encode() if path[1:] else None
-        """The form's path, for as long as a link to it counts as a sign."""
+        """The form's path, or None if pages link to it also when we are logged in."""
 
-    def looks_shut(self, response: Response) -> bool:
-        """A refusal, a redirect to the form, or a page with the form or a link to it."""
+    def looks_denied(self, response: Response) -> bool:
+        """Return whether a response is a 401 or 403, or shows or leads to the login form."""
         if isinstance(redirect := redirect_of(response, response.url), Redirect):
             return self.is_form(redirect.target)
         if response.status in (401, 403):
@@ -39,7 +39,7 @@ class Signs:
 
 
 def address_of(url: str) -> str:
-    """A URL without its scheme, and without the parameters that may name the page to return to.
+    """Return a URL without its scheme, and without parameters that may name a page to return to.
 
     >>> address_of("http://a.test/in/?do=login&next=/p/1"), address_of("https://a.test/in")
     ('a.test/in do=login', 'a.test/in')

@@ -1,1 +1,1 @@
-"""What a request passes on its way out, and a response on its way in."""
+"""The downloader and spider middlewares. `runtime/components.py` gives their order."""

@@ -34,19 +34,16 @@ class ArchiveMiddleware(Component):
             raise NotConfigured
         from crawler.archive.files import Archive
 
+        folder = Path(options.warc)
         prefix = f"dustcrawl-{crawl.id}-{datetime.fromtimestamp(crawl.started, UTC):%Y%m%d%H%M%S}-"
         about = {"software": "dustcrawl", "format": "WARC File Format 1.1", "isPartOf": prefix[:-1]}
         about["robots"] = "obey" if crawler.settings.getbool("ROBOTSTXT_OBEY") else "ignore"
         try:
-            self._archive = Archive(
-                Path(options.warc), prefix, options.warc_megabytes * 10**6, about
-            )
+            self._archive = Archive(folder, prefix, options.warc_megabytes * 10**6, about)
         except OSError as error:
             raise UserError(self._trouble(error)) from None
         except (ValueError, KeyError):
-            raise UserError(
-                f"the index in {options.warc} is damaged; delete it, and it is made anew"
-            ) from None
+            raise UserError(f"{folder}/index.cdxj is damaged; delete it, and run again") from None
         self._thread = ThreadPoolExecutor(1, "dustcrawl-archive")
         self._extension.last_steps.append(self._close)
 
@@ -58,7 +55,7 @@ class ArchiveMiddleware(Component):
             request.headers["Accept-Encoding"] = codings.accepted(offers)
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        """Waits, so that a page is archived before it is stored.
+        """Archive a response, and wait for that, so that no page is stored before it is archived.
 
         Only GET requests are archived, since another may hold a password.
         """
@@ -94,7 +91,7 @@ class ArchiveMiddleware(Component):
         )
 
     def _close(self) -> None:
-        """Skipped URLs are archived last, since until then they may yet be fetched."""
+        """Add the skipped URLs, which until now might still be fetched, and write the index."""
         self._thread.shutdown()
         run, has_failed = self._extension.run, self._batches.failure
         skipped = [] if has_failed else urls.in_state(run.connection, run.crawl.id, State.SKIPPED)

@@ -1,7 +1,8 @@
-"""A followed link must not change what other URLs answer, so its cookies stay with its redirects.
+"""Keeps the cookies that a followed link sets within that link's redirects.
 
-Only cookies that the site has shown to need go into the jar that all requests share. A spider's
-own requests use that jar through Scrapy's middleware.
+Otherwise one link, such as a language switch, would change what other URLs answer. Only cookies
+that the site has shown to need go into the jar that all requests share. A spider's own requests
+use that jar through Scrapy's middleware.
 """
 
 from __future__ import annotations
@@ -20,8 +21,9 @@ from scrapy.http import Response
 
 from crawler.engine.events import Redirect
 from crawler.engine.frontier import acting
+from crawler.engine.statuses import PERMANENT
 from crawler.engine.url import Entry, Kind
-from crawler.logins.jar import SECOND_JAR, Jar, goes_to
+from crawler.logins.jar import SECOND_JAR, Jar, cookies_in, goes_to
 from crawler.responses.answers import redirect_of
 from crawler.runtime.downloading import FOR_ROBOTS
 from crawler.runtime.extension import Component
@@ -29,7 +31,7 @@ from crawler.scheduler import Fetch, scheduler_of
 from dust.url import site_of
 
 TRIALS = 8
-"""Refusals in a row that are repeated in vain with the cookies that it has offered."""
+"""Refused requests in a row that are retried in vain with cookies that the site has set."""
 NEEDED_BY = 3
 """URLs that must have needed a cookie before all get it, since it may change what known pages
 answer. Until then, each such URL is requested twice."""
@@ -38,12 +40,13 @@ TOKEN = 16
 MAX_OFFERS = 10_000
 """Pages whose cookies are remembered. More help links that are followed late, and take memory."""
 
-
 _CHAIN = "dustcrawl_chain"
 
 
 @dataclass
 class _Chain:
+    """The cookies of one URL's request and of the redirects that follow it."""
+
     cookies: list[Cookie] = field(default_factory=list)
     hops: int = 0
     is_trial: bool = False
@@ -56,7 +59,7 @@ class CookieMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._offers: LRUCache[str | None, Sequence[Cookie]] = LRUCache(MAX_OFFERS)
-        """What was set by a page, under its URL, and by a site's start, under the site's name."""
+        """The cookies that each page has set, by URL. Those of a seed are also under its site."""
         self._needs: LRUCache[str, Sequence[Cookie]] = LRUCache(MAX_OFFERS)
         """The cookies without which a URL was turned away."""
         self._needing: dict[str, set[str]] = defaultdict(set)
@@ -147,7 +150,7 @@ class CookieMiddleware(Component):
         if was_sent_here and not is_start:  # It may be a gate. Then its sources succeed with these.
             self._offers[entry.url], fetch.lets_in = chain.cookies, True
         usual = {_choice(cookie) for cookie in self._offers.get(entry.site, ())}
-        is_move = redirect.status in (301, 308) and usual.issuperset(map(_choice, chain.cookies))
+        is_move = redirect.status in PERMANENT and usual.issuperset(map(_choice, chain.cookies))
         is_plain = not chain.hops and (is_move or is_start)
         is_elsewhere = site_of(redirect.target) != entry.site
         if goes_back or is_elsewhere or is_plain or chain.hops >= scope.max_redirects:
@@ -161,7 +164,7 @@ class CookieMiddleware(Component):
         return hop
 
     def _let_in(self, entry: Entry, jar: Jar, cookies: Sequence[Cookie]) -> None:
-        """Note that the very URL which was turned away has given a page with these cookies."""
+        """Record that a refused URL works with these cookies, and share them once several do."""
         needing = self._needing[entry.site]
         needing.add(entry.url)
         self._needs[entry.url] = cookies
@@ -170,16 +173,17 @@ class CookieMiddleware(Component):
             del self._needing[entry.site]
 
     def _untried(self, entry: Entry, gate: str | None, request: Request) -> list[Cookie]:
+        """Return the cookies to retry a refused request with: set before, but not yet sent."""
         if self._trials[entry.site] >= TRIALS:
             return []
-        sent, sources = _names_sent(request), (gate, entry.parent, entry.site)
+        sent, sources = dict(cookies_in(request)), (gate, entry.parent, entry.site)
         offered = (cookie for source in sources for cookie in self._offers.get(source, ()))
         return [c for c in offered if c.name not in sent and goes_to(c, request.url)]
 
     def _note(
         self, entry: Entry, jar: Jar, cookies: Sequence[Cookie], request: Request, page: Response
     ) -> None:
-        """A token is taken if it renews one, or if the site writes it into links for lack of it."""
+        """Remember a page's cookies. Share a token that renews one, or that its links spell out."""
         self._offers[entry.url] = cookies
         if not entry.depth:
             self._offers.setdefault(entry.site, cookies)
@@ -205,9 +209,5 @@ def _identity(cookie: Cookie) -> tuple[str, str, str]:
 
 
 def _choice(cookie: Cookie) -> tuple[str, str | None]:
+    """Return a cookie's name, and its value unless that is long enough to be a token."""
     return cookie.name, cookie.value if len(cookie.value or "") < TOKEN else None
-
-
-def _names_sent(request: Request) -> set[str]:
-    header = (request.headers.get("Cookie") or b"").decode(errors="replace")
-    return {part.partition("=")[0] for part in header.split("; ")}

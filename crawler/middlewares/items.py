@@ -18,7 +18,7 @@ class ItemMiddleware(Component):
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
-        """Requests pass at once. Items wait until the callback has made them all."""
+        """Yield requests at once, and items when the callback has made them all."""
         scheduler, items, failure = scheduler_of(self._crawler), [], None
         fetch = scheduler.fetch_of(response.request)
         try:

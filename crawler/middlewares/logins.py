@@ -16,9 +16,9 @@ from crawler.engine.events import Retry, Stopped
 from crawler.engine.frontier import acting
 from crawler.engine.url import Kind
 from crawler.errors import UserError
-from crawler.logins.exits import Link
 from crawler.logins.fetching import OWN
 from crawler.logins.form import LoginError
+from crawler.logins.logouts import Link
 from crawler.logins.session import Session
 from crawler.middlewares.cookies import CookieMiddleware
 from crawler.responses.failures import Refused
@@ -31,9 +31,9 @@ from dust.url import site_of
 logger = logging.getLogger(__name__)
 
 MAX_TRIES = 8
-"""Times that one request meets a lost session. Then its answer stands."""
+"""Times that a request is repeated for a lost session. Then its response is accepted."""
 SUSPECT_TRIES = 3
-"""After so many, it is tested alone as a possible exit, which holds up the site's others."""
+"""Repeats after which a request is tested as a possible logout, while the site's others wait."""
 
 _SENT = "dustcrawl_sent"
 
@@ -51,14 +51,14 @@ class LoginMiddleware(Component):
         if not self._extension.secrets.has_logins:
             raise NotConfigured
         if not crawler.settings.getbool("COOKIES_ENABLED"):
-            raise UserError("a [login] needs COOKIES_ENABLED")
+            raise UserError("a rule file has a [login], which needs COOKIES_ENABLED")
         self._sessions: dict[Login, Session] = {}
         self._stopped: set[str] = set()
 
     async def process_request(self, request: Request) -> Response | None:
         if (session := self._session(request)) is None:
             return None
-        fetch = scheduler_of(self._crawler).fetch_of(request)
+        fetch, scope = scheduler_of(self._crawler).fetch_of(request), self._extension.job.scope
         link = Link.of(request.url, (request.headers.get("Referer") or b"").decode("latin-1"))
         before: _Sent | None = request.meta.get(_SENT) if fetch else None
         tries = before.tries if before else 0
@@ -68,7 +68,7 @@ class LoginMiddleware(Component):
                 if fetch and fetch.turn.meets_wall and not before:
                     session.close()
                 await session.open(request.url)
-                is_suspect = session.exits.is_suspect(link) or tries >= SUSPECT_TRIES
+                is_suspect = session.logouts.is_suspect(link) or tries >= SUSPECT_TRIES
                 sign, response = await session.sign_of(link, self._source(fetch)), None
                 if is_suspect and request.method == "GET" and not sign:
                     response = await session.try_alone(request, link, self._add_cookies)
@@ -76,11 +76,7 @@ class LoginMiddleware(Component):
             except LoginError as error:
                 self._stop(request, error)
             is_restored = fetch and fetch.turn.is_restored
-            if (
-                sign
-                and not is_restored
-                and acting.verdict(self._extension.job.scope, link.url, sign)
-            ):
+            if sign and not is_restored and acting.verdict(scope, link.url, sign):
                 raise Refused(sign)
             if sign is Cause.LOGOUT:  # The user wants it all the same, so any answer stands.
                 tries = MAX_TRIES
@@ -89,7 +85,7 @@ class LoginMiddleware(Component):
                 request.meta[UNARCHIVED] = True  # The copy that was fetched is in the archive.
             else:
                 request.meta[_SENT] = _Sent(before.link if before else link, session.number, tries)
-                session.exits.sent(link)
+                session.logouts.sent(link)
                 session.under_way.add(request)
             return response
 
@@ -101,7 +97,7 @@ class LoginMiddleware(Component):
         if unpacker := self._crawler.get_downloader_middleware(HttpCompressionMiddleware):
             unpacked = unpacker.process_response(request, response)
             response = unpacked if isinstance(unpacked, Response) else response
-        if not session.signs.looks_shut(response):
+        if not session.signs.looks_denied(response):
             if response.status == 200 and request.url == sent.link.url:
                 session.gave_page(sent.link)
             return response
@@ -140,7 +136,7 @@ class LoginMiddleware(Component):
         return self._sessions[login]
 
     def _stop(self, request: Request, error: LoginError) -> NoReturn:
-        """The site's URLs stay waiting, for a resumed crawl."""
+        """Give up a request's site. Its URLs stay in the queue, for a resumed crawl."""
         scheduler, site = scheduler_of(self._crawler), site_of(request.url)
         cause = f"the login to {site} failed: {error}"
         if site not in self._stopped:

@@ -1,4 +1,4 @@
-"""The downloader middleware that reads each response, once."""
+"""The downloader middleware that parses each response once, and has it rendered if need be."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class PageMiddleware(Component):
         crawler.signals.connect(self._downloaded, signals.response_downloaded)
 
     def process_request(self, request: Request) -> Response | None:
-        """Spare a page the browser if its template has proved static while it waited."""
+        """Return the unrendered response if the page's template has proved static meanwhile."""
         fetch = scheduler_of(self._crawler).fetch_of(request) if self._shells else None
         if fetch is None or (shell := self._shells.get(fetch.entry)) is None:
             return None
@@ -138,7 +138,7 @@ class PageMiddleware(Component):
         return page.document.shell or page.may_grow or "#" in page.url
 
     def _headers_received(self, headers: Headers, request: Request) -> None:
-        """Do not download the body of what is no page, unless it was asked for as it is."""
+        """Stop the download of a file that cannot be read, unless a spider or archive wants it."""
         fetch = scheduler_of(self._crawler).fetch_of(request)
         if fetch is None or fetch.is_spiders or fetch.entry.is_sitemap or self._options.warc:
             return
@@ -175,4 +175,4 @@ def _stop(request: Request) -> NoReturn:
 
 
 def _unasked(response: Response, **kwargs: Any) -> None:
-    """The callback for a response that is the engine's business alone."""
+    """Ignore a response that only the engine needs, so that the spider does not get it."""

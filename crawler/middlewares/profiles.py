@@ -1,7 +1,7 @@
-"""Holds every request to its site's profile, as the last step before the download.
+"""Applies a rule file's delay, concurrency, headers and cookies just before the download.
 
-The secrets come off again with the answer, so no copy of the request has them: no redirect, no
-retry, no queue on disk and no cache.
+The headers and cookies are removed again with the response, so no copy of the request has them:
+no redirect, no retry, no queue on disk and no cache.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from scrapy.utils.httpobj import urlparse_cached
 
+from crawler.logins.jar import cookies_in
 from crawler.runtime import compat
 from crawler.runtime.extension import Component
 from dust.url import site_of
@@ -28,10 +29,8 @@ class ProfileMiddleware(Component):
 
     async def process_request(self, request: Request) -> None:
         site = site_of(request.url)
-        profile, secrets = (
-            self._extension.rules.written(site),
-            self._extension.secrets.of(request.url),
-        )
+        profile = self._extension.rules.written(site)
+        secrets = self._extension.secrets.of(request.url)
         if self._logs_in(request):
             self._extension.secrets.note_login(site)
         if profile.concurrency:
@@ -46,7 +45,7 @@ class ProfileMiddleware(Component):
         if secrets.headers or secrets.cookies or site.startswith("["):
             self._plain[request], request.headers = request.headers, request.headers.copy()
             request.headers.update(secrets.headers)
-            if cookies := with_cookies(request.headers.get("Cookie"), secrets.cookies):
+            if cookies := with_cookies(request, secrets.cookies):
                 request.headers["Cookie"] = cookies
             if site.startswith("["):  # Twisted would leave the brackets out.
                 request.headers["Host"] = urlparse_cached(request).netloc.rpartition("@")[2]
@@ -66,20 +65,20 @@ class ProfileMiddleware(Component):
         return self._extension.secrets.has_logins and bool(request.headers.get("Cookie"))
 
     def _ended(self, request: Request) -> None:
+        """Take the secrets off a request, and start its site's delay."""
         if self._plain:
             request.headers = self._plain.pop(request, request.headers)
         if self._ready_at and (site := site_of(request.url)) in self._ready_at:
-            self._ready_at[site] = time.monotonic() + (
-                self._extension.rules.written(site).delay or 0
-            )
+            delay = self._extension.rules.written(site).delay or 0
+            self._ready_at[site] = time.monotonic() + delay
 
 
-def with_cookies(header: bytes | None, written: dict[str, str]) -> str:
-    """A cookie that the site has renewed stays as it is now.
+def with_cookies(request: Request, written: dict[str, str]) -> str:
+    """Return a request's Cookie header plus those cookies of a rule file that it lacks.
 
-    >>> with_cookies(b"a=2", {"a": "1", "b": "1"})
+    >>> with_cookies(Request("http://a.test", headers={"Cookie": "a=2"}), {"a": "1", "b": "1"})
     'a=2; b=1'
     """
-    parts = [part for part in (header or b"").decode(errors="replace").split("; ") if part]
-    sent = {part.partition("=")[0] for part in parts}
-    return "; ".join([*parts, *(f"{n}={value}" for n, value in written.items() if n not in sent)])
+    header, sent = request.headers.get("Cookie") or b"", dict(cookies_in(request))
+    missing = (f"{name}={value}" for name, value in written.items() if name not in sent)
+    return "; ".join(filter(None, [header.decode(errors="replace"), *missing]))

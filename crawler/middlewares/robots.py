@@ -1,4 +1,4 @@
-"""robots.txt as RFC 9309 has it: one that cannot be read forbids everything, for now."""
+"""Obeys robots.txt by RFC 9309: while it cannot be read, everything is forbidden."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from crawler.engine.walls.likeness import of_document
 from crawler.responses.directives import agent_of
 from crawler.responses.failures import Refused, in_words
 from crawler.responses.robots import RobotsFile
-from crawler.runtime.downloading import FOR_ROBOTS, download
+from crawler.runtime.downloading import FOR_ROBOTS, Unavailable, download, is_outage
 from crawler.runtime.extension import Component
 from dust.url import resolve
 from fingerprints import Document
@@ -26,11 +26,7 @@ from fingerprints import Document
 KEPT_FOR = 24 * 3600
 """Seconds, the most that RFC 9309 allows."""
 MAX_ORIGINS = 4000
-"""Whose files stay in memory. That of another is fetched again."""
-
-
-class Unreachable(OSError):
-    """robots.txt could not be read. Scrapy retries the request, as after any OSError."""
+"""Origins whose robots.txt stays in memory. That of any other is fetched again."""
 
 
 class _File(NamedTuple):
@@ -47,7 +43,7 @@ class RobotsMiddleware(Component):
         super().__init__(crawler)
         self._settings = settings
         self._files: LRUCache[str, asyncio.Future[_File]] = LRUCache(MAX_ORIGINS)
-        self._pages: LRUCache[str, int] = LRUCache(MAX_ORIGINS)
+        self._html_kept_for: LRUCache[str, int] = LRUCache(MAX_ORIGINS)
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("dont_obey_robotstxt"):
@@ -63,7 +59,7 @@ class RobotsMiddleware(Component):
             future = self._files[url] = asyncio.ensure_future(self._fetch(url, request))
         file = future.result() if future.done() else await future
         if file.parser is None:
-            raise Unreachable(f"robots.txt could not be read: {file.trouble}")
+            raise Unavailable(f"robots.txt could not be read: {file.trouble}")
         return file.parser.allows(request.url)
 
     async def _fetch(self, url: str, cause: Request) -> _File:
@@ -76,7 +72,7 @@ class RobotsMiddleware(Component):
         except Exception as error:
             return _File(None, in_words(error), 0)
         else:
-            if response.status >= 500 or response.status == 429:
+            if is_outage(response):
                 return _File(None, f"HTTP {response.status}", 0)
             body = response.body if response.status < 300 else b""
         named = self._extension.secrets.of(url).headers.get("User-Agent")
@@ -86,6 +82,6 @@ class RobotsMiddleware(Component):
         self._batches.report(Robots(url, parser.text, parser.delay, parser.sitemaps, likeness))
         if not is_page:
             return _File(parser, "", time.time() + KEPT_FOR)
-        # A wall may stand in its place, so it is asked for again, ever more rarely.
-        kept_for = self._pages[url] = min(KEPT_FOR, 2 * self._pages.get(url, 1))
+        # HTML may be a passing error page, so the file is fetched again at doubling intervals.
+        kept_for = self._html_kept_for[url] = min(KEPT_FOR, 2 * self._html_kept_for.get(url, 1))
         return _File(parser, "", time.time() + kept_for)

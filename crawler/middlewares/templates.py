@@ -1,4 +1,4 @@
-"""Which pages need the browser: a few of each template are rendered, and compared."""
+"""Decides which pages need the browser, by rendering a few of each template and comparing."""
 
 from __future__ import annotations
 
@@ -23,9 +23,10 @@ REMEMBERED = 10_000
 class _Template:
     pages: int = 0
     due: str = ""
-    """The URL of the latest page that checks it."""
+    """The URL that was last picked to check whether the template is still static."""
     static: int = 0
     is_built: bool = False
+    """Whether scripts have added text or links to any of its pages."""
 
 
 class Templates:

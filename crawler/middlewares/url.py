@@ -25,7 +25,7 @@ class UrlMiddleware(Component):
 
 
 class ErrorMiddleware(Component):
-    """Sees an error before Scrapy makes a retry of it."""
+    """Records why a download failed, before Scrapy's retry middleware hides the error."""
 
     def process_exception(self, request: Request, exception: Exception) -> None:
         if fetch := scheduler_of(self._crawler).fetch_of(request):

@@ -25,11 +25,11 @@ _NAT64 = ip_network("64:ff9b::/96")
 
 
 class AddressGuard:
-    """A private address is refused, unless the first seed has one or the host is a seed that has.
+    """A downloader middleware that refuses requests to private addresses.
 
-    The site that a seed redirects to goes by that seed.
-
-    Hosts are resolved by the reactor, whose cache then gives the connection the same answer.
+    A seed, and the site that it redirects to, are exempt if that seed's address is private. Other
+    hosts are exempt if the first seed's is. Hosts are resolved by the reactor, whose cache then
+    gives the connection the same answer.
     """
 
     def __init__(self, seeds: Iterable[str], moved: Mapping[str, str] = {}) -> None:
@@ -51,7 +51,7 @@ class AddressGuard:
             raise Refused(Cause.PRIVATE_ADDRESS)
 
     async def refuses(self, host: str, address: str | None = None) -> bool:
-        """`address` is the one that will be connected to, if the host is resolved already."""
+        """Return whether a host is refused. Give its `address` if it is resolved already."""
         seed = self._moved.get(site_named(f"[{host}]" if ":" in host else host))
         source = (urlsplit(seed).hostname or "") if seed else host
         is_seed = source in self._began_private
@@ -62,7 +62,7 @@ class AddressGuard:
         return await is_private(address or host)
 
     def _seed_is_private(self, host: str) -> asyncio.Future[bool]:
-        """The first answer stands, so a seed cannot move into the private network later."""
+        """Return whether a seed's address was private at first, so that DNS cannot change it."""
         answer = self._began_private[host] or asyncio.ensure_future(is_private(host))
         self._began_private[host] = answer
         return answer

@@ -31,7 +31,7 @@ _FLAGS = (
 
 
 def launch_options(crawler: Crawler) -> dict[str, Any]:
-    """Return the user's PLAYWRIGHT_LAUNCH_OPTIONS with ours. Their proxy comes behind ours."""
+    """Return PLAYWRIGHT_LAUNCH_OPTIONS merged with ours. Our proxy forwards to any in them."""
     given = crawler.settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
     path = given.get("executable_path") or next(filter(None, map(shutil.which, _BROWSERS)), None)
     if not path:

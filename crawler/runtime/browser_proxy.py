@@ -2,7 +2,7 @@
 
 It checks each host with the guard for private addresses, resolves it with the crawl's resolver,
 and goes through the crawl's own proxy if there is one. It asks for a password that only the
-rendered pages have, which shuts out other users, and Chromium's calls to its makers.
+rendered pages have, which shuts out other users and Chromium's own background requests.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
 NOWHERE = "http://nowhere.invalid/"
-"""An origin whose requests end here."""
+"""An origin that the proxy always refuses."""
 
 _USER, _END, _TLS = "dustcrawl", b"\r\n\r\n", b"\x16"
 _CHUNK, _MAX_HEAD = 2**16, 2**18
@@ -43,7 +43,7 @@ class _Peer(NamedTuple):
     writer: StreamWriter
 
 
-class _Way(NamedTuple):
+class _Hop(NamedTuple):
     """Where to connect to for an origin."""
 
     address: str
@@ -107,7 +107,7 @@ class BrowserProxy:
                 logger.debug("A connection of the browser has ended: %r", error)
 
     async def _pass_on(self, head: bytes, browser: _Peer, connections: ExitStack) -> None:
-        """Playwright's own requests ask for a tunnel even for http, which many proxies refuse."""
+        """Forward a request. A tunnel for plain http is unwrapped, since many proxies refuse it."""
         method, target, _ = head.split(b" ", 2)
         if method == b"CONNECT":
             authority = target
@@ -117,17 +117,18 @@ class BrowserProxy:
         else:
             authority = urlsplit(target).netloc
             head = head.replace(b"http://" + authority, b"", 1)
-        way = await self._way(f"{'https' if head == _TLS else 'http'}://{authority.decode()}/")
+        hop = await self._next_hop(f"{'https' if head == _TLS else 'http'}://{authority.decode()}/")
         async with asyncio.timeout(self._timeout or None):
-            opened = asyncio.open_connection(way.address, way.port, ssl=way.is_tls, limit=_MAX_HEAD)
+            opened = asyncio.open_connection(hop.address, hop.port, ssl=hop.is_tls, limit=_MAX_HEAD)
             server = _Peer(*await opened)
         connections.enter_context(closing(server.writer))
         if method == b"CONNECT" and (head == _TLS or _field(head, b"upgrade")):
-            await _tunnel(head, authority, way, browser, server)
+            await _tunnel(head, authority, hop, browser, server)
         else:
-            await _exchange(head, authority, way, browser, server)
+            await _exchange(head, authority, hop, browser, server)
 
-    async def _way(self, origin: str) -> _Way:
+    async def _next_hop(self, origin: str) -> _Hop:
+        """Return where to connect for an origin. Raise ConnectionRefusedError if it is refused."""
         if origin == NOWHERE:
             raise ConnectionRefusedError(origin)
         request = Request(origin, meta={"proxy": self._upstream} if self._upstream else {})
@@ -142,18 +143,18 @@ class BrowserProxy:
             logger.info("Refused the browser's request to %s: a private address", host)
             raise ConnectionRefusedError(host)
         if address:
-            return _Way(address, url.port or 80)
+            return _Hop(address, url.port or 80)
         password, is_tls = request.headers.get("Proxy-Authorization"), proxy.scheme == "https"
         header = b"\r\nProxy-Authorization: " + password if password else b""
-        return _Way(
+        return _Hop(
             proxy.hostname or "", proxy.port or (443 if is_tls else 80), True, is_tls, header
         )
 
 
-async def _tunnel(start: bytes, authority: bytes, way: _Way, browser: _Peer, server: _Peer) -> None:
-    if way.is_proxy:
+async def _tunnel(start: bytes, authority: bytes, hop: _Hop, browser: _Peer, server: _Peer) -> None:
+    if hop.is_proxy:
         asked = b"CONNECT %b HTTP/1.1\r\nHost: %b" % (authority, authority)
-        server.writer.write(asked + way.header + _END)
+        server.writer.write(asked + hop.header + _END)
         if not re.match(rb"\S+ 2", await server.reader.readuntil(_END)):
             raise ConnectionRefusedError("the proxy gives no tunnel")
     server.writer.write(start)
@@ -161,13 +162,13 @@ async def _tunnel(start: bytes, authority: bytes, way: _Way, browser: _Peer, ser
 
 
 async def _exchange(
-    head: bytes, authority: bytes, way: _Way, browser: _Peer, server: _Peer
+    head: bytes, authority: bytes, hop: _Hop, browser: _Peer, server: _Peer
 ) -> None:
     """Pass on one request and no more, since the browser's next might be for another host."""
-    if way.is_proxy:
+    if hop.is_proxy:
         head = head.replace(b" ", b" http://" + authority.removesuffix(b":80"), 1)
     body = await browser.reader.readexactly(int(_field(head, b"content-length") or 0))
-    server.writer.write(_closing(head, way.header) + body)
+    server.writer.write(_closing(head, hop.header) + body)
     await _first_of(_answer(server, browser), browser.reader.read(1))
 
 

@@ -1,4 +1,4 @@
-"""What is sent to one site alone: the headers, cookies and login of its rule file."""
+"""The headers, cookies and login of a rule file, which are sent to its site alone."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _ANONYMOUS = re.compile(r"(?i)accept(-.*)?|user-agent|from|referer|dnt|cache-con
 
 
 class Secrets:
-    """They are read from the environment here, and live nowhere else."""
+    """Holds each site's credentials, with variables filled in. They are stored nowhere else."""
 
     def __init__(self, rules: RuleSet, job: Job) -> None:
         self._rules, self._authorizations = rules, job.authorizations
@@ -49,9 +49,8 @@ class Secrets:
         if site in self._logged_in or not self.files:
             return site in self._logged_in
         found = self.of(f"https://{site}/")
-        return bool(found.login or found.cookies) or not all(
-            map(_ANONYMOUS.fullmatch, found.headers)
-        )
+        is_anonymous = all(map(_ANONYMOUS.fullmatch, found.headers))
+        return bool(found.login or found.cookies or not is_anonymous)
 
     def note_login(self, site: str) -> None:
         """Note that a site was sent credentials that are in no rule file."""
@@ -62,7 +61,7 @@ class Secrets:
         return site_of(url) in self._plain
 
     def of(self, url: str) -> Credentials:
-        """A site that was named with https gets none over http."""
+        """Return the credentials for a URL. A site that was named with https gets none by http."""
         if not (self.files or self._authorizations) or not url.startswith("http"):
             return _NONE
         if (site := site_of(url)) in self._secure and url.startswith("http:"):
@@ -80,13 +79,14 @@ class Secrets:
 
 
 def is_for(file: SiteRules, site: str) -> bool:
-    return site in map(site_named, file.hosts) or any(
-        map(any_of(file.hosts), (site, f"www.{site}"))
-    )
+    """Return whether a site is among a rule file's hosts."""
+    matches = any_of(file.hosts)
+    return site in map(site_named, file.hosts) or any(map(matches, (site, f"www.{site}")))
 
 
 @contextmanager
 def about(file: SiteRules) -> Iterator[None]:
+    """Turn a NotationError into a UserError that names the rule file."""
     try:
         yield
     except NotationError as error:
@@ -94,17 +94,14 @@ def about(file: SiteRules) -> Iterator[None]:
 
 
 def address(key: str, typed: str) -> str:
-    """A variable may be a whole URL or any part of one. In a password, it is escaped."""
+    """Return a URL with its `${VARIABLES}` filled in, escaped within its user name and password."""
     login, at, rest = typed.rpartition("@") if re.match(r"\w+://[^/]*@", typed) else ("", "", typed)
-    return (
-        expand(key, login, os.environ, lambda text: quote(text, ""))
-        + at
-        + expand(key, rest, os.environ)
-    )
+    escaped = expand(key, login, os.environ, lambda text: quote(text, ""))
+    return escaped + at + expand(key, rest, os.environ)
 
 
 def _may_be_crawled(file: SiteRules, job: Job) -> bool:
-    """Another site's file may name variables that are not set."""
+    """Return whether a crawl may reach a file's hosts. If not, its variables need not be set."""
     if not job.seeds or any(job.scope.has_site(site_named(host)) for host in file.hosts):
         return True
     is_wild = not all(map(is_literal, file.hosts))
@@ -114,7 +111,7 @@ def _may_be_crawled(file: SiteRules, job: Job) -> bool:
 
 
 def _credentials(file: SiteRules) -> Credentials:
-    """Of several values for one name, the first holds: it is the most specific file's."""
+    """Return a file's credentials. For a repeated name, the first value is the most specific."""
     with about(file):
         headers = {name: _line(f"headers: {name}", text) for name, text in file.headers[::-1]}
         cookies: dict[str, str] = {}
@@ -128,6 +125,7 @@ def _credentials(file: SiteRules) -> Credentials:
 
 
 def _line(key: str, text: str) -> str:
+    """Return a header's or cookie's value with its variables filled in."""
     if re.search(r"[\0-\x08\n-\x1f\x7f]", value := expand(key, text, os.environ)):
         raise NotationError(key, "a line break or a control character cannot be sent")
     return value

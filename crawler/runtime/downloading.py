@@ -1,4 +1,4 @@
-"""Requests that the crawl makes for itself, outside the frontier."""
+"""Downloads that bypass the scheduler, such as those of robots.txt and of a login's form."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from crawler.responses.answers import redirect_of
 MAX_HOPS = 10
 """Redirects. RFC 9309 asks for five on the way to robots.txt, and a login may take a few more."""
 UNARCHIVED = "dustcrawl_unarchived"
-"""In the meta of a request whose answer is not the page of its URL, or may hold a secret."""
+"""Meta key that keeps a response out of the archive: it is no page, or may hold a secret."""
 FOR_ROBOTS = "dustcrawl_for_robots"
-"""In the meta of the request for robots.txt, and of its redirects."""
+"""Meta key of the request for robots.txt, and of its redirects."""
 META = {
     "dont_obey_robotstxt": True,
     "dont_retry": True,
@@ -25,8 +25,16 @@ META = {
 }
 
 
+class Unavailable(OSError):
+    """The site is down for now. Scrapy retries the request, as after any OSError."""
+
+
+def is_outage(response: Response) -> bool:
+    return response.status >= 500 or response.status == 429
+
+
 async def download(crawler: Crawler, request: Request) -> Response:
-    """Follows redirects whatever REDIRECT_ENABLED says. A body never leaves its origin."""
+    """Follow redirects and return the last response. No body or password goes to another origin."""
     request.meta.update(META)
     for _ in range(MAX_HOPS):
         response = await crawler.engine.download_async(request.copy())

@@ -82,11 +82,9 @@ def fragile_target(url: str) -> str | None:
 
 
 def _is_whole(response: Response) -> bool:
-    """Whether a body ends as its format does: with gzip's checksum, or with `</html>`."""
-    if (response.headers.get("Content-Encoding") or b"").strip().lower() not in (
-        b"gzip",
-        b"x-gzip",
-    ):
+    """Return whether a body ends as its format does: with gzip's checksum, or with `</html>`."""
+    coding = (response.headers.get("Content-Encoding") or b"").strip().lower()
+    if coding not in (b"gzip", b"x-gzip"):
         return response.body[-100:].rstrip().lower().endswith(b"</html>")
     try:
         with GzipFile(fileobj=BytesIO(response.body)) as file:

@@ -1,4 +1,4 @@
-"""After a lost connection, the engine is built anew from the store, and takes over."""
+"""Reconnects to the store, and finds what a rebuilt engine must take over from the old one."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ LEAST_WAIT = 30
 
 
 def reconnect(connection: Connection, wait: float) -> None:
+    """Wait until the database answers again, or raise its error once the time is up."""
     logger.warning("The connection to the store was lost; waiting for it to come back")
     deadline = time.monotonic() + max(wait, LEAST_WAIT)
     while True:
@@ -46,7 +47,7 @@ def reconnect(connection: Connection, wait: float) -> None:
 def what_holds(
     connection: Connection, crawl: int, cut: Outcome, events: Sequence[Event]
 ) -> Outcome:
-    """Return an outcome with those fates of an interrupted one that reached the store."""
+    """Return the part of an interrupted batch's outcome that was committed to the store."""
 
     def is_stored(url: str, fate: object) -> bool:
         stored = urls.find(connection, crawl, url)

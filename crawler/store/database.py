@@ -83,6 +83,7 @@ def explained(url: URL) -> Iterator[None]:
 
 
 def name_of(url: URL) -> str:
+    """Return a store's name for messages, without its password."""
     return str(sqlite_file(url) or url.set(query={}).render_as_string(hide_password=True))
 
 

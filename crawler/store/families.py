@@ -1,4 +1,4 @@
-"""The families that a site's last finished crawl found barren."""
+"""Stores the families of URLs that brought nothing new in a site's last finished crawl."""
 
 from __future__ import annotations
 

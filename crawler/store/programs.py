@@ -1,4 +1,7 @@
-"""The software that sites run, and how each one's rules and families have fared on them."""
+"""Stores which software each site runs, and how rules and families have fared on each site.
+
+Software is recognized by the structure of a site's pages: the set of their places, as hashes.
+"""
 
 from __future__ import annotations
 
@@ -14,17 +17,17 @@ from dust.rules import notation
 from fingerprints.words import signed_hash
 
 KEYS = 4
-"""A structure is filed under its lowest places. A like one has most of them too."""
+"""The lowest hashes of a structure that it is indexed by. A similar one shares most of them."""
 ALIKE = 0.6
 """The share of their places that two structures of one program have in common."""
 CANDIDATES = 20
 """Structures under one key that are compared."""
 LATEST = 400
-"""Reports that a site reads. The time for one site so does not grow with their number."""
+"""Reports that one site reads, so that its time does not grow with the number of sites."""
 
 
 def find(connection: Connection, site: str, places: Collection[int]) -> int:
-    """Return the program with a structure like this. A new one is stored."""
+    """Return the id of the program with a similar structure, or store a new one."""
     row, ours, keys = programs.c, set(places), sorted(places)[:KEYS]
     queries = (select(row.id, row.places).where(row.key == key).limit(CANDIDATES) for key in keys)
     found = (one for query in queries for one in connection.execute(query))
@@ -44,6 +47,7 @@ def of_site(connection: Connection, site: str) -> int | None:
 
 
 def latest(connection: Connection, crawl: int, program: int, but: str) -> list[Report]:
+    """Return the latest reports on a program that are final or of this crawl, except a site's."""
     row = reports.c
     query = select(*row["key", "notation", "size", "is_refuted", "is_audited"])
     query = query.where(row.program == program, row.site != but)
@@ -68,6 +72,6 @@ def save(
 
 
 def has_shared(connection: Connection, crawl: int) -> bool:
-    """Whether an audit of a crawl has rested on other sites."""
+    """Return whether any audit of a crawl has counted the checks of other sites."""
     shared = select(reports.c.key).where(reports.c.of_crawl == crawl, reports.c.is_shared)
     return connection.scalar(shared.limit(1)) is not None

@@ -22,7 +22,7 @@ _EVIDENCE = ("source", "support", "checks", "examples")
 
 
 def save(connection: Connection, records: Iterable[RuleRecord]) -> None:
-    """Add or update rules. Only the user disables or enables one; a pinned one keeps its past."""
+    """Add or update rules. This disables or enables none, and a pinned one keeps its evidence."""
     rows = [
         {name: getattr(record, name) for name in ("id", *_FIELDS)}
         | {"notation": notation.to_table(record.rule)}

@@ -29,7 +29,7 @@ _UPDATE = update(sites).where(sites.c.id == bindparam("row"))
 
 @contextmanager
 def joined(connection: Connection, crawl: int, alone: bool = False) -> Iterator[None]:
-    """Be a worker of a crawl, or make sure that it has none."""
+    """Hold a crawl's lock as one of its workers or, if `alone`, so that it can have none."""
     if connection.dialect.name == "postgresql":
         lock_crawl = func.pg_try_advisory_lock if alone else func.pg_try_advisory_lock_shared
         if not connection.scalar(select(lock_crawl(crawl, 0))):

@@ -242,14 +242,11 @@ def test_the_pages_of_a_killed_worker_are_in_the_index(product, postgresql, serv
     options = FAST | WARC | {"url": " ".join(f"{site.url}0" for site in sites)}
     options |= {"DUSTCRAWL_CRAWL": "shared", "DOWNLOAD_DELAY": 0.1}
     folder = product.folder / "warc"
-    with product.start("crawl", "site", **options | {"DOWNLOAD_DELAY": 0.5}) as victim:
-        try:
-            wait_until(lambda: sites[0].fetched)
-            survivor = product.start("crawl", "site", **options)
-            wait_until(lambda: len([*folder.glob("*.open")]) == 2 or survivor.poll() is not None)
-        finally:
-            victim.kill()
-    assert survivor.communicate(timeout=120) and survivor.returncode == 0
+    with product.running("crawl", "site", **options | {"DOWNLOAD_DELAY": 0.5}) as victim:
+        wait_until(lambda: sites[0].fetched)
+        with product.running("crawl", "site", **options) as survivor:
+            victim.end(until=lambda: len([*folder.glob("*.open")]) == 2)
+            assert survivor.end().returncode == 0
     assert {site.origin + path for site in sites for path in site.app} <= replayed(folder).keys()
     assert not list(folder.glob("*.open*"))
 
@@ -341,14 +338,23 @@ def test_a_dead_host_of_assets_does_not_keep_the_crawl_from_finishing(product, s
     dead = f"http://127.0.0.2:{free_port()}"
     scripts = "".join(f"<script src={dead}/{n}.js></script>" for n in range(12))
     product.crawl(serve({"/": article("home", head=scripts)}).url, **WARC)
-    assert [row["finding"] for row in product.rows("report")] == ["broken link"] * 12
+    assert [row["outcome"] for row in product.rows("crawls")] == ["finished"]
+    assert len(product.rows("duplicates", "--state", "failed")) == 12
 
 
-def test_a_folder_that_cannot_be_used_is_named(product, serve):
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("warc", "the archive in warc cannot be written"),
+        ("warc/index.cdxj", "warc/index.cdxj is damaged"),
+        ("warc/other.warc.gz", "warc/other.warc.gz is no valid WARC file"),
+    ],
+)
+def test_a_folder_that_cannot_be_used_is_named(product, serve, name, message):
     site = serve({"/": article("home")})
-    product.write("warc", "a file")
+    product.write(name, "a file")
     product.crawl(site.url, status=1, **WARC)
-    assert "the archive in warc cannot be written" in product.last.stderr and not site.log
+    assert message in product.last.stderr and not site.log
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Which links end a session. One is a suspect if it was fetched just before a session was lost."""
+"""Tracks the links that log out. Those fetched just before a session was lost are suspects."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ class Link(NamedTuple):
 
     @classmethod
     def of(cls, url: str, referer: str = "") -> Link:
-        """
+        """Return a URL with its kind.
+
         >>> Link.of("http://a.test/u/7/?do=out&back=Tea&t=9f", "http://a.test/Tea").kind
         'a.test/u/*/?back&do=out&t'
         """
@@ -29,33 +30,34 @@ class Link(NamedTuple):
         return cls(url, f"{parts.netloc}{path}?{'&'.join(verbs)}")
 
 
-class Exits:
+class Logouts:
     def __init__(self) -> None:
         self._recent: deque[Link] = deque(maxlen=WINDOW)
         self._suspects: set[str] = set()
         self._harmless: set[str] = set()
         self._found: set[str] = set()
-        """The exits: whole kinds, and single URLs of the kinds that are harmless otherwise."""
+        """What logs out: whole kinds of links, and single URLs of otherwise harmless kinds."""
 
     def sent(self, link: Link) -> None:
         self._recent.append(link)
 
     def lost(self) -> None:
+        """Make suspects of the links that were sent last."""
         self._suspects |= {link.kind for link in self._recent} - self._harmless
         self._recent.clear()
 
     def is_suspect(self, link: Link) -> bool:
         return link.kind in self._suspects
 
-    def is_exit(self, link: Link) -> bool:
+    def is_logout(self, link: Link) -> bool:
         return link.kind in self._found or link.url in self._found
 
     def mark_harmless(self, link: Link) -> None:
-        """A test has shown that the link leaves the session alive."""
+        """Record that links of this kind leave the session alive."""
         self._suspects.discard(link.kind)
         self._harmless.add(link.kind)
 
-    def mark_exit(self, link: Link, is_alone: bool) -> None:
-        """A test has shown that it ends the session. `is_alone` says that its kind does not."""
+    def mark_logout(self, link: Link, is_alone: bool) -> None:
+        """Record that links of this kind log out or, if `is_alone`, that only this URL does."""
         self._suspects.discard(link.kind)
         self._found.add(link.url if is_alone or link.kind in self._harmless else link.kind)

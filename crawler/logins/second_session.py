@@ -1,4 +1,4 @@
-"""A second session of a login. A value in a link that differs between the two is a token."""
+"""Finds session tokens in links: values that differ when a second session fetches the same page."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from scrapy.http.request import NO_CALLBACK
 
 from crawler.engine.frontier.links import targets
 from crawler.engine.frontier.tokens import Slot, possible_tokens
-from crawler.logins.fetching import Unavailable, fetch_form, fetch_once
+from crawler.logins.fetching import fetch_form, fetch_once
 from crawler.logins.form import LoginError, submission
 from crawler.logins.jar import SECOND_JAR
 from crawler.logins.signs import Signs
 from crawler.responses.hrefs import in_page
 from crawler.responses.media_types import HTML_TYPES
 from crawler.responses.responses import received
-from crawler.runtime.downloading import META, UNARCHIVED
+from crawler.runtime.downloading import META, UNARCHIVED, Unavailable, is_outage
 from dust.rules.profile import Login
 from fingerprints.reading.markup import parse_html
 
@@ -28,7 +28,7 @@ MAX_TESTS = 3
 _Values = dict[Slot, set[str]]
 
 
-class Witness:
+class SecondSession:
     def __init__(
         self, crawler: Crawler, login: Login, signs: Signs, may_receive: Callable[[str], bool]
     ) -> None:
@@ -48,7 +48,7 @@ class Witness:
         return any(self._tests[slot] < MAX_TESTS for slot in slots)
 
     async def test(self, url: str, page: str) -> bool:
-        """Compare a link's page in both sessions. Return False if it is shut in the first."""
+        """Compare a link's page in both sessions. Return False if the first is denied it."""
         ours, slots = await self._values(page, jar=None), _slots(url, page)
         if ours and slots & ours.keys() - self._holds_token.keys():
             await self._compare(page, ours)
@@ -56,7 +56,7 @@ class Witness:
         return ours is not None
 
     async def _compare(self, page: str, ours: _Values) -> None:
-        """A token stays the same within the second session, unlike a clock or a cursor."""
+        """Record which values are tokens. Unlike a clock, a token is constant within a session."""
         theirs = await self._second_values(page) or {}
         differing = {slot for slot in theirs if theirs[slot].isdisjoint(ours.get(slot, ()))}
         again = (differing and await self._values(page, SECOND_JAR)) or theirs
@@ -68,7 +68,10 @@ class Witness:
             self._holds_token.setdefault(slot, is_token)
 
     async def _second_values(self, page: str) -> _Values | None:
-        """None if the site gives no second session. It is not asked twice, lest it lock us out."""
+        """Return a page's possible tokens in the second session, or None if there can be none.
+
+        A refused login is not tried again, since that may lock the account.
+        """
         if self._has_failed:
             return None
         if self.logins and (values := await self._values(page, SECOND_JAR)) is not None:
@@ -87,10 +90,10 @@ class Witness:
         return values
 
     async def _values(self, page: str, jar: str | None) -> _Values | None:
-        """Return the possible tokens in a page's links, or None if the page is shut."""
+        """Return the possible tokens in a page's links, or None if the page is denied."""
         meta = META | {UNARCHIVED: True, "cookiejar": jar}
         answer = await fetch_once(self._crawler, Request(page, meta=meta))
-        if answer.status >= 500 or answer.status == 429:
+        if is_outage(answer):
             raise Unavailable(f"the page with the link answers HTTP {answer.status}")
         response, values = received(answer), defaultdict(set)
         if response.status == 200 and response.kind in HTML_TYPES:
@@ -98,7 +101,7 @@ class Witness:
             for found in possible_tokens(targets(links, page), page).values():
                 for slot, value in found.items():
                     values[slot].add(value)
-        return None if not values and self._signs.looks_shut(answer) else dict(values)
+        return None if not values and self._signs.looks_denied(answer) else dict(values)
 
 
 def _slots(url: str, page: str) -> set[Slot]:
