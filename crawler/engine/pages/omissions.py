@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from cachetools import LRUCache
 
 from crawler.engine.frontier.site import Site
@@ -11,9 +13,8 @@ from crawler.engine.pages.versions import Version, Versions
 from crawler.engine.storage import Store, Stored
 from crawler.engine.url import Entry
 from dust.rules.ruleset import RuleSet
-from fingerprints import Document, Verdict
+from fingerprints import Document
 from fingerprints.document import HTML
-from fingerprints.verdict import Decision
 
 CACHED = 3_000_000
 """Characters of the waiting pages that stay in memory. The others are read from the store again."""
@@ -26,28 +27,45 @@ class Omissions:
         self._cached: LRUCache[int, Document] = LRUCache(CACHED, _size)
 
     def take_up(self, site: Site) -> None:
-        self.samples[site.name] = Samples(site, self.document)
+        self.samples[site.name] = Samples(site, self._document)
 
     def let_go(self, site: Site) -> None:
         del self.samples[site.name]
 
-    def document(self, id: int) -> Document:
-        return self._cached.get(id) or self._store.document(id)
+    def due(self, site: str) -> Iterator[Entry]:
+        """Yield the pages whose items have waited for a sample that is now closed.
 
-    def decided(self, entry: Entry, verdict: Verdict, version: Version) -> Stored:
+        The other pages that have waited only get their omission, since a user may yet ask for them.
+        """
+        for entry in self.samples[site].due():
+            if entry.awaits_sample:
+                yield entry
+            else:
+                self.load(entry, is_original=False)
+
+    def load(self, entry: Entry, is_original: bool) -> Version:
+        """Return a stored page. Until its items are released, its omission is decided anew."""
+        id_ = entry.document or 0
+        page, stored = self._document(id_), self._store.response(id_)
+        if not entry.was_released:
+            stored = self.decided(entry, Version(page, stored), is_original)
+            self._store.set_omission(stored)
+        return Version(page, stored)
+
+    def decided(self, entry: Entry, version: Version, is_original: bool) -> Stored:
         """Return what is stored of a page, with its omission unless that has to wait."""
         (page, stored), samples = version, self.samples[entry.site]
         if page.media_type != HTML or not stored.has_text(page):
             return stored._replace(omission=NOTHING)
         template = template_of(page)
-        if verdict.decision is Decision.KEPT:
-            samples.add(entry, verdict.id, template)
+        if is_original:
+            samples.add(entry, stored.document, template)
         last = self._versions.last(entry)
         before = last.stored.omission if last and last.reading == version.reading else None
         if last and before and stored.version:
             return stored._replace(omission=before.carried(last.document, page))
         if samples.wait(entry, template):
-            self._cached[verdict.id] = page
+            self._cached[stored.document] = page
             return stored
         omission = samples.omission(page, template)
         if self._written(entry.site).content:  # The user has chosen the text.
@@ -56,6 +74,9 @@ class Omissions:
         if last and before and (omission.lines or before.lines) and _is_same_item(version, last):
             return version.stored._replace(version=last.number)
         return version.stored
+
+    def _document(self, id: int) -> Document:
+        return self._cached.get(id) or self._store.document(id)
 
 
 def _is_same_item(version: Version, last: Version) -> bool:

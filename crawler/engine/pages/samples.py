@@ -92,7 +92,7 @@ class Samples:
     def due(self) -> list[Entry]:
         """Return the pages whose wait has ended."""
         due, self._due = self._due, []
-        return [entry for entry in dict.fromkeys(due) if entry.awaits_sample]
+        return [entry for entry in dict.fromkeys(due) if entry.document]
 
     def omission(self, page: Document, template: int) -> Omission:
         """Return what a page's item leaves out, by the samples as they are now."""

@@ -20,7 +20,7 @@ from crawler.engine.storage import Store, Stored
 from crawler.engine.url import Entry, State
 from crawler.engine.walls.likeness import has_notice, is_one_page
 from crawler.engine.worker import Worker
-from fingerprints import Verdict
+from fingerprints import Decision, Verdict
 
 
 class Verdicts:
@@ -107,8 +107,8 @@ class Verdicts:
         self.rerate(outcome)
         compared, self._compared = self._compared + self._comparisons.ask(), []
         self._review(outcome, [page for page in compared if page.is_withheld])
-        for samples in self._omissions.samples.values():
-            self._review(outcome, samples.due())
+        for name in self._frontier.sites:
+            self._review(outcome, self._omissions.due(name))
         for id_, url in self._index.take_probes():
             page = self._frontier.find(url)
             if page and page.document == id_ and self._frontier.sites[page.site].is_served:
@@ -133,9 +133,8 @@ class Verdicts:
 
     def release(self, outcome: Outcome, site: Site) -> None:
         """Output a site's pages that wait. Those withheld have not turned out to be notices."""
-        samples = self._omissions.samples[site.name]
-        samples.rest()
-        self._review(outcome, samples.due())
+        self._omissions.samples[site.name].rest()
+        self._review(outcome, self._omissions.due(site.name))
         self._review(outcome, [p for p in site.pages if p.is_withheld], is_last=True)
 
     def conclude(self, outcome: Outcome) -> None:
@@ -181,11 +180,8 @@ class Verdicts:
         if entry is None or entry.document != verdict.id:
             return
         was_released = entry.was_released
-        document, stored = self._omissions.document(verdict.id), self._store.response(verdict.id)
-        if not was_released:
-            stored = self._omissions.decided(entry, verdict, Version(document, stored))
-            self._store.set_omission(stored)
-        fate = self._fates.apply(entry, verdict, Version(document, stored), is_last)
+        document, stored = version = self._omissions.load(entry, verdict.decision is Decision.KEPT)
+        fate = self._fates.apply(entry, verdict, version, is_last)
         if not (fate.is_pending or was_released):
             items = stored.items_of(document, self._policy.fields)
             outcome.released.append(Release(entry.url, fate, items))
@@ -204,7 +200,8 @@ class Verdicts:
         stored = Stored(*head, page.items, page.details, page.fetched)
         stored = self._comparisons.compared(entry, Version(page.document, stored))
         self._omissions.samples[entry.site].count()
-        return self._omissions.decided(entry, verdict, Version(page.document, stored))
+        is_original = verdict.decision is Decision.KEPT
+        return self._omissions.decided(entry, Version(page.document, stored), is_original)
 
     def _is_protected(self, entry: Entry) -> bool:
         is_restored = self._frontier.sites[entry.site].is_restored(entry.url)

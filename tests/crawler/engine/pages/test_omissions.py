@@ -7,7 +7,7 @@ import pytest
 
 from crawler.engine.pages import samples
 from product import FAST
-from simulation import Simulation
+from simulation import ORIGIN, Simulation
 from web import article, html, prose
 
 BOX, OTHER = prose("box"), prose("other box")
@@ -69,6 +69,14 @@ def test_a_change_of_the_box_is_no_change_of_a_page(crawl):
     night = crawl(site(8, OTHER) | {"/p/3": boxed(99, OTHER)}, incremental=True)
     assert night.output == ["/p/3"] and night.changes == {"changed /p/3"} and not with_box(night)
     assert texts(night)["/p/4"] == texts(before)["/p/4"]
+
+
+def test_an_early_copy_loses_the_box_when_it_is_restored(product):
+    pages = site(8) | {"/copy": boxed(0)}
+    done = Simulation(pages | {"/": article("home", pages)}, db=product.db)
+    (copy,) = {"/copy", "/p/0"} - set(done.output)
+    product.run("overrule", "restore", ORIGIN + copy)
+    assert [BOX in item["text"] for item in product.export()] == [False] * 10
 
 
 OWN = """

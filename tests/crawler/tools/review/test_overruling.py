@@ -203,7 +203,7 @@ def test_overruling_reaches_two_workers_on_postgresql(product, postgresql, serve
         stop.set()
         assert all(worker.communicate(timeout=120) and not worker.returncode for worker in workers)
     feeds = [urls(product.feed(f"{n}.jsonl")) for n in range(2)]
-    assert all(feeds) and (feeds[0] | feeds[1]).issuperset(restored)
+    assert all(feeds) and (feeds[0] | feeds[1]).issuperset(set(restored) - {taken_back})
     assert urls(product.export()) == (feeds[0] | feeds[1]) - {taken_back}
     assert not product.rows("duplicates", "--state", "skipped", "--site", skipped[0].site)
 
