@@ -68,10 +68,16 @@ class Index:
         self._resumed = False
         self._originals: LRUCache[tuple[int, str], Document] = LRUCache(_CACHED_CHARACTERS, _size)
 
-    def add(self, documents: Sequence[Document], protected: Container[str] = ()) -> list[Verdict]:
+    def add(
+        self,
+        documents: Sequence[Document],
+        protected: Container[str] = (),
+        unique: Container[str] = (),
+    ) -> list[Verdict]:
         """Judge and store documents; the verdicts come in the same order.
 
         Of copies, the first is kept. Documents whose URL is in `protected` are always kept.
+        Those in `unique` become the original of no other.
         """
         records = [self._record(document) for document in documents]
         store.lock(self._connection, self._corpus, records)
@@ -83,7 +89,8 @@ class Index:
                     record.basis = Basis.PROTECTED
                 else:
                     self._judge(record, buckets, may_hold=True)
-                _put_in_buckets(record, buckets)
+                if record.url not in unique:
+                    _put_in_buckets(record, buckets)
             store.insert_records(self._connection, self._corpus, self._method.identity, chunk)
             self._follow_up(chunk)
             for record in chunk:

@@ -63,7 +63,9 @@ class Verdicts:
             self._ratings.remind()
         protected = {entry.url for entry, _ in pages if self._is_protected(entry)}
         pages.sort(key=lambda p: (p[0].url not in protected, self._ties.rank(p[0], p[1].document)))
-        verdicts, judged = self._index.add([page.document for _, page in pages], protected), []
+        restored = {e.url for e, _ in pages if self._frontier.sites[e.site].is_restored(e.url)}
+        documents = [page.document for _, page in pages]
+        verdicts, judged = self._index.add(documents, protected, restored), []
         for verdict, (entry, page) in zip(verdicts, pages, strict=True):
             is_copy = bool(verdict.original_id)
             rating = self._ratings.rate(entry, page, is_copy) if self._ratings else None

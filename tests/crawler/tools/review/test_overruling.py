@@ -111,7 +111,7 @@ def test_enabling_reaches_a_running_crawl(product, serve):
     with product.start("crawl", "site", **settings) as crawl:
         try:
             said = next(line for line in crawl.stderr if "Skipped http" in line)
-            rule = said.split()[-1]
+            rule = said.partition(": rule ")[2].partition(":")[0]
             wait_until(lambda: rule in product.run("rules", "list").stdout)
             for verb in ("disable", "enable"):
                 product.run("rules", verb, rule)

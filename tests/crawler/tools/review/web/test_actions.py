@@ -84,6 +84,14 @@ def test_removing_a_mark_and_undoing_that_reach_each_crawl_that_it_changed(
     assert states(product, COPY) == ["dropped", "kept", "kept", "kept"]
 
 
+def test_a_restored_page_does_not_take_the_place_of_its_original(product, pages, crawl, client):
+    crawl()
+    post(client(), "restore", url=COPY)
+    text = html("Notice", TEXT, ["/notice"])
+    pages |= {"/": article("Home", [COPY]), "/notice?again": text, "/notice": text}
+    assert {"/notice?again", "/notice"} <= set(crawl().output)
+
+
 def test_undoing_a_second_restore_leaves_the_first(product, crawl, client):
     crawl(), crawl()
     post(client := client(), "restore", 1, url=COPY)
