@@ -15,13 +15,12 @@ import random
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from html import escape
 from pathlib import Path
-from statistics import mean
 from typing import Any
 
 from datasketch import MinHash, MinHashLSH
@@ -142,25 +141,12 @@ def measure(name: str, collections: list[Collection], speed: Counter[str]) -> st
     return " / ".join(f"{100 * score:.1f}".removesuffix(".0") for score in scores)
 
 
-def extraction_scores(folder: Path) -> Iterable[float]:
-    """Word precision, recall and F1, each a mean over the pages."""
-    scores = []
-    for name, truth in json.loads((folder / "ground-truth.json").read_bytes()).items():
-        html = gzip.decompress((folder / f"html/{name}.html.gz").read_bytes()).decode()
-        texts = Document.from_html(html).text, truth["articleBody"]
-        found, wanted = (Counter(re.findall(r"\w+", text)) for text in texts)
-        right, a, b = (found & wanted).total(), max(1, found.total()), wanted.total()
-        scores.append((right / a, right / b, 2 * right / (a + b)))
-    return map(mean, zip(*scores, strict=True))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--news", type=Path, help="url, headline, paragraphs, template")
     parser.add_argument("--sites", type=Path, nargs="+", help="url, html, identity")
     parser.add_argument("--abstracts", type=Path, help="id, text, cluster")
     parser.add_argument("--pairs", type=Path, nargs=2, help="id, text; and a, b, label")
-    parser.add_argument("--extraction", type=Path, help="a copy of article-extraction-benchmark")
     args = parser.parse_args()
     sets = {}
     if args.news:
@@ -171,9 +157,6 @@ def main() -> None:
         sets["Abstracts"] = [abstracts(args.abstracts)]
     if args.pairs:
         sets["Web pairs"] = list(judged_pairs(*args.pairs))
-    if args.extraction:
-        scores = extraction_scores(args.extraction)
-        print("Extraction: precision {:.3f}, recall {:.3f}, F1 {:.3f}\n".format(*scores))
     if sets:
         print("| Method |", " | ".join(sets), "| Pages a second |")
         print("|---" * (len(sets) + 2) + "|")

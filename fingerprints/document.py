@@ -16,9 +16,8 @@ from propcache import cached_property  # in Python 3.11, that of functools has o
 from fingerprints.blocks import TITLE_PLACE, Block, Kind, Unreadable, Zone
 from fingerprints.packing import Packed, pack, unpack
 from fingerprints.reading.extraction import extract
-from fingerprints.reading.markup import TOO_DEEP, parse_html, structured_data
+from fingerprints.reading.markup import TOO_DEEP, parse_html
 from fingerprints.reading.pdf import PDF, read_pdf
-from fingerprints.reading.shells import has_script, is_shell
 from fingerprints.reading.text import clean, text_blocks
 from fingerprints.reading.word import WORD, read_word
 from fingerprints.sketches import SAMPLES, minhashes, simhash
@@ -73,15 +72,9 @@ class Document:
         """From the result of `parse_html`, which is used up. `selector` is CSS for the content."""
         heading = next(tree.iter("title"), None)
         title = "" if heading is None else heading.text or ""
-        scripted = has_script(tree)
         canonical = _CANONICAL(tree)
-        data = structured_data(tree)
-        blocks = extract(tree, data, selector)
+        blocks, shell = extract(tree, selector)
         unreadable = "nested too deeply" if tree.get(TOO_DEEP) is not None else None
-        shell = scripted and is_shell(tree, blocks)
-        if not shell and all(block.zone for block in blocks):  # a frame around nothing is content
-            blocks = tuple(block._replace(zone=Zone.MAIN) for block in blocks)
-        blocks = (*blocks, *data) if blocks else ()
         made = cls._made(url, site, title, blocks, HTML, unreadable, shell)
         return replace(made, canonical=clean(resolved(url, str(canonical)))) if canonical else made
 

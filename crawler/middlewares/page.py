@@ -107,12 +107,13 @@ class PageMiddleware(Component):
 
     async def _read(self, response: Received, fetch: Fetch) -> Answer:
         entry = fetch.entry
-        selector = self._extension.rules.written(entry.site).content
+        written = self._extension.rules.written(entry.site)
         bare = Entry(entry.url, entry.site, entry.kind)  # It may go to another process.
         is_logged_in = self._extension.secrets.is_logged_in(entry.site)
         how = replace(self._how, is_logged_in=True) if is_logged_in else self._how
         how = replace(how, follows_stubs=False) if fetch.is_spiders or not self._redirects else how
-        read = partial(read_answer, response, bare, self._redirects, selector, how)
+        how = replace(how, remove=written.remove) if written.remove else how
+        read = partial(read_answer, response, bare, self._redirects, written.content, how)
         try:
             answer = await self._pool.read(response.body, read)
         except Exception as error:

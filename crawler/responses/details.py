@@ -23,21 +23,24 @@ LONGEST_LINK_TEXT = 1000
 
 
 def of_page(
-    tree: _Element, response: Received, base: str, selector: str | None, wanted: Collection[str]
+    tree: _Element, response: Received, base: str, wanted: Collection[str]
 ) -> dict[str, Any]:
-    """Return the `wanted` large fields of a page. For `markdown`, its tree is normalised."""
+    """Return the `links` and the `html` of a page, if they are `wanted`."""
     absolute = partial(_absolute, base)
     details: dict[str, Any] = {}
     if "links" in wanted:
         found = ((absolute(a.get("href", "")), a) for a in tree.iter("a", "area"))
         links = dict.fromkeys((url, _text(a)) for url, a in found if url)
         details["links"] = [{"url": url, "text": text} for url, text in links]
-    if "markdown" in wanted:
-        normalise(tree)
-        details["markdown"] = markdown.of_tree(tree, main_elements(tree, selector), absolute)
     if "html" in wanted:
         details["html"] = response.text if response.kind in HTML_TYPES else None
     return details
+
+
+def markdown_of(tree: _Element, base: str, selector: str | None) -> str:
+    """Return the main text of a page as Markdown. Its tree is normalised."""
+    normalise(tree)
+    return markdown.of_tree(tree, main_elements(tree, selector), partial(_absolute, base))
 
 
 def of_file(document: Document, hrefs: Collection[str], wanted: Collection[str]) -> dict[str, Any]:

@@ -29,6 +29,7 @@ from dust.url import resolve, site_of, split
 from fingerprints import Document
 from fingerprints.blocks import Kind
 from fingerprints.document import TEXT
+from fingerprints.reading.extraction import leave_out
 from fingerprints.reading.markup import parse_html
 from fingerprints.reading.pdf import PDF
 from fingerprints.reading.shells import has_script, is_sparse
@@ -61,6 +62,8 @@ class Reading:
     is_logged_in: bool = False
     follows_stubs: bool = True
     """Whether a page that only sends its visitor on is read as a redirect."""
+    remove: str | None = None
+    """CSS for what is left out of an HTML page's text. Its links are still followed."""
 
 
 PLAIN = Reading()
@@ -90,7 +93,11 @@ def read_page(
         may_grow = is_scripted and spelled.has_growing_list(tree)
         sent_to = stub_target(tree, found, response.url, base) if how.follows_stubs else None
         context = how.observe(tree) if how.observe else None
-        large = details.of_page(tree, response, base, selector, how.fields)
+        large = details.of_page(tree, response, base, how.fields)
+        if how.remove and not source:
+            leave_out(tree, how.remove)
+        if "markdown" in how.fields:
+            large["markdown"] = details.markdown_of(tree, base, selector)
         document = Document.from_tree(tree, url=url, site=site, selector=selector)
         document = source.completed(document) if source else document
         if sent_to and _says_nothing(document):

@@ -32,7 +32,7 @@ from dust.url import site_of
 MAX_FILE_BYTES = 8 * 2**20
 """About 100,000 rules."""
 
-_OPTION_KEYS = ("learn", "content", "wait_for", "press", "threshold", "duplicates")
+_OPTION_KEYS = ("learn", "content", "remove", "wait_for", "press", "threshold", "duplicates")
 _PATTERN_KEYS = ("never_merge", "never_trap", "barren", "never_barren")
 _KEYS = ("hosts", *_OPTION_KEYS, *_PATTERN_KEYS, *profile.KEYS, "rule")
 
@@ -140,7 +140,7 @@ def _option(key: str, value: object) -> object:
         raise NotationError(key, f"expected a number above 0 and at most 1, not {value!r}")
     if key == "duplicates":
         return choice(key, value, ("drop", "flag"))
-    if key in ("content", "wait_for", "press"):
+    if key in ("content", "remove", "wait_for", "press"):
         try:
             HTMLTranslator().css_to_xpath(selector := text(key, value))
         except SelectorError as error:

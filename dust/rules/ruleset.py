@@ -30,6 +30,7 @@ class SiteRules:
     never_trap: tuple[str, ...] = ()
     learn: bool | None = None
     content: str | None = None
+    remove: str | None = None
     threshold: float | None = None
     duplicates: str | None = None
     file: Path | None = None

@@ -2,55 +2,64 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from copy import deepcopy
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from lxml import etree
 from lxml.cssselect import CSSSelector
 from lxml.etree import _Element
 
 from fingerprints.blocks import PROSE_LENGTH, Block, Kind, Zone, blocks_of
+from fingerprints.reading.choice import choose_main_text
+from fingerprints.reading.elements import INLINE, detach, joined
+from fingerprints.reading.features import declared
 from fingerprints.reading.frame import mark_frame
 from fingerprints.reading.layout import Layout
 from fingerprints.reading.markup import structured_data
-from fingerprints.reading.story import trim_to_story
-
-_DECLARES_ARTICLE = etree.XPath(
-    "boolean(head/meta[@property='og:type' and contains(@content, 'rticle')"
-    " or @property='article:published_time'])"
-)
-_TYPED_ARTICLE = re.compile(r'"@type"\s*:\s*"(\w*Article|BlogPosting)"')
+from fingerprints.reading.shells import has_script, is_shell
 
 
-def extract(
-    root: _Element, data: Sequence[Block], selector: str | None = None
-) -> tuple[Block, ...]:
-    """All blocks of a page, whose tree is used up.
+class Extracted(NamedTuple):
+    blocks: tuple[Block, ...]
+    shell: bool
+    """Whether scripts would build the page's text."""
 
-    `data` is its structured data, and `selector` is CSS for its content.
-    """
-    page = _zoned(root, data, selector)
+
+def extract(root: _Element, selector: str | None = None) -> Extracted:
+    """Read all blocks of a page, whose tree is used up. `selector` is CSS for its content."""
+    data = structured_data(root)
+    page, shell = _zoned(root, data, selector)
     linked = [2 * links > len(text) for links, text in zip(page.links, page.texts, strict=True)]
     columns = page.texts, page.kinds, page.zones, page.places, linked, page.hrefs, page.icons
-    return blocks_of(*columns)
+    return Extracted((*blocks_of(*columns), *data) if page.texts else (), shell)
+
+
+def leave_out(root: _Element, selector: str) -> None:
+    """Take the elements that a CSS selector matches out of a tree."""
+    for element in _selector(selector)(root):
+        if element is root or element.tag in ("td", "th"):  # The other cells keep their columns.
+            element.clear(keep_tail=True)
+            continue
+        if element.tail and element.tag not in INLINE and element.tag != "a":
+            element.tail = joined(" ", element.tail)
+        detach(element)
 
 
 def main_elements(root: _Element, selector: str | None = None) -> dict[_Element, bool]:
     """For each element with a line of its own, whether that is main text. The tree stays whole."""
     copy = deepcopy(root)
     originals = dict(zip(copy.iter(), root.iter(), strict=True))
-    page = _zoned(copy, structured_data(copy), selector)
-    found = dict.fromkeys(map(originals.__getitem__, page.owners), all(page.zones))
+    page, _ = _zoned(copy, structured_data(copy), selector)
+    found = dict.fromkeys(map(originals.__getitem__, page.owners), False)
     main = (owner for owner, zone in zip(page.owners, page.zones, strict=True) if not zone)
     return found | dict.fromkeys(map(originals.__getitem__, main), True)
 
 
-def _zoned(root: _Element, data: Sequence[Block], selector: str | None) -> Layout:
+def _zoned(root: _Element, data: Sequence[Block], selector: str | None) -> tuple[Layout, bool]:
+    """Return a page's lines with their zones, and whether it is a shell."""
     chosen: Collection[_Element] = set(_selector(selector)(root)) if selector else ()
-    is_declared = bool(_DECLARES_ARTICLE(root)) or any(_TYPED_ARTICLE.search(b.text) for b in data)
+    said, is_scripted = declared(root, data), has_script(root)
     page = Layout(root, chosen)
     if spans := [span for span in page.spans if span.element in chosen]:
         page.mark(0, len(page.zones), Zone.FRAME)
@@ -58,9 +67,14 @@ def _zoned(root: _Element, data: Sequence[Block], selector: str | None) -> Layou
             page.zones[span.start : span.end] = [Zone.MAIN] * (span.end - span.start)
     else:
         mark_frame(page)
-        trim_to_story(page, is_declared)
+    # A shell is told before the choice, which might take its consent box for its text.
+    shell = is_scripted and is_shell(root, map(Block, page.texts, page.kinds, page.zones))
+    if not spans:
+        choose_main_text(page, said)
         _mark_labels(page)
-    return page
+    if not shell and all(page.zones):  # A frame around nothing is content.
+        page.zones = [Zone.MAIN] * len(page.zones)
+    return page, shell
 
 
 def _mark_labels(page: Layout) -> None:

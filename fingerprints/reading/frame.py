@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 
-from fingerprints.blocks import Kind, Zone
-from fingerprints.reading.layout import LONG_STORY, LONGEST_BOX, Layout
+from fingerprints.blocks import PROSE_LENGTH, Kind, Zone
+from fingerprints.reading.layout import LONGEST_BOX, Layout
 from fingerprints.reading.markup import Span
 from fingerprints.reading.roles import ROLE_TAGS, Role, is_frame
+
+BYLINE = 3
+"""A long text that starts within so many lines of the headline is the one that it announces."""
 
 
 def mark_frame(page: Layout) -> None:
@@ -33,8 +36,8 @@ def mark_frame(page: Layout) -> None:
         if _is_wrapper(page, span, found, 2 * shares[span.place] > page.unlinked[region]):
             continue
         is_inside = in_content[span.start]
-        is_open = is_inside or next(span.element.iter("a", "button"), None) is None
-        if found >= Role.FOREIGN and is_open and page.belies_name(span, found):
+        may_be_text = found >= Role.FOREIGN and (is_inside or not _has(span, "a", "button"))
+        if may_be_text and _belies_name(page, span, found):
             continue
         if found is Role.ADVERT and not page.titles[span]:
             is_small = page.length[span] < LONGEST_BOX
@@ -48,11 +51,32 @@ def _is_wrapper(page: Layout, span: Span, found: Role, holds_most: bool) -> bool
     is_short = page.length[span] < LONGEST_BOX
     is_sure = span.tag in ROLE_TAGS or (found is Role.EDGE and is_short)
     if holds_most:
-        is_late = page.repeats[span.place] == 1 and (page.prose_before(span) or 0) > LONG_STORY
-        return bool(page.titles[span]) or not (is_sure or is_late)
+        return bool(page.titles[span]) or not is_sure
     if page.unlinked[span] <= LONGEST_BOX:
         return False
-    return page.heads(span) or (found is not Role.EDGE and page.follows_headline(span))
+    follows_headline = page.headline is not None and 0 < span.start - page.headline <= BYLINE
+    return page.heads(span) or (follows_headline and not is_sure and found is not Role.EDGE)
+
+
+def _belies_name(page: Layout, span: Span, found: Role) -> bool:
+    """Whether an element holds text to read, and its name tells its subject or its look.
+
+    What a site puts around its content asks for a click: it has links, buttons or fields.
+    """
+    length, links = page.length[span], page.length[span] - page.unlinked[span]
+    if span.tag in ROLE_TAGS or span.element.get("role") in ROLE_TAGS or 2 * links > length:
+        return False
+    if _has(span, "th", "pre", "blockquote"):
+        return True
+    if 4 * links > length or _has(span, "input", "textarea"):
+        return False
+    if found is Role.FOREIGN and not _has(span, "a", "button"):
+        return length >= PROSE_LENGTH or Kind.ROW in page.kinds[span.start : span.end]
+    return length > LONGEST_BOX and span.end - span.start > 1 and not _has(span, "img", "form")
+
+
+def _has(span: Span, *tags: str) -> bool:
+    return next(span.element.iter(*tags), None) is not None
 
 
 def _is_reply_form(page: Layout, span: Span) -> bool:

@@ -16,6 +16,7 @@ from lxml import etree
 from lxml.etree import _Element
 
 from fingerprints.blocks import DATA_PLACE, Block, Kind, Zone
+from fingerprints.reading import streams
 from fingerprints.reading.elements import INLINE, STRUCK, joined, outermost
 from fingerprints.reading.elements import text_of as text_of
 from fingerprints.reading.icons import ICON, icon_of, mark_icons
@@ -77,9 +78,13 @@ def parse_html(text: str) -> _Element:
     source = text.encode(errors="replace").replace(b"\0", b"")
     if (end := source.find(b"</html>")) >= 0:  # browsers read on, the parser would not
         source = source[:end] + source[end:].replace(b"</html>", b"")
+    if streamed := streams.is_streamed(source):
+        source = streams.without_stand_ins(source)
     root: _Element | None = etree.fromstring(source, parser)
     if root is None:
         root = etree.Element("html")
+    if streamed:
+        streams.fill_gaps(root)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
         root.set(TOO_DEEP, "")
     return root

@@ -5,6 +5,10 @@ from __future__ import annotations
 import re
 from enum import IntEnum
 from functools import lru_cache
+from typing import NamedTuple
+
+MOST_WORDS = 12
+"""Further classes of an element are mostly about its look."""
 
 
 class Role(IntEnum):
@@ -44,7 +48,7 @@ _WORDS = _table(
         Role.BOX: "date hidden more print tabs tags tools topics widget",
         Role.EXTRA: """author bio byline caption credit credits cta dateline gallery meta metadata
             modal popup postmeta postmetadata signup slideshow timestamp video""",
-        Role.COMMENTS: "comment commentlist comments disqus kommentare",
+        Role.COMMENTS: "comment commentlist comments disqus kommentar kommentare",
         Role.EDGE: "header footer masthead copyright navheader navfooter topbar",
         Role.MENU: """banner menu nav navbar navigation pager pagination popular recommended
             recommendations related sidebar toolbar trending""",
@@ -60,20 +64,44 @@ _STATE = re.compile(r"(has|with|no|is|tag|category|format|type)[-_]")
 """Classes such as `has-sidebar` and `tag-cookies` do not say what the element is."""
 
 
-@lru_cache(maxsize=8192)
-def role_of(tag: str, aria_role: str, names: str) -> Role:
-    """`names` are the element's classes and id.
+class Markup(NamedTuple):
+    role: Role
+    words: str
+    """The tag, the role and the words of the attributes, with spaces between them."""
 
-    >>> role_of("div", "", "box siteFooter").name, role_of("div", "", "has-sidebar shadow").name
-    ('EDGE', 'NONE')
+
+@lru_cache(maxsize=8192)
+def markup_of(tag: str, names: str, aria_role: str = "", more: str = "") -> Markup:
+    """Read an element's markup. `names` are its id and classes, and `more` gives it no role.
+
+    >>> markup_of("div", "box siteFooter")
+    Markup(role=<Role.EDGE: 4>, words='<div> role:EDGE box site footer')
+    >>> markup_of("div", "has-sidebar shadow").role.name
+    'NONE'
     """
     found = [_TAGS.get(tag, Role.NONE), _TAGS.get(aria_role, Role.NONE)]
+    said = words_in(f"{aria_role} {more}") if aria_role or more else ()
     for name in names.split():
-        if _CONTENT.fullmatch(name):
-            found.append(Role.CONTENT if max(found) < Role.EDGE else Role.NONE)
-        elif not _STATE.match(name):
-            found += (_WORDS.get(word.lower(), Role.NONE) for word in _WORD.findall(name))
-    return max(found)
+        role, words = _read_name(name)
+        found.append(Role.NONE if role is Role.CONTENT and max(found) >= Role.EDGE else role)
+        said += words if len(said) < MOST_WORDS else ()
+    role = Role.NONE if tag in ("html", "body", "pre") else max(found)
+    return Markup(role, " ".join([f"<{tag}>", f"role:{role.name}", *said]))
+
+
+@lru_cache(maxsize=8192)
+def _read_name(name: str) -> tuple[Role, tuple[str, ...]]:
+    words = words_in(name)
+    if _CONTENT.fullmatch(name):
+        return Role.CONTENT, words
+    if _STATE.match(name):
+        return Role.NONE, ()
+    return max([_WORDS.get(word, Role.NONE) for word in words], default=Role.NONE), words
+
+
+def words_in(names: str) -> tuple[str, ...]:
+    """Split names such as `site-footer` and `siteFooter` into words in lower case."""
+    return tuple(map(str.lower, _WORD.findall(names)))
 
 
 def is_frame(found: Role) -> bool:

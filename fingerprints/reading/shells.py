@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -46,7 +46,7 @@ def has_script(tree: _Element) -> bool:
     return any("json" not in script.get("type", "") for script in tree.iter("script"))
 
 
-def is_shell(tree: _Element, blocks: Sequence[Block]) -> bool:
+def is_shell(tree: _Element, blocks: Iterable[Block]) -> bool:
     """Whether a page that has scripts also has next to no text, and a place for them to fill."""
     if (text := _little_text(tree, blocks)) is None:
         return False
@@ -60,7 +60,7 @@ def is_shell(tree: _Element, blocks: Sequence[Block]) -> bool:
     return text.has_placeholder or not boxes or any(map(_HAS_GAP, boxes))
 
 
-def is_sparse(tree: _Element, blocks: Sequence[Block]) -> bool:
+def is_sparse(tree: _Element, blocks: Iterable[Block]) -> bool:
     """Whether a page says so little that it may be a shell, if unlike URLs all give it."""
     if (text := _little_text(tree, blocks)) is None or text.is_filled_in:
         return False
@@ -80,13 +80,14 @@ class _Text(NamedTuple):
     """Whether the server has sent a list, a table, code or a form, however short."""
 
 
-def _little_text(tree: _Element, blocks: Sequence[Block]) -> _Text | None:
+def _little_text(tree: _Element, blocks: Iterable[Block]) -> _Text | None:
     """Describe a page's main text, or return None if no shell has so much."""
-    length, has_placeholder, is_listed = 0, False, False
+    length, has_placeholder, is_listed, has_title = 0, False, False, False
     unscripted = " ".join(map(text_of, tree.iter("noscript")))
     if len(unscripted) >= BESIDE_MOUNT:  # It is the page, for those who run no scripts.
         unscripted = ""
     for block in blocks:
+        has_title |= block.kind is Kind.TITLE and not block.zone
         if block.zone or block.kind <= Kind.HEADING:
             continue
         is_short = len(block.text) < LONGEST_PLACEHOLDER
@@ -97,7 +98,7 @@ def _little_text(tree: _Element, blocks: Sequence[Block]) -> _Text | None:
         is_listed |= block.kind in _LISTED
         if length >= BESIDE_MOUNT:
             return None
-    is_content = any(block.kind is Kind.TITLE and not block.zone for block in blocks) or any(
+    is_content = has_title or any(
         len(text_of(box)) >= BESIDE_EMPTY_BOX for box in _CONTENT_BOXES(tree)
     )
     return _Text(length, has_placeholder, is_content, is_listed or bool(_HAS_FORM(tree)))

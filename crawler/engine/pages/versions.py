@@ -174,7 +174,8 @@ class Versions:
 
     def _reading(self, entry: Entry) -> list[object]:
         """Return all that decides what is made of a response, beside the response itself."""
-        return [READER, self._written(entry.site).content, *self._policy.reading]
+        written = self._written(entry.site)
+        return [READER, written.content, *self._policy.reading, *filter(None, [written.remove])]
 
 
 def _has_other_headers(answer: Unchanged, stored: Stored) -> bool:

@@ -17,6 +17,7 @@ from dust.rules.files import MAX_FILE_BYTES, parse_rules
         ("threshold = 90", "threshold: expected a number above 0 and at most 1"),
         ("threshold = nan", "threshold: expected a number"),
         ('duplicates = "keep"', "duplicates: expected one of"),
+        ('remove = "p,"', "remove: not a CSS selector"),
         ('content = "div >"', "content: not a CSS selector"),
         ("hosts = []", "hosts: missing"),
         ('hosts = "a.example/docs"', "hosts: 'a.example/docs' is not a host name"),

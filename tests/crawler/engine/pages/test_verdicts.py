@@ -72,7 +72,7 @@ def test_written_rules_rewrite_at_once_and_fall_back(product, serve):
         "/": article(
             "home", ["/a?s=1", "/a?s=2", "/needs?s=1", "/moves?s=1", "/keep?s=1", "/keep?s=2"]
         ),
-        "/a": html("a", f"<p>{prose('menu')}</p><div id=story><p>{prose('a')}</p></div>"),
+        "/a": html("a", f"<p>{prose('menu')}</p><div id=story><p>{prose('a')}<b>Buy</b></div>"),
         "/needs?s=1": article("needs"),
         "/moves": redirect("/moves?s=1"),
         "/moves?s=1": article("moves"),
@@ -80,11 +80,11 @@ def test_written_rules_rewrite_at_once_and_fall_back(product, serve):
         "/keep?s=2": article("keep"),
     }
     site = serve(pages)
-    rules = 'never_merge = ["/keep"]\ncontent = "#story"\n[[rule]]\ndrop = ["s"]\n'
+    rules = 'never_merge = ["/keep"]\ncontent = "#story"\nremove = "b"\n[[rule]]\ndrop = ["s"]\n'
     product.write("rules/127.0.0.1.toml", rules)
     kept = {page["url"].removeprefix(site.origin): page for page in product.crawl(site.url)}
     assert kept.keys() == {"/", "/a", "/needs?s=1", "/moves?s=1", "/keep?s=1", "/keep?s=2"}
-    assert prose("a") in kept["/a"]["text"] and prose("menu") not in kept["/a"]["text"]
+    assert kept["/a"]["text"] == prose("a")
     assert not {"/a?s=1", "/a?s=2"} & set(site.fetched)
 
 
