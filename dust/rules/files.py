@@ -1,4 +1,4 @@
-"""Rule files: one TOML file a site."""
+"""Read and write rule files: one TOML file for each site."""
 
 from __future__ import annotations
 
@@ -9,32 +9,21 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from cssselect import HTMLTranslator, SelectorError
 
 from dust.rules import notation, profile
 from dust.rules.actions import Alias, Rewrite, address_parts
 from dust.rules.patterns import any_of, is_literal
 from dust.rules.rule import Rule
 from dust.rules.ruleset import SiteRules
-from dust.rules.values import (
-    NotationError,
-    Table,
-    choice,
-    flag,
-    host_pattern,
-    known_keys,
-    text,
-    texts,
-    url_pattern,
-)
+from dust.rules.values import NotationError, Table, host_pattern, known_keys, texts
 from dust.url import site_of
 
 MAX_FILE_BYTES = 8 * 2**20
 """About 100,000 rules."""
 
-_OPTION_KEYS = ("learn", "content", "remove", "wait_for", "press", "threshold", "duplicates")
-_PATTERN_KEYS = ("never_merge", "never_trap", "barren", "never_barren")
-_KEYS = ("hosts", *_OPTION_KEYS, *_PATTERN_KEYS, *profile.KEYS, "rule")
+_KEYS = ("hosts", *profile.KEYS, "rule")
+_PASTED = re.compile("[\xa0\u2018-\u201e]")
+"""What word processors and web pages put in place of quotes and spaces."""
 
 
 class RuleFileError(ValueError):
@@ -51,14 +40,15 @@ def read_rules(location: str | Path) -> list[SiteRules]:
 
 
 def parse_rules(source: str, file: Path) -> SiteRules:
-    """The hosts default to the file's name."""
+    """Return what the text of a rule file says. The hosts default to the file's name."""
     try:
         table = tomllib.loads(source)
         if misplaced := [key for key in table if key in notation.RULE_KEYS]:
             raise NotationError(misplaced[0], "must stand under a line [[rule]]")
         return _site_rules(known_keys(table, _KEYS), file)
     except tomllib.TOMLDecodeError as error:
-        raise RuleFileError(f"{file}: not valid TOML: {error}") from None
+        advice = "; look for curly quotes or no-break spaces" if _PASTED.search(source) else ""
+        raise RuleFileError(f"{file}: not valid TOML: {error}{advice}") from None
     except RecursionError:
         raise RuleFileError(f"{file}: not valid TOML: nested too deeply") from None
     except NotationError as error:
@@ -68,19 +58,19 @@ def parse_rules(source: str, file: Path) -> SiteRules:
 def format_rules(
     hosts: Iterable[str], rules: Iterable[tuple[Rule, str]], never_merge: Sequence[str] = ()
 ) -> str:
-    """A rule file for some hosts, from rules and a comment for each."""
+    """Return a rule file for some hosts, from rules and a comment for each."""
     head = {"hosts": list(hosts)} | ({"never_merge": list(never_merge)} if never_merge else {})
     return tomlkit.dumps(head) + "".join(format_rule(*pair) for pair in rules)
 
 
 def format_rule(rule: Rule, comment: str = "") -> str:
-    """A rule as text that can be appended to any rule file."""
+    """Return a rule as text that can be appended to any rule file."""
     comments = [f"# {re.sub('[^ -~]', ' ', comment)}"] if comment else []
     return "\n".join(["", *comments, "[[rule]]", *_assignments(notation.to_table(rule)), ""])
 
 
 def format_inline(rule: Rule) -> str:
-    """A rule on one line.
+    """Return a rule as an inline TOML table.
 
     >>> print(format_inline(notation.from_table({"drop": "id", "when": {"do": "login"}})))
     { drop = ["id"], when = { do = "login" } }
@@ -122,31 +112,8 @@ def _site_rules(table: Table, file: Path) -> SiteRules:
         raise NotationError("hosts", cause)
     listed = texts("hosts", table.get("hosts", file.stem))
     hosts = [re.sub(r":\d+$", "", host_pattern("hosts", host)) for host in listed]
-    options: dict[str, Any] = {
-        key: tuple(url_pattern(key, p) for p in texts(key, table.get(key, [])))
-        for key in _PATTERN_KEYS
-    }
-    options |= {key: _option(key, table[key]) for key in _OPTION_KEYS if key in table}
-    options |= profile.read(table)
+    options = profile.read(table)
     return SiteRules(tuple(hosts), _rules(table.get("rule", []), hosts), file=file, **options)
-
-
-def _option(key: str, value: object) -> object:
-    if key == "learn":
-        return flag(key, value)
-    if key == "threshold" and not (
-        isinstance(value, int | float) and value is not True and 0 < value <= 1
-    ):
-        raise NotationError(key, f"expected a number above 0 and at most 1, not {value!r}")
-    if key == "duplicates":
-        return choice(key, value, ("drop", "flag"))
-    if key in ("content", "remove", "wait_for", "press"):
-        try:
-            HTMLTranslator().css_to_xpath(selector := text(key, value))
-        except SelectorError as error:
-            raise NotationError(key, f"not a CSS selector: {error}") from None
-        return selector
-    return value
 
 
 def _rules(tables: object, hosts: list[str]) -> tuple[Rule, ...]:
@@ -158,14 +125,14 @@ def _rules(tables: object, hosts: list[str]) -> tuple[Rule, ...]:
             if misplaced := [key for key in table if key in _KEYS]:
                 raise NotationError(misplaced[0], "must stand above the first [[rule]]")
             rules.append(notation.from_table(table))
-            _check_reach(rules[-1], hosts)
+            _check_host(rules[-1], hosts)
         except NotationError as error:
             raise NotationError(f"rule {number}", str(error)) from None
     return tuple(rules)
 
 
-def _check_reach(rule: Rule, hosts: list[str]) -> None:
-    """A rule about a host that its file is not for would never apply."""
+def _check_host(rule: Rule, hosts: list[str]) -> None:
+    """Refuse a rule about a host that its file is not for, since it would never apply."""
     match rule.action:
         case Alias(source):
             key, site = "alias", site_of(f"//{source}")

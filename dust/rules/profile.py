@@ -1,4 +1,4 @@
-"""The keys of a rule file that say how to crawl its site."""
+"""Read the keys of a rule file that say how to crawl its site and how to judge its pages."""
 
 from __future__ import annotations
 
@@ -8,6 +8,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from cssselect import HTMLTranslator, SelectorError
+
+from dust.rules import values
 from dust.rules.values import NotationError, Table, flag, known_keys, url_pattern
 
 # A value beyond these is taken for a mistake, such as milliseconds in place of seconds.
@@ -20,8 +23,9 @@ Pairs = tuple[tuple[str, str], ...]
 _VARIABLE = re.compile(r"\$(\$?)\{([^{}]*)(\}?)")
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _SECONDS = re.compile(r"(?i)\s*(\d*[.,]?\d+)\s*(ms|s|sec|seconds?)?\s*")
-_SEPARATOR = re.compile(r"[,;]?\s+(?=/|\*\*|\w+://|\w+\.\w+)|,(?=/|\w+://)")
-_OURS = {"host", "content-length", "connection", "transfer-encoding", "range"}
+_BETWEEN_PATTERNS = r"[,;]?\s+(?=/|\*\*|\w+://)|,(?=/|\w+://)"
+_BETWEEN_SEEDS = rf"{_BETWEEN_PATTERNS}|[,;]?\s+(?=\w+\.\w+)"
+_RESERVED_HEADERS = {"host", "content-length", "connection", "transfer-encoding", "range"}
 """Headers that the downloader sets, and a rule file cannot."""
 
 
@@ -31,18 +35,18 @@ class Login(NamedTuple):
 
 
 def read(table: Table) -> dict[str, Any]:
-    """The values of those of KEYS that a table has. `${NAME}` stays as it is written."""
-    values: dict[str, Any] = {key: _READERS[key](key, table[key]) for key in KEYS if key in table}
-    if cookie := dict(values.get("headers", ())).get("Cookie"):
-        values["headers"] = tuple(pair for pair in values["headers"] if pair[0] != "Cookie")
-        values["cookies"] = values.get("cookies", ()) + _cookies("headers: Cookie", cookie)
-    return values
+    """Return the checked values of those of KEYS that a table has. `${NAME}` stays as written."""
+    found: dict[str, Any] = {key: _READERS[key](key, table[key]) for key in KEYS if key in table}
+    if cookie := dict(found.get("headers", ())).get("Cookie"):
+        found["headers"] = tuple(pair for pair in found["headers"] if pair[0] != "Cookie")
+        found["cookies"] = found.get("cookies", ()) + _cookies("headers: Cookie", cookie)
+    return found
 
 
 def expand(
     key: str, text: str, environment: Mapping[str, str], escape: Callable[[str], str] = str
 ) -> str:
-    """A text with its environment variables filled in.
+    """Return a text with its environment variables filled in.
 
     >>> expand("headers", "Bearer ${A} $${B}", {"A": "x"})
     'Bearer x ${B}'
@@ -60,27 +64,42 @@ def expand(
 
 
 def _template(key: str, value: object) -> str:
-    """A text that may name variables. No message shows it, since it may be a secret."""
+    """Return a text that may name variables. No message shows it, since it may be a secret."""
     if isinstance(value, bool) or not isinstance(value, str | int):
         raise NotationError(key, "expected text in quotes")
     for match in _VARIABLE.finditer(text := str(value)):
         if not (match[1] or (match[3] and match[2].isidentifier())):
-            raise NotationError(key, "a variable is written ${NAME}; write $${ for these signs")
+            raise NotationError(key, "a variable is written ${NAME}; write $${ for a literal ${")
     if re.fullmatch(r"\$[A-Z_][A-Z\d_]+|%[A-Z_][A-Z\d_]+%", text):
         raise NotationError(key, "to read a variable, write ${NAME}")
     return text
 
 
-def _words(key: str, value: object) -> list[str]:
-    """A list, or one text with spaces between its parts."""
+def _list(key: str, value: object, separator: str) -> list[str]:
+    """Return the items of a list, or the parts of one text between the separators."""
     texts = (_template(key, item) for item in (value if isinstance(value, list) else [value]))
     if isinstance(value, list):
         return [text.strip() for text in texts if text.strip()]
-    return [word for word in _SEPARATOR.split(next(texts).strip()) if word]
+    return [word for word in re.split(separator, next(texts).strip()) if word]
 
 
 def _patterns(key: str, value: object) -> tuple[str, ...]:
-    return tuple(url_pattern(key, word) for word in _words(key, value))
+    return tuple(url_pattern(key, word) for word in _list(key, value, _BETWEEN_PATTERNS))
+
+
+def _selector(key: str, value: object) -> str:
+    try:
+        HTMLTranslator().css_to_xpath(selector := values.text(key, value))
+    except SelectorError as error:
+        raise NotationError(key, f"not a CSS selector: {error}") from None
+    return selector
+
+
+def _threshold(key: str, value: object) -> float:
+    with suppress(ValueError):
+        if 0 < (number := float(str(value))) <= 1:
+            return number
+    raise NotationError(key, f"expected a number above 0 and at most 1, not {value!r}")
 
 
 def _delay(key: str, value: object) -> float:
@@ -118,7 +137,7 @@ def _headers(key: str, value: object) -> Pairs:
     for typed, text in _pairs(key, value):
         if not _TOKEN.fullmatch(name := typed.strip().removesuffix(":").title()):
             raise NotationError(key, f"{typed!r} is not the name of a header")
-        if name in headers or name.lower() in _OURS:
+        if name in headers or name.lower() in _RESERVED_HEADERS:
             raise NotationError(
                 f"{key}: {typed}", "given twice" if name in headers else "cannot be set"
             )
@@ -127,7 +146,7 @@ def _headers(key: str, value: object) -> Pairs:
 
 
 def _cookies(key: str, value: object) -> Pairs:
-    """A table, or a `Cookie` header as a browser shows it, which has no name here."""
+    """Return the pairs of a table, or the text of a `Cookie` header under an empty name."""
     if isinstance(value, str):
         return (("", _template(key, value)),)
     pairs = _pairs(key, value)
@@ -151,17 +170,21 @@ def _login(key: str, value: object) -> Login:
 
 
 _READERS: dict[str, Callable[[str, Any], object]] = {
-    "seeds": lambda key, value: tuple(_words(key, value)),
+    "seeds": lambda key, value: tuple(_list(key, value, _BETWEEN_SEEDS)),
     "delay": _delay,
     "concurrency": _whole(1, MAX_CONCURRENCY),
     "depth": _whole(0, MAX_DEPTH),
-    "include": _patterns,
-    "exclude": _patterns,
+    **dict.fromkeys(("include", "exclude"), _patterns),
+    **dict.fromkeys(("never_merge", "never_trap", "barren", "never_barren"), _patterns),
+    **dict.fromkeys(("content", "remove", "wait_for", "press"), _selector),
+    "threshold": _threshold,
+    "duplicates": lambda key, value: values.choice(key, value, ("drop", "flag")),
+    "learn": flag,
     "headers": _headers,
     "cookies": _cookies,
     "render": flag,
     "login": _login,
 }
 KEYS = tuple(_READERS)
-_TOP_KEYS = (*KEYS, "hosts", "never_merge")
-"""Written below a line such as [login], these would silently become part of that table."""
+_TOP_KEYS = (*KEYS, "hosts")
+"""Keys that TOML would take for part of a table, if written below a line such as [login]."""

@@ -15,9 +15,9 @@ from dust.rules.rule import Rule
 from dust.url import Url, cleanliness, resolve, site_named, split
 
 MAX_STEPS = 32
-"""Rules that have not settled after so many steps are taken to feed each other for ever."""
+"""Rules that still change a URL after so many steps are taken to loop, and it stays as it was."""
 MAX_GROWTH = 8192
-"""So are rules that have made a URL longer by so many characters."""
+"""The same holds for rules that have made a URL longer by so many characters."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class SiteRules:
     login: Login | None = field(default=None, repr=False)
 
     def protects(self, url: str) -> bool:
+        """Return whether `never_merge` lists a URL."""
         return any(url_matches(pattern, url) for pattern in self.never_merge)
 
 
@@ -86,7 +87,7 @@ class RuleSet:
         self._learned = {site: tuple(rules) for site, rules in (learned or {}).items()}
 
     def written(self, site: str) -> SiteRules:
-        """The files for a site as one, the most specific first."""
+        """Return the files for a site merged into one, the most specific first."""
         if site not in self._written:
             hosts = (site, f"www.{site}")
             wild = [f for p, f in self._wild if any(map(text_pattern(p).matches, hosts))]
@@ -105,12 +106,12 @@ class RuleSet:
         return twin
 
     def normal_form(self, url: str) -> str:
-        """The key that a URL shares with its aliases. Text that is no http(s) URL is its own."""
+        """Return the key that a URL shares with its aliases. Other text is returned as it is."""
         resolved = resolve(url)
         return str(self.trace(split(resolved))[0]) if resolved else url
 
     def trace(self, url: Url, without: Container[Rule] = ()) -> tuple[Url, list[Step]]:
-        """The normal form, and the rules that led to it."""
+        """Return a URL's normal form and the rules that led to it, leaving out some rules."""
         visited, steps = [url], []
         while found := self._step(visited[-1], without):
             steps.append(found[1])
@@ -122,6 +123,7 @@ class RuleSet:
         return visited[-1], steps
 
     def _step(self, url: Url, without: Container[Rule]) -> tuple[Url, Step] | None:
+        """Return the URL after the first rule that changes it, and that rule."""
         site = url.site
         written = self.written(site)
         learned = () if written.learn is False else self._learned.get(site, ())
@@ -146,7 +148,7 @@ class RuleSet:
     def _best_of_cycle(
         self, visited: list[Url], steps: list[Step], start: int
     ) -> tuple[Url, list[Step]]:
-        """Where rules undo each other, the written ones have the last word."""
+        """Choose among URLs that rules turn into each other: one that no written rule changes."""
 
         def rank(place: int) -> tuple[bool, object]:
             site, rule = steps[place]
@@ -157,7 +159,7 @@ class RuleSet:
 
 
 def _loses_kept(url: Url, changed: Url, written: SiteRules) -> bool:
-    """Whether a change touches a parameter that a written rule says to keep."""
+    """Return whether a change touches a parameter that a written rule says to keep."""
     return any(
         rule.action.keeps(param[0]) and param not in changed.params
         for rule in written.rules

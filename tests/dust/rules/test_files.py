@@ -22,6 +22,7 @@ from dust.rules.files import MAX_FILE_BYTES, parse_rules
         ("hosts = []", "hosts: missing"),
         ('hosts = "a.example/docs"', "hosts: 'a.example/docs' is not a host name"),
         ('never_merge = "docs"', "never_merge: 'docs' must start with /"),
+        ("learn =\xa0true", "look for curly quotes or no-break spaces"),
         ("drop = sid", "not valid TOML"),
         ('drop = ["sid"]', "drop: must stand under a line [[rule]]"),
         ("a = " + "[" * 5000, "nested too deeply"),

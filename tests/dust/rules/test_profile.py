@@ -17,6 +17,8 @@ def profile(text, name="a.test.toml"):
     [
         *((f"delay = {typed}", "delay", 1.5) for typed in ("1.5", '"1.5"', '"1,5 s"', '"1500ms"')),
         ('Depth = " 4"', "depth", 4),
+        ('threshold = "0.9"', "threshold", 0.9),
+        ('never_merge = "/a/**, /my file.html"', "never_merge", ("/a/**", "/my%20file.html")),
         ("concurrency = 2.0", "concurrency", 2),
         ('seeds = "https://a.test/"', "seeds", ("https://a.test/",)),
         (
@@ -57,6 +59,7 @@ def test_as_people_type_it(text, key, value):
         ('cookies = { a = ["s3cret"] }', "cookies: a: expected text"),
         ('[login]\nurl = "u"', "fields: missing"),
         ('[login]\nurl = "u"\nfields = { a = "b" }\ndelay = 2', "above the line"),
+        ('[login]\nurl = "u"\nfields = { a = "b" }\nlearn = false', "above the line"),
         ('[[rule]]\ndrop = "a"\ndelay = 2', "above the first"),
     ],
 )
