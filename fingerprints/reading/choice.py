@@ -11,13 +11,17 @@ import numpy as np
 from fingerprints.blocks import PROSE_LENGTH, Kind, Zone
 from fingerprints.reading.features import Declared, features
 from fingerprints.reading.layout import SHORTEST_STORY, Layout
+from fingerprints.reading.markup import Span
 from fingerprints.reading.network import shipped
-from fingerprints.reading.roles import Role
+from fingerprints.reading.roles import ROLE_TAGS, Role
 
 PLAIN_SHARE = 0.8
 """The share of a plain page's text that is no link."""
 LEAST_SHARE = 0.03
 """A smaller share of the text outside the frame is taken for a failure to find the main text."""
+BAR, UNDESCRIBED_BAR = 0.5, 0.15
+"""The chance that a line needs to be main text. A page without a description for search engines
+is often an application's, such as a tracker's, where little is clutter."""
 CAUTION = 1.5
 """How fast the bar for a line falls as the network grows unsure of the page. Higher leaves out
 less content, and keeps more clutter."""
@@ -43,11 +47,15 @@ def choose_main_text(page: Layout, declared: Declared) -> None:
     expected = chances * lengths
     certainty = (chances * expected).sum() / (expected.sum() + 1e-9)
     zones = np.frombuffer(bytes(page.zones), np.uint8)
-    is_main = (zones == Zone.FRAME.value) & (chances > 0.5)
+    is_main = (zones == Zone.FRAME.value) & (chances > BAR)
     if not (has_prose or lengths[is_main].sum() >= SHORTEST_STORY):
         return
     unframed = zones == Zone.MAIN.value
-    is_main |= unframed & (chances >= certainty**CAUTION / 2)
+    bar = BAR if declared.description or declared.is_article else UNDESCRIBED_BAR
+    is_main |= unframed & (chances >= bar * certainty**CAUTION)
+    for span, role in page.with_roles:
+        if span.start and is_main[span.start - 1] and _is_misnamed(page, span, role):
+            is_main[span.start : span.end] |= unframed[span.start : span.end]
     if declared.is_article:
         pointers = [n for n in np.flatnonzero(is_main).tolist() if _is_pointer(page, n)]
         is_main[pointers] = lengths[pointers].sum() > (1 - PLAIN_SHARE) * lengths[is_main].sum()
@@ -65,6 +73,19 @@ def _is_plain(page: Layout, is_open: list[bool]) -> bool:
     if page.region is page.whole or sum(compress(page.own_lengths, is_open)) < least:
         return False
     return not any(is_open[span.start] for span, role in page.with_roles if role < Role.CONTENT)
+
+
+def _is_misnamed(page: Layout, span: Span, role: Role) -> bool:
+    """Whether only its class or id speaks against an element: it has paragraphs and no link."""
+    if role is Role.COMMENTS or role >= Role.CONTENT or span.tag in ROLE_TAGS:
+        return False
+    if page.unlinked[span] < max(SHORTEST_STORY, page.length[span]):
+        return False
+    is_sibling = page.owners[span.start - 1].getparent() is span.element.getparent()
+    if not is_sibling and page.region is page.whole:  # It may be another column.
+        return False
+    asks = next(span.element.iter("button", "input", "textarea", "img"), None) is not None
+    return not asks and page.kinds[span.start : span.end].count(Kind.PARAGRAPH) > 1
 
 
 def _is_pointer(page: Layout, n: int) -> bool:

@@ -26,6 +26,14 @@ def test_a_short_second_part_after_a_box_of_links_is_kept(head, layout):
     assert prose(2, 2) in Document.from_html(head + layout(parts)).text
 
 
+@pytest.mark.parametrize(
+    "name", ["cookie-recipe", "social-history", "meta-analysis", "consent-law"]
+)
+def test_a_part_that_is_named_after_its_subject_is_kept(name):
+    html = semantic(f"{story(1, 2)}<div class={name}>{story(2, 2)}</div>")
+    assert prose((2, 1)) in Document.from_html(html).text
+
+
 def test_a_long_consent_box_does_not_displace_a_short_text():
     text = Document.from_html(
         f"<title>Tea</title>{CONSENT}<div><h1>Tea</h1>{story(1, 2)}</div>"
