@@ -54,7 +54,8 @@ def choose_main_text(page: Layout, declared: Declared) -> None:
     bar = BAR if declared.description or declared.is_article else UNDESCRIBED_BAR
     is_main |= unframed & (chances >= bar * certainty**CAUTION)
     for span, role in page.with_roles:
-        if span.start and is_main[span.start - 1] and _is_misnamed(page, span, role):
+        follows_text = span.start and is_main[span.start - 1]
+        if follows_text and (_is_misnamed(page, span, role) or _illustrates(span, declared)):
             is_main[span.start : span.end] |= unframed[span.start : span.end]
     if declared.is_article:
         pointers = [n for n in np.flatnonzero(is_main).tolist() if _is_pointer(page, n)]
@@ -86,6 +87,13 @@ def _is_misnamed(page: Layout, span: Span, role: Role) -> bool:
         return False
     asks = next(span.element.iter("button", "input", "textarea", "img"), None) is not None
     return not asks and page.kinds[span.start : span.end].count(Kind.PARAGRAPH) > 1
+
+
+def _illustrates(span: Span, declared: Declared) -> bool:
+    """Whether an element is a figure whose caption counts, as in a manual but not in the news."""
+    if span.tag != "figure" or declared.is_article:
+        return False
+    return next(span.element.iterancestors("article"), None) is None
 
 
 def _is_pointer(page: Layout, n: int) -> bool:

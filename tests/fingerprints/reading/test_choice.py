@@ -34,6 +34,11 @@ def test_a_part_that_is_named_after_its_subject_is_kept(name):
     assert prose((2, 1)) in Document.from_html(html).text
 
 
+def test_a_caption_is_part_of_a_manual():
+    figure = "<figure><img src=a.png><figcaption>The valve</figcaption></figure>"
+    assert "The valve" in Document.from_html(semantic(story(1, 2) + figure + story(2, 1))).text
+
+
 def test_a_long_consent_box_does_not_displace_a_short_text():
     text = Document.from_html(
         f"<title>Tea</title>{CONSENT}<div><h1>Tea</h1>{story(1, 2)}</div>"
