@@ -40,7 +40,9 @@ class TopicSpider(SiteSpider):
         if not keywords(topic) and not examples.strip():
             raise UserError('give -a topic="a few words" or -a examples=URL_OR_FILE, or both')
         job, options = super()._make_job(given), Options.from_settings(self.settings)
-        self._example_urls, self._examples = read_examples(examples)
+        listed = getattr(self, "examples", None)  # In a list, a file's name may have spaces.
+        places = listed if isinstance(listed, list | tuple) else examples
+        self._example_urls, self._examples = read_examples(places)
         share = options.host_share or (OPEN_WEB_SHARE if "*" in job.scope.hosts else 1)
         budget = self.settings.getint("CLOSESPIDER_PAGECOUNT") or ASSUMED_BUDGET
         host_pages = max(1, int(share * budget)) if share < 1 else None

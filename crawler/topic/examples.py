@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from itertools import islice
 
 from crawler.errors import UserError
@@ -14,10 +15,12 @@ MAX_EXAMPLES = 200
 """Documents that are read from one folder or file. More would hardly change their centroid."""
 
 
-def read_examples(typed: str) -> tuple[list[str], list[Document]]:
+def read_examples(typed: str | Sequence[object]) -> tuple[list[str], list[Document]]:
     """Return the URLs that are yet to be fetched, and the documents in files and folders."""
     urls, documents = [], []
-    for place in [typed] if os.access(typed, os.F_OK) else typed.split():
+    if isinstance(typed, str):
+        typed = [typed] if os.access(typed, os.F_OK) else typed.split()
+    for place in map(str, typed):
         if re.match("(?i)https?://", place) and (url := resolve(place)):
             urls.append(url)
             continue

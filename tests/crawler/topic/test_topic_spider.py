@@ -1,5 +1,6 @@
 import pytest
 
+from crawler.topic.examples import read_examples
 from product import FAST, titles
 from web import html, plain, prose, redirect
 
@@ -187,3 +188,9 @@ def test_many_sitemaps_wait_for_the_links(serve, product):
     site.app["/robots.txt"] = plain("".join(f"Sitemap: {site.url}m/{n}\n" for n in range(100)))
     pages = product.crawl(site.url, "topic", topic="birds", CLOSESPIDER_PAGECOUNT=50)
     assert titles(pages) == aves(30)
+
+
+def test_the_names_in_a_list_of_examples_may_have_spaces(product):
+    files = [product.write(name, "Owls hunt at night.") for name in ("my notes.txt", "b.txt")]
+    urls, documents = read_examples([*files, "http://a.test/owl"])
+    assert urls == ["http://a.test/owl"] and len(documents) == 2
