@@ -190,7 +190,7 @@ def microdata(tree: _Element) -> list[Node]:
         for name in names.split():
             if not name.startswith("@") and name != "blogPost":
                 owner.setdefault(name, []).append(value)
-    return tops
+    return tops if nodes or len(page) > 1 else []
 
 
 def _value(element: _Element) -> str:

@@ -47,6 +47,8 @@ def refresh(response: Received) -> list[str]:
 
 def in_headers(response: Received) -> Outgoing:
     """Return the links in headers, resolved, since a page's `base` does not hold for them."""
+    if "link" not in response.headers and "refresh" not in response.headers:
+        return Outgoing(Links(), None, ())
     related = [
         _parameters(parameters) | {"href": resolve(href, response.url)}
         for value in escaped_headers(response, "Link")

@@ -76,10 +76,11 @@ class Metadata:
         self.description = next(self._named(_DESCRIPTIONS), None)
         named = (tree.get("lang"), tree.get("xml:lang"), *self._named(_LANGUAGES), header_language)
         self.language = next(filter(None, map(_language, named)), None)
-        roots = (root for text in scripts if _HAS_FACTS.search(text) for root in json_ld(text))
-        self._data = [data := Entities(roots, urls)]
-        if not (data.dates(PUBLISHED) and data.authors()):
-            self._data.append(Entities(microdata(tree), urls))
+        roots = [root for text in scripts if _HAS_FACTS.search(text) for root in json_ld(text)]
+        self._data = [Entities(roots, urls)] if roots else []
+        is_told = any(data.dates(PUBLISHED) and data.authors() for data in self._data)
+        if not is_told and (items := microdata(tree)):
+            self._data.append(Entities(items, urls))
 
     @property
     def author(self) -> str | None:

@@ -64,7 +64,7 @@ def redirect(tree: _Element) -> str | None:
 
 def has_growing_list(tree: _Element) -> bool:
     """Whether a list of links ends in a lone button, which may load more of it."""
-    return bool(_BUTTON_AFTER_LIST(tree))
+    return next(tree.iter("button"), None) is not None and bool(_BUTTON_AFTER_LIST(tree))
 
 
 def _destinations(script: _Element) -> Iterable[str]:

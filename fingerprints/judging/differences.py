@@ -9,7 +9,7 @@ from itertools import zip_longest
 from operator import attrgetter
 from typing import NamedTuple
 
-from more_itertools import map_reduce
+from more_itertools import flatten, iequals, map_reduce
 
 from fingerprints.blocks import TITLE_PLACE, Block, Kind, Zone
 from fingerprints.judging.edits import differing_ranges, tokens
@@ -156,7 +156,8 @@ def _are_rebroken(a: list[Block], b: list[Block]) -> bool:
     """Whether lines differ only in line breaks and white space. In code, those count."""
     if any(line.kind in (Kind.CODE, Kind.PICTURE) or line.place < 0 for line in a + b):
         return False
-    return tokens(_joined(a).text) == tokens(_joined(b).text)
+    ours, theirs = (flatten(tokens(line.text) for line in lines) for lines in (a, b))
+    return iequals(ours, theirs)
 
 
 def _joined(lines: list[Block]) -> Block:

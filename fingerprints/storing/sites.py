@@ -123,7 +123,7 @@ class Sites:
         site = self._site(name)
         ids = {id_ for ground in site.evidence.refuted for id_ in site.drops.pop(ground, ())}
         site.evidence.refuted.clear()
-        for id_ in store.hold_again(self._connection, ids):
+        for id_ in store.hold_again(self._connection, ids) if ids else ():
             self.waits[name].hold(id_)
             self.waits[name].is_urgent = True
 

@@ -100,14 +100,18 @@ def _things(document: Document, lines: Sequence[Block]) -> Iterator[tuple[str, b
     Each comes with whether it is part of the content, where an echo of the address counts too.
     A title is another thing than the link to its page. Other pages count when they arrive.
     """
+    advert, frame, picture = Zone.ADVERT, Zone.FRAME, Kind.PICTURE
+    hrefs: list[str] = []
     for line in lines:
-        if line.zone is Zone.ADVERT:
-            continue
-        yield f"\0{line.text}" if line.place == TITLE_PLACE else line.text, not line.zone
-        for n, href in enumerate(line.links if line.zone < Zone.FRAME else ()):
-            is_away = "//" in href[:8] and document.site not in href.partition("?")[0]
-            if is_away or (line.kind is Kind.PICTURE and not n):
-                yield href, line.kind is Kind.PICTURE
-            elif "." in href and (file := FILE.match(href)):
-                yield file[0], True
+        if line.zone is not advert:
+            yield f"\0{line.text}" if line.place == TITLE_PLACE else line.text, not line.zone
+            if line.hrefs and line.zone < frame:
+                if line.kind is picture:
+                    yield line.links[0], True
+                hrefs.append(line.hrefs)
+    for href in dict.fromkeys("\n".join(hrefs).split("\n")):
+        if "//" in href[:8] and document.site not in href.partition("?")[0]:
+            yield href, False
+        elif "." in href and (file := FILE.match(href)):
+            yield file[0], True
     yield from ((f"{name} {value}", True) for name, value in document.fields)
