@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable, Iterator
 from html import unescape
 from typing import Any
 
-from lxml import etree
 from lxml.etree import _Element
 
 from fingerprints.document import resolved
+from fingerprints.reading.attributes import rare
 from fingerprints.reading.elements import text_of
 
 Node = dict[str, Any]
@@ -40,7 +40,6 @@ _NO_SUBJECT = re.compile(
 )
 _TRAILING_COMMA = re.compile(r",(?=\s*[]}])")
 _DECODER = json.JSONDecoder(strict=False)
-_PROPERTIES: Any = etree.XPath("descendant::*/@itemprop")
 
 
 class Entities:
@@ -175,7 +174,7 @@ def microdata(tree: _Element) -> list[Node]:
             tops.extend([nodes[item]] * is_top)
         return nodes[item]
 
-    for names in _PROPERTIES(tree)[:MAX_PROPERTIES]:
+    for names in rare(tree, "itemprop")[:MAX_PROPERTIES]:
         element = names.getparent()
         is_item = element.get("itemscope") is not None
         if not is_item and _READ.isdisjoint(names.split()):

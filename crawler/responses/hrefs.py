@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from email.message import Message
 from email.utils import collapse_rfc2231_value
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -165,6 +165,7 @@ def _cleaned(hrefs: Iterable[str | None], encoding: str) -> tuple[str, ...]:
     return tuple(distinct)
 
 
+@lru_cache(maxsize=8192)  # Menus repeat, and a page asks twice for each of its links.
 def _clean(href: str, encoding: str) -> str:
     """Return an href without its anchor, and with its query in the page's encoding.
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 from urllib.parse import urlencode
 
 from lxml import etree
 from lxml.etree import _Element
+
+from fingerprints.reading.attributes import rare
 
 SHORT_SCRIPT = 2000
 """Characters of a script that may do nothing but send the browser on."""
@@ -23,7 +24,6 @@ _HANDLER = re.compile(rf"(?:{_GO}|\b(?:open|navigate)\(\s*){_STRING}")
 _ADDRESS = re.compile(r"(?:https?://|\.{0,2}/)[^\s<>{}]*|[\w./-]+\.(?:html?|php|aspx?|pdf)(\?\S*)?")
 _CONDITION = re.compile(r"\?\s|=>|&&|\b(if|function|switch|setTimeout|setInterval)\b")
 _IN_DATA = ("data-href", "data-url", "data-link")
-_ATTRIBUTES: Any = etree.XPath(" | ".join(f"descendant::*/@{n}" for n in ("onclick", *_IN_DATA)))
 _ASKS_MORE = etree.XPath(
     "count(.//select) > 1 or boolean(.//textarea"
     " | .//input[not(@type='hidden' or @type='submit' or @type='image')])"
@@ -38,11 +38,10 @@ _BUTTON_AFTER_LIST = etree.XPath(
 
 def in_page(tree: _Element, hrefs: Iterable[str]) -> Iterator[str]:
     """Yield the addresses in a page's scripts, attributes and forms. `hrefs` are its links."""
-    for value in _ATTRIBUTES(tree):
-        if value.attrname == "onclick":
-            yield from _literals(_HANDLER, value)
-        elif _ADDRESS.fullmatch(value):
-            yield str(value)
+    for value in rare(tree, "onclick"):
+        yield from _literals(_HANDLER, value)
+    for name in _IN_DATA:
+        yield from (str(value) for value in rare(tree, name) if _ADDRESS.fullmatch(value))
     for href in hrefs:
         if href[:11].lower() == "javascript:":
             yield from _literals(_HANDLER, href)

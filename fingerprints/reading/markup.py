@@ -17,6 +17,7 @@ from lxml.etree import _Element
 
 from fingerprints.blocks import DATA_PLACE, Block, Kind, Zone
 from fingerprints.reading import streams
+from fingerprints.reading.attributes import note_absent
 from fingerprints.reading.elements import INLINE, STRUCK, joined, outermost
 from fingerprints.reading.elements import text_of as text_of
 from fingerprints.reading.icons import ICON, icon_of, mark_icons
@@ -83,6 +84,7 @@ def parse_html(text: str) -> _Element:
     root: _Element | None = etree.fromstring(source, parser)
     if root is None:
         root = etree.Element("html")
+    note_absent(root, source)
     if streamed:
         streams.fill_gaps(root)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):

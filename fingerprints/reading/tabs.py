@@ -11,12 +11,12 @@ from typing import Any
 from lxml import etree
 from lxml.etree import _Element
 
+from fingerprints.reading.attributes import rare
 from fingerprints.reading.elements import INLINE, detach, joined, prepend, text_of
 
 WRAPPERS = 3
 """Levels of elements that may lie around a strip of tabs, or around its panes."""
 
-_ROLES: Any = etree.XPath("descendant::*/@role[. = 'tab' or . = 'tabpanel']")
 _TOGGLES: Any = etree.XPath(
     "(*/*/@data-toggle | */*/@data-bs-toggle | */@data-toggle | */@data-bs-toggle)"
     "[. = 'tab' or . = 'pill']/.."
@@ -37,7 +37,7 @@ def label_panes(root: _Element, strips: Iterable[_Element]) -> None:
 
     Tabs are the elements with that role, and the toggles, links and labels in `strips`.
     """
-    roles = [(str(role), role.getparent()) for role in _ROLES(root)]
+    roles = [(str(role), role.getparent()) for role in rare(root, "role")]
     groups: dict[_Element, list[_Element]] = defaultdict(list)
     for tab in (element for role, element in roles if role == "tab"):
         groups[_strip_of(tab)].append(tab)

@@ -144,3 +144,9 @@ def test_a_link_s_text_is_found_by_its_href_without_the_anchor():
     body = b"<a href=' /post#comments'>3 comments</a><a href=/post#top>Top</a>"
     page = read_page(received(HtmlResponse("http://a.test/", body=body)), "http://a.test/")
     assert [page.labels[href] for href in page.links.hrefs] == ["3 comments"]
+
+
+@pytest.mark.parametrize("start", ["onclick=", "onClick =\n", "ONCLICK= "])
+def test_an_attribute_is_found_however_it_is_spelled(start):
+    tree = parse_html(f"""<p {start}"location.href='/a'">Go</p>""")
+    assert list(spelled.in_page(tree, [])) == ["/a"]
