@@ -21,8 +21,12 @@ _ABSENT = "Absent"
 
 def note_absent(root: _Element, source: bytes) -> None:
     """Record which of the rare attributes a page's source lacks."""
-    source = source.lower()
-    root.set(_ABSENT, " ".join(name for name in _SPELLED if not _SPELLED[name].search(source)))
+    source, absent = source.lower(), []
+    for name, spelled in _SPELLED.items():
+        first = source.find(name.encode())  # Far quicker than the expression.
+        if first < 0 or not spelled.search(source, first):
+            absent.append(name)
+    root.set(_ABSENT, " ".join(absent))
 
 
 def rare(root: _Element, name: str) -> list[Any]:
