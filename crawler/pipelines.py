@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from itemadapter import ItemAdapter, is_item
@@ -17,7 +18,7 @@ from scrapy.pipelines import ItemPipelineManager
 
 from crawler.engine.events import Fate, Outcome, Page
 from crawler.engine.omission import revised
-from crawler.engine.url import PENDING
+from crawler.engine.url import OUTPUT, PENDING
 from crawler.responses.failures import Skipped
 from crawler.runtime import compat
 from crawler.runtime.extension import Component, Extension
@@ -38,11 +39,16 @@ class DuplicatePipeline(Component):
         """A spider's own items for each held page. The usual item is made again from the store."""
         self._releases: set[asyncio.Task[None]] = set()
         self._too_narrow: set[tuple[type, str]] = set()
+        self._limit = crawler.settings.getint("CLOSESPIDER_ITEMCOUNT")
+        self._waiting: Counter[str] = Counter()
+        """If there is a limit, the number of items of each kept page that is still to be output."""
         self._batches.listeners.append(self._release)
 
     def expect(self, items: Sequence[Any], page: Page | None, fate: asyncio.Future[Fate]) -> None:
         for item in items:
             self._fates.setdefault(id(item), deque()).append((item, fate))
+        if page and self._limit:
+            fate.add_done_callback(partial(self._count, page.url, len(items)))
         if page and page.items is not None:
             url = page.url
             self._held.setdefault(url, items)
@@ -75,6 +81,15 @@ class DuplicatePipeline(Component):
             self._send(self._held.popitem()[1], self._extension.run.unjudged)
         await asyncio.gather(*self._releases)
 
+    def _count(self, url: str, items: int, fate: asyncio.Future[Fate]) -> None:
+        """Close the spider once the items, with those that still wait, reach the limit."""
+        if fate.result().is_pending and fate.result().state in OUTPUT:
+            self._waiting[url] = items
+        scraped = self._crawler.stats.get_value("item_scraped_count", 0)
+        if self._waiting and 0 < self._limit <= scraped + self._waiting.total():
+            close = self._crawler.engine.close_spider_async(reason="closespider_itemcount")
+            self._limit, self._closing = 0, asyncio.ensure_future(close)
+
     def _forget(self, url: str, items: Sequence[Any], fate: Fate) -> None:
         if not fate.is_pending and self._held.get(url) is items:
             del self._held[url]
@@ -82,6 +97,7 @@ class DuplicatePipeline(Component):
     def _release(self, outcome: Outcome) -> None:
         for url, fate, stored in outcome.released:
             items = self._held.pop(url, stored)
+            self._waiting.pop(url, None)
             if fate.is_output:
                 self._send(items, fate)
 

@@ -22,6 +22,7 @@ def test_a_seed_that_has_moved_is_followed_also_after_a_pause(product, serve):
     new = serve({f"/{n}": article(n, [f"/{n + 1}"]) for n in range(6)}, "127.0.0.2")
     old = serve({"/": redirect(f"{new.url}0", 301)})
     first = product.crawl(old.url, CLOSESPIDER_ITEMCOUNT=2)
+    assert 2 <= len(first) < 6
     assert f"The seed {old.url} redirects to {new.url}0" in product.last.stderr
     assert titles(first + product.crawl(old.url, DUSTCRAWL_RESUME=1)) == list("012345")
 
