@@ -92,22 +92,28 @@ def chromium():
     return program("chromium")
 
 
-@pytest.fixture
-def page(chromium):
-    """A tab that must log no error, and ask for nothing beyond loopback."""
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """Not for the whole session, since no test can start an event loop beside Playwright's."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        problems = []
+        yield playwright.chromium.launch(executable_path=chromium)
 
-        def note(said):
-            if said.type == "error" and not said.location["url"].endswith("/favicon.ico"):
-                problems.append((said.text, said.location["url"]))
 
-        page.on("console", note)
-        page.on("request", lambda r: r.url.startswith("http://127.0.0.") or problems.append(r.url))
-        yield page
+@pytest.fixture
+def page(browser):
+    """A tab without cookies that must log no error, and ask for nothing beyond loopback."""
+    page, problems = browser.new_page(), []
+
+    def note(said):
+        if said.type == "error" and not said.location["url"].endswith("/favicon.ico"):
+            problems.append((said.text, said.location["url"]))
+
+    page.on("console", note)
+    page.on("request", lambda r: r.url.startswith("http://127.0.0.") or problems.append(r.url))
+    yield page
+    page.close()
     assert not problems
 
 

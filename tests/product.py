@@ -41,6 +41,13 @@ _FORKS.set_forkserver_preload(
         *("crawler.spiders.demo", "crawler.spiders.topic", "crawler.runtime.progress"),
         *(f"crawler.middlewares.{path.stem}" for path in ROOT.glob("crawler/middlewares/[a-z]*")),
         *(f"crawler.commands.{path.stem}" for path in ROOT.glob("crawler/commands/[a-z]*")),
+        *(f"scrapy.commands.{name}" for name in ("bench", "check", "parse", "shell")),
+        *(f"scrapy.extensions.{name}" for name in ("closespider", "memusage", "throttle")),
+        *("scrapy.pqueues", "scrapy.squeues", "crawler.output.exporters", "waitress.server"),
+        *(
+            ".".join(path.relative_to(ROOT).with_suffix("").parts)
+            for path in ROOT.glob("crawler/tools/**/[a-z]*.py")
+        ),
         *("scrapy_playwright.handler", "crawler.archive.files", "product"),
     ]
 )
@@ -60,14 +67,33 @@ def _forked(command, folder, env, input=None):
         output = [stream.read_text("utf-8") for stream in streams[1:]]
         return subprocess.CompletedProcess(command, process.exitcode, *output)
 
+    def lines(stream):
+        """Yield the lines of an output as they are written, until the command ends."""
+        deadline, line = time.monotonic() + 180, b""
+        with stream.open("rb") as file:
+            while True:
+                is_running = process.is_alive()
+                if (line := line + file.readline()).endswith(b"\n"):
+                    yield line.decode()
+                    line = b""
+                elif not is_running:
+                    return
+                else:
+                    assert time.monotonic() < deadline, streams[2].read_text("utf-8")
+                    process.join(0.02)
+
     with TemporaryDirectory() as scratch:
         streams = [Path(scratch, name) for name in ("in", "out", "err")]
-        streams[0].write_text(input or "", "utf-8")
+        for stream, text in zip(streams, (input or "", "", ""), strict=True):
+            stream.write_text(text, "utf-8")
+        outputs = {"stdout": lines(streams[1]), "stderr": lines(streams[2])}
         process = _FORKS.Process(target=_scrapy, args=(command[2:], folder, env, streams))
         process.start()
         try:
-            yield SimpleNamespace(pid=process.pid, kill=process.kill, end=end)
+            yield SimpleNamespace(pid=process.pid, kill=process.kill, end=end, **outputs)
         finally:
+            for output in outputs.values():
+                output.close()
             process.kill()
             process.join()
 

@@ -26,7 +26,7 @@ def built(kind, folder):
         source,
         ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist"),
     )
-    command = [sys.executable, "-c", "import setuptools; setuptools.setup()", f"bdist_{kind}"]
+    command = [sys.executable, "-Bc", "import setuptools; setuptools.setup()", f"bdist_{kind}"]
     subprocess.run(command, cwd=source, check=True, capture_output=True)
     [package] = (source / "dist").iterdir()
     return package
@@ -42,8 +42,8 @@ def test_the_wheel_is_whole_and_works_in_an_empty_folder(tmp_path, serve):
     }
     assert sources <= set(zipfile.ZipFile(wheel).namelist())
     target, empty = tmp_path / "installed", tmp_path / "empty"
-    install = ["install", "--quiet", "--no-index", "--no-deps", "--target", target, wheel]
-    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+    install = ["install", "--quiet", "--no-index", "--no-deps", "--no-compile", "--target", target]
+    subprocess.run([sys.executable, "-m", "pip", *install, wheel], check=True)
     empty.mkdir()
     before_the_first_revision(f"sqlite:///{empty}/dustcrawl.db")
     command = [
@@ -54,6 +54,7 @@ def test_the_wheel_is_whole_and_works_in_an_empty_folder(tmp_path, serve):
         f"url={serve(SITE).url}",
         "-o",
         "-:jsonl",
+        *("-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=0"),
     ]
     env = os.environ | {"PYTHONPATH": str(target), "no_proxy": "*"}
     done = subprocess.run(command, cwd=empty, env=env, text=True, capture_output=True, check=True)

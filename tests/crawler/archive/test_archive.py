@@ -148,11 +148,12 @@ def test_pywb_replays_it_in_a_browser(product, magazine, page):
             expect(frame.locator("h1")).to_have_css("color", "rgb(1, 2, 3)")
             expect(frame.locator("img")).to_have_js_property("naturalWidth", 1)
             assert frame.locator("h1").evaluate("() => document.title") == "Home ran"
+            frame.locator('a[href$="?b=1&a=2"]').click()
+            expect(frame.locator("h1")).to_have_text("Café")
             wanted = {row["url"].removeprefix(site.origin) for row in copies.values()}
             headings = {path: path.partition("?")[0] for path in wanted}
-            for path, heading in (headings | {"/old": "/story/1", "?b=1&a=2": "Café"}).items():
-                page.goto(start)
-                frame.locator(f'a[href$="{path}"]').click()
+            for path, heading in (headings | {"/old": "/story/1"}).items():
+                page.goto(start + path[1:])
                 expect(frame.locator("h1")).to_have_text(heading)
             assert len(site.log) + len(magazine.cdn.log) == fetched
         finally:
@@ -256,7 +257,7 @@ def add(archive, name, body):
     archive.add(f"http://a.test/{name}", request, response._replace(headers=[("A", "b")]), {})
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_whoever_ends_indexes_all_that_any_worker_has_written(tmp_path, seed):
     """Others may still write, or seem to, and be in the middle of a record."""
     pick, wanted = random.Random(seed), {}

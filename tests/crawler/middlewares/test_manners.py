@@ -43,13 +43,13 @@ def test_crawl_delay_holds_for_its_host_alone(product, serve):
 def test_retry_after_pauses_the_whole_host(product, serve, status):
     def app(target):
         if target == "/0" and site.fetched.count("/0") == 1:
-            return Reply("", status, {"Retry-After": "2"})
+            return Reply("", status, {"Retry-After": "1"})
         return article(target, ["/0", "/1", "/2"])
 
     site = serve(app)
     assert len(product.crawl(site.url, CONCURRENT_REQUESTS_PER_DOMAIN=1)) == 4
     refused = [asked.target for asked in site.log].index("/0")
-    assert gaps(site.log)[refused] >= 2
+    assert gaps(site.log)[refused] >= 1
 
 
 def test_a_pause_also_holds_for_the_urls_that_were_handed_out_ahead(product, serve):

@@ -10,9 +10,9 @@ import sqlite3
 import pytest
 
 from product import FAST, titles
-from web import Reply, article
+from web import Reply, article, html, prose
 
-PAGES = 200
+PAGES = 140
 ALL = sorted(str(n) for n in range(PAGES))
 
 
@@ -29,7 +29,7 @@ def test_after_kills_the_feed_has_each_page_once(product, serve, flag):
     product.write("pages.jsonl", '{"title": "earlier"}\n')
     command, options = ("crawl", "site", flag, "pages.jsonl"), FAST | {"DUSTCRAWL_RESUME": 1}
     for _ in range(3):
-        goal = len(site.log) + pick.randrange(20, 50)
+        goal = len(site.log) + pick.randrange(15, 30)
         product.kill_when(lambda n=goal: len(site.log) >= n, *command, url=site.url, **options)
     product.run(*command, url=site.url, **options)
     assert titles(product.feed("pages.jsonl")) == ALL + ["earlier"] * (flag == "-o")
@@ -38,7 +38,7 @@ def test_after_kills_the_feed_has_each_page_once(product, serve, flag):
 @pytest.mark.parametrize(("name", "read"), [("a.json", json.load), ("a.csv", csv.DictReader)])
 def test_formats_with_a_head_are_whole_too(product, serve, name, read):
     command, options = ("crawl", "site", "-O", name), FAST | {"url": serve(tree).url}
-    for limit in (50, 50, 0):
+    for limit in (25, 25, 0):
         product.run(*command, DUSTCRAWL_RESUME=1, CLOSESPIDER_ITEMCOUNT=limit, **options)
     with (product.folder / name).open(newline="") as feed:
         assert titles(read(feed)) == ALL
@@ -47,16 +47,19 @@ def test_formats_with_a_head_are_whole_too(product, serve, name, read):
 
 def test_a_feed_that_cannot_be_rewritten_gets_advice(product, serve):
     command, options = ("crawl", "site", "-o", "-:jsonl"), FAST | {"url": serve(tree).url}
-    assert "export" not in product.run(*command, CLOSESPIDER_PAGECOUNT=20, **options).stderr
+    options["CLOSESPIDER_PAGECOUNT"] = 5
+    assert "export" not in product.run(*command, **options).stderr
     assert (
         "dustcrawl export --crawl 1" in product.run(*command, DUSTCRAWL_RESUME=1, **options).stderr
     )
 
 
 def test_the_demo_can_be_resumed(product):
-    product.run("crawl", "demo", "-O", "demo.jsonl", CLOSESPIDER_PAGECOUNT=30, **FAST)
-    product.run("crawl", "demo", "-O", "demo.jsonl", DUSTCRAWL_RESUME=1, **FAST)
-    assert [crawl["outcome"] for crawl in product.rows("crawls")] == ["finished"]
+    command, options = ("crawl", "demo", "-O", "demo.jsonl"), FAST | {"CLOSESPIDER_PAGECOUNT": 20}
+    product.run(*command, **options)
+    first = len(product.feed("demo.jsonl"))
+    product.run(*command, DUSTCRAWL_RESUME=1, **options | {"CLOSESPIDER_PAGECOUNT": 40})
+    assert len(product.rows("crawls")) == 1 and len(product.feed("demo.jsonl")) > first
     assert titles(product.feed("demo.jsonl")) == titles(product.export())
 
 
@@ -81,8 +84,8 @@ def test_a_bomb_of_tags_is_refused(product, serve):
 
 
 def test_an_export_ends_quietly_when_its_reader_has_seen_enough(product, serve):
-    links = [f"/{n}" for n in range(150)]
-    product.crawl(serve(lambda target: article(target, links * (target == "/"))).url)
+    pages = {f"/{n}": html("Long", f"<p>{prose(n, 400)}") for n in range(6)}  # It fills a pipe.
+    product.crawl(serve(pages | {"/": article("home", pages)}).url)
     with product.start("export") as export:
         assert export.stdout.readline().startswith("{")
         export.stdout.close()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from product import titles
+from product import FAST, titles
 from tls import secure
 from web import article
 
@@ -79,6 +79,6 @@ def test_a_proxy_gets_the_whole_url(product, serve):
 def test_a_handler_that_is_off_or_missing_is_not_replaced(product, site, handler):
     site.app = pages(site.origin)
     done = product.attempt(
-        "crawl", "site", url=site.url, DOWNLOAD_HANDLERS=f'{{"http": {handler}}}'
+        "crawl", "site", url=site.url, DOWNLOAD_HANDLERS=f'{{"http": {handler}}}', **FAST
     )
     assert done.returncode == 1 and "Unsupported URL scheme" in done.stderr and not site.log

@@ -4,15 +4,16 @@ import re
 import subprocess
 from contextlib import suppress
 
+from product import FAST
 from web import article
 
 
-def test_a_terminal_shows_live_progress(product):
+def test_a_terminal_shows_live_progress(product, serve):
+    site = serve(lambda target: article(target, ["/a", "/b"]) if "." not in target else None)
+    command = product.command("crawl", "site", url=site.url, **FAST | {"DOWNLOAD_DELAY": 0.3})
     ours, theirs = pty.openpty()
     env = product.env | {"TERM": "xterm", "COLUMNS": "120"}
-    with subprocess.Popen(
-        product.command("crawl", "demo"), stderr=theirs, env=env, cwd=product.folder
-    ):
+    with subprocess.Popen(command, stderr=theirs, env=env, cwd=product.folder):
         os.close(theirs)
         shown = b""
         with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from product import titles
+from product import FAST, titles
 from web import Reply, article, html, plain, redirect
 
 
@@ -154,7 +154,7 @@ def test_a_password_goes_to_its_origin_and_nowhere_else(product, serve):
 
 def test_no_csv_cell_is_a_formula(product, serve):
     site = serve({"/": article("=1+1")})
-    product.run("crawl", "site", "-O", "pages.csv", url=site.url)
+    product.run("crawl", "site", "-O", "pages.csv", url=site.url, **FAST)
     [row] = csv.DictReader((product.folder / "pages.csv").open(newline=""))
     assert row["title"] == "'=1+1" and row["text"].startswith("'=1+1")
 
@@ -181,7 +181,7 @@ def test_a_mistake_is_one_line_and_leaves_the_last_output_alone(product, options
 def test_an_output_that_cannot_be_written_is_an_error(product, serve, output):
     product.write("a-file", "")
     site = serve({"/": article("home")})
-    done = product.run("crawl", "site", "-O", output, url=site.url, status=1)
+    done = product.run("crawl", "site", "-O", output, url=site.url, status=1, **FAST)
     assert "error: the output could not be written" in done.stderr
     assert "could not be written" in product.run("export", "-O", output, status=1).stderr
     assert titles(product.export()) == ["home"]

@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import subprocess
 from configparser import ConfigParser
 from hashlib import sha256
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -81,9 +83,26 @@ def hub(serve):
     return serve(files)
 
 
+def fresh(product, *args, **options):
+    """Run a command in a new interpreter, where even its imports are watched."""
+    command = product.command(*args, **options)
+    return subprocess.run(
+        command, cwd=product.folder, env=product.env, capture_output=True, text=True
+    )
+
+
+def forked(product, *args, **options):
+    """Run a command far quicker. It is watched from when it reads its settings."""
+    watch = (product.folder / "sitecustomize.py").read_text()
+    product.write("watched.py", f"{watch}\nfrom crawler.settings import *")
+    silent = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    with patch.dict(product.env, silent, SCRAPY_SETTINGS_MODULE="watched"):
+        return product.attempt(*args, **options)
+
+
 @pytest.fixture
 def watched_crawl(product, serve, hub):
-    """Crawls in a fresh interpreter with an empty home, and returns the requests to the hub."""
+    """Crawls with an empty home, and returns the requests to the hub."""
     cookie = {"Set-Cookie": "a=b; Domain=localhost"}  # It has a list of public suffixes read.
     home = Reply(article("home", ["/birds"]), headers=cookie)
     site, trap = serve({"/": home, "/birds": html("birds", BIRDS * 40)}), serve({})
@@ -95,12 +114,13 @@ def watched_crawl(product, serve, hub):
     product.env = env | {"https_proxy": trap.origin}
     (product.folder / "home").mkdir()
 
-    def crawl(**options):
+    def crawl(is_fresh=True, **options):
         hub.log.clear()
         options |= FAST | {"url": site.url.replace("127.0.0.1", "localhost"), "topic": "birds"}
-        with product.start("crawl", "topic", "-O", "a.jsonl", **options) as process:
-            said, log = process.communicate()
-        assert (process.returncode, said) == (0, "watching\n") and "words alone" not in log, log
+        command = ("crawl", "topic", "-O", "a.jsonl")
+        done = (fresh if is_fresh else forked)(product, *command, **options)
+        assert (done.returncode, done.stdout) == (0, "watching\n"), done.stderr
+        assert "words alone" not in done.stderr
         assert "birds" in titles(product.feed("a.jsonl")) and not trap.log
         files = (path for path in product.folder.glob("home/**/*") if path.is_file())
         assert [path for path in files if "huggingface" not in path.parts] == []
@@ -110,16 +130,15 @@ def watched_crawl(product, serve, hub):
 
 
 def uninstall(product, *packages):
-    """Make packages unimportable in the product's next interpreters."""
+    """Make packages unimportable in the product's next commands."""
     hiding = f"import sys\nsys.modules.update(dict.fromkeys({packages}))"
     product.write("sitecustomize.py", WATCH + hiding)
 
 
 def assert_asks_for_the_extra(product, model):
     options = {"url": "http://127.0.0.1:1/", "topic": "birds", "DUSTCRAWL_EMBEDDINGS": model}
-    with product.start("crawl", "topic", **options) as process:
-        log = process.communicate()[1]
-    assert process.returncode == 1 and log.count("\n") == 1, log
+    log = (done := forked(product, "crawl", "topic", **options)).stderr
+    assert done.returncode == 1 and log.count("\n") == 1, log
     assert f"={model} needs the multilingual extra" in log and "install '.[multilingual]'" in log
 
 
@@ -145,14 +164,14 @@ def test_a_model_is_downloaded_once_and_in_onnx_needs_no_extra(product, hub, wat
     options = {"DUSTCRAWL_EMBEDDINGS": "our/model", "DUSTCRAWL_RELEVANCE": 0}
     asked = watched_crawl(**options)
     assert asked and all("/our/model/" in target for target in asked)
-    assert watched_crawl(**options) == []
+    assert watched_crawl(is_fresh=False, **options) == []
 
     [made] = product.folder.glob("home/**/assets/**/*.onnx")
     hub.app |= published("onnx/model_quantized.onnx", made.read_bytes())
     for absent in list(product.folder.glob("home/**/.no_exist")):
         shutil.rmtree(absent)
     uninstall(product, "onnx", "safetensors")
-    assert any(target.endswith(".onnx") for target in watched_crawl(**options))
+    assert any(target.endswith(".onnx") for target in watched_crawl(is_fresh=False, **options))
 
 
 def test_the_default_model_needs_no_extra_and_contacts_nobody(product, english, watched_crawl):

@@ -6,6 +6,7 @@ from web import html, plain, prose, redirect
 
 BIRDS = "Birds have feathers and wings. These birds lay eggs in a nest, and most birds can fly."
 CARS = "Cars have an engine and wheels. These cars burn petrol on a road, and most cars can brake."
+BY_WORDS = {"DUSTCRAWL_EMBEDDINGS": 0}
 
 
 def page(title, about, links=None):
@@ -33,7 +34,7 @@ def test_the_budget_goes_to_the_topic_across_hosts(serve, product):
     cars = serve(section("auto", CARS, 60), "127.0.0.2")
     birds = serve(section("aves", BIRDS, 60))
     seeds = f"{cars.origin}/auto {birds.origin}/aves"
-    product.crawl(seeds, "topic", topic="birds", CLOSESPIDER_PAGECOUNT=50)
+    product.crawl(seeds, "topic", topic="birds", CLOSESPIDER_PAGECOUNT=50, **BY_WORDS)
     assert len(birds.fetched) >= 38
 
 
@@ -43,21 +44,24 @@ def test_an_example_can_stand_for_the_words(serve, product, kind):
         {"/old": redirect("/new"), "/new": page("Owls", BIRDS, {"/more": "Birds"})}, "127.0.0.2"
     )
     example = f"{other.origin}/old" if kind == "url" else product.write("my notes.txt", BIRDS)
-    assert titles(product.crawl(serve(portal()).url, "topic", examples=example)) == aves()
+    options = {"examples": example} | ({} if kind == "url" else BY_WORDS)
+    assert titles(product.crawl(serve(portal(3)).url, "topic", **options)) == aves(3)
     assert "/more" not in other.fetched
 
 
 def test_no_host_gets_more_than_its_share(serve, product):
     far = serve(section("aves", BIRDS, 30), "127.0.0.2")
     home = serve({"/": page("Home", BIRDS, {f"{far.origin}/aves": "Birds"})})
-    pages = product.crawl(home.url, "topic", topic="birds", hosts="*", CLOSESPIDER_PAGECOUNT=40)
+    pages = product.crawl(
+        home.url, "topic", topic="birds", hosts="*", CLOSESPIDER_PAGECOUNT=40, **BY_WORDS
+    )
     assert len({*far.fetched} & {*far.app}) == len(pages) - 1 == 8
 
 
 def test_a_resumed_crawl_goes_on_with_its_topic(serve, product):
     site = serve(portal(30))
-    product.crawl(site.url, "topic", topic="birds", CLOSESPIDER_PAGECOUNT=10)
-    product.crawl(site.url, "topic", topic="birds", DUSTCRAWL_RESUME=1)
+    product.crawl(site.url, "topic", topic="birds", CLOSESPIDER_PAGECOUNT=10, **BY_WORDS)
+    product.crawl(site.url, "topic", topic="birds", DUSTCRAWL_RESUME=1, **BY_WORDS)
     assert titles(product.export()) == aves(30)
     assert site.fetched.count("/") == 1
 
@@ -72,7 +76,7 @@ def test_a_refused_link_is_fetched_once_a_better_way_to_it_turns_up(serve, produ
             "/deep": page("Deep", BIRDS),
         }
     )
-    options = {"DUSTCRAWL_TUNNEL": 0, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+    options = {"DUSTCRAWL_TUNNEL": 0, "CONCURRENT_REQUESTS_PER_DOMAIN": 1, **BY_WORDS}
     assert "Owl" in titles(product.crawl(site.url, "topic", topic="birds", **options))
 
 
@@ -81,7 +85,7 @@ def test_a_refused_link_is_fetched_once_a_better_way_to_it_turns_up(serve, produ
     [
         ({"topic": " ?! "}, "give -a topic="),
         ({"examples": "missing.txt"}, "cannot read the example missing.txt"),
-        ({"examples": "{origin}/gone"}, "HTTP 404"),
+        ({"examples": "{origin}/gone", "DUSTCRAWL_EMBEDDINGS": "0"}, "HTTP 404"),
         ({"topic": "birds", "DUSTCRAWL_EMBEDDINGS": "."}, "DUSTCRAWL_EMBEDDINGS"),
     ],
 )
@@ -94,7 +98,7 @@ def test_bad_input_is_named(serve, product, given, said):
 
 
 def test_only_a_topic_crawl_asks_for_a_model_and_without_one_it_goes_by_words(serve, product):
-    site = serve(portal())
+    site = serve(portal(3))
     hub = serve(lambda target: None)
     product.env |= {
         "HF_HOME": str(product.folder),
@@ -105,7 +109,7 @@ def test_only_a_topic_crawl_asks_for_a_model_and_without_one_it_goes_by_words(se
     assert not hub.log
     for command in (["relevance"], ["overrule", "on-topic", site.url]):
         assert "crawl 1 has no topic" in product.run(*command, status=1).stderr
-    assert titles(product.crawl(site.url, "topic", topic="birds")) == aves()
+    assert titles(product.crawl(site.url, "topic", topic="birds")) == aves(3)
     assert product.last.stderr.count("WARNING") == product.last.stderr.count("words alone") == 1
     assert all("/751bff37182d" in asked.target for asked in hub.log if "resolve" in asked.target)
 
@@ -113,9 +117,9 @@ def test_only_a_topic_crawl_asks_for_a_model_and_without_one_it_goes_by_words(se
 def test_a_page_is_decided_with_what_later_pages_teach(serve, product):
     barely = "It has feathers and wings, and can fly, and lay eggs in a nest. " * 3
     late = page("Early", f"{barely}{prose('x', 1)} A bird.", {"/": "On"})
-    site, by_words = serve(portal() | {"/early": late}), {"DUSTCRAWL_EMBEDDINGS": 0}
-    alone = product.crawl(f"{site.url}early", "topic", topic="birds", include="/early", **by_words)
-    pages = product.crawl(f"{site.url}early", "topic", topic="birds", **by_words)
+    site = serve(portal() | {"/early": late})
+    alone = product.crawl(f"{site.url}early", "topic", topic="birds", include="/early", **BY_WORDS)
+    pages = product.crawl(f"{site.url}early", "topic", topic="birds", **BY_WORDS)
     assert product.last.stderr.count("by its words alone") == 1
     assert not alone and titles(pages) == ["Early", *aves()]
     assert sorted(pages, key=str) == sorted(product.export(), key=str)
@@ -123,7 +127,7 @@ def test_a_page_is_decided_with_what_later_pages_teach(serve, product):
 
 def test_the_pages_that_a_kill_leaves_in_doubt_are_decided_on_resuming(serve, product):
     pages, about = {}, f"{prose('x', 6)} It is one of the birds, and like the birds it sings."
-    for n in range(40):
+    for n in range(25):
         pages[f"/{n}"] = page(f"page {n}", about, {f"/{n + 1}": "Next"})
     site, options = serve(pages), {"url": "", "topic": "birds", "DUSTCRAWL_RELEVANCE": 0.05}
     options |= {"url": f"{site.url}0", "DUSTCRAWL_EMBEDDINGS": 0, "DUSTCRAWL_TUNNEL": 99}
@@ -131,14 +135,14 @@ def test_the_pages_that_a_kill_leaves_in_doubt_are_decided_on_resuming(serve, pr
     product.kill_when(lambda: len(site.fetched) > 8, "crawl", "topic", "-O", "out.jsonl", **slowly)
     assert "held" in {row["state"] for row in product.rows("relevance")}
     product.run("crawl", "topic", "-O", "out.jsonl", DUSTCRAWL_RESUME=1, **FAST | options)
-    assert titles(product.feed("out.jsonl")) == sorted(f"page {n}" for n in range(40))
+    assert titles(product.feed("out.jsonl")) == sorted(f"page {n}" for n in range(25))
 
 
 def test_only_the_topic_is_kept_and_the_user_steers_without_crawling_again(
     serve, product, database
 ):
-    site = serve(portal(3))
-    pages = product.crawl(site.url, "topic", topic="birds")
+    site, options = serve(portal(3)), {} if database.startswith("sqlite") else BY_WORDS
+    pages = product.crawl(site.url, "topic", topic="birds", **options)
     assert titles(pages) == aves(3)
     assert all(0.5 <= page["relevance"] <= 1 and page["keyphrases"] for page in pages)
     assert "DUSTCRAWL_RELEVANCE" in product.run("why", f"{site.origin}/auto").stdout
@@ -162,17 +166,17 @@ def test_only_the_topic_is_kept_and_the_user_steers_without_crawling_again(
 
 def test_marks_feed_the_next_crawl_of_their_topic(serve, product):
     site = serve(portal(3))
-    product.crawl(site.url, "topic", topic="birds")
+    product.crawl(site.url, "topic", topic="birds", **BY_WORDS)
     product.run("overrule", "on-topic", f"{site.url}auto/1")
     product.run("crawls", "prune", "1")
-    assert "auto 2" in titles(product.crawl(site.url, "topic", topic="birds owls"))
-    assert not product.crawl(site.url, "topic", topic="pottery")
+    assert "auto 2" in titles(product.crawl(site.url, "topic", topic="birds owls", **BY_WORDS))
+    assert not product.crawl(site.url, "topic", topic="pottery", **BY_WORDS)
 
 
 def test_a_sitemap_offers_candidates_and_does_not_flood_the_budget(serve, product, english):
     site = serve({"/": page("Home", "Welcome to the archive.")})
     wanted = ["snowy-owl", "garden-birds", "golden-eagle"]
-    others = [f"{word}-{n}" for word in ("tax-return", "gearbox") for n in range(200)]
+    others = [f"{word}-{n}" for word in ("tax-return", "gearbox") for n in range(60)]
     site.app |= {f"/a/{n}": page(n, BIRDS if n in wanted else CARS) for n in [*others, *wanted]}
     site.app["/sitemap.xml"] = plain("\n".join(f"{site.url}a/{n}" for n in [*others, *wanted]))
     assert titles(product.crawl(site.url, "topic", topic="birds")) == sorted(wanted)
@@ -186,7 +190,7 @@ def test_a_sitemap_offers_candidates_and_does_not_flood_the_budget(serve, produc
 def test_many_sitemaps_wait_for_the_links(serve, product):
     site = serve(portal(30))
     site.app["/robots.txt"] = plain("".join(f"Sitemap: {site.url}m/{n}\n" for n in range(100)))
-    pages = product.crawl(site.url, "topic", topic="birds", CLOSESPIDER_PAGECOUNT=50)
+    pages = product.crawl(site.url, "topic", topic="birds", CLOSESPIDER_PAGECOUNT=50, **BY_WORDS)
     assert titles(pages) == aves(30)
 
 

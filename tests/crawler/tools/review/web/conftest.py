@@ -1,4 +1,6 @@
 import re
+import shutil
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
@@ -6,7 +8,8 @@ import pytest
 from crawler.options import Options
 from crawler.tools.review.web import access
 from crawler.tools.review.web.app import create_app
-from web import article, html, prose
+from product import Product
+from web import Site, article, html, prose
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"><b>bold</b>"
 
@@ -39,6 +42,24 @@ def site(serve):
     return serve(pages)
 
 
+@pytest.fixture(scope="session")
+def first_crawl(tmp_path_factory):
+    product = Product(tmp_path_factory.mktemp("first_crawl"))
+    with Site(pages) as site:
+        site.kept = product.crawl(site.url)
+        yield site, product.folder
+        site.shutdown()
+
+
+@pytest.fixture
+def crawled_site(first_crawl, product):
+    """The site, with the items that its crawl `kept`. `product` gets a copy of that store."""
+    site, folder = first_crawl
+    for path in folder.glob("dustcrawl.db*"):
+        shutil.copy(path, product.folder)
+    return site
+
+
 @pytest.fixture
 def client(product):
     def admitted():
@@ -55,10 +76,11 @@ def review(product):
     started = []
 
     def start():
-        started.append(product.start("review", "--port", 0))
-        return re.search(r"http://\S+", started[-1].stdout.readline())[0]
+        started.append(stack.enter_context(product.running("review", "--port", 0)))
+        return re.search(r"http://\S+", next(started[-1].stdout))[0]
 
-    yield start
-    for process in started:
-        process.terminate()
-        assert "Traceback" not in process.communicate()[1]
+    with ExitStack() as stack:
+        yield start
+        for command in started:
+            command.kill()
+            assert "Traceback" not in command.end().stderr

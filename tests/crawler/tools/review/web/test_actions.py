@@ -14,12 +14,14 @@ from web import article, html, prose
 
 COPY = f"{ORIGIN}/notice?again"
 TEXT = f"<p>{prose('notice', 12)}</p>"
+with_a_rule = pytest.mark.parametrize("pages", [25], indirect=True)
 
 
 @pytest.fixture
-def pages():
-    """A notice with a shorter view, and stories that a rule covers."""
-    stories = [f"/story/{n}{query}" for n in range(25) for query in ("", "?via=a")]
+def pages(request):
+    """A notice with a shorter view, and stories with aliases: too few for a rule, by default."""
+    numbers = range(getattr(request, "param", 3))
+    stories = [f"/story/{n}{query}" for n in numbers for query in ("", "?via=a")]
     return {link: article(link.partition("?")[0]) for link in stories} | {
         "/": article("Home", ["/notice", *stories]),
         "/notice": html("Notice", f"{TEXT}<p>Two readers have replied.</p>", ["/notice?again"]),
@@ -41,6 +43,7 @@ def rule_of(crawled):
     return next(e.rules for e in crawled.entries.values() if e.state is State.SKIPPED)
 
 
+@with_a_rule
 def test_a_rule_that_was_retired_meanwhile_is_neither_pinned_nor_revived(product, crawl, client):
     rule, client = rule_of(crawl()), client()
     offered = [button(client, f"/crawls/1/rules/{rule}", label) for label in ("Pin", "Disable")]
@@ -110,6 +113,7 @@ def test_removing_a_mark_requeues_what_later_crawls_have_skipped_for_it(product,
     assert "finished" in read(client, "/crawls/2/").cssselect(".lead")[0].text_content()
 
 
+@with_a_rule
 def test_undoing_enable_requeues_in_the_crawl_that_was_disabled(product, crawl, client):
     rule, _ = rule_of(crawl()), crawl()
     requeued = post(client := client(), "disable", 1, rule=rule)[0]
@@ -118,6 +122,7 @@ def test_undoing_enable_requeues_in_the_crawl_that_was_disabled(product, crawl, 
         assert not urls.in_state(connection, 2, State.NEW)
 
 
+@with_a_rule
 def test_a_disabled_rule_keeps_its_checks_when_the_crawl_is_resumed(crawl, client):
     rule, client = rule_of(crawl()), client()
 

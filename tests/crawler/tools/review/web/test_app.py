@@ -41,34 +41,32 @@ def test_every_kind_of_link_leads_to_a_page(product, database, site, client):
     assert views >= {"", "map", "duplicates", "cluster", "url", "urls", "report", "rules", "marks"}
 
 
-def test_figures_filters_and_pages(product, site, client):
-    kept = product.crawl(site.url)
+def test_figures_filters_and_pages(product, crawled_site, client):
     client, copies = client(), product.rows("duplicates")
     skipped = {row["url"] for row in copies if row["state"] == "skipped"}
     shown = figures(client)
-    assert (shown["Not fetched"], shown["Kept"]) == (str(len(skipped)), str(len(kept)))
+    assert (shown["Not fetched"], shown["Kept"]) == (str(len(skipped)), str(len(crawled_site.kept)))
 
     everything = download(client, "/crawls/1/duplicates?download=page")
     assert sorted(row["url"] for row in everything) == sorted(row["url"] for row in copies)
     assert listed(client, "page=2") != listed(client, "page=99") == listed(client, "")
     assert "no such page" in client.get("/crawls/1/duplicates?page=99", follow_redirects=True).text
-    assert listed(client, "search=NOTICE") == [f"{site.origin}/notice?again"]
+    assert listed(client, "search=NOTICE") == [f"{crawled_site.origin}/notice?again"]
     assert listed(client, "search=%25") == listed(client, "site=elsewhere.test") == []
-    assert set() < set(listed(client, f"state=skipped&site={site.url}")) <= skipped
+    assert set() < set(listed(client, f"state=skipped&site={crawled_site.url}")) <= skipped
     for odd in ("page=0", "page=x", f"page={10**30}", "state=nonsense"):
         read(client, f"/crawls/1/duplicates?{odd}")
     for bad in ("whatif?threshold=2", "url?url=ftp://x", "url", "rules/zz", "rules?url=%00"):
         assert client.get(f"/crawls/1/{bad}").status_code == 400, bad
     assert "no crawl 7" in client.get("/crawls/7/").text
 
-    copy = f"{site.origin}/notice?again"
+    copy = f"{crawled_site.origin}/notice?again"
     client.post("/crawls/1/restore", data={"url": copy}, headers=OURS)
     assert not listed(client, "search=notice")
 
 
-def test_other_sites_are_refused(product, site, client):
-    product.crawl(site.url)
-    client, form = client(), {"url": f"{site.origin}/notice?again"}
+def test_other_sites_are_refused(product, crawled_site, client):
+    client, form = client(), {"url": f"{crawled_site.origin}/notice?again"}
     assert client.get("/crawls/1/marks", headers={"Host": "other.test"}).status_code == 403
     for headers in ({}, {"Origin": "null"}, {"Origin": "http://localhost:9"}):
         assert client.post("/crawls/1/restore", data=form, headers=headers).status_code == 403
@@ -77,10 +75,9 @@ def test_other_sites_are_refused(product, site, client):
     assert "default-src 'none'" in client.get("/").headers["Content-Security-Policy"]
 
 
-def test_without_the_secret_nothing_is_shown_or_changed(product, site, client):
-    product.crawl(site.url)
+def test_without_the_secret_nothing_is_shown_or_changed(product, crawled_site, client):
     app, earlier = client().application, client()
-    stranger, form = app.test_client(), {"url": f"{site.origin}/notice?again"}
+    stranger, form = app.test_client(), {"url": f"{crawled_site.origin}/notice?again"}
     stranger.set_cookie("dustcrawl", earlier.get_cookie("dustcrawl").value)
     paths = [
         re.sub("<.*>", "restore", rule.rule.replace("<int(max=2147483647):crawl>", "1"))
@@ -91,7 +88,7 @@ def test_without_the_secret_nothing_is_shown_or_changed(product, site, client):
     for query in ("", "?token=", "?token=é", right[:-1], access.query(earlier.application)):
         for path in (*paths, "/crawls/1", "/nowhere"):
             refusal = stranger.get(path + query)
-            assert refusal.status_code == 403 and site.origin not in refusal.text, path
+            assert refusal.status_code == 403 and crawled_site.origin not in refusal.text, path
         refusal = stranger.post(f"/crawls/1/restore{query}", data=form, headers=OURS)
         assert refusal.status_code == 403 and "`dustcrawl review` printed" in refusal.text
     assert not product.rows("overrule", "list")
@@ -152,10 +149,9 @@ def test_one_search_finds_every_url_as_it_is_shown_and_every_title(
     assert "'=Straße" in {row["title"] for row in rows}
 
 
-def test_every_list_can_be_downloaded(product, site, client):
-    product.crawl(site.url)
-    product.crawl(site.url)
-    client, page = client(), quote(f"{site.url}notice")
+def test_every_list_can_be_downloaded(product, crawled_site, client):
+    product.crawl(crawled_site.url)
+    client, page = client(), quote(f"{crawled_site.url}notice")
     post(client, "restore", 2, url="/notice?again")
     for view in (
         "",
@@ -191,8 +187,7 @@ def test_the_map_ranks_by_wasted_fetches_and_lists_all_of_a_branch(product, clie
     assert len(read(client, first.get("href")).cssselect(".copies li")) == 12
 
 
-def test_filters_stay_on_the_way_to_a_cluster(product, site, client):
-    product.crawl(site.url)
+def test_filters_stay_on_the_way_to_a_cluster(crawled_site, client):
     client = client()
     link = read(client, "/crawls/1/duplicates?search=via%3Da").cssselect(
         ".cluster > p:last-child a"
@@ -219,9 +214,8 @@ def test_the_figures_of_flagging_and_incremental_crawls(product, serve, client):
     assert re.search(rf"fetched +{incremental['Fetched']}\n", product.last.stderr)
 
 
-def test_actions_concern_the_crawl_shown_and_a_stale_one_says_so(product, site, client):
-    for _ in range(2):
-        product.crawl(site.url)
+def test_actions_concern_the_crawl_shown_and_a_stale_one_says_so(product, crawled_site, client):
+    product.crawl(crawled_site.url)
     client, rule = client(), product.rows("duplicates", "--state", "skipped")[0]["rules"]
     before, copy = [figures(client, crawl) for crawl in (1, 2)], "/notice?again"
     _, undo = post(client, "disable", rule=rule)
@@ -246,8 +240,7 @@ def test_actions_concern_the_crawl_shown_and_a_stale_one_says_so(product, site, 
     assert figures(client, 1) == before[0] and not product.rows("overrule", "list")
 
 
-def test_the_rules_listed_are_those_in_force(product, site, client):
-    product.crawl(site.url)
+def test_the_rules_listed_are_those_in_force(product, crawled_site, client):
     client = client()
 
     def shown(query=""):
@@ -260,7 +253,7 @@ def test_the_rules_listed_are_those_in_force(product, site, client):
     assert "rule file" in read(client, written.get("href")).text_content()
     product.write("rules/127.0.0.1.toml", "")
     tried = read(client, "/crawls/1/rules?url=/story/77%3Fvia%3Da").cssselect("[role=status] h2")
-    assert shown() == [learned] and tried[0].text_content().endswith(f"{site.url}story/77")
+    assert shown() == [learned] and tried[0].text_content().endswith(f"{crawled_site.url}story/77")
 
 
 @pytest.mark.parametrize("share", [0.8999, 0.89951, 0.9, 0.57, 0.0121, 1])
@@ -270,7 +263,8 @@ def test_rounding_errs_on_the_safe_side(share):
 
 
 def test_a_threshold_of_zero_can_be_had_back(product, serve, client):
-    product.crawl(serve({"/": article("Home")}).url, "topic", topic="birds", DUSTCRAWL_RELEVANCE=0)
+    options = {"topic": "birds", "DUSTCRAWL_RELEVANCE": 0, "DUSTCRAWL_EMBEDDINGS": 0}
+    product.crawl(serve({"/": article("Home")}).url, "topic", **options)
     client = client()
     _, undo = post(client, "relevance", threshold="0.9")
     assert not product.export()

@@ -5,9 +5,9 @@ from tls import secure
 from web import article, html, prose
 
 
-def test_from_a_crawl_through_restoring_a_page_to_the_export(product, site, review, page):
-    copy = f"{site.origin}/notice?again"
-    assert copy not in [item["url"] for item in product.crawl(site.url)]
+def test_from_a_crawl_through_restoring_a_page_to_the_export(product, crawled_site, review, page):
+    copy = f"{crawled_site.origin}/notice?again"
+    assert copy not in [item["url"] for item in crawled_site.kept]
     page.goto(review())
     page.get_by_label("Views").get_by_role("link", name="Duplicates").click()
     expect(page.locator(".cluster").first).to_contain_text(copy)  # the least certain drop
@@ -27,9 +27,9 @@ def test_from_a_crawl_through_restoring_a_page_to_the_export(product, site, revi
     assert [item["title"] for item in product.export() if item["url"] == copy] == ["Notice"]
 
     page.get_by_role("link", name="Rules").click()
-    page.get_by_label("Try a URL").fill(f"{site.origin}/story/99?via=a")
+    page.get_by_label("Try a URL").fill(f"{crawled_site.origin}/story/99?via=a")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("status")).to_contain_text(f"form is {site.origin}/story/99")
+    expect(page.get_by_role("status")).to_contain_text(f"form is {crawled_site.origin}/story/99")
     page.get_by_role("status").get_by_role("link").click()
     page.get_by_role("button", name="Disable").click()
     expect(page.locator(".lead")).to_contain_text("disabled")
@@ -40,8 +40,7 @@ def test_from_a_crawl_through_restoring_a_page_to_the_export(product, site, revi
     assert "via" in (product.folder / "rules/127.0.0.1.toml").read_text()
 
 
-def test_views_fit_a_narrow_screen_and_crawled_markup_stays_text(product, site, review, page):
-    product.crawl(site.url)
+def test_views_fit_a_narrow_screen_and_crawled_markup_stays_text(crawled_site, review, page):
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(review())
     page.keyboard.press("Tab")
@@ -60,7 +59,7 @@ def test_views_fit_a_narrow_screen_and_crawled_markup_stays_text(product, site, 
         page.get_by_label("Views").get_by_role("link", name=name, exact=True).click()
         expect(page.locator("[aria-current]")).to_have_text(name)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, name
-    page.get_by_label("Search URLs and titles").fill(f"{site.origin}/markup-again")
+    page.get_by_label("Search URLs and titles").fill(f"{crawled_site.origin}/markup-again")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_contain_text("<img src=x")
     expect(page.locator(".pair").first).to_contain_text("<b>bold</b> \\u202e")
@@ -81,8 +80,7 @@ def test_only_the_printed_address_opens_it_and_two_can_be_open(product, serve, r
     assert all(page.request.get(address).ok for address in bare)
 
 
-def test_after_back_the_filters_agree_with_the_list(product, site, review, page):
-    product.crawl(site.url)
+def test_after_back_the_filters_agree_with_the_list(crawled_site, review, page):
     page.goto(review().replace("?", "crawls/1/duplicates?"))
     page.get_by_label("State").select_option("skipped")
     page.get_by_role("button", name="Filter").click()
@@ -102,8 +100,9 @@ def test_a_crawl_of_several_workers_and_hosts_on_postgresql(
         site.app |= {path: body or article(site.url + path) for path, body in pages.items()}
         site.app["/"] = article(site.url, [*pages, "/gone"])
     options = FAST | {"url": " ".join(site.url for site in sites), "DUSTCRAWL_CRAWL": "shared"}
-    workers = [product.start("crawl", "site", **options) for _ in range(2)]
-    assert all(worker.communicate(timeout=120) and not worker.returncode for worker in workers)
+    with product.running("crawl", "site", **options) as one:
+        product.run("crawl", "site", **options)
+        assert one.end().returncode == 0
     page.goto(review())
     expect(page.locator("td a")).to_have_count(3)
     page.get_by_label("Search URLs and titles").fill("syndic")
@@ -149,7 +148,12 @@ def test_steering_a_topic(product, serve, review, page):
         "car": "A car has wheels.",
     }
     pages = {f"/{name}": html(name, f"<p>{text} {prose(name, 2)}") for name, text in about.items()}
-    product.crawl(serve(pages | {"/": article("home", pages)}).url, "topic", topic="birds")
+    product.crawl(
+        serve(pages | {"/": article("home", pages)}).url,
+        "topic",
+        topic="birds",
+        DUSTCRAWL_EMBEDDINGS=0,
+    )
     page.goto(review())
     page.get_by_label("Views").get_by_role("link", name="Topic").click()
     page.locator("li", has_text="/car").get_by_role("button", name="On the topic").click()
