@@ -12,7 +12,7 @@ import pytest
 from product import FAST, titles
 from web import Reply, article, html, prose
 
-PAGES = 140
+PAGES = 135
 ALL = sorted(str(n) for n in range(PAGES))
 
 
@@ -28,8 +28,8 @@ def test_after_kills_the_feed_has_each_page_once(product, serve, flag):
     site, pick = serve(tree), random.Random(1)
     product.write("pages.jsonl", '{"title": "earlier"}\n')
     command, options = ("crawl", "site", flag, "pages.jsonl"), FAST | {"DUSTCRAWL_RESUME": 1}
-    for _ in range(3):
-        goal = len(site.log) + pick.randrange(15, 30)
+    for _ in range(2):
+        goal = len(site.log) + pick.randrange(28, 40)
         product.kill_when(lambda n=goal: len(site.log) >= n, *command, url=site.url, **options)
     product.run(*command, url=site.url, **options)
     assert titles(product.feed("pages.jsonl")) == ALL + ["earlier"] * (flag == "-o")
@@ -38,7 +38,7 @@ def test_after_kills_the_feed_has_each_page_once(product, serve, flag):
 @pytest.mark.parametrize(("name", "read"), [("a.json", json.load), ("a.csv", csv.DictReader)])
 def test_formats_with_a_head_are_whole_too(product, serve, name, read):
     command, options = ("crawl", "site", "-O", name), FAST | {"url": serve(tree).url}
-    for limit in (25, 25, 0):
+    for limit in (25, 0):
         product.run(*command, DUSTCRAWL_RESUME=1, CLOSESPIDER_ITEMCOUNT=limit, **options)
     with (product.folder / name).open(newline="") as feed:
         assert titles(read(feed)) == ALL

@@ -86,15 +86,6 @@ def test_what_pages_say(product, serve):
     }
 
 
-def test_a_trap(product, serve):
-    def pager(target):
-        number = int(target.partition("=")[2] or 0)
-        return None if "." in target else article("Nothing", [f"/?page={number + 1}"])
-
-    product.crawl((site := serve(pager)).url, DUSTCRAWL_LEARN=0)
-    assert len(told(product, site)["trap"]) == 1
-
-
 def test_the_page_stands_alone_and_crawled_text_stays_text(product, serve):
     title = "=1+1 <img src=x>\u202e"
     pages = {f"/{n}": html(title, f"<p>{prose(n)}", ["/gone"]) for n in range(2)}

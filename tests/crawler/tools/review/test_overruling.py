@@ -109,16 +109,18 @@ def test_enabling_reaches_a_running_crawl(product, serve):
     assert {one["id"]: one["state"] for one in product.rows("rules", "list")}[rule] == "active"
 
 
-def test_a_trapped_url_is_fetched_after_all(product, serve):
+def test_a_trap_is_reported_and_its_url_fetched_after_all(product, serve):
     def pager(target):
         number = int(target.partition("=")[2] or 0)
-        return None if "robots" in target else article("Nothing", [f"/?page={number + 1}"])
+        return None if "." in target else article("Nothing", [f"/?page={number + 1}"])
 
     site = serve(pager)
     product.crawl(site.url, DUSTCRAWL_LEARN=0)
+    assert [row["finding"] for row in product.rows("report")].count("trap") == 1
     trapped = first(product, "trapped")["url"]
     product.run("overrule", "restore", trapped)
-    assert trapped in urls(product.crawl(site.url, DUSTCRAWL_RESUME=1, DUSTCRAWL_LEARN=0))
+    options = {"DUSTCRAWL_RESUME": 1, "DUSTCRAWL_LEARN": 0, "CLOSESPIDER_PAGECOUNT": 10}
+    assert trapped in urls(product.crawl(site.url, **options))
 
 
 def test_urls_marked_as_the_same_are_skipped_and_teach_a_rule(product, serve):

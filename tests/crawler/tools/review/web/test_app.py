@@ -12,7 +12,9 @@ from crawler.output.terminal import at_least, at_most
 from crawler.store import crawls, urls
 from crawler.store.database import opened
 from crawler.tools.review.web import access, urlmap
-from reviewing import OURS, figures, post, press, read
+from product import FAST, titles
+from reviewing import OURS, button, figures, post, press, read
+from tls import secure
 from web import article, redirect
 
 
@@ -25,8 +27,11 @@ def download(client, address):
     return list(csv.DictReader(io.StringIO(client.get(address).data.decode("utf-8-sig"))))
 
 
-def test_every_kind_of_link_leads_to_a_page(product, database, site, client):
-    product.crawl(site.url)
+def test_every_kind_of_link_leads_to_a_page(request, product, database, site, client):
+    if database.startswith("sqlite"):
+        request.getfixturevalue("crawled_site")
+    else:
+        product.crawl(site.url)
     client, waiting, kinds = client(), ["/"], set()
     while waiting:
         address = waiting.pop()
@@ -286,3 +291,41 @@ def test_a_rule_of_several_sites_is_listed_once_and_leads_to_each(product, serve
     assert page.cssselect(".skipped dd")[0].text == str(saved)
     assert "Pinned" in post(client, "pin", rule=link.get("href").rpartition("/")[2])[0]
     assert len(list((product.folder / "rules").glob("*.toml"))) == 1
+
+
+def test_a_crawl_of_several_workers_and_hosts_on_postgresql(product, postgresql, serve, client):
+    product.db, story = postgresql, article("Syndicated")
+    pages = {f"/{n}": story if n == 3 else None for n in range(6)}
+    sites = [serve({}, f"127.0.0.{n}") for n in (1, 2, 3)]
+    for site in sites:
+        site.app |= {path: body or article(site.url + path) for path, body in pages.items()}
+        site.app["/"] = article(site.url, [*pages, "/gone"])
+    options = FAST | {"url": " ".join(site.url for site in sites), "DUSTCRAWL_CRAWL": "shared"}
+    with product.running("crawl", "site", **options) as one:
+        product.run("crawl", "site", **options)
+        assert one.end().returncode == 0
+    client = client()
+    assert len(read(client, "/").cssselect("td a")) == 3
+    found = read(client, "/crawls/1/urls?go=&search=syndic")
+    assert len(found.cssselect(".copies .badge.dropped")) == 2
+    assert len(read(client, "/crawls/1/report").xpath("//h2[starts-with(., 'Broken link')]")) == 3
+    press(client, button(client, "/crawls/1/duplicates", "Not a duplicate"))
+    assert len(read(client, "/crawls/1/duplicates").cssselect(".copies li")) == 1
+    assert titles(product.export()).count("Syndicated") == 2
+    same = button(client, "/crawls/1/marks", "These are the same")
+    assert "its site is unclear" in press(client, same, url="/1", original="/2")[0]
+
+
+def test_an_https_site(product, site, client):
+    product.crawl(secure(site, product.folder).url, DOWNLOAD_VERIFY_CERTIFICATES=False)
+    client, copy = client(), f"{site.origin}/notice?again"
+    assert site.origin in read(client, "/crawls/1/map").cssselect(".crumbs")[0].text_content()
+    typed = quote(f"{site.origin.removeprefix('https://')}/story/3?via=a")
+    (tried,) = read(client, f"/crawls/1/rules?url={typed}").cssselect("[role=status] h2")
+    assert tried.text_content().endswith(f"form is {site.origin}/story/3")
+    same = button(client, "/crawls/1/marks", "These are the same")
+    said, _ = press(client, same, url="/story/1", original="/story/2")
+    assert f"same as {site.origin}/story/2" in said
+    restore = button(client, f"/crawls/1/urls?go=&search={quote(copy)}", "Not a duplicate")
+    assert "now includes it" in press(client, restore)[0]
+    assert copy in [item["url"] for item in product.export()]

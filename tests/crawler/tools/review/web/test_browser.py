@@ -1,7 +1,6 @@
 from playwright.sync_api import expect
 
-from product import FAST, titles
-from tls import secure
+from product import titles
 from web import article, html, prose
 
 
@@ -38,6 +37,12 @@ def test_from_a_crawl_through_restoring_a_page_to_the_export(product, crawled_si
     page.get_by_role("button", name="Pin into").click()
     expect(page.locator(".lead")).to_contain_text("pinned")
     assert "via" in (product.folder / "rules/127.0.0.1.toml").read_text()
+
+    page.get_by_role("link", name="Marks").click()
+    page.get_by_label("Skip this URL").fill("/story/1")
+    page.get_by_label("as an alias of").fill("/story/2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text(f"same as {crawled_site.origin}/story/2")
 
 
 def test_views_fit_a_narrow_screen_and_crawled_markup_stays_text(crawled_site, review, page):
@@ -88,58 +93,6 @@ def test_after_back_the_filters_agree_with_the_list(crawled_site, review, page):
     page.go_back()
     expect(page.locator(".copies .badge.dropped").first).to_be_visible()
     expect(page.get_by_label("State")).to_have_value("")
-
-
-def test_a_crawl_of_several_workers_and_hosts_on_postgresql(
-    product, postgresql, serve, review, page
-):
-    product.db, story = postgresql, article("Syndicated")
-    pages = {f"/{n}": story if n == 3 else None for n in range(6)}
-    sites = [serve({}, f"127.0.0.{n}") for n in (1, 2, 3)]
-    for site in sites:
-        site.app |= {path: body or article(site.url + path) for path, body in pages.items()}
-        site.app["/"] = article(site.url, [*pages, "/gone"])
-    options = FAST | {"url": " ".join(site.url for site in sites), "DUSTCRAWL_CRAWL": "shared"}
-    with product.running("crawl", "site", **options) as one:
-        product.run("crawl", "site", **options)
-        assert one.end().returncode == 0
-    page.goto(review())
-    expect(page.locator("td a")).to_have_count(3)
-    page.get_by_label("Search URLs and titles").fill("syndic")
-    page.keyboard.press("Enter")
-    expect(page.locator(".copies .badge.dropped")).to_have_count(2)
-    page.get_by_label("Views").get_by_role("link", name="Report").click()
-    expect(page.get_by_role("heading", name="Broken link")).to_have_count(3)
-    page.get_by_label("Views").get_by_role("link", name="Duplicates").click()
-    page.get_by_role("button", name="Not a duplicate").first.click()
-    expect(page.locator(".copies li")).to_have_count(1)
-    assert titles(product.export()).count("Syndicated") == 2
-    page.get_by_role("link", name="Marks").click()
-    page.get_by_label("Skip this URL").fill("/1")
-    page.get_by_label("as an alias of").fill("/2")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("its site is unclear")
-
-
-def test_an_https_site(product, site, review, page):
-    product.crawl(secure(site, product.folder).url, DOWNLOAD_VERIFY_CERTIFICATES=False)
-    page.goto(review())
-    page.get_by_role("link", name="URL map").click()
-    expect(page.get_by_label("Branch")).to_contain_text(site.origin)
-    page.get_by_role("link", name="Rules").click()
-    page.get_by_label("Try a URL").fill(f"{site.origin.removeprefix('https://')}/story/3?via=a")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("status")).to_contain_text(f"form is {site.origin}/story/3")
-    page.get_by_role("link", name="Marks").click()
-    page.get_by_label("Skip this URL").fill("/story/1")
-    page.get_by_label("as an alias of").fill("/story/2")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("status")).to_contain_text(f"same as {site.origin}/story/2")
-    page.get_by_label("Search URLs and titles").fill(copy := f"{site.origin}/notice?again")
-    page.keyboard.press("Enter")
-    page.get_by_role("button", name="Not a duplicate").click()
-    expect(page.get_by_role("status")).to_contain_text("now includes it")
-    assert copy in [item["url"] for item in product.export()]
 
 
 def test_steering_a_topic(product, serve, review, page):
