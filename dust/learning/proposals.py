@@ -14,6 +14,8 @@ SAMPLE = 10
 """URLs of a cluster that are aligned. A larger cluster costs no more than this."""
 NEAREST = 3
 """Aligned URLs that are also compared pair by pair, which finds tokens that move."""
+MAX_SEGMENTS = 20
+"""A deeper URL proposes nothing. It comes from a maze, and aligning it takes quadratic time."""
 RETRY_FACTOR = 1.4
 """An action that failed is studied again when it has been proposed so many times as often."""
 MEMORY = 20_000
@@ -42,6 +44,8 @@ class Proposals:
 
         A rule should lead to the `target` of a redirect, since that is the URL that answers.
         """
+        if len(url.segments) > MAX_SEGMENTS:
+            return
         family = tuple(name for name, _ in url.params)
         sample = cluster[: SAMPLE // 2] + cluster[SAMPLE // 2 :][-SAMPLE // 2 :]
         directed = (

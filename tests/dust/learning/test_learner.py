@@ -220,3 +220,12 @@ def test_a_general_rule_supersedes_a_narrow_one():
 
 def test_a_rule_that_the_notation_cannot_hold_is_not_learned():
     assert described(studied(site(["/p/{n}", "/p/{n}?^odd={x}"], range(9)))) == []
+
+
+@pytest.mark.parametrize(("depth", "is_due"), [(15, True), (40, False)])
+def test_the_urls_of_a_maze_propose_nothing(depth, is_due):
+    proposals = Proposals()
+    for n in range(3):
+        page = f"{SITE}{'/more' * depth}/{n}"
+        proposals.note(split(f"{page}/print"), [split(page)])
+    assert bool(proposals) is is_due
