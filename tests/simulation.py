@@ -3,8 +3,11 @@
 import random
 from collections import Counter
 from math import inf
+from unittest.mock import patch
 
 from scrapy.http import HtmlResponse
+from sqlalchemy import create_engine
+from sqlalchemy.util import LRUCache
 
 from crawler.changes import listing
 from crawler.engine.events import Answered, Page, Robots
@@ -19,7 +22,7 @@ from crawler.responses.page import PLAIN
 from crawler.responses.reader import read_answer
 from crawler.responses.responses import received
 from crawler.runtime.run import Run
-from crawler.store import crawls, responses
+from crawler.store import crawls, database, responses
 from dust.rules.ruleset import RuleSet
 from fingerprints import Document
 from web import Reply
@@ -38,6 +41,14 @@ class Clock:
 
 
 clock = Clock()
+_DIALECTS, _COMPILED = {}, LRUCache(1000)
+
+
+def _engine(url, **options):
+    """Return an engine that shares compiled SQL with the others: much of a small crawl's time."""
+    engine = create_engine(url, execution_options={"compiled_cache": _COMPILED}, **options)
+    engine.dialect = _DIALECTS.setdefault(url.drivername, engine.dialect)
+    return engine
 
 
 class Simulation:
@@ -57,20 +68,24 @@ class Simulation:
         sitemap=None,
         stop=None,
         robots=None,
+        host="a.test",
         **options,
     ):
         limit, reason = stop or (inf, "finished")
         self.fetched, self.unchanged, self.output = [], [], []
         self.turns, self.fed = {}, {}
-        self._selector = RuleSet(rules).written("a.test").content
+        self._origin = origin = f"http://{host}"
+        self._selector = RuleSet(rules).written(host).content
         self._app, pick = app.get if isinstance(app, dict) else app, random.Random(seed)
-        job = Job([ORIGIN + start], Scope(frozenset({"a.test"})))
+        job = Job([origin + start], Scope(frozenset({host})))
         chosen = Options(db, sitemaps=bool(sitemap), **{"wait": 0} | options)
-        run = Run("site", job, chosen, RuleSet(rules), Policy(concurrency=4, seed=seed + 1), clock)
+        policy = Policy(concurrency=4, seed=seed + 1)
+        with patch.object(database, "create_engine", _engine):
+            run = Run("site", job, chosen, RuleSet(rules), policy, clock)
         with run.resources:
             likeness = robots and of_document(Document.from_html(robots))
             sitemaps = [sitemap] if sitemap else []
-            under_way, events = [], [Robots(ORIGIN + start, "", 0, sitemaps, likeness)]
+            under_way, events = [], [Robots(origin + start, "", 0, sitemaps, likeness)]
             while True:
                 outcome = run.record(events, is_idle=not under_way)
                 self._feed(outcome)
@@ -91,9 +106,9 @@ class Simulation:
                 self._feed(run.release_held())
                 run.end(reason)
             self._read_store(run.connection, crawls.by_id(run.connection, run.crawl.id))
-        entries = run.engine.worker.sites["a.test"].entries
-        self.entries = {url.removeprefix(ORIGIN): entry for url, entry in entries.items()}
-        self.output = [url.removeprefix(ORIGIN) for url in self.output]
+        entries = run.engine.worker.sites[host].entries
+        self.entries = {url.removeprefix(origin): entry for url, entry in entries.items()}
+        self.output = [url.removeprefix(origin) for url in self.output]
         self.states = Counter(entry.state for entry in entries.values())
         self.probes = len(self.fetched) - len(set(self.fetched))
         self.reasons = {e.reason for e in entries.values() if e.state is State.DROPPED}
@@ -102,7 +117,7 @@ class Simulation:
         urls = [e.url for e, fate in outcome.replies.items() if fate.is_output]
         urls += [one.url for one in outcome.released if one.fate.is_output]
         self.output += urls
-        self.fed |= {url.removeprefix(ORIGIN): len(self.fetched) for url in urls}
+        self.fed |= {url.removeprefix(self._origin): len(self.fetched) for url in urls}
 
     def _read_store(self, connection, crawl):
         before, self.is_finished = crawls.before(connection, crawl), crawl.outcome == "finished"
@@ -110,13 +125,13 @@ class Simulation:
             listing.between(connection, before, crawl) if crawls.earlier(connection, crawl) else ()
         )
         self.change_reasons = {change.reason for change in found}
-        self.changes = {" ".join(filter(None, c[:3])).replace(ORIGIN, "") for c in found}
+        self.changes = {" ".join(filter(None, c[:3])).replace(self._origin, "") for c in found}
         items = responses.output(connection, crawl, (), print)
-        self.items = {item["url"].removeprefix(ORIGIN): item for item in items}
+        self.items = {item["url"].removeprefix(self._origin): item for item in items}
 
     def _answer(self, turn):
         entry = turn.entry
-        self.fetched.append(target := entry.url.removeprefix(ORIGIN))
+        self.fetched.append(target := entry.url.removeprefix(self._origin))
         self.turns[target] = turn
         assert len(self.fetched) < 10_000, "endless"
         if not isinstance(reply := self._app(target), Reply):

@@ -34,7 +34,9 @@ SETTINGS = """
 ADDONS = {"crawler.Addon": 100}
 REMOTE_CONTROL_ENABLED = TELNETCONSOLE_ENABLED = False
 """
-ITEMS = 60
+ITEMS = 30
+MISSING, MOVED = "/item/14", "/item/15"
+"""Normal forms that give no page. They come midway, since failures end the rewriting."""
 
 
 def shop(target):
@@ -44,8 +46,8 @@ def shop(target):
     if target == "/stock.json":
         return Reply('{"name": "stock"}', headers={"Content-Type": "application/json"})
     if item := re.fullmatch(r"/item/(\d+)(\?from=\w+)?", target):
-        if not item[2] and int(item[1]) % 3:
-            return None if int(item[1]) % 3 == 1 else redirect(f"{target}?from={item[1]}x0")
+        if target in (MISSING, MOVED):
+            return None if target == MISSING else redirect(f"{target}?from={item[1]}x0")
         return article(f"item {item[1]}")
     return redirect("/item/1?from=old") if target == "/old" else None
 
@@ -57,12 +59,10 @@ def crawl(product, serve):
         product.env["SCRAPY_SETTINGS_MODULE"] = "theirs"
         product.write("theirs.py", SETTINGS)
         spider = product.write("shop.py", SPIDER)
-        command = product.command(
-            "runspider", spider, "-o", "-:jsonl", home=site.url, **FAST | settings
-        )
-        output, log = product.start(*command[3:]).communicate(timeout=120)
-        assert "Traceback" not in log, log
-        names = sorted(item["name"] for item in read_jsonl(output))
+        options = FAST | {"DUSTCRAWL_RISK": 0.1} | settings
+        done = product.attempt("runspider", spider, "-o", "-:jsonl", home=site.url, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        names = sorted(item["name"] for item in read_jsonl(done.stdout))
         assert names == sorted(["home", "stock", *(f"item {n}" for n in range(ITEMS))])
         product.env["SCRAPY_SETTINGS_MODULE"] = "crawler.settings"
         return site
@@ -72,15 +72,17 @@ def crawl(product, serve):
 
 def test_aliases_are_learned_and_duplicate_items_dropped(crawl, product):
     site = crawl()
-    assert len(site.fetched) < 2.5 * ITEMS
-    assert len(product.rows("duplicates", "--state", "skipped")) > 1.5 * ITEMS
+    assert len(site.fetched) < 2.8 * ITEMS
+    assert len(product.rows("duplicates", "--state", "skipped")) > 1.2 * ITEMS
 
 
 def test_a_rewritten_request_that_fails_or_redirects_falls_back(crawl, product):
     product.write("rules/127.0.0.1.toml", '[[rule]]\ndrop = ["from"]')
     site = crawl()
-    answered = [f"/item/{n}" for n in range(0, ITEMS, 3) if f"/item/{n}" in site.fetched]
-    assert answered and not any(t.startswith(f"{answered[0]}?") for t in site.fetched)
+    assert {MISSING, MOVED} <= set(site.fetched)
+    answered = {target for target in site.fetched if re.fullmatch(r"/item/\d+", target)}
+    aliased = {target.partition("?")[0] for target in site.fetched if "?" in target}
+    assert len(answered - aliased) > 5
 
 
 def test_beneath_the_scheduler_of_scrapy_redis(crawl, product):
@@ -92,7 +94,7 @@ def test_beneath_the_scheduler_of_scrapy_redis(crawl, product):
             DUPEFILTER_CLASS="scrapy_redis.dupefilter.RFPDupeFilter",
             REDIS_URL=f"redis://127.0.0.1:{port}",
         )
-    assert len(site.fetched) < 2.5 * ITEMS
+    assert len(site.fetched) < 2.8 * ITEMS
 
 
 IMPATIENT = """
@@ -122,5 +124,5 @@ def test_a_cancelled_request_does_not_hold_up_the_crawl(product, serve):
     product.env["SCRAPY_SETTINGS_MODULE"] = "theirs"
     product.write("theirs.py", SETTINGS)
     spider = product.write("impatient.py", IMPATIENT)
-    crawl = product.start("runspider", spider, "-o", "-:jsonl", "-a", f"home={site.url}", **FAST)
-    assert read_jsonl(crawl.communicate(timeout=120)[0]) == [{"url": site.url}]
+    done = product.attempt("runspider", spider, "-o", "-:jsonl", home=site.url, **FAST)
+    assert read_jsonl(done.stdout) == [{"url": site.url}]

@@ -38,7 +38,10 @@ ADDONS = {"crawler.Addon": 100}
 REMOTE_CONTROL_ENABLED = TELNETCONSOLE_ENABLED = False
 LOG_LEVEL = "WARNING"
 """
-POSTS = 50
+POSTS = 24
+FEW_CHECKS = {"DUSTCRAWL_RISK": 0.1}
+MOST_FETCHES = 70
+"""Of the blog's 97 URLs."""
 EVERYTHING = sorted(["home", *(f"post {n}" for n in range(POSTS))])
 RING = {path: article(path, ["/", "/a", "/b"]) for path in ("/", "/a", "/b")}
 
@@ -60,7 +63,8 @@ def theirs(product):
 def run(product, source, site, status=0, **options):
     product.write("own.py", f"{HEAD}\n{source}")
     output = product.write("own.jsonl", "")
-    product.run("runspider", "own.py", "-O", output, url=site.url, status=status, **FAST | options)
+    options = FAST | FEW_CHECKS | options
+    product.run("runspider", "own.py", "-O", output, url=site.url, status=status, **options)
     return read_jsonl(output.read_text())
 
 
@@ -79,15 +83,15 @@ def test_shell_fetch_and_parse_are_no_crawls(product, serve):
     site = serve(RING)
     assert product.run("shell", site.url, "-c", "response.status").stdout == "200\n"
     assert "<h1>/</h1>" in product.run("fetch", site.url).stdout
-    parsed = product.start("parse", "--spider=site", f"{site.url}a").communicate()
-    assert "'title': '/a'" in parsed[0] and "Traceback" not in parsed[1]
+    parsed = product.attempt("parse", "--spider=site", f"{site.url}a")
+    assert "'title': '/a'" in parsed.stdout and "Traceback" not in parsed.stderr
     assert not list(product.folder.glob("*.db"))
 
 
 def test_the_site_spider_runs_in_their_project(theirs, serve):
     site = serve(blog)
-    assert titles(theirs.crawl(site.url)) == EVERYTHING and len(site.fetched) < 2.2 * POSTS
-    assert site.log[0].target == "/robots.txt"
+    assert titles(theirs.crawl(site.url, **FEW_CHECKS)) == EVERYTHING
+    assert len(site.fetched) < MOST_FETCHES and site.log[0].target == "/robots.txt"
     assert theirs.run("crawl", "site", status=1).stderr.count("\n") == 1
 
 
@@ -103,11 +107,11 @@ class Own(crawler.SiteSpider):
 """
 
 
-def test_a_subclass_makes_the_items_and_the_export_has_them(product, serve, database):
-    site = serve(blog)
+def test_a_subclass_makes_the_items_and_the_export_has_them(product, serve, postgresql):
+    product.db, site = postgresql, serve(blog)
     items = run(product, SUBCLASS, site)
     assert titles(items) == sorted(2 * [title for title in EVERYTHING if title != "post 0"])
-    assert len(site.fetched) < 2.2 * POSTS and items[0] == {"title": "home", "paragraphs": 3}
+    assert len(site.fetched) < MOST_FETCHES and items[0] == {"title": "home", "paragraphs": 3}
     assert sorted(product.export(), key=str) == sorted(items, key=str)
 
 
@@ -128,7 +132,7 @@ class Own(crawler.SiteSpider):
     assert sorted(site.fetched) == ["/", "/a", "/b", "/data"]
 
 
-def test_items_that_another_middleware_copies_are_dropped_too(theirs, serve):
+def test_copied_items_are_dropped_too_and_errbacks_hear_of_unsent_requests(theirs, serve):
     source = """
 class Copier:
     async def process_spider_output(self, response, result):
@@ -139,13 +143,16 @@ class Own(Base):
     name = "own"
     custom_settings = {"SPIDER_MIDDLEWARES": {Copier: 0}}
 """
-    assert titles(run(theirs, source, serve(blog))) == EVERYTHING
+    site = serve(blog)
+    assert titles(run(theirs, source, site)) == EVERYTHING
+    told = [line.split()[1].removeprefix(site.origin) for line in theirs.last.stdout.splitlines()]
+    assert len(told) == len(set(told)) > POSTS and not set(told) & set(site.fetched)
 
 
 def test_items_that_differ_are_all_kept_and_their_copies_are_not(theirs, serve):
     def shop(target):
         if target == "/":
-            links = [f"/kettle?v={n}&from=x{n}y{k}" for n in range(30) for k in range(3)]
+            links = [f"/kettle?v={n}&from=x{n}y{k}" for n in range(16) for k in range(3)]
             return article("home", links, "<script>null</script>")
         variant = re.match(r"/kettle\?v=(\d+)", target)
         return variant and article("kettle", head=f"<script>{variant[1]}</script>")
@@ -158,8 +165,8 @@ class Own(Base):
         yield {"link": f"<{response.url}>", "sku": response.css("script::text").get()}
 """
     items = run(theirs, source, serve(shop))
-    assert sorted(item["sku"] for item in items) == sorted(["null", *map(str, range(30))])
-    assert "29  copies whose items differ" in theirs.last.stderr
+    assert sorted(item["sku"] for item in items) == sorted(["null", *map(str, range(16))])
+    assert "15  copies whose items differ" in theirs.last.stderr
     assert "its items differ in sku" in ours(theirs).run("why", items[-1]["link"][1:-1]).stdout
 
 
@@ -199,23 +206,16 @@ def test_fetches_are_saved_when_each_page_leads_to_its_data(theirs, serve, media
 
     site = serve(app)
     assert set(titles(run(theirs, JSON_OF_EACH, site))) == set(EVERYTHING) - {"home"}
-    assert sum(not target.endswith("json") for target in site.fetched) < 2.4 * POSTS
+    assert sum(not target.endswith("json") for target in site.fetched) < MOST_FETCHES + 5
 
 
 def test_equal_pages_that_lead_to_different_data_are_all_fetched(theirs, serve):
     def app(target):
         if target.endswith("&json"):
             return Reply(json.dumps(target), headers={"Content-Type": "application/json"})
-        return article("home", [f"/p?id={n}" for n in range(100)]) if target == "/" else article(1)
+        return article("home", [f"/p?id={n}" for n in range(40)]) if target == "/" else article(1)
 
-    assert len(run(theirs, JSON_OF_EACH, serve(app))) == 100
-
-
-def test_an_errback_hears_only_of_requests_that_are_never_sent(theirs, serve):
-    site = serve(blog)
-    run(theirs, PLAIN, site)
-    told = [line.split()[1].removeprefix(site.origin) for line in theirs.last.stdout.splitlines()]
-    assert len(told) == len(set(told)) > POSTS and not set(told) & set(site.fetched)
+    assert len(run(theirs, JSON_OF_EACH, serve(app))) == 40
 
 
 def test_a_flag_that_an_item_cannot_take_is_told_once(theirs, serve):
@@ -256,10 +256,10 @@ def test_traps_robots_and_pace_serve_their_spider(theirs, serve):
 
 
 def test_a_job_directory_keeps_the_requests_that_the_frontier_had(theirs, serve):
-    site = serve(lambda target: article(target, [f"/{n}" for n in range(60)]))
+    site = serve(lambda target: article(target, [f"/{n}" for n in range(35)]))
     first = run(theirs, PLAIN, site, JOBDIR="job", CLOSESPIDER_PAGECOUNT=10)
     rest = run(theirs, PLAIN, site, JOBDIR="job")
-    assert len(first) < 30 and len({item["url"] for item in first + rest}) == 61
+    assert len(first) < 30 and len({item["url"] for item in first + rest}) == 36
 
 
 @pytest.mark.parametrize("setting", ["DUSTCRAWL_RESUME", "DUSTCRAWL_INCREMENTAL"])

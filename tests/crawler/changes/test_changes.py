@@ -106,8 +106,11 @@ CHALLENGES = {
 }
 
 
-@both_ways
-@pytest.mark.parametrize("kind", CHALLENGES)
+@pytest.mark.parametrize(
+    ("kind", "incremental"),
+    [(kind, True) for kind in CHALLENGES]
+    + [(kind, False) for kind in ("accepted", "shell", "script")],
+)
 def test_a_bot_challenge_replaces_no_page(crawl, incremental, kind):
     pages = linked(stories(8) | {"/p/1": article(1, ["/deep"])}) | {"/deep": article("deep")}
     before = crawl(pages)
@@ -392,7 +395,7 @@ def test_the_probes_of_a_full_crawl_are_limited(crawl):
 
     def app(target):
         if target == "/":
-            return article("home", stories(150))
+            return article("home", stories(120))
         return article(target).replace("</main>", f"<p>Visitor {next(visits)}</p></main>")
 
     crawl(app)

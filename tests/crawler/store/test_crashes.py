@@ -34,7 +34,7 @@ def title(name, n):
     return f"shared {n}" if n % 10 == 5 else f"{name} {n}"
 
 
-BOOKS = 150
+BOOKS = 80
 WHOLE = sorted(title("a", n) for n in range(BOOKS))
 
 
@@ -44,8 +44,8 @@ def asked(*sites):
 
 def test_many_kills_lose_and_repeat_nothing(product, serve):
     site, pick = serve(library("a", BOOKS)), random.Random(7)
-    for _ in range(5):
-        goal = asked(site) + pick.randrange(1, 45)
+    for _ in range(4):
+        goal = asked(site) + pick.randrange(1, 25)
         options = FAST | {"url": site.url, "DUSTCRAWL_RESUME": 1}
         product.kill_when(lambda goal=goal: asked(site) >= goal, "crawl", "site", **options)
     assert titles(product.crawl(site.url, DUSTCRAWL_RESUME=1)), "the kills came too late"
@@ -56,7 +56,7 @@ def test_many_kills_lose_and_repeat_nothing(product, serve):
 def test_after_ctrl_c_the_two_outputs_make_one_whole(product, serve):
     site = serve(library("a", BOOKS))
     with product.running("crawl", "site", "-O", "first.jsonl", url=site.url, **FAST) as crawl:
-        wait_until(lambda: asked(site) > 30)
+        wait_until(lambda: asked(site) > 20)
         os.kill(crawl.pid, signal.SIGINT)
         assert "DUSTCRAWL_RESUME=1 continues" in crawl.end().stderr
     first, rest = product.feed("first.jsonl"), product.crawl(site.url, DUSTCRAWL_RESUME=1)
@@ -64,21 +64,21 @@ def test_after_ctrl_c_the_two_outputs_make_one_whole(product, serve):
 
 
 def test_a_full_disk_stops_the_crawl_and_it_can_be_resumed(product, serve):
-    site = serve(library("a", 300))
+    site = serve(library("a", 120))
     with product.running("crawl", "site", url=site.url, **FAST) as crawl:
         resource.prlimit(crawl.pid, resource.RLIMIT_FSIZE, (1_500_000,) * 2)
         done = crawl.end()
     assert done.returncode == 1 and "disk" in done.stderr and "Traceback" not in done.stderr
     product.crawl(site.url, DUSTCRAWL_RESUME=1)
-    assert titles(product.export("--crawl", 1)) == sorted(title("a", n) for n in range(300))
+    assert titles(product.export("--crawl", 1)) == sorted(title("a", n) for n in range(120))
 
 
 def test_crawls_can_share_one_sqlite_file(product, serve):
-    urls = [serve(library(name, 50)).url for name in "abc"]
+    urls = [serve(library(name, 25)).url for name in "abc"]
     commands = [product.running("crawl", "site", "-o", "-:jsonl", url=url, **FAST) for url in urls]
     with ExitStack() as stack:
         crawls = [*map(stack.enter_context, commands)]
-        assert [len(read_jsonl(crawl.end().stdout)) for crawl in crawls] == [50] * 3
+        assert [len(read_jsonl(crawl.end().stdout)) for crawl in crawls] == [25] * 3
     assert [row["outcome"] for row in product.rows("crawls")] == ["finished"] * 3
 
 
@@ -86,7 +86,7 @@ def test_three_workers_of_which_one_is_killed(product, serve, postgresql):
     product.db = postgresql
     sites = [serve(None, f"127.0.0.{n + 1}") for n in range(6)]
     for n, site in enumerate(sites):
-        site.app = library(n, 40, [sites[(n + 1) % 6].url])
+        site.app = library(n, 20, [sites[(n + 1) % 6].url])
     slow = serve(
         lambda t: (
             plain("User-agent: *\nCrawl-delay: 0.3")
@@ -113,7 +113,7 @@ def test_three_workers_of_which_one_is_killed(product, serve, postgresql):
         workers.pop(int(agents(slow)[-1][-1])).kill()
         ends = [worker.end() for worker in workers]
     assert [(done.stderr.count("Traceback"), done.returncode) for done in ends] == [(0, 0)] * 2
-    wanted = {title(name, n) for name in range(6) for n in range(40)}
+    wanted = {title(name, n) for name in range(6) for n in range(20)}
     wanted |= {title("slow", n) for n in range(12)}
     assert titles(product.export()) == sorted(wanted)
     pages = [a for a in slow.log if a.target != "/robots.txt"]
@@ -126,7 +126,7 @@ def test_a_crawl_outlives_restarts_of_its_database(product, serve):
     with postgresql_server() as server:
         product.db = f"{server.url}/postgres"
         with product.running("crawl", "site", "-O", "all.jsonl", url=site.url, **FAST) as crawl:
-            for goal in (30, 100):
+            for goal in (15, 50):
                 wait_until(lambda: asked(site) > goal)  # noqa: B023
                 server.restart()
             log = (done := crawl.end()).stderr

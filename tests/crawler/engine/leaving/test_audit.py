@@ -57,11 +57,11 @@ def test_checks_that_each_lead_to_further_aliases_come_to_an_end():
 
 
 def stories(own, link=lambda n: "", head=lambda n: "", sitemap=None):
-    """400 stories, each with a second address that repeats it unless its number is in `own`."""
+    """120 stories, each with a second address that repeats it unless its number is in `own`."""
 
     def app(target):
         if target == "/":
-            return article("home", [f"/s/{n}" for n in range(400)])
+            return article("home", [f"/s/{n}" for n in range(120)])
         if target == "/map.xml":
             locs = "".join(f"<url><loc>http://a.test/de/{n}</loc></url>" for n in own)
             return Reply(f"<urlset>{locs}</urlset>", headers={"Content-Type": "text/xml"})
@@ -85,7 +85,7 @@ def stories(own, link=lambda n: "", head=lambda n: "", sitemap=None):
     ids=["link text", "hreflang", "sitemap"],
 )
 def test_what_the_site_marks_as_a_page_of_its_own_is_fetched(marks, sitemap):
-    assert "/de/77" in Simulation(stories({77}, **marks), sitemap=sitemap).output
+    assert "/de/77" in Simulation(stories({77}, **marks), sitemap=sitemap, risk=0.1).output
 
 
 def test_links_to_files_cost_no_more_than_the_allowance():

@@ -13,7 +13,9 @@ from dust.rules.ruleset import SiteRules
 from simulation import Simulation
 from web import Reply, article, html, prose, redirect
 
-TOPICS, POSTS = 30, 8
+TOPICS, POSTS = 15, 8
+RISK, CHECKS = 0.04, 36
+"""A risk at which a small site has URLs left, and the checks of its audit."""
 VALUES = [f"{facet}{n}" for facet in ("colour", "size", "brand") for n in range(4)]
 
 
@@ -21,12 +23,12 @@ def number(target):
     return int(re.search(r"\d+", target)[0])
 
 
-def forum(permalink):
+def forum(permalink, topics=TOPICS):
     """No token of a permalink tells its topic."""
 
     def app(target):
         if target == "/":
-            return article("home", [f"/topic/{n}" for n in range(TOPICS)])
+            return article("home", [f"/topic/{n}" for n in range(topics)])
         if target == "/robots.txt":
             return None
         n = number(target)
@@ -69,9 +71,10 @@ def items(crawl):
     ids=["redirect", "copy", "404", "500"],
 )
 def test_a_family_that_brings_nothing_is_left(permalink):
-    crawl = Simulation(forum(permalink))
+    crawl = Simulation(forum(permalink), risk=RISK)
     assert (
-        len(crawl.output) == TOPICS + 1 and crawl.states[State.BARREN] > TOPICS * POSTS - AUDIT - 10
+        len(crawl.output) == TOPICS + 1
+        and crawl.states[State.BARREN] > TOPICS * POSTS - CHECKS - 10
     )
     [reason] = {e.reason for e in crawl.entries.values() if e.state is State.BARREN}
     assert re.fullmatch(
@@ -79,15 +82,14 @@ def test_a_family_that_brings_nothing_is_left(permalink):
     )
 
 
-@pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("is_way", [False, True])
+@pytest.mark.parametrize(("seed", "is_way"), [(0, False), (1, True)])
 def test_a_family_that_brings_content_or_the_only_way_to_it_is_fetched(seed, is_way):
     def permalink(topic, post):
         if post % 10:
             return to_topic(topic, post)
         return article(topic, [f"/item/{post}"]) if is_way else article(f"post {post}")
 
-    assert len(Simulation(forum(permalink), seed).output) == 1 + TOPICS + TOPICS * POSTS // 10
+    assert len(Simulation(forum(permalink, 30), seed).output) == 1 + 30 + 30 * POSTS // 10
 
 
 def test_a_family_whose_pages_are_kept_for_an_arrow_is_left():
@@ -104,13 +106,13 @@ def test_a_family_whose_pages_are_kept_for_an_arrow_is_left():
 def test_versions_that_only_lack_a_paragraph_are_all_fetched():
     def app(target):
         if target == "/":
-            return article("home", [f"/{to}/{n}" for to in ("full", "old/v") for n in range(300)])
+            return article("home", [f"/{to}/{n}" for to in ("full", "old/v") for n in range(90)])
         n = number(target)
         return html(
             name(n), f"<p>{prose(n, 3)}</p>" + f"<p>{prose(-n, 3)}</p>" * ("full" in target)
         )
 
-    assert len(Simulation(app).output) == 601
+    assert len(Simulation(app, risk=RISK).output) == 181
 
 
 def test_a_rare_verb_in_a_barren_family_is_found():
@@ -135,12 +137,13 @@ def test_new_content_comes_first():
 
 @pytest.mark.parametrize("options", [{"families": False}, {"risk": 0}])
 def test_a_setting_turns_it_off(options):
-    assert len(set(Simulation(forum(to_topic), **options).fetched)) == 1 + TOPICS * (POSTS + 1)
+    crawl = Simulation(forum(to_topic), **{"risk": RISK} | options)
+    assert len(set(crawl.fetched)) == 1 + TOPICS * (POSTS + 1)
 
 
 def test_a_rule_file_exempts_a_family_or_names_one():
     def crawl(**lists):
-        return Simulation(forum(to_topic), rules=[SiteRules(("a.test",), **lists)])
+        return Simulation(forum(to_topic), rules=[SiteRules(("a.test",), **lists)], risk=RISK)
 
     assert not crawl(never_barren=("/go?post=*",)).states[State.BARREN]
     named = crawl(barren=("/go",), never_barren=("/go?post=1000",))
@@ -150,9 +153,9 @@ def test_a_rule_file_exempts_a_family_or_names_one():
 
 def test_the_next_crawl_checks_other_urls_and_notices_a_family_that_has_come_to_yield(tmp_path):
     db = f"sqlite:///{tmp_path}/store.db"
-    first, second = (Simulation(forum(to_topic), db=db) for _ in "12")
-    assert len(set(second.fetched) - set(first.fetched)) > 30
-    third = Simulation(forum(lambda topic, post: article(f"post {post}")), db=db)
+    first, second = (Simulation(forum(to_topic), db=db, risk=RISK) for _ in "12")
+    assert len(set(second.fetched) - set(first.fetched)) > 15
+    third = Simulation(forum(lambda topic, post: article(f"post {post}")), db=db, risk=RISK)
     assert len(third.output) == 1 + TOPICS * (POSTS + 1)
 
 
@@ -185,11 +188,11 @@ def test_combinations_with_figures_of_their_own_are_all_kept():
         chosen = dict(parse_qsl(target.partition("?")[2]))
         pick = random.Random(str(sorted(chosen.items())))
         rows = "".join(f"<tr><td>{m}<td>{pick.randrange(10**6)}" for m in "abcdef")
-        queries = (chosen | {name: n} for name in "xyz" for n in range(5))
+        queries = (chosen | {name: n} for name in "xyz" for n in range(4))
         links = [f"/data?{urlencode(sorted(query.items()))}" for query in queries]
         return html("Figures", f"<table>{rows}</table>", links)
 
-    assert len(Simulation(app, start="/data").output) == 6**3
+    assert len(Simulation(app, start="/data", risk=RISK).output) == 5**3
 
 
 def test_a_query_that_piles_up_ends():
@@ -250,10 +253,10 @@ def test_a_user_sees_why_and_can_have_a_url_fetched_after_all(product, serve):
 
 def test_normal_forms_that_bring_nothing_are_left_like_links(monkeypatch):
     monkeypatch.setattr("crawler.engine.leaving.rules.learning.MIN_SUPPORT", 999)
-    pages = {"/": article("home", [f"/go?post={n}&via=list" for n in range(200)])}
+    pages = {"/": article("home", [f"/go?post={n}&via=list" for n in range(90)])}
     rules = [SiteRules(("a.test",), rules=(from_table({"drop": ["via"]}),))]
-    crawl = Simulation(lambda target: pages["/"], rules=rules)
-    assert crawl.output == ["/"] and len(crawl.fetched) < AUDIT + 20
+    crawl = Simulation(lambda target: pages["/"], rules=rules, risk=RISK)
+    assert crawl.output == ["/"] and len(crawl.fetched) < CHECKS + 20
 
 
 def test_a_link_with_a_route_counts_as_a_link_to_its_page():

@@ -1,16 +1,15 @@
 """Sites that run the same software share rules and audits, and one that differs loses nothing."""
 
 import re
+import shutil
 from types import SimpleNamespace
-
-import pytest
 
 from crawler.engine.leaving.kin import Kin, Report, Share
 from product import FAST, read_jsonl
+from simulation import Simulation
 from web import prose
 
 POSTS = 40
-DEFAULT = {"DUSTCRAWL_RISK": 0.01}
 
 
 def blog(name, frame="blog", own=lambda n: False):
@@ -35,35 +34,32 @@ def blog(name, frame="blog", own=lambda n: False):
     return app
 
 
-def fleet(serve, count, first=1, **options):
-    return [serve(blog(f"b{n}", **options), f"127.0.3.{n}") for n in range(first, first + count)]
+def fleet(serve, count, first=1):
+    return [serve(blog(f"b{n}"), f"127.0.3.{n}") for n in range(first, first + count)]
 
 
 def waste(site):
     return len(site.fetched) - POSTS - 1
 
 
-def test_sites_that_come_one_after_another_get_cheaper_and_one_that_differs_is_whole(
-    product, serve
-):
-    sites = fleet(serve, 4)
-    [odd], [other] = fleet(serve, 1, 5, own=lambda n: True), fleet(serve, 1, 6, frame="shop")
-    kept = [len(product.crawl(site.url, **DEFAULT)) for site in (*sites, odd, other)]
-    assert kept == [POSTS + 1] * 4 + [2 * POSTS + 1, POSTS + 1]
+def test_sites_that_come_one_after_another_get_cheaper_and_one_that_differs_is_whole(product):
+    kinds = [{}] * 4 + [{"own": lambda n: True}, {"frame": "shop"}]
+    *sites, odd, other = crawls = [
+        Simulation(blog(f"b{n}", **kind), n, product.db, host=f"b{n}.test")
+        for n, kind in enumerate(kinds)
+    ]
+    assert [len(crawl.output) for crawl in crawls] == [POSTS + 1] * 4 + [2 * POSTS + 1, POSTS + 1]
     assert waste(sites[3]) < 55 < 100 <= min(waste(sites[0]), waste(other))
     assert len(odd.fetched) >= 4 * POSTS, "it is audited by itself"
-    sources = {row["source"] for row in product.rows("rules", "list", "--site", "127.0.3.4")}
+    sources = {row["source"] for row in product.rows("rules", "list", "--site", "b3.test")}
     assert sources == {"like sites"}
 
 
-def test_a_repeated_crawl_checks_what_none_has_fetched_and_gets_cheaper(product, serve):
-    [site], costs, seen = fleet(serve, 1), [], set()
-    for _ in range(3):
-        assert len(product.crawl(site.url, **DEFAULT)) == POSTS + 1
-        costs.append(waste(site))
-        seen.update(site.fetched)
-        site.log.clear()
-    assert len(seen) > 4 * POSTS and costs[2] < 50 < 100 <= costs[0]
+def test_a_repeated_crawl_checks_what_none_has_fetched_and_gets_cheaper(product):
+    crawls = [Simulation(blog("b"), seed, product.db) for seed in range(3)]
+    assert [len(crawl.output) for crawl in crawls] == [POSTS + 1] * 3
+    assert len({target for crawl in crawls for target in crawl.fetched}) > 4 * POSTS
+    assert waste(crawls[2]) < 50 < 100 <= waste(crawls[0])
 
 
 def test_a_refutation_has_the_kin_that_relied_on_the_rule_check_it_more():
@@ -82,11 +78,16 @@ def test_a_refutation_has_the_kin_that_relied_on_the_rule_check_it_more():
 
 def test_workers_on_postgresql_share_one_audit(product, serve, postgresql):
     sites = fleet(serve, 6)
-    options = FAST | DEFAULT | {"DUSTCRAWL_DB": postgresql, "DUSTCRAWL_CRAWL": "shared"}
+    options = FAST | {
+        "DUSTCRAWL_RISK": 0.01,
+        "DUSTCRAWL_DB": postgresql,
+        "DUSTCRAWL_CRAWL": "shared",
+    }
     options["url"] = " ".join(site.url for site in sites)
-    workers = [product.start("crawl", "site", "-O", f"{n}.jsonl", **options) for n in "ab"]
-    logs = [worker.communicate()[1] for worker in workers]
-    assert [worker.returncode for worker in workers] == [0, 0], logs
+    one, other = (product.running("crawl", "site", "-O", f"{n}.jsonl", **options) for n in "ab")
+    with one as first, other as second:
+        ends = [first.end(), second.end()]
+    assert [done.returncode for done in ends] == [0, 0], [done.stderr for done in ends]
     urls = {
         page["url"]
         for file in product.folder.glob("*.jsonl")
@@ -95,43 +96,38 @@ def test_workers_on_postgresql_share_one_audit(product, serve, postgresql):
     assert len(urls) == 6 * (POSTS + 1) and sum(map(waste, sites)) < 6 * 90
 
 
-@pytest.fixture
-def crawled(product, serve):
+def test_a_shared_rule_is_shown_switched_and_pinned_as_one(product, serve):
+    """A site may learn a further rule of its own, by the order in which its pages arrive."""
     sites = fleet(serve, 4)
-    product.crawl(" ".join(site.url for site in sites))
+    product.crawl(seeds := " ".join(site.url for site in sites))
     summary = product.last.stderr
     rule = max(product.rows("rules", "list"), key=lambda row: row["saved"])
-    return sites, rule, summary
-
-
-def test_a_shared_rule_is_shown_once_and_switched_as_one(product, crawled):
-    _, rule, summary = crawled
     assert rule["site"].split() == [f"127.0.3.{n}" for n in (1, 2, 3, 4)]
     assert f"{rule['id']}  127.0.3.1, 127.0.3.2, 127.0.3.3 and 1 more: ignore the" in summary
     assert "on sites with this software" in summary
     assert len(product.rows("duplicates", "--reason", rule["id"])) == rule["saved"] > 200
     assert f"Requeued {rule['saved']}" in product.run("rules", "disable", rule["id"]).stdout
+    disabled = shutil.copy(product.folder / "dustcrawl.db", product.folder / "disabled.db")
     assert "Enabled" in product.run("rules", "enable", rule["id"]).stdout
     assert rule in product.rows("rules", "list")
 
+    product.run("rules", "export", "--output", "exported")
+    named = [file.read_text().count("127.0.3.") for file in product.folder.glob("exported/*")]
+    assert sum(named) == 4 and max(named) > 1, "sites with equal rules share a file"
 
-def test_a_disabled_rule_is_no_hint_for_the_next_site(product, crawled, serve):
-    product.run("rules", "disable", crawled[1]["id"])
-    product.crawl(fleet(serve, 1, 9)[0].url)
-    rows = product.rows("rules", "list", "--site", "127.0.3.9")
-    assert {row["source"] for row in rows if "reply" in row["rule"]} == {"learned"}
-
-
-def test_pinning_a_shared_rule_gives_one_file_and_one_id(product, crawled):
-    sites, rule, _ = crawled
-    assert product.run("rules", "export").stdout.count("127.0.3.") == 4
     product.run("rules", "pin", rule["id"])
     [file] = (product.folder / "rules").iterdir()
-    product.crawl(" ".join(site.url for site in sites))
+    product.crawl(seeds)
     for site in ((), ("--site", "127.0.3.2")):
-        [row] = [row for row in product.rows("rules", "list", *site) if "reply" in row["rule"]]
+        [row] = [row for row in product.rows("rules", "list", *site) if row["rule"] == rule["rule"]]
         assert (row["id"], row["source"]) == (rule["id"], "written")
     told = product.run("why", f"{sites[2].origin}/post/7?reply=71").stdout
     assert re.search(rf"Rule {rule['id']} \(written in \S*{file.name}", told)
     product.run("rules", "unpin", rule["id"])
     assert not file.exists()
+
+    product.db = f"sqlite:///{disabled}"
+    product.crawl(fleet(serve, 1, 9)[0].url)
+    rows = product.rows("rules", "list", "--site", "127.0.3.9")
+    sources = {row["source"] for row in rows if row["rule"] == rule["rule"]}
+    assert sources == {"learned"}, "a disabled rule is no hint for the next site"

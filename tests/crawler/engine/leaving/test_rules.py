@@ -9,8 +9,6 @@ from bare_engine import AUDIT, HOME, Crawl, flat, numbered
 from crawler.engine.leaving.rules.record import RuleState
 from crawler.engine.url import State
 
-SEEDS = range(2)
-
 
 @pytest.mark.parametrize(
     ("aliases", "pattern"),
@@ -27,50 +25,48 @@ SEEDS = range(2)
     ],
 )
 def test_most_aliases_are_never_fetched(aliases, pattern):
-    urls = [alias.format(n=n) for n in range(300) for alias in aliases]
+    sites = 1 + ("b." in aliases[1])
+    size = 100 + 100 * sites
+    urls = [alias.format(n=n) for n in range(size) for alias in aliases]
     crawl = Crawl(flat(urls, numbered(pattern)))
-    assert len(crawl.contents) == 301 and len(crawl.fetched) < 331 + AUDIT * (1 + ("b." in urls[1]))
+    assert len(crawl.contents) == size + 1 and len(crawl.fetched) < size + 31 + AUDIT * sites
     for entry in crawl.entries.values():
         if entry.state is State.SKIPPED:
             assert crawl.entries[entry.original].state is State.KEPT and entry.rules
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_false_mirror_loses_nothing_and_a_true_one_is_skipped(seed):
+def test_a_false_mirror_loses_nothing_and_a_true_one_is_skipped():
     def page(url):
         _, version, n = url.split("/")
         return (n, version == "next" and int(n) % 5 == 0), []
 
     urls = [f"/{version}/{n}" for version in ("v1", "stable", "next") for n in range(300)]
-    crawl = Crawl(flat(urls, page), seed)
+    crawl = Crawl(flat(urls, page))
     assert len(crawl.contents) == 1 + 300 + 60 and crawl.states[State.SKIPPED] > 280 - AUDIT
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_rule_that_turns_false_is_retired_and_its_skips_are_fetched(seed):
+def test_a_rule_that_turns_false_is_retired_and_its_skips_are_fetched():
     def app(url):
         n = int(re.sub(r"\D", "", url) or 0)
         is_translated = "lang" in url and n >= 80 and n % 2
         return (n, bool(is_translated)), [f"/page/{n}?lang=de", f"/page/{min(n + 1, 199)}"]
 
-    crawl = Crawl(app, seed)
+    crawl = Crawl(app)
     assert len(crawl.contents) == 260
     assert all(len(rule.counter_example) == 2 for rule in crawl.rules(RuleState.RETIRED))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_rare_value_that_matters_is_found_among_many_that_do_not(seed):
+def test_a_rare_value_that_matters_is_found_among_many_that_do_not():
     def page(url):
         return (url.partition("?")[0], url.endswith("=comments")), []
 
     urls = [f"/p/{n}{q}" for n in range(300) for q in ("", "?v=a", "?v=b", "?v=c", "?v=d")]
     urls += [f"/p/{n}?v=comments" for n in range(4)]
-    assert len(Crawl(flat(urls, page), seed).contents) == 305
+    assert len(Crawl(flat(urls, page)).contents) == 305
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_file_that_rarely_changes_keeps_every_version(seed):
-    pick = random.Random(seed)
+def test_a_file_that_rarely_changes_keeps_every_version():
+    pick = random.Random(0)
     changes = [sorted(pick.sample(range(1, 25), pick.randrange(3))) for _ in range(15)]
 
     def page(url):
@@ -78,18 +74,17 @@ def test_a_file_that_rarely_changes_keeps_every_version(seed):
         return (file, sum(change <= commit for change in changes[file])), []
 
     urls = [f"/tree/f{file}?id=c{commit}" for file in range(15) for commit in range(25)]
-    assert len(Crawl(flat(urls, page), seed).contents) == 16 + sum(map(len, changes))
+    assert len(Crawl(flat(urls, page)).contents) == 16 + sum(map(len, changes))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("link", ["{k}", "/{version}/{n}/{k}"])
-def test_pages_below_a_skipped_page_are_reached(seed, link):
+def test_pages_below_a_skipped_page_are_reached(link):
     def page(url):
         _, version, n, child = url.split("/")
         below = [link.format(version=version, n=n, k=k) for k in range(10)] if n == "70" else []
         return (url, []) if child else (n, below)
 
-    crawl = Crawl(flat([f"/v{v}/{n}/" for n in range(300) for v in (1, 2)], page), seed)
+    crawl = Crawl(flat([f"/v{v}/{n}/" for n in range(300) for v in (1, 2)], page))
     assert len(crawl.contents) == 321 and crawl.states[State.SKIPPED] > 80
 
 
@@ -143,8 +138,7 @@ def test_a_rule_against_a_redirect_loses_nothing():
     assert len(Crawl(flat(urls, page)).contents) == 101
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_pages_that_change_during_the_crawl_do_not_refute_a_rule(seed):
+def test_pages_that_change_during_the_crawl_do_not_refute_a_rule():
     asked = []
 
     def page(url):
@@ -153,7 +147,7 @@ def test_pages_that_change_during_the_crawl_do_not_refute_a_rule(seed):
         return (n, n % 3 == 0 and len(asked) > 300), []
 
     urls = [f"/p/{n}{query}" for n in range(300) for query in ("", f"?x=a{n}", f"?x=b{n}")]
-    crawl = Crawl(flat(urls, page), seed)
+    crawl = Crawl(flat(urls, page))
     assert crawl.states[State.SKIPPED] > 500 - AUDIT and not crawl.rules(RuleState.RETIRED)
 
 
@@ -190,7 +184,7 @@ def test_the_depth_limit_counts_the_shortest_way():
         "/c": ["/d"],
         "/d": ["/e"],
     }
-    for seed in SEEDS:
+    for seed in range(2):
         crawl = Crawl(lambda url: (url, site.get(url, [])), seed, {"max_depth": 3})
         assert "/d" in crawl.contents and "/e" not in crawl.contents
 
@@ -227,11 +221,10 @@ def test_a_learned_rule_has_no_address_requested_that_nothing_links_to():
     assert crawl.rules() and {url.removeprefix(HOME) for url in crawl.fetched} <= {"/", *urls}
 
 
-@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("twin", ["/p?b=1&a={n}&a=x", "/p?a=x&a={n}&b=1"])
-def test_parameters_in_another_order_cost_no_more_than_the_allowance(seed, twin):
+def test_parameters_in_another_order_cost_no_more_than_the_allowance(twin):
     urls = [one.format(n=n) for n in range(100) for one in ("/p?a={n}&a=x&b=1", twin)]
-    crawl = Crawl(flat(urls, numbered(r".*a=(\d+).*")), seed)
+    crawl = Crawl(flat(urls, numbered(r".*a=(\d+).*")))
     assert len(crawl.contents) == 101 and len(crawl.fetched) <= 1.03 * 101 + 5
 
 

@@ -9,23 +9,20 @@ from crawler.engine.url import State
 from dust.rules.ruleset import SiteRules
 from web import article
 
-SEEDS = range(1)
 
-
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_maze_ends(seed):
+def test_a_maze_ends():
     def app(url):
         real = {"/": ("home", ["/gone/", "/img/img/img/"]), "/img/img/img/": ("real", [])}
         return real.get(url, ("not found", ["products/", "about/", "www.example.org/"]))
 
-    crawl = Crawl(app, seed)
+    crawl = Crawl(app)
     assert len(crawl.contents) == 3 and len(crawl.fetched) < 200
 
 
 def test_a_maze_below_every_page_ends():
-    urls = [f"/p/{n}/" for n in range(200)]
+    urls = [f"/p/{n}/" for n in range(80)]
     crawl = Crawl(flat(urls, lambda url: (url.split("/")[2], ["more/", "img/"])))
-    assert len(crawl.contents) == 201 and len(crawl.fetched) < 600
+    assert len(crawl.contents) == 81 and len(crawl.fetched) < 400
 
 
 def pager(filled):

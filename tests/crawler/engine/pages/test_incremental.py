@@ -9,7 +9,7 @@ from simulation import Simulation
 from web import Reply, article, redirect
 
 
-def test_only_new_and_changed_pages_are_output(product, serve, database):
+def test_only_new_and_changed_pages_are_output(product, serve, postgresql):
     def app(target):
         if target not in pages:
             return None
@@ -23,7 +23,7 @@ def test_only_new_and_changed_pages_are_output(product, serve, database):
         kept = product.crawl(site.url, DUSTCRAWL_INCREMENTAL=1, CONCURRENT_REQUESTS=1)
         return sorted((page["url"].removeprefix(site.origin), page["title"]) for page in kept)
 
-    unchanged = []
+    product.db, unchanged = postgresql, []
     pages = {
         "/": article("home", ["/hub", "/a", "/b", "/typo"]),
         "/hub": article("hub", ["/deep", "/copy-of-a", "/copy-of-b"]),
@@ -64,13 +64,13 @@ def test_night_after_night(product, serve, database):
         site.log.clear()
         return titles(product.crawl(site.url, DUSTCRAWL_INCREMENTAL=1, RETRY_TIMES=0, **options))
 
-    site, docs = serve(app), [f"/d/{n}" for n in range(20)]
+    site, docs = serve(app), [f"/d/{n}" for n in range(4)]
     pages = {path: article(path) for path in [*docs, "/a", "/b"]} | {
         "/": article("/", ["/a", "/b"])
     }
     pages["/robots.txt"] = f"Sitemap: {site.origin}/sitemap.xml"
-    assert len(night()) == 23
-    assert len(product.rows("changes")) == 23 and "first of its seeds" in product.last.stderr
+    assert len(night()) == 7
+    assert len(product.rows("changes")) == 7 and "first of its seeds" in product.last.stderr
 
     pages["/a"], pages["/b"] = Reply("", 500), redirect("/c", 301)
     pages["/c"] = article("/b")
@@ -80,16 +80,16 @@ def test_night_after_night(product, serve, database):
     move = {"change": "moved", "url": f"{site.origin}/c", "old_url": f"{site.origin}/b"}
     assert product.rows("changes") == [move | {"reason": None}]
 
-    pages["/robots.txt"] += "\nUser-agent: *\nDisallow: /d/19"
+    pages["/robots.txt"] += "\nUser-agent: *\nDisallow: /d/3"
     assert night() == []
     assert [row["change"] for row in product.rows("changes", "--since", 1)] == ["moved", "removed"]
     product.run("crawls", "prune", "--keep", 1)
-    assert titles(product.export()) == sorted(["/", "/a", "/b", *docs[:19]])
+    assert titles(product.export()) == sorted(["/", "/a", "/b", *docs[:3]])
     assert "1 of them could not be fetched" in product.last.stderr
     product.run("changes", "--since", 3, status=1)
 
     # A field that the store lacks needs the pages again.
-    assert night(DUSTCRAWL_FIELDS="markdown") == [] and set(docs[:19]) <= set(site.fetched)
+    assert night(DUSTCRAWL_FIELDS="markdown") == [] and set(docs[:3]) <= set(site.fetched)
     assert [page["title"] for page in product.export() if not page["markdown"]] == ["/a"]
     assert "markdown is null for 1 page" in product.last.stderr
 

@@ -42,7 +42,7 @@ def number(target):
     return int(re.search(r"\d+", target)[0])
 
 
-def stories(main, seed=0, size=30, **options):
+def stories(main, seed=0, size=20, **options):
     """Each story has three addresses. `main` gives its markup from its text and its address."""
     urls = [f"/story/{n}{query}" for n in range(size) for query in ("", f"?k=a{n}", f"?k=b{n}")]
 
@@ -72,8 +72,8 @@ NOISES = {
 @pytest.mark.parametrize("noise", NOISES)
 def test_what_changes_between_two_fetches_is_noise(noise):
     pick = random.Random(0)
-    result = stories(lambda story, _: story + NOISES[noise](pick), risk=0.04)
-    assert kept(result) == Counter(range(30)) and result.probes <= 10
+    result = stories(lambda story, _: story + NOISES[noise](pick), risk=0.1)
+    assert kept(result) == Counter(range(20)) and result.probes <= 10
     assert all("changes by itself" in reason for reason in result.reasons if "exact" not in reason)
     assert result.states[State.SKIPPED] > 10
 
@@ -151,7 +151,7 @@ def test_a_slow_clock_shows_when_the_original_is_fetched_again():
     result = stories(
         lambda story, _: f"{story}<p>{next(requests) // 25 + 2} tuntia sitten</p>", learn=False
     )
-    assert kept(result) == Counter(range(30)) and result.probes < 15
+    assert kept(result) == Counter(range(20)) and result.probes < 15
 
 
 def test_a_page_that_is_edited_once_proves_nothing():
@@ -178,7 +178,7 @@ def test_a_probe_that_meets_another_page_proves_nothing():
 
 def test_an_echo_of_the_address_is_noise():
     result = stories(lambda story, target: f"{story}<p>Osoite: {escape(target)}</p>")
-    assert kept(result) == Counter(range(30))
+    assert kept(result) == Counter(range(20))
     assert result.reasons == {"differs only in its own address, which the page shows"}
 
 
@@ -186,7 +186,7 @@ def test_links_that_carry_a_session_on_are_no_difference():
     def main(story, target):
         return f"{story}<p><a href=/story/0?{target.partition('?')[2]}>First</a></p>"
 
-    assert kept(stories(main)) == Counter(range(30))
+    assert kept(stories(main)) == Counter(range(20))
 
 
 def test_a_form_is_the_same_below_every_page_that_it_names():
@@ -232,7 +232,7 @@ def test_a_value_that_many_unlike_pages_vary_in_is_no_frame(variant):
     def main(story, target):
         return story + variant(number(target), " ab".index(target.partition("=")[2][:1]))
 
-    assert kept(stories(main)) == Counter(list(range(30)) * 3)
+    assert kept(stories(main)) == Counter(list(range(20)) * 3)
 
 
 def test_a_live_value_hides_nothing_on_the_pages_where_it_stands_still():

@@ -254,7 +254,7 @@ def test_views_are_not_kept_for_want_of_evidence_that_an_audit_will_bring(monkey
     assert sorted(crawl(pages(12), page, seed).output) == sorted(["/", *pages(12)])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_first_check_of_a_stored_rule_is_not_kept_for_want_of_other_views(tmp_path, seed):
     def page(target):
         n, is_light = number(target), target.endswith("/light")

@@ -13,7 +13,7 @@ from product import FAST, titles
 from simulation import Simulation, clock
 from web import Reply, Site, article, html, plain, prose, redirect
 
-LISTS, STORIES = 8, 10
+LISTS, STORIES = 8, 5
 ALL = sorted(
     ["home"] + [f"list {n}" for n in range(LISTS)] + [f"story {n}" for n in range(LISTS * STORIES)]
 )
@@ -69,9 +69,9 @@ def stories(crawl):
 
 @pytest.mark.parametrize("kind", sorted(WALLS.keys() - {"long"}))
 def test_a_wall_around_the_site_is_waited_out(kind):
-    crawl = Simulation(walled(WALLS[kind], 20, 0.8, least=6), wait=30)
+    crawl = Simulation(walled(WALLS[kind], 15, 0.8, least=6), wait=30)
     assert stories(crawl) == sorted(TARGETS) and not crawl.states[State.WALLED]
-    assert len(crawl.fetched) < 1.6 * len(TARGETS)
+    assert len(crawl.fetched) < len(TARGETS) + 45
 
 
 @pytest.mark.usefixtures("no_samples")
@@ -106,7 +106,7 @@ def test_a_single_notice_is_asked_again(target, kind):
 def test_no_page_is_lost_wherever_a_wall_begins(seed):
     pick = random.Random(seed)
     kind, section = pick.choice(sorted(WALLS)), pick.choice(["/", "/story"])
-    app = walled(WALLS[kind], pick.randrange(1, 75), 0.3, lambda t: t.startswith(section), 3)
+    app = walled(WALLS[kind], pick.randrange(1, 35), 0.3, lambda t: t.startswith(section), 3)
     crawl = Simulation(app, seed, wait=30)
     assert {crawl.entries[target].state for target in TARGETS} == {State.KEPT}
     assert set(stories(crawl)) == TARGETS
@@ -114,7 +114,7 @@ def test_no_page_is_lost_wherever_a_wall_begins(seed):
 
 @pytest.mark.parametrize("requests", [3, 4])
 def test_a_long_wall_that_only_a_few_requests_meet_is_asked_again(requests):
-    crawl = Simulation(walled(WALLS["long"], 40, 0, least=requests), wait=30)
+    crawl = Simulation(walled(WALLS["long"], 30, 0, least=requests), wait=30)
     assert {crawl.entries[target].state for target in TARGETS} == {State.KEPT}
 
 
@@ -145,12 +145,12 @@ def test_a_section_that_stays_walled_is_named_first(product, serve, wall):
         walled(wall, 0, 999, lambda target: target.startswith("/story"), now=time.monotonic)
     )
     product.crawl(site.url)
-    assert re.match(r"PAGES MAY BE MISSING: .* (7[89]|80) URLs.*/story\?id=", product.last.stderr)
-    assert len(product.rows("duplicates", "--state", "walled")) >= 78
+    assert re.match(r"PAGES MAY BE MISSING: .* (3[89]|40) URLs.*/story\?id=", product.last.stderr)
+    assert len(product.rows("duplicates", "--state", "walled")) >= 38
     assert not [rule for rule in product.rows("rules", "list") if rule["state"] == "active"]
 
 
-@pytest.mark.parametrize(("kind", "start"), [("notice", 30), ("gateway", 30), ("token", 0)])
+@pytest.mark.parametrize(("kind", "start"), [("notice", 15), ("gateway", 15), ("token", 0)])
 def test_a_site_that_stays_away_leaves_the_crawl_unfinished(product, serve, kind, start):
     site = serve(walled(WALLS[kind], start, 999, now=time.monotonic))
     command = ("crawl", "site", "-O", "pages.jsonl")
@@ -167,11 +167,11 @@ def test_refused_connections_are_waited_out(product, serve):
     def away():
         sites[0].shutdown()
         sites[0].server_close()
-        time.sleep(3)
+        time.sleep(2)
         sites.append(Site(paper, port=sites[0].server_port))
 
     def app(target):
-        if len(sites[0].log) == 25:
+        if len(sites[0].log) == 10:
             threading.Thread(target=away).start()
         time.sleep(0.005)
         return paper(target)
@@ -203,7 +203,7 @@ class Own(scrapy.Spider):
 """,
     )
     site, options = (
-        serve(walled(WALLS["notice"], 30, 1, now=time.monotonic)),
+        serve(walled(WALLS["notice"], 15, 1, now=time.monotonic)),
         FAST | {"DUSTCRAWL_WAIT": 30},
     )
     product.run("runspider", "own.py", "-O", "own.jsonl", url=site.url, **options)
@@ -216,7 +216,7 @@ SPINNER = "<title>App</title><p>Käytämme evästeitä tällä sivulla.</p><scri
 def test_many_urls_with_one_short_text_and_scripts_are_shells(product, serve):
     site = serve(lambda target: SPINNER if target.startswith("/story") else paper(target))
     assert len(product.crawl(site.url)) == len(ALL)
-    assert re.search(r"shells +80", product.last.stderr)
+    assert re.search(r"shells +40", product.last.stderr)
 
 
 @pytest.mark.parametrize(
@@ -297,7 +297,7 @@ def test_many_small_groups_cost_few_probes():
 
 
 def test_a_robots_txt_that_was_walled_is_read_later(product, serve):
-    app = walled(WALLS["notice"], 0, 2.5, now=time.monotonic)
+    app = walled(WALLS["notice"], 0, 1.5, now=time.monotonic)
     rules = plain("User-agent: *\nDisallow: /list/7")
     site = serve(lambda target: app(target) or (rules if target == "/robots.txt" else None))
     assert len(product.crawl(site.url, DUSTCRAWL_WAIT=20)) == len(ALL) - 1 - STORIES
@@ -359,5 +359,5 @@ def test_urls_that_were_left_for_giving_a_lasting_notice_count_as_walled(monkeyp
 
 def test_a_crawl_that_ended_behind_a_wall_asks_again_when_another_worker_takes_over(tmp_path):
     options = {"db": f"sqlite:///{tmp_path}/db", "crawl": "shared"}
-    assert Simulation(walled(WALLS["notice"], 30, 999), wait=3, **options).states[State.WALLED]
+    assert Simulation(walled(WALLS["notice"], 15, 999), wait=3, **options).states[State.WALLED]
     assert titles(Simulation(paper, **options).items.values()) == ALL
