@@ -58,7 +58,7 @@ class Block(NamedTuple):
 
     @classmethod
     def embedded(cls, checksum: int) -> Block:
-        """A picture within a file, which has no address."""
+        """Return the block of a picture within a file, which has no address."""
         return cls(f"embedded:{checksum:x}", Kind.PICTURE)
 
     @property
@@ -78,5 +78,5 @@ class Block(NamedTuple):
 
 
 def blocks_of(*columns: Iterable[object]) -> tuple[Block, ...]:
-    """From a column for each field, at twice the speed of calling `Block`."""
+    """Return blocks from a column for each field, twice as fast as by calling `Block`."""
     return tuple(map(partial(tuple.__new__, Block), zip(*columns, strict=True)))

@@ -69,7 +69,7 @@ class Document:
     def from_tree(
         cls, tree: _Element, *, url: str = "", site: str | None = None, selector: str | None = None
     ) -> Self:
-        """From the result of `parse_html`, which is used up. `selector` is CSS for the content."""
+        """Read a tree from `parse_html`, which is used up. `selector` is CSS for the content."""
         heading = next(tree.iter("title"), None)
         title = "" if heading is None else heading.text or ""
         canonical = _CANONICAL(tree)
@@ -94,7 +94,7 @@ class Document:
     def from_file(
         cls, body: bytes, *, media_type: str, url: str = "", site: str | None = None
     ) -> Self:
-        """From a PDF or .docx file. One that gives no text is `unreadable`; nothing is raised."""
+        """Read a PDF or .docx file. One that gives no text is `unreadable`; nothing is raised."""
         read = {PDF: read_pdf, WORD: read_word}.get(media_type)
         try:
             if read is None:
@@ -108,7 +108,7 @@ class Document:
 
     @classmethod
     def without_text(cls, reason: str, *, url: str = "", site: str | None = None) -> Self:
-        """For something that could not be read. It is kept, and is the original of nothing."""
+        """Return a document for what could not be read. It is kept, and is nothing's original."""
         return cls._made(url, site, "", (), TEXT, reason)
 
     @classmethod
@@ -147,7 +147,7 @@ class Document:
             getattr(self, name)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """It is pickled as it is stored, which is far quicker than block by block."""
+        """Pickle it in its stored form, which is far quicker than block by block."""
         known = {name: value for name, value in vars(self).items() if name in (*_COSTLY, "hrefs")}
         known["packed"] = self.packed
         return type(self).unpacked, (self.url, self.site, self.packed.body), known
@@ -234,20 +234,20 @@ _PAGE_SIZES = (5, 10, 12, 15, 20, 24, 25, 30, 50, 100)
 
 @lru_cache(maxsize=1024)
 def _near(number: int, may_be_page: bool) -> Hashes:
-    """The numbers that a page which announces one may also name, as words."""
+    """Return the hashes of the numbers that a page with this one in its title may also name."""
     near = {number - 1, number, number + 1, *(_item_numbers(number) if may_be_page else ())}
     return hashes([*map(b"%d".__mod__, near), *(b"%02d" % n for n in near if n < 10)])
 
 
 def _item_numbers(page: int) -> list[int]:
-    """A pager also counts its items: "51 to 60" on page 5, or at offset 50."""
+    """Return the item numbers that a pager may show: "51 to 60" on page 5, or at offset 50."""
     edges = [n * size for n in (page - 1, page, page + 1) for size in _PAGE_SIZES]
     edges += [page + size for size in _PAGE_SIZES]
     return edges + [edge + 1 for edge in edges]
 
 
 def resolved(url: str, href: str) -> str:
-    """Where a link on the page at `url` leads. One that is no URL stays as it is."""
+    """Return where a link on the page at `url` leads. One that is no URL stays as it is."""
     try:
         return urljoin(url, href.strip())
     except ValueError:
@@ -255,7 +255,7 @@ def resolved(url: str, href: str) -> str:
 
 
 def _host(url: str) -> str:
-    """A crawl names the site itself; this package does not depend on the one that knows URLs."""
+    """Return a URL's host name less `www.`, for a document whose site is not given."""
     try:
         return (urlsplit(url).hostname or "").removeprefix("www.")
     except ValueError:

@@ -36,7 +36,7 @@ class FolderStorage:
         return self._folder
 
     def store(self, file: Path) -> None:
-        """Each file is complete already."""
+        """Do nothing, since each file is complete already."""
 
 
 class MarkdownExporter(BaseItemExporter):

@@ -19,7 +19,7 @@ SAMPLE = 200
 
 
 def typed_url(connection: Connection, text: str, crawl: int | None = None) -> str:
-    """A URL as the store spells it. The store supplies a missing scheme, and the crawl a host."""
+    """Return a typed URL as the store spells it, with any missing scheme or host filled in."""
     text = text.strip()
     spellings = [text] if "://" in text else [f"https://{text}", f"http://{text}"]
     found = [link[0] for spelling in spellings if (link := target(spelling))]
@@ -63,7 +63,7 @@ def typed_site(text: str) -> str:
 
 
 def typed_threshold(text: str, may_be_zero: bool = False) -> float:
-    """A relevance may be zero, which keeps every page. A similarity of zero would drop them.
+    """Return a typed threshold. Only a relevance may be zero, which keeps every page.
 
     >>> typed_threshold("0.9"), typed_threshold("0,9"), typed_threshold("90 %")
     (0.9, 0.9, 0.9)

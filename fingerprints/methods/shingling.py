@@ -28,7 +28,7 @@ class Shingling(Method):
         return Fingerprint(keys, bytes([zeros]) + sample.tobytes())
 
     def similarity(self, a: bytes, b: bytes) -> float:
-        """A sparser sample is a subset of a denser one, so the two meet at the sparser rate."""
+        """Compare two samples at the sparser rate, since the denser one includes that."""
         largest = 2 ** (64 - max(a[0], b[0])) - 1
         ours, theirs = (np.frombuffer(sketch[1:], np.uint64) for sketch in (a, b))
         return jaccard(ours[ours <= largest], theirs[theirs <= largest])

@@ -47,7 +47,7 @@ def leave_out(root: _Element, selector: str) -> None:
 
 
 def main_elements(root: _Element, selector: str | None = None) -> dict[_Element, bool]:
-    """For each element with a line of its own, whether that is main text. The tree stays whole."""
+    """Return whether each element's own line is main text. The tree stays as it is."""
     copy = deepcopy(root)
     originals = dict(zip(copy.iter(), root.iter(), strict=True))
     page, _ = _zoned(copy, structured_data(copy), selector)
@@ -78,7 +78,7 @@ def _zoned(root: _Element, data: Sequence[Block], selector: str | None) -> tuple
 
 
 def _mark_labels(page: Layout) -> None:
-    """Short bare lines around the element that holds the heading and everything else."""
+    """Mark as labels the short lines outside the element that holds the rest of the text."""
     main = [n for n, zone in enumerate(page.zones) if not zone]
 
     def is_solid(n: int) -> bool:

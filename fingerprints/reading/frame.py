@@ -14,7 +14,7 @@ BYLINE = 3
 
 
 def mark_frame(page: Layout) -> None:
-    """What lies outside the region, and what is marked as the site's within it."""
+    """Mark as frame what lies outside the content element, and the site's parts within it."""
     region = page.region
     page.mark_outside(region, Zone.FRAME)
     shares: Counter[int] = Counter()
@@ -80,7 +80,7 @@ def _has(span: Span, *tags: str) -> bool:
 
 
 def _is_reply_form(page: Layout, span: Span) -> bool:
-    """An empty form to write in, under a heading that is not the page's own."""
+    """Whether an element is an empty form to write in, under a heading of its own."""
     if not span.start or page.kinds[span.start - 1] is not Kind.HEADING:
         return False
     box = span.element.find(".//textarea")

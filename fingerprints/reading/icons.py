@@ -35,7 +35,7 @@ def mark_icons(root: _Element) -> None:
 
 
 def icon_of(element: _Element, tag: str, is_empty: bool) -> str:
-    """The name of what an element that is not inline shows without words, or an empty string."""
+    """Return a name for what a block element shows without words, or an empty string."""
     if tag == "input":
         if element.get("type", "").lower() in ("checkbox", "radio"):
             return "unchecked" if element.get("checked") is None else "checked"

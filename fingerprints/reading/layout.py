@@ -102,7 +102,7 @@ class Layout:
         return len(parts) > 2 or not parts.isdisjoint(words(self.texts[span.start]))
 
     def _region(self) -> Span:
-        """The one element that the page marks as its content, or else the whole page."""
+        """Return the one element that the page marks as its content, or else the whole page."""
         for wanted in (Role.MAIN, Role.CONTENT):
             spans = [span for span, found in self.with_roles if found is wanted]
             is_single = spans and all(span in spans[-1] for span in spans)
@@ -111,7 +111,7 @@ class Layout:
         return self.whole
 
     def _leaves_little(self, region: Span, found: Role) -> bool:
-        """What it leaves out must be small or marked. A tag is trusted unless it is near empty."""
+        """Whether little unmarked text lies outside an element. A filled `main` tag is trusted."""
         if found is Role.MAIN and (self.titles[region] or self.length[region] > SHORTEST_STORY):
             return True
         rest = self.own_lengths.copy()

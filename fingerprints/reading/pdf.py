@@ -18,7 +18,7 @@ MAX_PDF_SECONDS = 60
 
 
 def read_pdf(body: bytes) -> tuple[str, list[Block], list[str]]:
-    """The title, the blocks and the links. Running heads and page numbers are the frame."""
+    """Return the title, blocks and links. Running heads and page numbers are the frame."""
     program = resources.files("fingerprints.reading").joinpath("pdf_pages.py").read_text("utf-8")
     try:
         output = subprocess.run(
@@ -50,7 +50,7 @@ def read_pdf(body: bytes) -> tuple[str, list[Block], list[str]]:
 
 
 def _without_running_heads(pages: list[list[str]]) -> tuple[list[str], list[str]]:
-    """The lines of the text, and those that recur at the edge of most pages or number them."""
+    """Return the lines of the text, and apart from them the running heads and page numbers."""
 
     def shape(line: str, number: int) -> str:
         return re.sub(rf"\b{number}\b", "#", line.strip(), count=1)

@@ -61,7 +61,7 @@ def _links(pdf: Any, page: Any) -> list[str]:
 
 
 def _filled_in(pdf: Any, page: Any) -> list[str]:
-    """Each field of a form that has a value, as `name: value`."""
+    """Return each field of a form that has a value, as `name: value`."""
     from pypdfium2 import raw
 
     def text(getter: Any, field: Any) -> str:

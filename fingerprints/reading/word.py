@@ -27,7 +27,7 @@ _BROKEN = (BadZipFile, KeyError, ValueError, RuntimeError, EOFError, OSError, zl
 
 
 def read_word(body: bytes) -> tuple[str, list[Block], list[str]]:
-    """The title, the blocks and the links of a .docx file."""
+    """Return the title, the blocks and the links of a .docx file."""
     if body.startswith(b"\xd0\xcf\x11\xe0"):  # the container of both
         raise Unreadable("an encrypted Word file, or one in the old .doc format")
     try:
