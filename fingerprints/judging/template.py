@@ -63,7 +63,8 @@ class Template:
                 facts.add(hash(("links", line.place)))
             if len(line.text) < SHORT_LINE:
                 facts.add(hash(shape_of(line)))
-                may_echo = not line.is_text and _may_have(line.text, address.words)
+                is_bare = not line.is_text or line.kind is Kind.LINE  # no heading or paragraph
+                may_echo = is_bare and _may_have(line.text, address.words)
                 if may_echo and (echoed := address.words.intersection(words_of(line.text))):
                     named[hash((line.place, address.words - echoed))] = line.place
         grown: dict[Witnesses, Witnesses] = {}

@@ -3,6 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fingerprints import Document, compare
+from fingerprints.blocks import Block, Kind
+from fingerprints.judging.template import Template
 from tests.fingerprints.filler import named, page, prose, semantic, story
 
 STORY = story("kettle")
@@ -222,3 +224,11 @@ def test_any_two_pages_get_a_reason_and_new_prose_is_never_lost(a, b):
     other = Document.from_html(b)
     assert compare(Document.from_html(a), other).reason
     assert not compare(Document.from_html(story("new", 9) + a), other).duplicate
+
+
+def test_a_line_of_the_main_text_shows_that_its_place_repeats_the_address():
+    template = Template()
+    for name in ("kettle", "teapot", "toaster", "grill"):
+        lines = Block(f"Limited to {name}", Kind.LINE, place=7), Block(prose(name), Kind.PARAGRAPH)
+        template.learn(Document(f"http://a.test/diff/{name}", "a.test", "Diff", lines))
+    assert template.labels_address(7)
