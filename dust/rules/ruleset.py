@@ -14,6 +14,8 @@ from dust.rules.profile import Login, Pairs
 from dust.rules.rule import Rule
 from dust.url import Url, cleanliness, resolve, site_named, split
 
+CACHED_TRACES = 10_000
+"""URLs whose normal form is remembered, since an audit asks for each many times."""
 MAX_STEPS = 32
 """Rules that still change a URL after so many steps are taken to loop, and it stays as it was."""
 MAX_GROWTH = 8192
@@ -85,6 +87,7 @@ class RuleSet:
         self._wild.sort(key=lambda pair: -len(pair[0]))
         self._written: dict[str, SiteRules] = {}
         self._learned = {site: tuple(rules) for site, rules in (learned or {}).items()}
+        self._traces: dict[Url, tuple[Url, list[Step]]] = {}
 
     def written(self, site: str) -> SiteRules:
         """Return the files for a site merged into one, the most specific first."""
@@ -98,11 +101,11 @@ class RuleSet:
         return self._learned.get(site, ())
 
     def set_learned(self, site: str, rules: Iterable[Rule]) -> None:
-        self._learned[site] = tuple(rules)
+        self._learned[site], self._traces = tuple(rules), {}
 
     def copy(self) -> RuleSet:
         twin = copy(self)
-        twin._learned = dict(self._learned)
+        twin._learned, twin._traces = dict(self._learned), {}
         return twin
 
     def normal_form(self, url: str) -> str:
@@ -112,6 +115,15 @@ class RuleSet:
 
     def trace(self, url: Url, without: Container[Rule] = ()) -> tuple[Url, list[Step]]:
         """Return a URL's normal form and the rules that led to it, leaving out some rules."""
+        if without or (found := self._traces.get(url)) is None:
+            found = self._trace(url, without)
+            if len(self._traces) == CACHED_TRACES:
+                self._traces.clear()
+            if not without:
+                self._traces[url] = found
+        return found
+
+    def _trace(self, url: Url, without: Container[Rule]) -> tuple[Url, list[Step]]:
         visited, steps = [url], []
         while found := self._step(visited[-1], without):
             steps.append(found[1])
