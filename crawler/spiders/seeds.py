@@ -32,7 +32,7 @@ _HOST = re.compile(r"(?:[\w-]+\.)+[^\W\d][\w-]+|localhost|\d+(?:\.\d+){3}|\[[\da
 _LINE = re.compile(r"([^\r\n]*)\r?\n?")
 _URL = re.compile(r"""(?i)https?://[^\s"<>]+""")
 _HEADING = re.compile(r"""(?i)(^|[\t;,|])["' ]*(url|link|address|seed|site)s?["' ]*($|[\t;,|])""")
-_PADDING = "\"',; \t\xa0\u200b\ufeff\x1a"
+_PADDING = "\"'`,; \t\xa0\u200b\ufeff\x1a"
 _LOCAL = re.compile(r"(?:localhost|[\d.]+|\[.*\])(?:[:/]|$)")
 
 _FURTHER_FILES = {"gz", "json", "xml", "woff2", "atom", "rdf", "csv", "ics"}

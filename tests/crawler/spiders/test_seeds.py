@@ -16,6 +16,7 @@ URLS = ["https://a.example/x,y?q=1", "https://b.example/caf%C3%A9"]
         ("Our seeds\n\nURL\n  HTTPS://A.example/x,y?q=1#top \n;;\n# no\nb.example/café", "utf-8"),
         ('url,note\n"https://a.example/x,y?q=1",one\n"https://b.example/café",two\n', "utf-8"),
         ("url;note\nhttps://a.example/x,y?q=1;one\nhttps://b.example/café;two\n", "utf-8"),
+        ("```\n`https://a.example/x,y?q=1`\nhttps://b.example/café\n```\n", "utf-8"),
         ("name\turl\nA\thttps://a.example/x,y?q=1\nB\thttps://b.example/café\n", "utf-8"),
     ],
 )
