@@ -94,6 +94,11 @@ class Novelty:
             self._older, self._seen = self._seen, set()
 
 
+def leads_away(href: str, site: str) -> bool:
+    """Whether an href names another site, to judge by its text."""
+    return "//" in href[:8] and site not in href.partition("?")[0]
+
+
 def _things(document: Document, lines: Sequence[Block]) -> Iterator[tuple[str, bool]]:
     """Yield a page's lines, and the addresses of its pictures and of what the crawl leaves alone.
 
@@ -106,11 +111,16 @@ def _things(document: Document, lines: Sequence[Block]) -> Iterator[tuple[str, b
         if line.zone is not advert:
             yield f"\0{line.text}" if line.place == TITLE_PLACE else line.text, not line.zone
             if line.hrefs and line.zone < frame:
-                if line.kind is picture:
-                    yield line.links[0], True
-                hrefs.append(line.hrefs)
+                if line.kind is not picture:
+                    hrefs.append(line.hrefs)
+                    continue
+                for n, href in enumerate(line.links):
+                    if not n or leads_away(href, document.site):
+                        yield href, True
+                    else:
+                        hrefs.append(href)
     for href in dict.fromkeys("\n".join(hrefs).split("\n")):
-        if "//" in href[:8] and document.site not in href.partition("?")[0]:
+        if leads_away(href, document.site):
             yield href, False
         elif "." in href and (file := FILE.match(href)):
             yield file[0], True

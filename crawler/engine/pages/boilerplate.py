@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from more_itertools import consecutive_groups
 
-from crawler.engine.leaving.novelty import FILE
+from crawler.engine.leaving.novelty import FILE, leads_away
 from fingerprints import Document
 from fingerprints.blocks import Block, Kind
 from fingerprints.words import words
@@ -186,7 +186,7 @@ def _stands_apart(body: Sequence[Block], common: Collection[Line]) -> bool:
 def _files(block: Block, site: str) -> frozenset[str]:
     """Return a line's links to files and other sites, which are content if they vary."""
     paths = (href.partition("?")[0] for href in block.links if not href.startswith("mailto:"))
-    return frozenset(p for p in paths if FILE.match(p) or ("//" in p[:8] and site not in p))
+    return frozenset(p for p in paths if FILE.match(p) or leads_away(p, site))
 
 
 def _box(main: Sequence[Block], run: Sequence[int], own: Collection[int]) -> list[int]:

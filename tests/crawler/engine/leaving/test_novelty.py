@@ -3,7 +3,7 @@
 import pytest
 
 from crawler.engine.leaving import novelty
-from crawler.engine.leaving.novelty import Novelty
+from crawler.engine.leaving.novelty import Novelty, _things
 from crawler.engine.url import News
 from fingerprints import Document
 
@@ -64,3 +64,10 @@ def test_what_is_forgotten_seems_new_again_and_memory_is_bounded(monkeypatch):
     pages = [f"<p>Line {n}</p>" for n in range(100)]
     assert all(read(site, "/", page) is News.CONTENT for page in pages)
     assert [read(site, "/", page) for page in (pages[-1], pages[0])] == [News.NONE, News.CONTENT]
+
+
+def test_a_picture_on_another_host_is_content_like_a_local_one():
+    html = '<h1>Kettle</h1><img src="//cdn.test/7.png"><img src="/8.png">'
+    page = Document.from_html(html, url="http://a.test/7")
+    shown = dict(_things(page, page.lines))
+    assert shown["//cdn.test/7.png"] and shown["/8.png"]
