@@ -19,7 +19,7 @@ from crawler.engine.statuses import MISSING, PERMANENT
 from crawler.engine.url import OUTPUT, PENDING, Entry, Kind, State
 from crawler.engine.walls.likeness import is_one_page
 from crawler.store import responses, urls
-from crawler.store.crawls import FINISHED, Crawl
+from crawler.store.crawls import Crawl
 from crawler.store.database import key_of
 from crawler.store.schema import responses as response_table
 from crawler.store.schema import stale_pages
@@ -117,7 +117,7 @@ class Absences:
             return (End.ELSEWHERE, linked.url) if is_page else self._end(linked)
         if obstacle := self._behind.get(url):
             return End.BLOCKED, obstacle
-        return End.GONE if self._after.outcome == FINISHED else End.UNREACHED, url
+        return End.GONE if self._after.has_finished else End.UNREACHED, url
 
     def page(self, url: str) -> Had:
         """Return the later crawl's page at a URL, which must have one."""

@@ -27,7 +27,7 @@ class Command(command.Command):
             crawl = crawls.find(connection, opts.crawl)
             before = crawls.before(connection, crawl, opts.since)
             found = listing.between(connection, before, crawl)
-        if crawl.outcome != crawls.FINISHED:
+        if not crawl.has_finished:
             note(f"Crawl {crawl.id} is unfinished, so more may have changed")
         if before is None:
             note(f"Crawl {crawl.id} is the first of its seeds, so all its pages are added")

@@ -29,7 +29,7 @@ class Command(command.Command):
         with self.store() as connection:
             told = report.of_crawl(connection, crawls.find(connection, opts.crawl).id)
         (print if opts.format == "table" else note)(told.coverage)
-        if told.crawl.outcome != crawls.FINISHED:
+        if not told.crawl.has_finished:
             note(f"Crawl {told.crawl.id} is unfinished, so its sites may have more to mend")
         if opts.format == "html":
             sys.stdout.buffer.write(told.as_html().encode())

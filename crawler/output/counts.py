@@ -13,7 +13,7 @@ from crawler.store.schema import urls
 from crawler.store.urls import MAY_PASS, has_cause
 
 _url = urls.c
-_NO_PAGE = _url.state.in_((State.FAILED, State.REFUSED))
+NO_PAGE = _url.state.in_((State.FAILED, State.REFUSED))
 _OF_STATES = (
     *(State.KEPT, State.DROPPED, State.FLAGGED, State.OFF_TOPIC, State.SKIPPED, State.TRAPPED),
     *(State.BARREN, State.WALLED, State.FAILED, State.REFUSED),
@@ -26,7 +26,7 @@ KINDS: dict[str, ColumnElement[bool]] = {
     "pages": _url.state.in_(PAGES),
     "unchanged": has_cause(Cause.UNCHANGED),
     "seeds": _url.kind == Kind.SEED,
-    "failed_seeds": (_url.kind == Kind.SEED) & _NO_PAGE,
+    "failed_seeds": (_url.kind == Kind.SEED) & NO_PAGE,
     "unavailable": MAY_PASS,
     # Each page's "Reply" leads to one login page, which hides nothing.
     "hidden": (_url.state == State.WALLED) & _url.cause.is_distinct_from(Cause.SAME_LINK.name),

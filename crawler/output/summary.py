@@ -13,7 +13,6 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from crawler.changes import listing, stale
 from crawler.engine.causes import Cause
 from crawler.engine.leaving.rules.record import RuleRecord, RuleState, Source
-from crawler.engine.url import State
 from crawler.output import counts
 from crawler.output.shared_rules import in_brief, merged
 from crawler.output.terminal import at_most, counted, printable
@@ -115,7 +114,7 @@ class Summary:
     def _troubles(self) -> str:
         """Return the commonest reasons for which URLs failed or were refused."""
         query = select(urls.c.reason, func.count()).where(
-            urls.c.crawl == self.crawl.id, urls.c.state.in_((State.FAILED, State.REFUSED))
+            urls.c.crawl == self.crawl.id, counts.NO_PAGE
         )
         query = query.group_by(urls.c.reason).order_by(func.count().desc()).limit(EXAMPLES)
         return "; ".join(f"{reason} ({n:,})" for reason, n in self._connection.execute(query))

@@ -62,7 +62,7 @@ class Run:
                     least = DEFAULT_RELEVANCE if least is None else least
                     self.crawl = topics.begin(connection, self.crawl, job.focus.topic, least)
                 self.is_continued = bool(crawls.tally(connection, id_).keys() - PENDING)
-                if options.resume and self.crawl.outcome != crawls.FINISHED:
+                if options.resume and not self.crawl.has_finished:
                     urls.retry_failures(connection, id_)
                 self._build_engine()
             resources.callback(lambda: self.engine.worker.learner.close())
@@ -119,7 +119,7 @@ class Run:
             logger.warning("There is no unfinished crawl of these seeds, so a new one begins")
         flagging = "flag" in (options.duplicates, *(one.duplicates for one in self._rules.files))
         crawl = crawls.begin(connection, spider, seeds, identity, name, flagging)
-        if crawl.outcome == crawls.FINISHED and seeds:
+        if crawl.has_finished and seeds:
             logger.warning("The crawl %s has finished already; a new crawl needs a new name", name)
         return crawl
 
@@ -130,7 +130,7 @@ class Run:
         self.engine = Crawl(self._store, job, self._rules.copy(), self._policy(), self._clock)
         if options.incremental:
             self.engine.versions.unconfirmed.update(unconfirmed.load(connection, crawl))
-        if crawl.outcome != crawls.FINISHED:
+        if not crawl.has_finished:
             crawls.set_outcome(connection, crawl.id, None)
         needs_known = options.incremental and job.focus
         self.engine.begin(earlier.kept(connection, last) if last and needs_known else ())

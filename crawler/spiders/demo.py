@@ -39,7 +39,7 @@ class DemoSpider(SiteSpider):
             return 0
         with opened(options.db) as connection:
             demos = (c for c in reversed(crawls.every(connection)) if c.spider == self.name)
-            last = next((crawl for crawl in demos if crawl.outcome != crawls.FINISHED), None)
+            last = next((crawl for crawl in demos if not crawl.has_finished), None)
         return (last and urlsplit(last.seeds).port) or 0
 
     def closed(self, reason: str) -> None:

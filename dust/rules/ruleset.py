@@ -115,12 +115,12 @@ class RuleSet:
 
     def trace(self, url: Url, without: Container[Rule] = ()) -> tuple[Url, list[Step]]:
         """Return a URL's normal form and the rules that led to it, leaving out some rules."""
-        if without or (found := self._traces.get(url)) is None:
-            found = self._trace(url, without)
+        if without:
+            return self._trace(url, without)
+        if (found := self._traces.get(url)) is None:
             if len(self._traces) == CACHED_TRACES:
                 self._traces.clear()
-            if not without:
-                self._traces[url] = found
+            found = self._traces[url] = self._trace(url, ())
         return found
 
     def _trace(self, url: Url, without: Container[Rule]) -> tuple[Url, list[Step]]:
