@@ -16,8 +16,14 @@ _INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd
 INLINE = frozenset({*_INLINE.split(), LITERAL})
 STRUCK = ("del", "s", "strike")
 
+_TITLE = etree.XPath("string(descendant::title[1]/text())")  # Unlike `find`, it stops there.
 _WITHOUT_TEXT = ("table", "tbody", "tr", "ul", "ol")
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def title_of(root: _Element) -> str:
+    """Return a page's title, with single spaces."""
+    return " ".join(str(_TITLE(root)).split())
 
 
 def text_of(element: _Element) -> str:

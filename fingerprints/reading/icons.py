@@ -19,12 +19,12 @@ _DRAWING = ("href", "xlink:href", "d", "points", "fill")
 
 def mark_icons(root: _Element) -> None:
     """Give the tag ICON to the inline icons, except those that adorn a link or a button."""
-    for element in list(root.iter("i", "span", "svg", *STRUCK)):
+    # Highlighted code has thousands of spans, and even asking for the tag of each is slow.
+    blank = [one for one in root.iter("i", "span") if not (text := one.text) or text.isspace()]
+    for element in (*root.iter("svg", *STRUCK), *(one for one in blank if not len(one))):
         tag = element.tag
         if tag in STRUCK:
             element.append(etree.Element(ICON, name=f"struck {_checksum(element.text or '')}"))
-            continue
-        if tag != "svg" and (len(element) or (element.text or "").strip()):
             continue
         if (parent := element.getparent()) is None or parent.tag in _CONTROLS:
             continue
@@ -43,8 +43,9 @@ def icon_of(element: _Element, tag: str, is_empty: bool) -> str:
     if tag in ("meter", "progress"):
         return " ".join(element.get("value", "").split())
     if tag == "li":  # A style sheet may draw a tick before it, or mark a menu's current link.
-        is_link = next(element.iter("a"), None) is not None
-        return "" if is_link else " ".join(sorted(set(element.get("class", "").split()) - _STRIPES))
+        if len(element) and (element[0].tag == "a" or next(element.iter("a"), None) is not None):
+            return ""
+        return " ".join(sorted(set(element.get("class", "").split()) - _STRIPES))
     if tag in ("td", "th"):
         row = element.getparent()
         return f"cell {row.index(element)} {_look(element)}" if is_empty and row is not None else ""

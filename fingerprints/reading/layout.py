@@ -12,6 +12,7 @@ from lxml.etree import _Element
 from propcache import cached_property
 
 from fingerprints.blocks import PROSE_LENGTH, Kind, Zone
+from fingerprints.reading.elements import title_of
 from fingerprints.reading.markup import Span, outline
 from fingerprints.reading.roles import Markup, Role, is_frame, markup_of
 from fingerprints.words import words
@@ -38,7 +39,7 @@ class Sums:
 
 class Layout:
     def __init__(self, root: _Element, chosen: Collection[_Element]) -> None:
-        self.title = " ".join((root.findtext(".//title") or "").split())
+        self.title = title_of(root)
         lines = outline(root, chosen)
         self.texts, self.kinds, self.places, self.links, self.hrefs = lines[:5]
         self.icons, self.owners, self.spans = lines[5:]

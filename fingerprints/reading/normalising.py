@@ -46,10 +46,12 @@ def normalise(root: _Element) -> None:
             formulas.from_mathml(element)
         elif element.get("type", "").startswith("math/"):
             formulas.from_script(element)
-    for element in list(root.iter(*_STEPS)):
-        if step := _STEPS.get(element.tag):  # An earlier step may have replaced it.
+    strips = []
+    for element in list(root.iter("ul", *_STEPS)):
+        if step := _STEPS.get(tag := element.tag):  # An earlier step may have replaced it.
             step(element)
-    strips = (one.getparent() if one.tag == "label" else one for one in root.iter("ul", "label"))
+        if tag in ("ul", "label"):
+            strips.append(element if tag == "ul" else element.getparent())
     tabs.label_panes(root, [one for one in strips if one is not None and tabs.is_strip(one)])
 
 
