@@ -20,6 +20,8 @@ class Pace:
     """Seconds between an answer and the next request, as robots.txt asks."""
     ready_at: float = 0
     fetching: int = 0
+    asked_at: float = 0
+    """When its latest request had its turn."""
     backoffs: int = 0
     troubled_since: float = 0
     answered: bool = False
@@ -53,7 +55,7 @@ class Pace:
 
     def has_waited(self, now: float, wait: float) -> bool:
         """Whether the time to wait for a site is over. One retry that hangs may use it all up."""
-        has_hung = self.backoffs > 0 and now - self.ready_at > max(wait, MAX_BACKOFF)
+        has_hung = self.backoffs > 0 and now - self.asked_at > max(wait, MAX_BACKOFF)
         return has_hung or self.is_last_try(wait)
 
     def count_failure(self, now: float) -> None:

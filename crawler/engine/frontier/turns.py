@@ -46,7 +46,7 @@ class Turns:
                 continue
             if entry := site.queue.pop():
                 frontier.begin_turn(entry)
-                site.turn = next(self._turns)
+                site.turn, site.pace.asked_at = next(self._turns), now
                 taken.append(entry)
             if (top := site.queue.priority()) is not None:
                 heappush(heap, (-top, site.turn, site))

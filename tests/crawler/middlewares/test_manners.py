@@ -85,12 +85,13 @@ def test_a_site_never_has_more_requests_at_a_time_than_its_limit(product, serve)
     assert max(most) == 4
 
 
-def failing(seconds_a_try, tries, has_pages=False):
+def failing(seconds_a_try, tries, has_pages=False, until_turn=0):
     """Return the pauses of a site whose requests all fail, and when it is given up."""
     site = SimpleNamespace(name="a.test", pace=Pace(), pages=[1] * has_pages, stop=None)
     frontier, now, pauses = Frontier(Scope(), Policy(wait=120), dict), 0.0, []
     for number in tries:
-        now += seconds_a_try
+        site.pace.asked_at = now + until_turn
+        now = site.pace.asked_at + seconds_a_try
         for _ in "both requests":
             frontier.back_off(site, now, "is down", tries=number)
         if site.stop:
@@ -114,6 +115,10 @@ def test_retries_count_against_a_site_only_if_it_has_given_no_page():
 
 def test_a_site_that_hangs_is_tried_twice():
     assert failing(120.1, [0, 1, 2])[1] < 250
+
+
+def test_waiting_long_for_a_turn_is_no_hanging():
+    assert failing(0, [0, 0, 0], until_turn=200)[1] is None
 
 
 @pytest.mark.parametrize(("asked", "least", "pause"), [(0, 0, 0), (0.25, 0, 0.5), (2, 10, 11)])
