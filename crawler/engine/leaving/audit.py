@@ -44,6 +44,8 @@ OWN_CHECKS = 3
 """Checks of each rule and group, beyond the fetches that had it put aside."""
 MOST_DOUBT = 4
 """The most that OWN_CHECKS is multiplied by when like sites have refuted a rule or group."""
+WARINESS = 2
+"""The risk is divided by this for a group with exceptions, since one seldom comes alone."""
 FEWEST = 1.0
 """The risk that gives each kind of URL the fewest checks. It holds where like sites agree."""
 FIRST_ROUND = 8
@@ -213,7 +215,10 @@ class Audit:
             if isinstance(group, Combinations) and group.was_barren:
                 wanted = OWN_CHECKS - sum(entry.url in checks for entry in tried)
                 left = nsmallest(wanted, left, partial(lot, seed=self._policy.seed))
-            yield _Part(key_of(group.shape), None, [*left, *tried], group.least_checks, stressed)
+            entries, least = [*left, *tried], group.least_checks
+            if group.has_exceptions:
+                least = max(least, checks_needed(len(entries), self._policy.risk / WARINESS))
+            yield _Part(key_of(group.shape), None, entries, least, stressed)
 
 
 def _is_in_empty_series(groups: Groups, entry: Entry) -> bool:

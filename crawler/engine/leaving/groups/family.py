@@ -6,16 +6,20 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from crawler.engine.leaving.groups.group import BARREN_FETCHES, Group
-from crawler.engine.url import Entry
+from crawler.engine.url import Entry, News
 from dust.audit import DEFAULT_RISK
 from dust.shapes import Facet, facets
 from dust.url import split
 
 LEAST_PART, SIGNIFICANT = 4, 14
 """A split needs so many fetches on each side, and this G statistic: by luck, once in 5,000."""
+AMONG_COPIES = 3
+"""Copies after which a page with content of its own is an exception. Before that it may just be
+the first of its kind."""
 
 
 class FamilyRecord(NamedTuple):
@@ -39,6 +43,15 @@ class Family(Group):
     def patience(self) -> int:
         """The fetches that may bring nothing. A family is finite, so each find adds more."""
         return max(BARREN_FETCHES, max(2, len(self.finds)) * self.last_find)
+
+    @property
+    def has_exceptions(self) -> bool:
+        copies = 0
+        for entry in islice(self.fetched, self.last_find):
+            if copies >= AMONG_COPIES and entry.brings(News.CONTENT):
+                return True
+            copies += entry.is_copy
+        return False
 
     @property
     def least_checks(self) -> int:

@@ -64,6 +64,11 @@ class Group:
         return min(LAST, int(-math.log2(self.rate)))
 
     @property
+    def has_exceptions(self) -> bool:
+        """Whether a page of its own has turned up among copies, with nothing to tell it by."""
+        return False
+
+    @property
     def least_checks(self) -> int:
         """The checks that it needs whatever its share of the audit is."""
         return 0

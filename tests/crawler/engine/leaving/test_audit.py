@@ -31,6 +31,16 @@ def test_a_rule_that_is_wrong_for_two_urls_in_a_hundred_seldom_loses_any():
     assert sum(whole) >= 4
 
 
+def test_a_group_is_checked_further_once_it_has_shown_an_exception():
+    def checks(own):
+        crawl = Crawl(second_addresses(300, own))
+        return [url for url in crawl.fetched if "?" in url]
+
+    usual = checks(())
+    exception = int(re.search(r"/p/(\d+)", usual[10])[1])
+    assert len(usual) < AUDIT and len(checks({exception})) > 200
+
+
 def test_a_small_pool_is_fetched_whole():
     assert len(set(Crawl(second_addresses(100, ())).fetched)) == 201
 
