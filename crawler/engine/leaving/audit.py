@@ -54,6 +54,8 @@ STEPS = 1
 """Checks in a row through which a URL may have been found, and still be part of the pool. Where
 each check leads to further URLs, as in a filter, the audit would otherwise never end."""
 
+_BEHIND_WALL = (Cause.SAME_LINK, Cause.SAME_DETOUR, Cause.SAME_NOTICE)
+
 
 class _Part(NamedTuple):
     """What one rule or group adds to the pool."""
@@ -134,6 +136,8 @@ class Audit:
 
         steps = {entry: self._steps_to(site, entry) for part in parts for entry in part.entries}
         pool = {entry for entry in steps if steps[entry] <= STEPS or not risk}
+        # URLs are named as walled after an audit, whose sample need not then be drawn again.
+        pool.update(entry for entry in site.entries.values() if entry.cause in _BEHIND_WALL)
         further = sorted(steps.keys() - pool, key=lambda entry: (steps[entry], order(entry)))
         drawn = (sorted(pool, key=order) + further)[: checks_needed(len(pool), risk)]
         # What the kin have too is sampled as thinly as one pool of them all would be.

@@ -81,12 +81,13 @@ def behind_lasting_walls(watch: Watch) -> Iterator[Group]:
         if likeness in watch.lasting:
             copies = [entry for entry in group if _is_shut_out(entry)]
             notices = {entry.original for entry in copies if entry.document is not None}
-            detours = {(entry.original, entry.rules) for entry in copies}
+            # A detour that names the way back has another target for each check of a rule.
+            targets, rules = {e.original for e in copies}, {e.rules for e in copies}
             copies += [
                 e
                 for e in site.entries.values()
                 if e.state is State.SKIPPED
-                and (e.original in notices or (e.original, e.rules) in detours)
+                and (e.original in notices or (e.original in targets and e.rules in rules))
             ]
             copies += _left_for(watch, group) if copies else ()
             if len(own(watch, copies)) >= (STREAK if _may_be_notice(group[0]) else MANY):

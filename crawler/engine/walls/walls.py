@@ -143,6 +143,7 @@ class Walls:
 
     def name_lasting(self, site: Site) -> None:
         """Give the URLs behind walls that stay their own state, and keep no rule about them."""
+        answers = []
         for group in list(behind_lasting_walls(self._watches[site])):
             original, others = group[0].original, len(group) - 1
             shared = Cause.SAME_LINK if are_buttons(group) else None
@@ -156,7 +157,9 @@ class Walls:
             is_copied = kept and any(entry.document for entry in group)
             if kept and is_copied and kept.kind is not Kind.SEED and (kept.length or 0) < NOTICE:
                 self.notices.mark(kept)
-            self._evidence.unlearn(site, {*group, *([kept] if kept else [])})
+            answers.append({*group, *([kept] if kept else [])})
+        for walled in answers:  # Only now, since it requeues what a retired rule has skipped.
+            self._evidence.unlearn(site, walled)
 
     def ask_for_made_up(self, site: Site) -> None:
         self.notices.ask(self._watches[site])

@@ -347,6 +347,23 @@ def test_buttons_that_all_lead_to_a_login_need_no_warning(product, serve):
     assert "MISSING" not in product.last.stderr and "walled" in product.last.stderr
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_links_that_lead_to_a_login_with_a_way_back_are_walled_and_audited_once(seed):
+    def app(target):
+        if target.startswith("/topic/"):
+            starts = f"/edit/{target[7:]}", f"/?from={target[7:]}"
+            return article(target, [f"{start}-{n}" for n in range(10) for start in starts])
+        if target.startswith("/edit/"):
+            return redirect(f"/login?next={target}")
+        if target.partition("?")[0] == "/":
+            return article("home", [f"/topic/{n}" for n in range(20)])
+        return NOTICE if target.startswith("/login") else None
+
+    crawl = Simulation(app, seed)
+    assert {e.state for url, e in crawl.entries.items() if "/edit/" in url[:6]} == {State.WALLED}
+    assert len(crawl.items) == 22 and len(crawl.fetched) < 200
+
+
 def test_urls_that_were_left_for_giving_a_lasting_notice_count_as_walled(monkeypatch):
     monkeypatch.setattr("crawler.engine.leaving.rules.learning.MIN_SUPPORT", 999)
     words = [prose(n, 1).replace(" ", "")[:14].lower() for n in range(200)]
