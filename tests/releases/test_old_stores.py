@@ -15,7 +15,9 @@ from fingerprints import Document
 from fingerprints.storing.index import Index
 from fingerprints.storing.store import load_verdict
 from product import titles
-from web import article
+from web import article, prose
+
+STORES = sorted(path.name for path in Path(__file__).parent.glob("*.db.gz"))
 
 
 def unpack(name, product):
@@ -24,11 +26,9 @@ def unpack(name, product):
     return store
 
 
-@pytest.mark.parametrize(
-    "file", sorted(Path(__file__).parent.glob("*.db.gz")), ids=lambda f: f.name
-)
+@pytest.mark.parametrize("file", STORES)
 def test_pages_rules_marks_and_fingerprints_survive(product, file):
-    unpack(file.name, product)
+    unpack(file, product)
     pages = product.export("--crawl", "1")
     assert {(page["author"], page["modified"]) for page in pages} == {(None, None)}
     assert titles(pages) == sorted(["home", "post 0", *(f"post {n}" for n in range(20))])
@@ -75,6 +75,20 @@ def test_the_second_format_keeps_fields_changes_and_topics(product):
 
     assert titles(product.export("--crawl", "3")) == ["Bread", "Owls"]
     assert product.rows("overrule", "list")[-1]["url"].endswith("/bread")
+
+
+def test_the_third_format_keeps_authors_omissions_and_guesses(product):
+    """Crawl 2 is of a blog whose notes all end in one box, and which spells out one address."""
+    unpack("0003.db.gz", product)
+    pages = {page["title"]: page for page in product.export("--crawl", "2")}
+    assert sorted(pages) == ["blog", "hidden", *(f"note {n}" for n in range(8))]
+    note = pages["note 3"]
+    assert (note["author"], note["modified"]) == ("The editors", "2026-03-09")
+    assert prose(("note 3", 2)) in note["text"]
+    assert prose("box", 4) not in note["text"] + note["markdown"]
+    with opened(product.db) as connection:
+        guess = urls.find(connection, 2, pages["hidden"]["url"])
+    assert (guess.is_guess, guess.cause) == (True, Cause.VERDICT)
 
 
 @pytest.mark.parametrize("file", ["0001.db.gz", "0002.db.gz"])
@@ -146,7 +160,7 @@ def test_a_mark_of_an_earlier_format_can_be_taken_back(product):
     assert (entry.state, entry.cause) == ("dropped", Cause.VERDICT)
 
 
-@pytest.mark.parametrize("file", ["0001.db.gz", "0002.db.gz"])
+@pytest.mark.parametrize("file", STORES)
 def test_an_unfinished_crawl_of_each_format_is_resumed(product, serve, file):
     site = serve(lambda target: article(f"fresh {target}") if "/post/" in target else None)
     with closing(sqlite3.connect(unpack(file, product))) as old, old:
