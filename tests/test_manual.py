@@ -11,6 +11,7 @@ import pytest
 from crawler.engine.fields import ALWAYS, OPTIONAL
 from crawler.engine.url import State
 from crawler.options import Options
+from crawler.spiders.defaults import DEFAULTS
 from dust import read_rules
 from product import FAST, ROOT
 from web import article
@@ -67,6 +68,13 @@ def test_every_spider_argument_and_state_is_documented():
 
 def test_every_field_is_documented():
     assert {*ALWAYS, *OPTIONAL} <= first_cells("docs/items.md")
+
+
+def test_the_changelog_and_the_user_agent_name_this_version():
+    version = re.search(r"(?m)^version = (.*)", read("setup.cfg"))[1]
+    assert re.search(r"(?m)^## (\d\S*)", read("CHANGELOG.md"))[1] == version
+    assert (agent := DEFAULTS["USER_AGENT"]) in read("docs/settings.md")
+    assert agent.startswith(f"dustcrawl/{version.rpartition('.')[0]} ")
 
 
 def test_the_readme_lists_every_page():

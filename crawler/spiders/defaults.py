@@ -7,7 +7,7 @@ os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
 
 DEFAULTS = {
     # Polite
-    "USER_AGENT": "dustcrawl/0.1 (a crawler built on Scrapy)",
+    "USER_AGENT": "dustcrawl/0.2 (a crawler built on Scrapy)",
     "ROBOTSTXT_OBEY": True,
     "CONCURRENT_REQUESTS": 32,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 2,
