@@ -58,8 +58,8 @@ def warnings_of(
         if site in stops:
             left = counted(count["waiting"] + count["unavailable"] + count["hidden"], "URL")
             found.append(Problem(Label.STOPPED, f"{stops[site]}; {left} left"))
-            continue
-        if count[kind]:
+            count = Counter({**count, "hidden": 0, "short": 0})  # The stop explains these.
+        elif count[kind]:
             failed = _such_as(count[kind], example(kind))
             found.append(Problem(Label.MISSING, f"{site} gave no page for {failed}"))
         found += starmap(Problem, _of_site(site, count, example, crawl.has_finished))

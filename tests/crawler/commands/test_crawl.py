@@ -70,6 +70,22 @@ def test_each_site_that_needs_attention_gets_a_line(product, serve):
     assert lines[lines.index(first) :][:4] == row["warnings"]
 
 
+def test_a_site_that_was_given_up_keeps_its_other_warnings(product, serve):
+    shell = '<title>App</title><div id="root"></div><script src="/app.js"></script>'
+    pages = {"/": article("home", ["/app"]), "/app": f'{shell}<a href="/more"></a>'}
+    pages["/more"] = article("more", [f"/p/{n}" for n in range(20)])
+
+    def app(target):
+        site.is_down |= target.startswith("/p/")
+        return Reply("", 503) if site.is_down else pages.get(target)
+
+    site = serve(app)
+    site.is_down = False
+    product.crawl(site.url, status=1)
+    labels = [line.partition(":")[0] for line in product.rows("crawls")[0]["warnings"]]
+    assert labels == ["UNFINISHED", "STOPPED", "TEXT MAY BE MISSING"]
+
+
 def test_a_seed_that_is_gone_is_named_but_is_no_failure(product, serve):
     site = serve(SITE)
     done = product.run("crawl", site.url, f"{site.url}gone", **FAST)
