@@ -32,6 +32,21 @@ def store(product, states, outcome=None):
         crawls.set_outcome(connection, 1, outcome)
 
 
+def test_the_note_of_an_action_outlasts_the_wait_for_the_first_snapshot(crawled, monkeypatch):
+    may_read, take = threading.Event(), refresher.Snapshot
+    monkeypatch.setattr(refresher, "Snapshot", lambda *args: may_read.wait() and take(*args))
+    marked = {"url": "/like/1", "original": "/like/2"}
+    done = crawled.post("/crawls/1/same", data=marked, headers=OURS)
+    assert crawled.get(done.location).status_code == 202
+    may_read.set()
+    assert "Undo" in read(crawled, done.location).cssselect(".note[role=status]")[0].text_content()
+
+
+def test_a_kept_page_is_shown_beside_the_one_most_like_it(crawled):
+    texts = [read(crawled, f"/crawls/1/url?url=/like/{n}").text_content() for n in (1, 2)]
+    assert any(prose(1, 1)[:30] in text and prose(2, 1)[:30] in text for text in texts)
+
+
 def test_finished_never_stands_above_the_figures_of_the_running_crawl(product, client, monkeypatch):
     store(product, {"/": State.KEPT})
     client = client()
