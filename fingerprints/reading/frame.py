@@ -25,8 +25,6 @@ def mark_frame(page: Layout) -> None:
         if span.tag == "article":
             in_content[span.start : span.end] = [True] * (span.end - span.start)
     for span, found in page.with_roles:
-        if span.tag == "form" and _is_reply_form(page, span):
-            page.mark(span.start - 1, span.end, Zone.FRAME)
         if (
             not is_frame(found)
             or span not in region
@@ -77,16 +75,6 @@ def _belies_name(page: Layout, span: Span, found: Role) -> bool:
 
 def _has(span: Span, *tags: str) -> bool:
     return next(span.element.iter(*tags), None) is not None
-
-
-def _is_reply_form(page: Layout, span: Span) -> bool:
-    """Whether an element is an empty form to write in, under a heading of its own."""
-    if not span.start or page.kinds[span.start - 1] is not Kind.HEADING:
-        return False
-    box = span.element.find(".//textarea")
-    if box is None or (box.text or "").strip() or page.length[span] > LONGEST_BOX:
-        return False
-    return next(n for n, kind in enumerate(page.kinds) if kind <= Kind.HEADING) < span.start - 1
 
 
 def _belongs_to_site(page: Layout, span: Span, found: Role, is_inside: bool) -> bool:
