@@ -153,11 +153,12 @@ def _is_of_template(spot: Spot, line: Block, template: Callable[[], Template]) -
 
 
 def _covered(lines: Sequence[Block], spots: Collection[Spot]) -> list[Block]:
-    """Return the lines that the spots mask, in whole or in part."""
+    """Return the lines that the spots mask, in whole or in part, or whose order they mask."""
     places = {spot.pattern.place for spot in spots}
     there = [line for line in lines if line.place in places]
     left = set(masked([Block(""), *there], spots)) if there else set()
-    return [line for line in there if line not in left]
+    shuffled = {spot.pattern.place for spot in spots if spot.pattern.shape is Shape.ORDER}
+    return [line for line in there if line not in left or line.place in shuffled]
 
 
 def _section(page: Document) -> str:

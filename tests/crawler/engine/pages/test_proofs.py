@@ -65,6 +65,10 @@ NOISES = {
     "saying": lambda pick: f"<p>{prose(pick.randrange(9), 2)}</p>",
     "teasers": lambda pick: "".join(f"<li>{prose(pick.random(), 1)}</li>" for _ in range(3)),
     "picture": lambda pick: f"<div><img src=/banners/{pick.randrange(99)}.png></div>",
+    "order": lambda pick: "".join(f"<li>{prose(n, 1)}</li>" for n in pick.sample(range(6), 6)),
+    "icon": lambda pick: f"<p>Sää <i class=weather-{pick.getrandbits(30):x}></i></p>",
+    "list": lambda pick: f"<ul>{f'<li>{prose(pick.random(), 1)}' * pick.randint(1, 4)}</ul>",
+    "hits": lambda pick: "".join(f"<p>Osumia {pick.randrange(10**5)}</p>" for _ in range(4)),
     "session": lambda pick: f"<p><a href=//b.test/?s={pick.getrandbits(40)}>Partner</a></p>",
 }
 
@@ -76,6 +80,30 @@ def test_what_changes_between_two_fetches_is_noise(noise):
     assert kept(result) == Counter(range(20)) and result.probes <= 10
     assert all("changes by itself" in reason for reason in result.reasons if "exact" not in reason)
     assert result.states[State.SKIPPED] > 10
+
+
+def test_an_order_that_stands_still_is_content_although_other_pages_shuffle_theirs():
+    pick = random.Random(0)
+
+    def main(story, target):
+        ranking = range(6)[:: -1 if "k=b" in target else 1]
+        rows = pick.sample(range(6), 6) if number(target) < 16 else ranking
+        return story + "".join(f"<li>{prose((number(target), n), 1)}</li>" for n in rows)
+
+    urls = [f"/story/{n}{k}" for n in range(20) for k in ("-k=a", "-k=b")]
+    result = crawl(urls, lambda t: laid_out(word(number(t)), main(text(number(t)), t)), learn=False)
+    assert [kept(result)[n] for n in range(16, 20)] == [2] * 4
+
+
+@pytest.mark.parametrize(("leads_to", "copies"), [(0, 1), (1, 2)])
+def test_one_more_word_is_set_aside_if_it_links_to_the_other_page(leads_to, copies):
+    def page(target):
+        n = number(target)
+        link = f" <a href=/file/{(n + leads_to) % 8}>Permalink</a>" * target.startswith("/tip")
+        return laid_out(word(n), f"<p>Of the trunk{link}</p>{text(n)}")
+
+    result = crawl([f"/{folder}/{n}" for folder in ("file", "tip") for n in range(8)], page)
+    assert set(kept(result).values()) == {copies}
 
 
 DETAILS = {
