@@ -45,7 +45,7 @@ class Crawl:
             **dict.fromkeys(("document", "rules", "barren", "last_crawl"), lambda _: {}),
         )
         job = Job(scope=Scope(hosts=("*",), **dict(scope)))
-        chosen = Policy(concurrency=4, seed=seed, **policy)
+        chosen = Policy(seed=seed, **{"concurrency": 4} | policy)
         self.engine = engine = Worker(store, job, RuleSet(rules), chosen, clock=lambda: 0)
         gates, turns = Gates(engine, None), Turns(engine.frontier)
         for name in ("a.example", "b.example"):

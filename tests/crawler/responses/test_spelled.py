@@ -150,3 +150,12 @@ def test_a_link_s_text_is_found_by_its_href_without_the_anchor():
 def test_an_attribute_is_found_however_it_is_spelled(start):
     tree = parse_html(f"""<p {start}"location.href='/a'">Go</p>""")
     assert list(spelled.in_page(tree, [])) == ["/a"]
+
+
+def test_a_guess_that_was_left_is_fetched_once_a_page_links_to_it():
+    guesses = [f"/open/{n}" for n in range(30)]
+    pages = {"/": article("home", ["/?more"]) + buttons(guesses), "/open/29": article("real")}
+    pages["/?more"] = article("more", ["/next/1"])
+    pages |= {f"/next/{n}": article(n, [f"/next/{n + 1}"]) for n in range(1, 40)}
+    pages["/next/40"] = article("last", ["/open/29"])
+    assert "/open/29" in Simulation(pages).output

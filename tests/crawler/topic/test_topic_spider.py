@@ -198,3 +198,12 @@ def test_the_names_in_a_list_of_examples_may_have_spaces(product):
     files = [product.write(name, "Owls hunt at night.") for name in ("my notes.txt", "b.txt")]
     urls, documents = read_examples([*files, "http://a.test/owl"])
     assert urls == ["http://a.test/owl"] and len(documents) == 2
+
+
+def test_an_incremental_crawl_revisits_the_kept_pages_that_no_link_leads_to(serve, product):
+    site, options = serve(pages := portal(3)), {"topic": "birds", "DUSTCRAWL_INCREMENTAL": 1}
+    assert titles(product.crawl(site.url, "topic", **options, **BY_WORDS)) == aves(3)
+    pages["/"] = page("Home", "Welcome.")
+    pages["/aves"] = page("aves", BIRDS)
+    pages["/aves/1"] = page("aves 1", f"{BIRDS} Some birds cannot.")
+    assert titles(product.crawl(site.url, "topic", **options, **BY_WORDS)) == ["aves", "aves 1"]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -193,6 +195,20 @@ def test_a_markdown_twin_is_a_copy_unless_it_says_more(paragraphs, duplicate):
     text = "\n\n".join(["# Notes", *(prose(("kettle", n)) for n in range(paragraphs))])
     twin = Document.from_text(text, url="http://a.test/notes.md")
     assert compare(twin, page(STORY, "http://a.test/notes")).duplicate is duplicate
+
+
+@pytest.mark.parametrize(
+    "retype",
+    [
+        lambda text: f"---\nlayout: post\ntags: tea and kettles\n---\n\n{text}",
+        lambda text: re.sub(r"(\w{3})(\w{3})", r"\1-\n\2", text, count=1),
+    ],
+    ids=["front matter", "hyphenation"],
+)
+def test_another_format_may_be_typeset_in_its_own_way(retype):
+    text = retype("\n\n".join(["# Notes", *(prose(("kettle", n)) for n in range(5))]))
+    twin = Document.from_text(text, url="http://a.test/notes.md")
+    assert compare(twin, page(STORY, "http://a.test/notes")).duplicate
 
 
 @pytest.mark.parametrize(("added", "duplicate"), [("old", True), ("old stone", False)])

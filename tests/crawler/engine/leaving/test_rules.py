@@ -189,6 +189,19 @@ def test_the_depth_limit_counts_the_shortest_way():
         assert "/d" in crawl.contents and "/e" not in crawl.contents
 
 
+@pytest.mark.parametrize("is_page", [True, False], ids=["page", "redirect"])
+def test_a_shorter_way_that_is_found_late_brings_further_links_within_the_depth_limit(is_page):
+    """A URL that only adds a parameter is fetched last."""
+    site = {"/": ["/a", "/?x"], "/?x": ["/c"], "/a": ["/b"], "/b": ["/c"], "/c": ["/d"]}
+
+    def app(url):
+        return "/d" if url == "/c" and not is_page else (url, site.get(url, ["/e"]))
+
+    crawl = Crawl(app, scope={"max_depth": 3}, concurrency=1)
+    assert crawl.fetched.index(f"{HOME}/c") < crawl.fetched.index(f"{HOME}/?x")
+    assert "/d" in crawl.contents and ("/e" in crawl.contents) is not is_page
+
+
 def test_minted_parameter_names_are_not_checked_one_by_one():
     urls = [f"/p/{n}{q}" for n in range(200) for q in ("", f"?{n + 1000}", f"?{n + 2000}")]
     assert len(Crawl(flat(urls, numbered(r"/p/(\d+).*"))).fetched) < 220 + AUDIT
