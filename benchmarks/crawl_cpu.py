@@ -32,7 +32,7 @@ def compare(name, pages, start, rounds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=20_000, help="of the small site")
+    parser.add_argument("--pages", type=int, default=5000, help="of the small site")
     parser.add_argument("--rounds", type=int, default=3, help="on the manual")
     args = parser.parse_args()
     compare(f"{args.pages:,} small pages", small_pages(args.pages), "/p/0", rounds=1)

@@ -50,7 +50,7 @@ def cost(urls):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--urls", type=int, nargs="+", default=[30_000, 300_000], metavar="N")
+    parser.add_argument("--urls", type=int, nargs="+", default=[10_000, 100_000], metavar="N")
     fewest, *others = parser.parse_args().urls
     least_cpu, least_memory = cost(fewest)
     for urls in others:

@@ -1,8 +1,8 @@
 """Look-up and insert in a large store, against one of 10,000 pages.
 
-The filter itself judges and stores the first million pages. Half of all pages are on one site. On
+The filter itself judges and stores the first 100,000 pages. Half of all pages are on one site. On
 each site three in ten are products with one description, which crowd the same buckets, and one in
-ten is a copy of an earlier page. Beyond a million, the store is padded with copies of those rows
+ten is a copy of an earlier page. Beyond those, the store is padded with copies of those rows
 under random hashes, as unlike pages have.
 """
 
@@ -21,7 +21,7 @@ from fingerprints.blocks import Block, Kind, Zone
 from fingerprints.storing.index import Index
 from tests.web import prose
 
-SMALL, JUDGED, MEASURED = 10_000, 1_000_000, 4800
+SMALL, JUDGED, MEASURED = 10_000, 100_000, 4800
 BATCH = 16
 """Pages in a transaction, as in a quick crawl."""
 SENTENCES = [prose(n, 1) for n in range(100_000)]
@@ -59,7 +59,7 @@ def pad(connection, times):
     for statement in (
         "INSERT INTO contents SELECT randomblob(16), body FROM r, contents",
         f"""INSERT INTO documents SELECT id + n * {JUDGED}, corpus, url, site, title, decision,
-        original_id + n * {JUDGED}, reason, similarity, content, method, sketch
+        original_id + n * {JUDGED}, reason, similarity, content, method, sketch, basis
         FROM r, documents""",
         f"""INSERT INTO document_keys SELECT corpus, random(), document_id + n * {JUDGED}
         FROM r, document_keys ORDER BY 2""",
@@ -93,7 +93,7 @@ def compare(stores):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=JUDGED, help="in the large store")
+    parser.add_argument("--pages", type=int, default=1_000_000, help="in the large store")
     sizes = SMALL, parser.parse_args().pages
     with tempfile.TemporaryDirectory() as folder:
         compare({size: filled(Path(folder, f"{size}.db"), size) for size in sizes})
