@@ -22,11 +22,14 @@ LEAST_SHARE = 0.03
 BAR, UNDESCRIBED_BAR = 0.5, 0.15
 """The chance that a line needs to be main text. A page without a description for search engines
 is often an application's, such as a tracker's, where little is clutter."""
+DESCRIPTION = 40
+"""Bytes from which a description is the page's, and not just the name of its site or software."""
 CAUTION = 1.5
 """How fast the bar for a line falls as the network grows unsure of the page. Higher leaves out
 less content, and keeps more clutter."""
 
 _ZONES = list(Zone)
+_WRITTEN = (Kind.PARAGRAPH, Kind.CODE)
 
 
 def choose_main_text(page: Layout, declared: Declared) -> None:
@@ -51,8 +54,11 @@ def choose_main_text(page: Layout, declared: Declared) -> None:
     if not (has_prose or lengths[is_main].sum() >= SHORTEST_STORY):
         return
     unframed = zones == Zone.MAIN.value
-    bar = BAR if declared.description or declared.is_article else UNDESCRIBED_BAR
+    is_described = declared.is_article or len(declared.description.encode()) >= DESCRIPTION
+    bar = BAR if is_described else UNDESCRIBED_BAR
     is_main |= unframed & (chances >= bar * certainty**CAUTION)
+    if not is_described:
+        is_main |= unframed & _paragraphs(page)
     for span, role in page.with_roles:
         follows_text = span.start and is_main[span.start - 1]
         if follows_text and (_is_misnamed(page, span, role) or _illustrates(span, declared)):
@@ -74,6 +80,15 @@ def _is_plain(page: Layout, is_open: list[bool]) -> bool:
     if page.region is page.whole or sum(compress(page.own_lengths, is_open)) < least:
         return False
     return not any(is_open[span.start] for span, role in page.with_roles if role < Role.CONTENT)
+
+
+def _paragraphs(page: Layout) -> list[bool]:
+    """Return whether each line is a paragraph or code, is no link, and is not named as clutter."""
+    lines = zip(page.kinds, page.links, page.lengths, strict=True)
+    found = [kind in _WRITTEN and 2 * links < length for kind, links, length in lines]
+    for span in (span for span, role in page.with_roles if Role.EXTRA <= role <= Role.ADVERT):
+        found[span.start : span.end] = [False] * (span.end - span.start)
+    return found
 
 
 def _is_misnamed(page: Layout, span: Span, role: Role) -> bool:

@@ -34,6 +34,16 @@ def test_a_part_that_is_named_after_its_subject_is_kept(name):
     assert prose((2, 1)) in Document.from_html(html).text
 
 
+def test_a_page_without_a_description_of_its_own_keeps_a_lone_short_note():
+    head = "<meta name=description content=Tracker>"
+    note = (
+        "<h4><a href=/u/1>Ada</a> <a href=/log>a year ago</a></h4><p>Fixed with <a href=/7>#7</a>."
+    )
+    history = f"<ul class=tabs><li><a href=?h>History</a></ul><div class=tabs-pane>{note}</div>"
+    html = head + semantic(f"<div>{story(1, 6)}</div><div>{history}</div><ul>{LINKS}</ul>")
+    assert "Fixed with #7." in Document.from_html(html).text
+
+
 def test_a_caption_is_part_of_a_manual():
     figure = "<figure><img src=a.png><figcaption>The valve</figcaption></figure>"
     assert "The valve" in Document.from_html(semantic(story(1, 2) + figure + story(2, 1))).text
