@@ -11,10 +11,9 @@ from collections import deque
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from crawler.logins.fetching import fetch_once
+from crawler.logins.fetching import TEST, fetch_once
 from crawler.logins.logouts import Link, Logouts
 from crawler.logins.signs import Signs
-from crawler.runtime.downloading import META, UNARCHIVED
 
 LATEST = 3
 """Pages that one search for a control tries. Each costs a fetch."""
@@ -43,5 +42,5 @@ class Control:
 
     async def is_denied(self, url: str, cookies: bool = True) -> bool:
         """Fetch a page, and return whether the answer is one for a visitor who is logged out."""
-        meta = ({} if cookies else {"dont_merge_cookies": True}) | META | {UNARCHIVED: True}
+        meta = TEST | {"dont_merge_cookies": not cookies}
         return self._signs.looks_denied(await fetch_once(self._crawler, Request(url, meta=meta)))

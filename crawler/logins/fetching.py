@@ -8,11 +8,15 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from crawler.logins.form import LoginError
+from crawler.logins.jar import ONLY_RENEWS
 from crawler.responses.failures import in_words
-from crawler.runtime.downloading import UNARCHIVED, Unavailable, download, is_outage
+from crawler.runtime.downloading import META, UNARCHIVED, Unavailable, download, is_outage
 
 OWN = "dustcrawl_session"
 """Meta key of these requests. The login middleware lets them pass without a session."""
+TEST = META | {UNARCHIVED: True, ONLY_RENEWS: True}
+"""The meta of a page that is fetched again as a test. It adds no cookie to the session, since one
+that came with a refusal could outlast the next login."""
 
 
 async def fetch_once(crawler: Crawler, request: Request) -> Response:

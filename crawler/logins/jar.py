@@ -22,6 +22,8 @@ from tldextract import TLDExtract
 
 SECOND_JAR = "dustcrawl_second_session"
 """The `cookiejar` of a login's second session."""
+ONLY_RENEWS = "dustcrawl_only_renews"
+"""Meta key of a request whose response may change the jar's cookies, but add none."""
 
 
 class Jar(CookieJar):
@@ -45,8 +47,9 @@ class Jar(CookieJar):
         return cookies
 
     def set_cookie_if_ok(self, cookie: Cookie, request: Request) -> None:
-        """Store a cookie without checks, since `make_cookies` has made them."""
-        self.update([cookie])
+        """Store a cookie that `make_cookies` has accepted, unless it is new and may not be."""
+        if ONLY_RENEWS not in request.meta or identity(cookie) in map(identity, self):
+            self.update([cookie])
 
     def update(self, cookies: Iterable[Cookie]) -> None:
         for cookie in cookies:
@@ -59,6 +62,11 @@ class Jar(CookieJar):
         copy = Jar(self._allows_http)
         copy.update([*beneath, *self, *cookies])
         return copy
+
+
+def identity(cookie: Cookie) -> tuple[str, str, str]:
+    """Return what a cookie has in common with the one that it replaces."""
+    return cookie.domain, cookie.path, cookie.name
 
 
 def goes_to(cookie: Cookie, url: str) -> bool:

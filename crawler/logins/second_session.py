@@ -11,14 +11,14 @@ from scrapy.http.request import NO_CALLBACK
 
 from crawler.engine.frontier.links import targets
 from crawler.engine.frontier.tokens import Slot, possible_tokens
-from crawler.logins.fetching import fetch_form, fetch_once
+from crawler.logins.fetching import TEST, fetch_form, fetch_once
 from crawler.logins.form import LoginError, submission
 from crawler.logins.jar import SECOND_JAR
 from crawler.logins.signs import Signs
 from crawler.responses.hrefs import in_page
 from crawler.responses.media_types import HTML_TYPES
 from crawler.responses.responses import received
-from crawler.runtime.downloading import META, UNARCHIVED, Unavailable, is_outage
+from crawler.runtime.downloading import Unavailable, is_outage
 from dust.rules.profile import Login
 from fingerprints.reading.markup import parse_html
 
@@ -91,7 +91,7 @@ class SecondSession:
 
     async def _values(self, page: str, jar: str | None) -> _Values | None:
         """Return the possible tokens in a page's links, or None if the page is denied."""
-        meta = META | {UNARCHIVED: True, "cookiejar": jar}
+        meta = TEST | {"cookiejar": jar}
         answer = await fetch_once(self._crawler, Request(page, meta=meta))
         if is_outage(answer):
             raise Unavailable(f"the page with the link answers HTTP {answer.status}")

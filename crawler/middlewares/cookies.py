@@ -23,7 +23,7 @@ from crawler.engine.events import Redirect
 from crawler.engine.frontier import acting
 from crawler.engine.statuses import PERMANENT
 from crawler.engine.url import Entry, Kind
-from crawler.logins.jar import SECOND_JAR, Jar, cookies_in, goes_to
+from crawler.logins.jar import SECOND_JAR, Jar, cookies_in, goes_to, identity
 from crawler.responses.answers import redirect_of
 from crawler.runtime.downloading import FOR_ROBOTS
 from crawler.runtime.extension import Component
@@ -194,18 +194,14 @@ class CookieMiddleware(Component):
 
 
 def _unshared(jar: Jar, cookies: Sequence[Cookie]) -> list[Cookie]:
-    shared = set(map(_identity, jar))
-    return [cookie for cookie in cookies if _identity(cookie) not in shared]
+    shared = set(map(identity, jar))
+    return [cookie for cookie in cookies if identity(cookie) not in shared]
 
 
 def _renewed(tried: Sequence[Cookie], fresh: Sequence[Cookie]) -> list[Cookie]:
     """Return the cookies that were tried, with the values that the answer has given them."""
-    latest = {_identity(cookie): cookie for cookie in fresh}
-    return [latest.get(_identity(cookie), cookie) for cookie in tried]
-
-
-def _identity(cookie: Cookie) -> tuple[str, str, str]:
-    return cookie.domain, cookie.path, cookie.name
+    latest = {identity(cookie): cookie for cookie in fresh}
+    return [latest.get(identity(cookie), cookie) for cookie in tried]
 
 
 def _choice(cookie: Cookie) -> tuple[str, str | None]:
