@@ -49,6 +49,7 @@ from crawler.engine.walls.walls import Walls
 from dust.rules.hints import ORDER, TRACKERS, clean_param_rules
 from dust.rules.ruleset import RuleSet
 from dust.url import site_of
+from fingerprints import Document
 
 _WRONG_GUESS = State.REFUSED.because(Cause.WRONG_GUESS)
 
@@ -85,6 +86,8 @@ class Worker:
         self.book.take_up(name, store.rules(name) if self._policy.learns else ())
         for rule in (TRACKERS, *ORDER) if self._policy.learns else ():
             self.book.hint(name, rule, Source.BUILT_IN)
+        if first := min((page.document for page in site.pages if page.document), default=None):
+            self._meet_kin(site, store.document(first))
         self.evidence.recount([name])
         self.aside.take_up(site, store.barren(name))
         self.walls.take_up(site)
@@ -170,8 +173,7 @@ class Worker:
             site.model_request = request or site.model_request
             entry.size, entry.gist = answer.size, answer.document.gist
             entry.may_grow = (answer.may_grow and not answer.is_rendered) or None
-            if self._policy.learns and not (site.pages or self._kin.has_met(site)):
-                self.evidence.hint(site, self._kin.meet(site, answer.document), Source.KIN)
+            self._meet_kin(site, answer.document)
             self.evidence.hint(site, answer.hints, Source.NO_VARY_SEARCH)
             self.learner.declare(entry, answer.canonical)
         elif isinstance(answer, Redirect):
@@ -217,6 +219,11 @@ class Worker:
         for url in rating.reopened if rating else ():
             if (other := frontier.find(url)) and other.state is State.REFUSED:
                 frontier.queue(other)
+
+    def _meet_kin(self, site: Site, page: Document) -> None:
+        """If this is a site's first page, take the rules of sites like it as hints."""
+        if self._policy.learns and not self._kin.has_met(site):
+            self.evidence.hint(site, self._kin.meet(site, page), Source.KIN)
 
     def _keep_pace(self, site: Site, entry: Entry, answer: Answer) -> None:
         """Slow down for a site that seems to be down, and speed up for one that is well."""

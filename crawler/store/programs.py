@@ -41,11 +41,6 @@ def find(connection: Connection, site: str, places: Collection[int]) -> int:
     return id_
 
 
-def of_site(connection: Connection, site: str) -> int | None:
-    query = select(reports.c.program).where(reports.c.site == site)
-    return next(map(int, connection.scalars(query.limit(1))), None)
-
-
 def latest(connection: Connection, crawl: int, program: int, but: str) -> list[Report]:
     """Return the latest reports on a program that are final or of this crawl, except a site's."""
     row = reports.c

@@ -141,10 +141,8 @@ class SqlStore:
     def save_barren(self, site: str, records: Iterable[FamilyRecord]) -> None:
         families.save(self._connection, site, records)
 
-    def program(self, site: str, places: Collection[int]) -> int | None:
-        if places:
-            return programs.find(self._connection, site, places)
-        return programs.of_site(self._connection, site)
+    def program(self, site: str, places: Collection[int]) -> int:
+        return programs.find(self._connection, site, places)
 
     def reports(self, program: int, but: str) -> Sequence[Report]:
         return programs.latest(self._connection, self._crawl, program, but)

@@ -31,7 +31,7 @@ from crawler.engine.leaving.kin import Kin, Report, Share, key_of
 from crawler.engine.leaving.rules.evidence import RuleEvidence
 from crawler.engine.leaving.rules.record import RuleState, Source
 from crawler.engine.leaving.rules.skipping import Skipping
-from crawler.engine.url import Entry, News
+from crawler.engine.url import Entry, News, State
 from dust.audit import checks_needed, sample
 from dust.rules.actions import Action
 from dust.rules.rule import Rule
@@ -44,8 +44,6 @@ OWN_CHECKS = 3
 """Checks of each rule and group, beyond the fetches that had it put aside."""
 MOST_DOUBT = 4
 """The most that OWN_CHECKS is multiplied by when like sites have refuted a rule or group."""
-WARINESS = 2
-"""The risk is divided by this for a group with exceptions, since one seldom comes alone."""
 FEWEST = 1.0
 """The risk that gives each kind of URL the fewest checks. It holds where like sites agree."""
 FIRST_ROUND = 8
@@ -53,8 +51,6 @@ FIRST_ROUND = 8
 STEPS = 1
 """Checks in a row through which a URL may have been found, and still be part of the pool. Where
 each check leads to further URLs, as in a filter, the audit would otherwise never end."""
-
-_BEHIND_WALL = (Cause.SAME_LINK, Cause.SAME_DETOUR, Cause.SAME_NOTICE)
 
 
 class _Part(NamedTuple):
@@ -83,9 +79,12 @@ class Audit:
         self._aside, self._evidence, self._skipping = aside, evidence, skipping
         self._steps: dict[str, dict[str | None, int]] = {}
         """For each site and checked URL, the number of checks on the way to it, itself included."""
+        self._pools: dict[str, set[Entry]] = {}
+        """Each site's latest pool."""
 
     def let_go(self, site: Site) -> None:
         self._steps.pop(site.name, None)
+        self._pools.pop(site.name, None)
 
     def run(self, site: Site) -> None:
         """Queue the checks that a site still needs. If it needs none, what is left is final."""
@@ -136,8 +135,9 @@ class Audit:
 
         steps = {entry: self._steps_to(site, entry) for part in parts for entry in part.entries}
         pool = {entry for entry in steps if steps[entry] <= STEPS or not risk}
-        # URLs are named as walled after an audit, whose sample need not then be drawn again.
-        pool.update(entry for entry in site.entries.values() if entry.cause in _BEHIND_WALL)
+        # A check that has since been named as walled is in no part, but has been made.
+        pool.update(e for e in self._pools.get(site.name, ()) if e.state is State.WALLED)
+        self._pools[site.name] = pool
         further = sorted(steps.keys() - pool, key=lambda entry: (steps[entry], order(entry)))
         drawn = (sorted(pool, key=order) + further)[: checks_needed(len(pool), risk)]
         # What the kin have too is sampled as thinly as one pool of them all would be.
@@ -219,10 +219,8 @@ class Audit:
             if isinstance(group, Combinations) and group.was_barren:
                 wanted = OWN_CHECKS - sum(entry.url in checks for entry in tried)
                 left = nsmallest(wanted, left, partial(lot, seed=self._policy.seed))
-            entries, least = [*left, *tried], group.least_checks
-            if group.has_exceptions:
-                least = max(least, checks_needed(len(entries), self._policy.risk / WARINESS))
-            yield _Part(key_of(group.shape), None, entries, least, stressed)
+            least = group.least_checks(self._policy.risk)
+            yield _Part(key_of(group.shape), None, [*left, *tried], least, stressed)
 
 
 def _is_in_empty_series(groups: Groups, entry: Entry) -> bool:

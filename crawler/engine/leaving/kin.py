@@ -46,8 +46,8 @@ class Share(NamedTuple):
 class Ledger(Protocol):
     """The part of the store that sites share."""
 
-    def program(self, site: str, places: Collection[int]) -> int | None:
-        """Return the software with such a structure or, without places, that which a site had."""
+    def program(self, site: str, places: Collection[int]) -> int:
+        """Return the software whose pages have such a structure."""
 
     def reports(self, program: int, but: str) -> Sequence[Report]:
         """Return the latest reports of other sites, which are audited or part of this crawl."""
@@ -93,24 +93,19 @@ class Kin:
     def report(self, site: Site, reports: Sequence[Report]) -> list[str]:
         """Store a site's reports. Return the like sites that rely on what it has now refuted."""
         before, self._sent[site.name] = self._sent.get(site.name, []), reports
-        if (program := self._program(site)) is None or reports == before:
+        if (program := self._programs.get(site.name)) is None or reports == before:
             return []
         self._ledger.save_reports(site.name, program, reports)
         refuted = {r.key for r in reports if r.is_refuted} - {r.key for r in before if r.is_refuted}
         return [
             name
             for name, theirs in (self._sent.items() if refuted else ())
-            if self._programs[name] == program
+            if self._programs.get(name) == program
             and any(one.is_shared and one.key in refuted for one in theirs)
         ]
 
-    def _program(self, site: Site) -> int | None:
-        if site.name not in self._programs:
-            self._programs[site.name] = self._ledger.program(site.name, ())
-        return self._programs[site.name]
-
     def _reports(self, site: Site) -> Sequence[Report]:
-        program = self._program(site)
+        program = self._programs.get(site.name)
         return () if program is None else self._ledger.reports(program, site.name)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from crawler.engine.leaving.groups.group import BARREN_FETCHES, Group
 from crawler.engine.url import Entry, News
-from dust.audit import DEFAULT_RISK
+from dust.audit import DEFAULT_RISK, checks_needed
 from dust.shapes import Facet, facets
 from dust.url import split
 
@@ -20,6 +20,8 @@ LEAST_PART, SIGNIFICANT = 4, 14
 AMONG_COPIES = 3
 """Copies after which a page with content of its own is an exception. Before that it may just be
 the first of its kind."""
+WARINESS = 2
+"""The risk is divided by this for a family with exceptions, since one seldom comes alone."""
 
 
 class FamilyRecord(NamedTuple):
@@ -46,6 +48,7 @@ class Family(Group):
 
     @property
     def has_exceptions(self) -> bool:
+        """Whether a page of its own has turned up among copies, with nothing to tell it by."""
         copies = 0
         for entry in islice(self.fetched, self.last_find):
             if copies >= AMONG_COPIES and entry.brings(News.CONTENT):
@@ -53,12 +56,16 @@ class Family(Group):
             copies += entry.is_copy
         return False
 
-    @property
-    def least_checks(self) -> int:
-        """The checks that show a split-off part to be barren beyond the luck that chose it."""
+    def least_checks(self, risk: float) -> int:
+        """Return the checks that it needs for its exceptions, or for having been split off.
+
+        A part was chosen because its fetches brought nothing, which may have been luck.
+        """
+        size = len(self.left) + len(self.since_last_find)
+        checks = checks_needed(size, risk / WARINESS) if self.has_exceptions else 0
         if self.whole_yield >= 1:
-            return 0
-        return self.chosen_on + math.ceil(math.log(DEFAULT_RISK, 1 - self.whole_yield))
+            return checks
+        return max(checks, self.chosen_on + math.ceil(math.log(DEFAULT_RISK, 1 - self.whole_yield)))
 
     def part_for(self, entry: Entry) -> Family:
         family, has = self, set(facets_of(entry)) if self.parts else set()

@@ -63,14 +63,8 @@ class Group:
     def rank(self) -> int:
         return min(LAST, int(-math.log2(self.rate)))
 
-    @property
-    def has_exceptions(self) -> bool:
-        """Whether a page of its own has turned up among copies, with nothing to tell it by."""
-        return False
-
-    @property
-    def least_checks(self) -> int:
-        """The checks that it needs whatever its share of the audit is."""
+    def least_checks(self, risk: float) -> int:
+        """Return the checks that it needs whatever its share of the audit is."""
         return 0
 
     def put_aside(self, entry: Entry) -> Decision:

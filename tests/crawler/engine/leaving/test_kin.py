@@ -5,6 +5,7 @@ import shutil
 from types import SimpleNamespace
 
 from crawler.engine.leaving.kin import Kin, Report, Share
+from fingerprints import Document
 from product import FAST, read_jsonl
 from simulation import Simulation
 from web import prose
@@ -55,6 +56,14 @@ def test_sites_that_come_one_after_another_get_cheaper_and_one_that_differs_is_w
     assert sources == {"like sites"}
 
 
+def test_a_site_whose_crawl_is_resumed_still_has_its_kin(product):
+    for n in range(3):
+        Simulation(blog(f"b{n}"), n, product.db, host=f"b{n}.test")
+    first = Simulation(blog("b3"), 3, product.db, host="b3.test", stop=(5, "shutdown"))
+    rest = Simulation(blog("b3"), 3, product.db, host="b3.test", resume=True)
+    assert len(rest.items) == POSTS + 1 and len(first.fetched) + waste(rest) < 55
+
+
 def test_a_repeated_crawl_checks_what_none_has_fetched_and_gets_cheaper(product):
     crawls = [Simulation(blog("b"), seed, product.db) for seed in range(3)]
     assert [len(crawl.output) for crawl in crawls] == [POSTS + 1] * 3
@@ -70,6 +79,8 @@ def test_a_refutation_has_the_kin_that_relied_on_the_rule_check_it_more():
         save_reports=lambda site, program, reports: rows.update({site: reports}),
     )
     kin, (*sites, odd) = Kin(ledger), [SimpleNamespace(name=name) for name in "abcde"]
+    for site in (*sites, odd):
+        kin.meet(site, Document.from_html(blog(site.name)("/")))
     assert not any(kin.report(site, [Report(7, None, 50, is_shared=True)]) for site in sites)
     assert kin.shares(odd, [Report(7, None, 50)]) == {7: Share(200, 0)}
     assert kin.report(odd, refuted := [Report(7, None, 0, is_refuted=True)]) == list("abcd")
