@@ -58,11 +58,12 @@ def warnings_of(
         if site in stops:
             left = counted(count["waiting"] + count["unavailable"] + count["hidden"], "URL")
             found.append(Problem(Label.STOPPED, f"{stops[site]}; {left} left"))
-            count = Counter({**count, "hidden": 0, "short": 0})  # The stop explains these.
         elif count[kind]:
             failed = _such_as(count[kind], example(kind))
             found.append(Problem(Label.MISSING, f"{site} gave no page for {failed}"))
-        found += starmap(Problem, _of_site(site, count, example, crawl.has_finished))
+        if site not in stops:  # A stop explains them.
+            found += _of_walls(site, count, example, crawl.has_finished)
+        found += starmap(Problem, _of_site(site, count))
     return sorted(found, key=lambda problem: list(Label).index(problem.label))
 
 
@@ -77,16 +78,25 @@ def _of_rules(connection: Connection, crawl: crawls.Crawl) -> Iterator[Problem]:
             )
 
 
-def _of_site(
+def _of_walls(
     site: str, count: Counter[str], example: Callable[[str], str], has_finished: bool
-) -> Iterator[tuple[Label, str]]:
-    missing, shells, wall = Label.MAY_BE_MISSING, count["shells"], "a login, error or block page"
+) -> Iterator[Problem]:
+    missing, wall = Label.MAY_BE_MISSING, "a login, error or block page"
     if count["hidden"]:
         hidden = _such_as(count["hidden"], example("hidden"))
         advice = "if a browser shows more there, log in or raise DOWNLOAD_DELAY"
-        yield missing, f"{site} gave {wall} for {hidden}; {advice}"
-    if count["pages"] == count["short"] == 1 and count["seeds"] and has_finished and not shells:
-        yield missing, f"{site} gave only one short page, which may be {wall}"
+        yield Problem(missing, f"{site} gave {wall} for {hidden}; {advice}")
+    if (
+        count["pages"] == count["short"] == 1
+        and count["seeds"]
+        and has_finished
+        and not count["shells"]
+    ):
+        yield Problem(missing, f"{site} gave only one short page, which may be {wall}")
+
+
+def _of_site(site: str, count: Counter[str]) -> Iterator[tuple[Label, str]]:
+    missing, shells = Label.MAY_BE_MISSING, count["shells"]
     if count["routes"] >= ROUTES or 0 < shells == count["pages"]:
         what = f"{counted(count['routes'], 'route')} (#/…)" if count["routes"] else "its links"
         yield missing, f"{site} shows {what} only to a browser; {RENDER} gets them"
