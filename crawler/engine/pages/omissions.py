@@ -18,6 +18,9 @@ from fingerprints.document import HTML
 
 CACHED = 3_000_000
 """Characters of the waiting pages that stay in memory. The others are read from the store again."""
+LARGEST = 1_000_000
+"""Characters. A longer text is output whole, and joins no sample. What it shares with others is a
+trifle, and loading such pages together would hold up the crawl."""
 
 
 class Omissions:
@@ -55,7 +58,7 @@ class Omissions:
     def decided(self, entry: Entry, version: Version, is_original: bool) -> Stored:
         """Return what is stored of a page, with its omission unless that has to wait."""
         (page, stored), samples = version, self.samples[entry.site]
-        if page.media_type != HTML or not stored.has_text(page):
+        if page.media_type != HTML or len(page.text) > LARGEST or not stored.has_text(page):
             return stored._replace(omission=NOTHING)
         template = template_of(page)
         if is_original:

@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from crawler.engine.pages import samples
+from crawler.engine.pages import omissions, samples
 from product import FAST
 from simulation import ORIGIN, Simulation
 from web import article, html, prose
@@ -47,6 +47,14 @@ def test_a_late_template_loses_its_box_too_and_items_stream(crawl):
     assert sorted(done.output) == sorted(pages) and not with_box(done)
     assert all(prose((n, 1)) in texts(done)[f"/p/{n}"] for n in range(39))
     assert 10 < min(done.fed.values()) < 15 and done.fed["/"] < 25
+
+
+def test_a_huge_page_is_output_whole_and_waits_for_no_sample(crawl, monkeypatch):
+    monkeypatch.setattr(omissions, "LARGEST", 5000)
+    book = boxed("book").replace("</main>", f"<p>{prose('book', 100)}</p></main>")
+    pages = site(14)
+    done = crawl(pages | {"/p/book": book + '<a href="/">Home</a>'}, start="/p/book")
+    assert with_box(done) == ["/p/book"] and done.fed["/p/book"] == 1
 
 
 @pytest.mark.parametrize("stop", [(5, None), (12, None), (9, "closespider_pagecount")])
