@@ -15,7 +15,6 @@ from propcache import cached_property  # in Python 3.11, that of functools has o
 
 from fingerprints.blocks import TITLE_PLACE, Block, Kind, Unreadable, Zone
 from fingerprints.packing import Packed, pack, unpack
-from fingerprints.reading.elements import title_of
 from fingerprints.reading.extraction import extract
 from fingerprints.reading.markup import TOO_DEEP, parse_html
 from fingerprints.reading.pdf import PDF, read_pdf
@@ -71,8 +70,8 @@ class Document:
         cls, tree: _Element, *, url: str = "", site: str | None = None, selector: str | None = None
     ) -> Self:
         """Read a tree from `parse_html`, which is used up. `selector` is CSS for the content."""
-        title, canonical = title_of(tree), _CANONICAL(tree)
-        blocks, shell = extract(tree, selector)
+        canonical = _CANONICAL(tree)
+        title, blocks, shell = extract(tree, selector)
         unreadable = "nested too deeply" if tree.get(TOO_DEEP) is not None else None
         made = cls._made(url, site, title, blocks, HTML, unreadable, shell)
         return replace(made, canonical=clean(resolved(url, str(canonical)))) if canonical else made

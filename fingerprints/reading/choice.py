@@ -84,8 +84,8 @@ def _is_plain(page: Layout, is_open: list[bool]) -> bool:
 
 def _paragraphs(page: Layout) -> list[bool]:
     """Return whether each line is a paragraph or code, is no link, and is not named as clutter."""
-    lines = zip(page.kinds, page.links, page.lengths, strict=True)
-    found = [kind in _WRITTEN and 2 * links < length for kind, links, length in lines]
+    lines = zip(page.kinds, page.linked, strict=True)
+    found = [kind in _WRITTEN and not is_linked for kind, is_linked in lines]
     for span in (span for span, role in page.with_roles if Role.EXTRA <= role <= Role.ADVERT):
         found[span.start : span.end] = [False] * (span.end - span.start)
     return found

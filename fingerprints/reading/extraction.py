@@ -21,6 +21,7 @@ from fingerprints.reading.shells import has_script, is_shell
 
 
 class Extracted(NamedTuple):
+    title: str
     blocks: tuple[Block, ...]
     shell: bool
     """Whether scripts would build the page's text."""
@@ -30,9 +31,8 @@ def extract(root: _Element, selector: str | None = None) -> Extracted:
     """Read all blocks of a page, whose tree is used up. `selector` is CSS for its content."""
     data = structured_data(root)
     page, shell = _zoned(root, data, selector)
-    linked = [2 * links > len(text) for links, text in zip(page.links, page.texts, strict=True)]
-    columns = page.texts, page.kinds, page.zones, page.places, linked, page.hrefs, page.icons
-    return Extracted((*blocks_of(*columns), *data) if page.texts else (), shell)
+    columns = page.texts, page.kinds, page.zones, page.places, page.linked, page.hrefs, page.icons
+    return Extracted(page.title, (*blocks_of(*columns), *data) if page.texts else (), shell)
 
 
 def leave_out(root: _Element, selector: str) -> None:

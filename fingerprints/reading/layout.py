@@ -58,6 +58,11 @@ class Layout:
         self.region = self._region()
 
     @cached_property
+    def linked(self) -> list[bool]:
+        """Whether most of each line is links."""
+        return [2 * links > len(text) for links, text in zip(self.links, self.texts, strict=True)]
+
+    @cached_property
     def repeats(self) -> Counter[int]:
         return Counter([span.place for span in self.spans])
 
