@@ -126,3 +126,19 @@ def test_a_cancelled_request_does_not_hold_up_the_crawl(product, serve):
     spider = product.write("impatient.py", IMPATIENT)
     done = product.attempt("runspider", spider, "-o", "-:jsonl", home=site.url, **FAST)
     assert read_jsonl(done.stdout) == [{"url": site.url}]
+
+
+def test_an_alias_is_fetched_if_its_relative_links_lead_to_new_urls(product, serve):
+    def app(target):
+        if target == "/":
+            return article("home", ["/v1/", "/v2/"])
+        return article("index", ["news"]) if target.endswith("/") else article(target)
+
+    site = serve(app)
+    product.env["SCRAPY_SETTINGS_MODULE"] = "theirs"
+    product.write("theirs.py", SETTINGS)
+    product.write("rules/127.0.0.1.toml", '[[rule]]\nfrom = "/v2/"\nto = "/v1/"')
+    spider = product.write("shop.py", SPIDER)
+    done = product.attempt("runspider", spider, "-o", "-:jsonl", home=site.url, **FAST)
+    names = sorted(item["name"] for item in read_jsonl(done.stdout))
+    assert names == ["/v1/news", "/v2/news", "home", "index"], done.stderr

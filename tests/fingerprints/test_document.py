@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from fingerprints import Document
+from fingerprints.blocks import Zone
 from fingerprints.judging.versions import changes
 from fingerprints.reading.markup import parse_html
 from tests.fingerprints.filler import named, page, prose, semantic, story
@@ -114,6 +115,24 @@ def test_the_text_under_the_headline_is_found_in_a_wrapper_of_any_name(name):
         f"<div class={name}><div>{story(1, 4)}</div><button>Top</button></div>", frame=story(2)
     )
     assert prose((1, 3)) in lines(html) and prose((2, 3)) not in lines(html)
+
+
+def zone_of(text, html):
+    return next(b.zone for b in Document.from_html(html).blocks if text in b.text)
+
+
+@pytest.mark.parametrize(
+    ("html", "is_frame"),
+    [
+        (f"<div class=cookie-notice><p>{OWN}</p><button>Yes</button></div>{story(1)}", True),
+        (f"<div class=cookie-notice><p>{OWN}</p></div>{story(1)}", False),
+        (f"<div id=content>{story(1)}</div><div><p>{OWN}</p></div>", False),
+        (f"<title>Tea</title><header><h1>Tea</h1>{story(1, 3)}{OWN}</header>{story(2, 9)}", False),
+    ],
+    ids=["asks for a click", "does not", "beside the content", "around the headline"],
+)
+def test_a_name_alone_makes_no_frame(html, is_frame):
+    assert (zone_of(OWN, html) is Zone.FRAME) is is_frame
 
 
 @pytest.mark.parametrize("layout", [semantic, named])

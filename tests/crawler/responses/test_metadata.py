@@ -135,6 +135,7 @@ def facts(head):
         script([STORY | {"author": {"@id": "#r"}}, {"@id": "#r", "name": "Ruta Belin"}]),
         script(STORY | {"author": {"givenName": "Ruta", "familyName": "Belin"}}),
         script([{"@type": "Product"}, OTHER | {"@type": "Review"}, STORY | {"@type": "ItemPage"}]),
+        script([{"@type": "WebPage", "mainEntity": {"@type": "Place"}}, STORY]),
         script(STORY | {"@type": ["schema:VideoObject"]}),
         script(OTHER | {"@type": "VideoObject"}) + item("Article", 2024, "By Ruta Belin"),
         script(STORY | {"@type": None}),

@@ -71,6 +71,19 @@ def test_a_process_is_started_only_where_it_pays(read, body, cores, rest, others
     assert len({answer.status for answer in read(crawl, cores)} - {os.getpid()}) == others
 
 
+def test_a_process_that_has_answered_gets_further_pages(read):
+    async def crawl(read):
+        first = await read(LARGE, where)
+        return (
+            first,
+            await read(MEDIUM, where, "", 2 * pool.BUSY_SECONDS),
+            await read(MEDIUM, where),
+        )
+
+    first, slow, last = (answer.status for answer in read(crawl))
+    assert first == last != slow == os.getpid()
+
+
 def test_other_pages_are_read_while_a_large_one_or_a_file_is(read, tmp_path):
     async def crawl(read):
         slow = asyncio.gather(*(read(b, after, tmp_path / "go") for b in (LARGE, b"%PDF-1.7")))

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from fingerprints import Document, compare
 from fingerprints.blocks import Block, Kind
+from fingerprints.judging.evidence import Evidence
+from fingerprints.judging.judge import judge
 from fingerprints.judging.template import Template
 from tests.fingerprints.filler import named, page, prose, semantic, story
 
@@ -188,6 +190,21 @@ def test_across_sites_the_overlap_decides(main, heading, duplicate):
 def test_across_sites_a_passage_of_its_own_keeps_a_page(own):
     longer, shorter = elsewhere(own.format(STORY), HEADLINE), page(STORY, heading=HEADLINE)
     assert not compare(longer, shorter).duplicate and compare(shorter, longer).duplicate
+
+
+def test_across_sites_a_passage_that_unlike_pages_have_is_the_site_s():
+    template, about = Template(), f"<p>{prose('about us', 2)}</p>"
+    copy, original = elsewhere(STORY + about, HEADLINE), page(STORY, heading=HEADLINE)
+    assert not judge(copy, original, Evidence(template=lambda: template)).duplicate
+    for n in range(3):
+        template.learn(elsewhere(story(n) + about))
+    assert judge(copy, original, Evidence(template=lambda: template)).duplicate
+
+
+@pytest.mark.parametrize(("rows", "is_asked"), [(5, True), (60, False)])
+def test_pages_that_differ_in_many_lines_are_not_worth_a_probe(rows, is_asked):
+    a, b = (page("".join(f"<p>{prose(n, 1)} {v}</p>" for n in range(rows))) for v in (1, 2))
+    assert bool(judge(a, b, Evidence()).questions) is is_asked
 
 
 @pytest.mark.parametrize(("paragraphs", "duplicate"), [(4, True), (5, True), (6, False)])

@@ -60,6 +60,24 @@ def test_a_formula_appears_once_in_its_sentence(html):
 
 
 @pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<span><math><mn>2</mn></math> <b>apples</b></span>", "$2$ apples"),
+        ("<span>Take <math><mn>2</mn></math></span>", "Take $2$"),
+        (r"<script type=math/tex>{\textstyle a}+{b}</script>", r"${\textstyle a}+{b}$"),
+    ],
+)
+def test_nothing_beside_a_formula_or_within_it_is_taken_for_its_wrapping(html, text):
+    assert read(f"<p>{html}</p>")[0] == text
+
+
+def test_a_pane_that_tabs_share_gets_the_label_of_the_selected_one():
+    tab = "<button role=tab aria-controls=p aria-selected={}>{}</button>"
+    tabs = tab.format("true", "pip") + tab.format("false", "conda")
+    assert read(f"<div>{tabs}</div><div id=p>Run pip.</div>")[0] == "conda\npip\nRun pip."
+
+
+@pytest.mark.parametrize(
     ("mathml", "tex"),
     [
         ("<munderover><mo>∑</mo><mi>i</mi><mn>10</mn></munderover>", r"\sum_i^{10}"),

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 
 import pytest
 
-from bare_engine import AUDIT
+from bare_engine import AUDIT, Crawl, flat
 from crawler.engine.url import State
 from dust.rules.notation import from_table
 from dust.rules.ruleset import SiteRules
@@ -126,6 +126,14 @@ def test_a_rare_verb_in_a_barren_family_is_found():
     assert len(crawl.output) == 5 and len(crawl.fetched) < AUDIT + 20
 
 
+def test_a_pager_is_followed_although_its_family_has_brought_nothing(monkeypatch):
+    monkeypatch.setattr("crawler.engine.leaving.rules.learning.MIN_SUPPORT", 999)
+    firsts = [f"/list/{n}/1" for n in range(300)]
+    crawl = Crawl(flat(firsts, lambda url: ("home", [f"{url[:-1]}2"])))
+    one, two = ({url[:-1] for url in crawl.fetched if url.endswith(n)} for n in "12")
+    assert one == two and crawl.states[State.BARREN] > 100
+
+
 def test_new_content_comes_first():
     def app(target):
         if target == "/":
@@ -170,6 +178,15 @@ def test_filters_that_combine_freely_end_and_lose_no_item():
 
     crawl = Simulation(filtered(listing), start="/shop")
     assert items(crawl) == 40 and len(crawl.fetched) < 650
+
+
+def test_a_new_count_of_results_is_no_find_of_a_filter():
+    def listing(chosen):
+        pick = random.Random(str(sorted(chosen)))
+        return f"<p>{pick.randrange(10**6)} results</p>{teasers(pick.sample(range(20), 6))}"
+
+    crawl = Simulation(filtered(listing), start="/shop", risk=RISK)
+    assert items(crawl) == 20 and len(crawl.fetched) < 400
 
 
 def test_a_filter_does_not_add_a_new_sample_to_the_output_of_each_crawl(tmp_path):

@@ -13,8 +13,8 @@ from web import prose
 POSTS = 40
 
 
-def blog(name, frame="blog", own=lambda n: False):
-    """Each post has three further addresses. For those that `own` names, the last is a page."""
+def blog(name, frame="blog", own=lambda n: False, queries=("reply={}1", "reply={}2", "lite=1")):
+    """Each post has further addresses. For those that `own` names, the lite one is a page."""
 
     def page(title, main):
         body = f'<div class="{frame}"><header>{name}</header><h1>{title}</h1>{main}</div>'
@@ -28,15 +28,14 @@ def blog(name, frame="blog", own=lambda n: False):
             return None
         n = int(match[1])
         label = f"{name} {n}" + " lite" * ("lite" in target and own(n))
-        queries = f"reply={n}1", f"reply={n}2", "lite=1"
-        links = "".join(f'<li><a href="/post/{n}?{q}">{q[:4]}</a>' for q in queries)
+        links = "".join(f'<li><a href="/post/{n}?{q.format(n)}">{q[:4]}</a>' for q in queries)
         return page(label, f"<p>{prose(label)}</p><nav><ul>{links}</ul></nav>")
 
     return app
 
 
-def fleet(serve, count, first=1):
-    return [serve(blog(f"b{n}"), f"127.0.3.{n}") for n in range(first, first + count)]
+def fleet(serve, count, first=1, **kind):
+    return [serve(blog(f"b{n}", **kind), f"127.0.3.{n}") for n in range(first, first + count)]
 
 
 def waste(site):
@@ -108,8 +107,9 @@ def test_workers_on_postgresql_share_one_audit(product, serve, postgresql):
 
 
 def test_a_shared_rule_is_shown_switched_and_pinned_as_one(product, serve):
-    """A site may learn a further rule of its own, by the order in which its pages arrive."""
-    sites = fleet(serve, 4)
+    """With two parameters, the order of arrival would decide whether one rule has both."""
+    queries = "reply={}1", "reply={}2", "reply={}3"
+    sites = fleet(serve, 4, queries=queries)
     product.crawl(seeds := " ".join(site.url for site in sites))
     summary = product.last.stderr
     rule = max(product.rows("rules", "list"), key=lambda row: row["saved"])
@@ -138,7 +138,7 @@ def test_a_shared_rule_is_shown_switched_and_pinned_as_one(product, serve):
     assert not file.exists()
 
     product.db = f"sqlite:///{disabled}"
-    product.crawl(fleet(serve, 1, 9)[0].url)
+    product.crawl(fleet(serve, 1, 9, queries=queries)[0].url)
     rows = product.rows("rules", "list", "--site", "127.0.3.9")
     sources = {row["source"] for row in rows if row["rule"] == rule["rule"]}
     assert sources == {"learned"}, "a disabled rule is no hint for the next site"

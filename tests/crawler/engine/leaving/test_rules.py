@@ -8,6 +8,8 @@ import pytest
 from bare_engine import AUDIT, HOME, Crawl, flat, numbered
 from crawler.engine.leaving.rules.record import RuleState
 from crawler.engine.url import State
+from dust.rules.notation import from_table
+from dust.rules.ruleset import SiteRules
 
 
 @pytest.mark.parametrize(
@@ -81,8 +83,8 @@ def test_a_file_that_rarely_changes_keeps_every_version():
 def test_pages_below_a_skipped_page_are_reached(link):
     def page(url):
         _, version, n, child = url.split("/")
-        below = [link.format(version=version, n=n, k=k) for k in range(10)] if n == "70" else []
-        return (url, []) if child else (n, below)
+        below = [link.format(version=version, n=n, k=k) for k in range(2)]
+        return (url, []) if child else (n, below * (int(n) % 60 == 59))
 
     crawl = Crawl(flat([f"/v{v}/{n}/" for n in range(300) for v in (1, 2)], page))
     assert len(crawl.contents) == 321 and crawl.states[State.SKIPPED] > 80
@@ -155,6 +157,16 @@ def test_a_redirect_that_adds_a_slash_is_learned_in_its_direction():
     urls = [f"/d/{n}{end}" for n in range(200) for end in ("", "/")]
     crawl = Crawl(flat(urls, lambda url: (url, []) if url.endswith("/") else f"{url}/"))
     assert len(crawl.contents) == 201 and len(crawl.fetched) < 210 + AUDIT
+    assert crawl.engine.book.rules.normal_form(f"{HOME}/d/7") == f"{HOME}/d/7/"
+
+
+def test_an_alias_that_would_redirect_passes_on_no_relative_link():
+    def page(url):
+        match = re.fullmatch(r"/d/\d+(/|/notes)?", url)
+        return match and ((url, ["notes"]) if match[1] else f"{url}/")
+
+    crawl = Crawl(flat([f"/d/{n}{end}" for n in range(200) for end in ("", "/")], page))
+    assert crawl.states[State.SKIPPED] > 30 and f"{HOME}/d/notes" not in crawl.entries
 
 
 def test_a_login_wall_that_remembers_the_way_back_is_learned():
@@ -205,6 +217,14 @@ def test_a_shorter_way_that_is_found_late_brings_further_links_within_the_depth_
 def test_minted_parameter_names_are_not_checked_one_by_one():
     urls = [f"/p/{n}{q}" for n in range(200) for q in ("", f"?{n + 1000}", f"?{n + 2000}")]
     assert len(Crawl(flat(urls, numbered(r"/p/(\d+).*"))).fetched) < 220 + AUDIT
+
+
+def test_a_skip_names_only_the_rule_that_it_needs():
+    written = [SiteRules(("a.example",), rules=tuple(from_table({"drop": [x]}) for x in "ab"))]
+    urls = ["/p?a=1&b=1", "/p?a=1&b=2"]
+    crawl = Crawl(flat(urls, lambda url: ("p", []) if "?" in url else None), rules=written)
+    [skipped] = [entry for entry in crawl.entries.values() if entry.state is State.SKIPPED]
+    assert "parameter b" in skipped.reason and "parameter a" not in skipped.reason
 
 
 def test_marks_skip_a_url_or_insist_on_it():

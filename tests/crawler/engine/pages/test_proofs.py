@@ -204,6 +204,20 @@ def test_a_probe_that_meets_another_page_proves_nothing():
     assert kept(crawl([f"/job/{n}" for n in range(20)], page)) == Counter(range(20))
 
 
+@pytest.mark.parametrize(("changes", "size", "most"), [(0, 10, 4), (0, 40, 8), (1, 40, 24)])
+def test_probes_that_prove_nothing_come_to_an_end(changes, size, most):
+    """Each folder has two look-alikes, with a line of its own that a probe might clear."""
+    visits = count()
+
+    def page(target):
+        _, folder, name = target.split("/")
+        line = f"{folder} {next(visits) if changes else name}"
+        return laid_out(folder, f"{text(folder)}<div class={folder}>{line}</div>")
+
+    urls = [f"/{word(n)}/{name}" for n in range(size) for name in (1, 2)]
+    assert 4 <= crawl(urls, page, learn=False).probes <= most
+
+
 def test_an_echo_of_the_address_is_noise():
     result = stories(lambda story, target: f"{story}<p>Osoite: {escape(target)}</p>")
     assert kept(result) == Counter(range(20))

@@ -138,6 +138,48 @@ def test_words_that_only_some_views_of_a_family_have_are_content(seed):
     assert extra == {f"/p/{n}?sort=year" for n in (9, 10, 11)}
 
 
+def viewed(line, is_listed=False, head=""):
+    """Return the views that are kept, if each of eight pages has one that adds a line."""
+    views = [f"/p/{n}?by={prose(n, 1).split()[1]}" for n in range(8)]
+
+    def page(target):
+        n, by = number(target), query(target, "by")
+        added = f"<p>{line.format(n=n, by=by)}</p>" * bool(by)
+        return html(f"Shirt {n}", text(n) + added, [views[n]], head.format(n=n))
+
+    output = crawl(pages(8) + views * is_listed, page, learn=False).output
+    assert set(pages(8)) <= set(output)
+    return [target for target in output if "?" in target]
+
+
+@pytest.mark.parametrize(
+    ("line", "kept"),
+    [
+        ("Chosen by “{by}”", 0),
+        ("Chosen by “{by}x”", 8),
+        ("<a href=/p/{n}>Back</a>", 0),
+        ("<a href=/files/{n}.zip>Download</a>", 8),
+        ("<a href=//b.test/{n}>Buy</a>", 8),
+    ],
+)
+def test_a_view_may_add_words_of_its_address_and_links_to_pages(line, kept):
+    assert len(viewed(line)) == kept
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_notice_that_all_views_have_is_content_if_a_list_offers_them(is_listed):
+    assert len(viewed("Sold out", is_listed, "<link rel=canonical href=/p/{n}>")) == 8 * is_listed
+
+
+def test_a_menu_may_differ_where_unlike_pages_have_one():
+    def page(target):
+        section = "Garden tools" if target.startswith("/a") else "Special offers"
+        return article(number(target), ["/"]).replace("More", section)
+
+    result = crawl([f"/{folder}/{n}" for folder in "ab" for n in range(8)], page, learn=False)
+    assert len(result.output) == 9 and result.reasons == {"differs only in the site's menus"}
+
+
 def test_drops_are_taken_back_when_a_late_view_lacks_the_words_of_its_family():
     def page(target):
         n = number(target)
