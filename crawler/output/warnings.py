@@ -86,12 +86,8 @@ def _of_walls(
         hidden = _such_as(count["hidden"], example("hidden"))
         advice = "if a browser shows more there, log in or raise DOWNLOAD_DELAY"
         yield Problem(missing, f"{site} gave {wall} for {hidden}; {advice}")
-    if (
-        count["pages"] == count["short"] == 1
-        and count["seeds"]
-        and has_finished
-        and not count["shells"]
-    ):
+    is_lone = count["pages"] == count["short"] == 1 and not count["shells"]
+    if is_lone and count["seeds"] and has_finished:
         yield Problem(missing, f"{site} gave only one short page, which may be {wall}")
 
 

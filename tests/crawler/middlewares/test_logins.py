@@ -124,9 +124,9 @@ def test_a_login_that_fails_stops_its_site_alone_and_can_be_resumed(product, ser
 class Desk(Club):
     """Each page has links that act, and ordinary ones that look like them."""
 
-    def __init__(self, *args, is_single=False, pages=4):
+    def __init__(self, *args, is_single=False):
         super().__init__(*args, lasts=1000)
-        self.acted, self._is_single, self._pages = [], is_single, PAGES[:pages]
+        self.acted, self._is_single = [], is_single
 
     def __call__(self, target):
         session = self.site.log[-1].headers.get("Cookie", "").removeprefix("s=")
@@ -134,7 +134,7 @@ class Desk(Club):
             self.sessions.clear()
         if not (self.sessions.get(session) and target.startswith(("/p/", "/x/", "/doc"))):
             is_home = target == "/" and self.sessions.get(session)
-            return article("home", self._pages) if is_home else super().__call__(target)
+            return article("home", PAGES[:4]) if is_home else super().__call__(target)
         if target.startswith("/x/"):
             self.acted.append(target)
         if not target.startswith("/p/"):
@@ -164,8 +164,15 @@ def test_links_that_act_are_left_and_those_like_them_followed(product, serve, is
 
 def test_a_cookie_that_comes_with_a_refusal_does_not_outlast_the_next_login(product, serve):
     """The second session ends the first, whose next page then sets a cookie for its folder."""
-    desk = Desk(serve, product, is_single=True, pages=20)
-    assert len(product.crawl(desk.site.url)) == 1 + 4 * 20 and not desk.acted
+
+    class Drawer(Desk):
+        def __call__(self, target):
+            page = super().__call__(target)
+            is_served = "project=" in target and isinstance(page, str)
+            return f"{page}<a href=/p/9>Last</a>" if is_served else page
+
+    desk = Drawer(serve, product, is_single=True)
+    assert "/p/9" in titles(product.crawl(desk.site.url)) and not desk.acted
 
 
 def test_a_link_that_acts_is_followed_once_it_is_restored(product, serve):
